@@ -1,0 +1,24 @@
+"""What the reader is asked for."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A graph named by `--graph` or by the policy."""
+
+    id: str | None  # None: take a manifest's id for this location, or else make one up
+    target: str  # "file.py:name", from the project's directory
+
+
+@dataclass(frozen=True)
+class Request:
+    project: str = ""  # the project's directory within the revision
+    only: tuple[Entry, ...] = ()  # read these and look for no others
+    also: tuple[Entry, ...] = ()  # add these; a manifest's location for the same id wins
+    ignore: frozenset[str] = frozenset()  # ids to leave out
+    lookups: frozenset[str] = frozenset()  # refs of the other side's classes, to find in this one
+    # Id and entry of the other side's graphs that no manifest lists. A discovered graph that is
+    # one of them, moved or not, takes its id.
+    counterparts: tuple[tuple[str, str], ...] = ()
+    bodies: bool = True  # false leaves every body None, for callers that need only names

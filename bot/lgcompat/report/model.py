@@ -1,0 +1,56 @@
+"""The result of a check. Sentences follow the convention of `lgcompat_rules.finding`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from lgcompat_rules.finding import Finding
+
+Verdict = Literal["clear", "blocked", "unknown"]
+EXIT_CODES: Mapping[Verdict, int] = {"clear": 0, "blocked": 1, "unknown": 3}
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One look at one deployment."""
+
+    deployment: str
+    at: datetime
+    kind: str = ""
+    address: str = ""  # show only with `Report.show_ids`, like the links
+    threads: int = 0  # that were judged
+    too_old: int = 0  # left out by `threads.ignore_older_than`
+    failure: str = ""  # why it is not to be relied on; names no address
+    studio_link: Callable[[str], str | None] | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """The part of one graph around its findings, for a small diagram."""
+
+    graph: str
+    nodes: Mapping[str, Literal["kept", "added", "removed"]]
+    edges: Mapping[tuple[str, str], Literal["kept", "added", "removed"]]
+    waiting: Mapping[str, int]  # threads in flight, by node
+
+
+@dataclass(frozen=True)
+class Report:
+    # In `mode: warn` it is always "clear", and `would_be` holds what was found.
+    verdict: Verdict
+    base: str
+    head: str
+    at: datetime
+    findings: tuple[Finding, ...] = ()  # gravest first
+    # Why the verdict is, or but for a block would be, unknown. Each gives the next step.
+    unknowns: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    graphs: tuple[str, ...] = ()  # ids of those that were compared
+    scans: tuple[Scan, ...] = ()  # none when no deployment was asked
+    sketches: tuple[Sketch, ...] = ()
+    would_be: Verdict | None = None
+    # Renderers must show no thread id, address or link unless this is true.
+    show_ids: bool = False
+    # The change can harm threads, so the verdict goes stale as they move.
+    breaking: bool = False
