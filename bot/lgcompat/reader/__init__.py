@@ -1,0 +1,1 @@
+"""Files to graph shapes, without running anything."""
