@@ -32,7 +32,7 @@ class Mark:
 class Doubt:
     """A part of a graph's definition that the reader could not resolve."""
 
-    part: Literal["nodes", "keys", "edges", "breakpoints", "tools"]
+    part: Literal["nodes", "keys", "edges", "breakpoints", "tools", "library"]
     # Of the expression and all that it depends on. The same on both sides is no change.
     digest: str
     reason: str = field(compare=False)  # "the node's name comes from `load_names()`"
