@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+from tests.support.postgres import Postgres
+
+os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false")
+# A developer's own deployments are never the subject of a test.
+for name in [name for name in os.environ if name.startswith("LGCOMPAT_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database(postgres):
+    """The URL of an empty database."""
+    return postgres.database()
