@@ -1,0 +1,1 @@
+"""LangGraph's builders, schemas and channels, modelled on the interpreter."""

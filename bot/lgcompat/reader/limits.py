@@ -1,0 +1,17 @@
+"""What reading one revision may cost. docs/limits.md says what happens past each."""
+
+MAX_SOURCE_BYTES = 2_000_000  # one Python file or manifest
+MAX_FILES = 2_000  # Python files parsed for one graph
+MAX_SEARCHED = 20_000  # Python files searched for graphs when no manifest names them
+MAX_LINKS = 40  # symbolic links followed in one path
+MAX_NESTING = 100  # open brackets; Python itself stops at 200
+
+MAX_DEPTH = 40  # calls within calls
+MAX_STATEMENT_STEPS = 100_000  # for all that one top-level statement sets off
+MAX_STEPS = 500_000  # for one graph
+MAX_ITEMS = 10_000  # in a collection, and so turns of a loop
+MAX_TEXT = 100_000  # characters in a computed string
+MAX_OPTIONS = 32  # values that one expression may have, by runtime conditions
+
+DEADLINE_SECONDS = 60.0  # of the worker's own time; waiting for files does not count
+MEMORY_BYTES = 2 * 1024**3

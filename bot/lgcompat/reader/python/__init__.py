@@ -1,0 +1,1 @@
+"""An abstract interpreter for the Python that builds graphs. It knows nothing of LangGraph."""

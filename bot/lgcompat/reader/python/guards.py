@@ -1,0 +1,128 @@
+"""The runtime conditions under which something happens.
+
+A guard is a reduced, ordered decision diagram, so equivalent guards are the same object: a node
+that both arms of an `if` add comes out as ALWAYS.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+
+_ranks = itertools.count(1)
+
+
+class Condition:
+    """One question that only a run can answer, about the value `subject`."""
+
+    __slots__ = ("guards", "rank", "subject")
+
+    def __init__(self, subject: object, rank: int) -> None:
+        self.subject = subject
+        self.rank = rank
+        self.guards: dict[tuple[Guard, Guard], Guard] = {}
+
+    def choose(self, yes: Guard, no: Guard) -> Guard:
+        if yes is no:
+            return yes
+        if (yes, no) not in self.guards:
+            self.guards[yes, no] = Guard(self, yes, no)
+        return self.guards[yes, no]
+
+
+class Guard:
+    """Combine with `&`, `|` and `~`; compare with `is`."""
+
+    __slots__ = ("condition", "no", "opposite", "yes")
+
+    def __init__(self, condition: Condition, yes: Guard | None, no: Guard | None) -> None:
+        self.condition = condition
+        self.yes: Guard = yes or self
+        self.no: Guard = no or self
+        self.opposite: Guard | None = None
+
+    def __invert__(self) -> Guard:
+        if self.opposite is None:
+            self.opposite = self.condition.choose(~self.yes, ~self.no)
+            self.opposite.opposite = self
+        return self.opposite
+
+    def __and__(self, other: Guard) -> Guard:
+        return _both(self, other, {})
+
+    def __or__(self, other: Guard) -> Guard:
+        return ~_both(~self, ~other, {})
+
+    def given(self, known: Guard) -> Guard:
+        """What is left to ask once `known` holds."""
+        return _given(self, known, {})
+
+    def cases(self) -> Iterator[tuple[tuple[object, bool], ...]]:
+        """Each way for it to hold, as subjects and their answers."""
+        if self is ALWAYS:
+            yield ()
+        elif self is not NEVER:
+            for answer, rest in ((True, self.yes), (False, self.no)):
+                for case in rest.cases():
+                    yield ((self.condition.subject, answer), *case)
+
+    def subjects(self) -> list[object]:
+        found: dict[Condition, object] = {}
+        seen, waiting = {ALWAYS, NEVER}, [self]
+        while waiting:
+            if (guard := waiting.pop()) not in seen:
+                seen.add(guard)
+                found[guard.condition] = guard.condition.subject
+                waiting += (guard.yes, guard.no)
+        return list(found.values())
+
+
+ALWAYS = Guard(Condition(None, 0), None, None)
+NEVER = Guard(ALWAYS.condition, None, None)
+ALWAYS.opposite, NEVER.opposite = NEVER, ALWAYS
+
+_Memo = dict[tuple[Guard, Guard], Guard]
+
+
+def ask(subject: object) -> Guard:
+    # The newest question goes on top, which makes entering a branch a constant-time step.
+    return Condition(subject, next(_ranks)).choose(ALWAYS, NEVER)
+
+
+def known(answer: object) -> Guard:
+    return ALWAYS if answer else NEVER
+
+
+def _arms(guard: Guard, condition: Condition) -> tuple[Guard, Guard]:
+    return (guard.yes, guard.no) if guard.condition is condition else (guard, guard)
+
+
+def _both(a: Guard, b: Guard, memo: _Memo) -> Guard:
+    if a is ALWAYS or b is NEVER or a is b:
+        return b
+    if b is ALWAYS or a is NEVER:
+        return a
+    if (a, b) not in memo:
+        top = a.condition if a.condition.rank > b.condition.rank else b.condition
+        (a_yes, a_no), (b_yes, b_no) = _arms(a, top), _arms(b, top)
+        memo[a, b] = top.choose(_both(a_yes, b_yes, memo), _both(a_no, b_no, memo))
+    return memo[a, b]
+
+
+def _given(guard: Guard, care: Guard, memo: _Memo) -> Guard:
+    if care is ALWAYS or care is NEVER or guard is ALWAYS or guard is NEVER:
+        return guard
+    if guard is care:
+        return ALWAYS
+    if (guard, care) not in memo:
+        yes, no = _arms(care, guard.condition)
+        if care.condition.rank > guard.condition.rank:
+            left = _given(guard, care.yes | care.no, memo)
+        elif yes is NEVER:
+            left = _given(guard.no, no, memo)
+        elif no is NEVER:
+            left = _given(guard.yes, yes, memo)
+        else:
+            left = guard.condition.choose(_given(guard.yes, yes, memo), _given(guard.no, no, memo))
+        memo[guard, care] = left
+    return memo[guard, care]

@@ -1,0 +1,285 @@
+"""One parsed file, and quick questions about its syntax."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+import hashlib
+import itertools
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
+from functools import cache, cached_property, lru_cache
+from importlib.util import decode_source
+from typing import Any
+
+import libcst as cst
+from libcst._nodes.internal import CodegenState
+
+from lgcompat.reader.files import Files, Unreadable
+from lgcompat.reader.limits import MAX_NESTING, MAX_SOURCE_BYTES
+from lgcompat_rules.place import Place
+
+_EXCERPT = 60
+_LAYOUT = re.compile(
+    r".*whitespace.*|.*lines.*|[lr](par|bracket|brace)|comma|semicolon|colon|.*_colon|dot|equal"
+    r"|header|footer|indent|start|end|encoding|default_(indent|newline)|has_trailing_newline"
+)
+_STRING_OR_COMMENT = re.compile(
+    r"""#.*|"{3}(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:"{3})?|'{3}(?:[^'\\]++|\\[\s\S]|'(?!''))*+(?:'{3})?"""
+    r"""|"(?:[^"\\\n]++|\\[\s\S])*+"?|'(?:[^'\\\n]++|\\[\s\S])*+'?"""
+)
+
+
+class Source:
+    def __init__(self, path: str, text: str, tree: cst.Module) -> None:
+        self.path = path
+        self.text = text
+        self.tree = tree
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _positions(self) -> _Positions:
+        return _Positions(self.tree)
+
+    def place(self, node: cst.CSTNode) -> Place:
+        return Place(self.path, self.span(node)[0])
+
+    def span(self, node: cst.CSTNode) -> tuple[int, int]:
+        """First and last line. A call in a chain starts at its method, a `def` at its name."""
+        first = node
+        if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
+            first = node.func.attr
+        elif isinstance(node, cst.FunctionDef | cst.ClassDef):
+            first = node.name
+        return self._positions.lines(first, node)
+
+    def excerpt(self, node: cst.CSTNode) -> str:
+        if isinstance(node, cst.FunctionDef | cst.ClassDef):
+            return node.name.value
+        code = " ".join(self.tree.code_for_node(node).split()).replace("`", "'").rstrip(",")
+        return code if len(code) <= _EXCERPT else f"{code[: _EXCERPT - 3]}..."
+
+
+class _Positions(CodegenState):
+    """Lines alone, at a fraction of what libcst's PositionProvider costs."""
+
+    def __init__(self, tree: cst.Module) -> None:
+        super().__init__(tree.default_indent, tree.default_newline)
+        self.starts: dict[cst.CSTNode, int] = {}
+        self.ends: dict[cst.CSTNode, int] = {}
+        self.add_token = self.tokens.append  # type: ignore[method-assign,assignment]
+        tree._codegen(self)
+        breaks = map(str.count, self.tokens, itertools.repeat("\n"))
+        self.line_at = list(itertools.accumulate(breaks, initial=1))
+        self.tokens.clear()
+
+    def before_codegen(self, node: cst.CSTNode) -> None:
+        self.starts[node] = len(self.tokens)
+
+    def after_codegen(self, node: cst.CSTNode) -> None:
+        if type(node) is cst.Call or type(node) is cst.AnnAssign:
+            self.ends[node] = len(self.tokens)
+
+    def record_syntactic_position(self, node: cst.CSTNode, **_: object) -> Any:
+        self.starts[node] = len(self.tokens)  # past the blank lines and comments that lead it
+        return _NOTHING
+
+    def lines(self, first: cst.CSTNode, last: cst.CSTNode) -> tuple[int, int]:
+        start = self.starts.get(first, 0)
+        return self.line_at[start], self.line_at[self.ends.get(last, start)]
+
+
+_NOTHING = nullcontext()
+
+
+class Sources:
+    """Parses each file once, however many graphs and revisions hold it."""
+
+    def __init__(
+        self,
+        files: Files,
+        parsed: dict[tuple[str, str], Source],
+        fatal: Mapping[str, str],
+        announce: Callable[[str], None],
+    ) -> None:
+        self.files = files
+        self._parsed = parsed
+        self._fatal = fatal  # files that ended an earlier worker, and how
+        self._announce = announce  # tells the parent which file to blame; "" for none
+
+    def get(self, path: str) -> Source:
+        content = self.files.read(path, MAX_SOURCE_BYTES)
+        key = (path, self.files.blob(path))
+        if key not in self._parsed:
+            self._parsed[key] = self._parse(path, content)
+        return self._parsed[key]
+
+    def _parse(self, path: str, content: bytes) -> Source:
+        simplify = "Break up its longest or most deeply nested expression."
+        if path in self._fatal:
+            raise Unreadable(f"`{path}` {self._fatal[path]}", simplify, Place(path, 1))
+        try:
+            text = decode_source(content)
+        except (SyntaxError, UnicodeError, LookupError):
+            reason = f"`{path}` is not in UTF-8 or in an encoding that it declares"
+            raise Unreadable(reason, "Save it as UTF-8.", Place(path, 1)) from None
+        if line := _too_deep(text):
+            reason = f"`{path}` nests brackets deeper than the limit of {MAX_NESTING}"
+            raise Unreadable(reason, simplify, Place(path, line))
+        self._announce(path)
+        try:
+            return Source(path, text, cst.parse_module(text))
+        except (cst.ParserSyntaxError, cst.CSTValidationError, ValueError) as error:
+            place = Place(path, _error_line(text, error))
+            reason = f"`{path}` has a syntax error at line {place.line}"
+            raise Unreadable(reason, "Correct the syntax.", place) from None
+        finally:
+            self._announce("")
+
+
+def _too_deep(text: str) -> int:
+    """The line at which brackets pass the limit, or 0. The parser would crash or crawl."""
+    code = _STRING_OR_COMMENT.sub(lambda match: "\n" * match[0].count("\n"), text)
+    depth, line = 0, 1
+    for char in re.sub(r"[^][(){}\n]+", "", code):
+        if char == "\n":
+            line += 1
+        elif (depth := depth + (1 if char in "([{" else -1)) > MAX_NESTING:
+            return line
+    return 0
+
+
+def _error_line(text: str, error: Exception) -> int:
+    # libcst gives line 1 for every tokenizer error, and often the line after for the rest.
+    try:
+        ast.parse(text)
+    except SyntaxError as found:
+        return found.lineno or 1
+    except (ValueError, RecursionError):
+        pass
+    return getattr(error, "raw_line", 1)
+
+
+
+
+
+def parse_annotation(text: str) -> cst.BaseExpression | None:
+    """A quoted annotation. Its length is bounded so that it cannot take the parser down."""
+    if len(text) > 2_000 or _too_deep(text):
+        return None
+    try:
+        return cst.parse_expression(f"({text.strip()})")
+    except (cst.ParserSyntaxError, cst.CSTValidationError, ValueError):
+        return None
+
+
+@cache
+def _fields(kind: type) -> tuple[str, ...]:
+    return tuple(f.name for f in dataclasses.fields(kind) if not _LAYOUT.fullmatch(f.name))
+
+
+def children(node: cst.CSTNode) -> list[cst.CSTNode]:
+    """Its child nodes, without whitespace and punctuation."""
+    found: list[cst.CSTNode] = []
+    for name in _fields(type(node)):
+        child = getattr(node, name)
+        if type(child) is tuple or type(child) is list:
+            found += child
+        elif hasattr(child, "_codegen"):  # isinstance is slow on libcst's abstract classes
+            found.append(child)
+    return found
+
+
+def walk(node: cst.CSTNode, skip: tuple[type, ...] = ()) -> Iterator[cst.CSTNode]:
+    """The node and all below it, in order, except what is inside the kinds to skip."""
+    waiting = [node]
+    while waiting:
+        yield (current := waiting.pop())
+        if type(current) not in skip:
+            waiting += reversed(children(current))
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Mentions:
+    names: frozenset[str]
+    attributes: frozenset[str]
+    strings: frozenset[str]
+    imports: tuple[cst.Import | cst.ImportFrom, ...]
+
+
+@lru_cache(maxsize=20_000)
+def mentions(node: cst.CSTNode) -> Mentions:
+    names, attributes, strings, imports = set(), set(), set(), []
+    waiting: list[Any] = [node]
+    while waiting:
+        kind = type(current := waiting.pop())
+        if kind is cst.Name:
+            names.add(current.value)
+        elif kind is cst.Attribute:
+            attributes.add(current.attr.value)
+            waiting.append(current.value)
+        elif kind is cst.Arg:
+            waiting.append(current.value)
+        elif kind is cst.SimpleString:
+            strings.add(current.raw_value)
+        elif kind is cst.Import or kind is cst.ImportFrom:
+            imports.append(current)
+        else:
+            waiting += children(current)
+    return Mentions(frozenset(names), frozenset(attributes), frozenset(strings), tuple(imports))
+
+
+def names_in(node: cst.CSTNode) -> frozenset[str]:
+    """Every name that it reads or binds. Attributes and keywords are not names."""
+    return mentions(node).names
+
+
+def literal(node: cst.SimpleString | cst.Integer | cst.Float) -> Any:
+    """None for one that Python would refuse, such as a string with a broken escape."""
+    if isinstance(node, cst.SimpleString) and "\\" not in node.value and "b" not in node.prefix:
+        return node.raw_value
+    try:
+        return node.evaluated_value
+    except (SyntaxError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=20_000)
+def fingerprint(node: cst.CSTNode) -> str:
+    """A hash of the code, without layout, comments, docstrings or the style of its quotes."""
+    words: list[str] = []
+    waiting: list[Any] = [node]
+    while waiting:
+        kind = type(current := waiting.pop())
+        if kind is cst.SimpleString:
+            words.append(ascii(literal(current)))
+        elif kind is tuple or kind is list:
+            kept = [child for child in current if not _is_docstring(child)]
+            words.append(str(len(kept)))
+            waiting += kept
+        elif kind is cst.Param:  # its `star` is spelt two ways, and its parent tells anyway
+            waiting += (current.name, current.annotation, current.default)
+        elif hasattr(current, "_codegen"):
+            words.append(kind.__name__)
+            waiting += (getattr(current, name) for name in _fields(kind))
+        else:
+            words.append(ascii(current))
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:32]
+
+
+def _is_docstring(node: object) -> bool:
+    if type(node) is not cst.SimpleStatementLine or len(node.body) != 1:
+        return False
+    return type(node.body[0]) is cst.Expr and type(node.body[0].value) is cst.SimpleString
+
+
+def dotted(node: cst.BaseExpression | None) -> str:
+    """`a.b.c` for a chain of names; "" for anything else."""
+    if isinstance(node, cst.Attribute):
+        head = dotted(node.value)
+        return head and f"{head}.{node.attr.value}"
+    return node.value if isinstance(node, cst.Name) else ""

@@ -1,0 +1,33 @@
+"""Which paths can bear on a graph, judged by their names alone."""
+
+import re
+
+MANIFESTS = ("langgraph.json", "aegra.json")
+JAVASCRIPT = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
+# Locked versions, and tables that a builder may load its nodes from.
+DATA = (".json", ".yaml", ".yml", ".toml", ".lock", ".txt", ".in", ".ini", ".cfg", ".csv", ".xml")
+
+_VENDORED = re.compile(r"(^|/)(\.?venv|site-packages|node_modules|\.tox|\.git|__pycache__)/")
+_ASIDE = re.compile(
+    r"(^|/)(tests?|testing|e2e|fixtures|examples?|samples?|demos?|docs?|tutorials?|notebooks?"
+    r"|benchmarks?|\.\w[^/]*)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$",
+    re.IGNORECASE,
+)
+
+
+def matters(path: str) -> bool:
+    """False only when no change to this file can change what the reader finds."""
+    if path.startswith(".github/") and not path.endswith(".py"):
+        return False
+    name = path.rpartition("/")[2]
+    # A name with no suffix may be a link to a package, or a submodule.
+    return name.endswith((".py", *JAVASCRIPT, *DATA)) or ("." not in name and name.islower())
+
+
+def is_vendored(path: str) -> bool:
+    return bool(_VENDORED.search(path))
+
+
+def is_aside(path: str) -> bool:
+    """Tests, examples and installed packages: where a search for graphs does not look."""
+    return bool(_ASIDE.search(path)) or is_vendored(path)
