@@ -27,6 +27,7 @@ class Repo:
         self.git.run("symbolic-ref", "HEAD", f"refs/heads/{default_branch}")
         self.roles = {"dev": "write", "admin": "admin"}
         self.required = {}  # branch -> check name -> the App that must post it, or None
+        self.classic_protection = False  # where the API shows them: there, or in a ruleset
         self.issues = {}
         self.comments = {}
         self.queues = {}

@@ -105,10 +105,16 @@ def compare(call):
 
 @routes.on("GET", REPO + "/branches/{branch:.+}", READ)
 def get_branch(call):
-    """Shows no required checks: those of the stand-in are rulesets, not classic protection."""
     name = call.path["branch"]
     commit = _commit(call, found(call.repo.tip(name)))
-    facts = {"name": name, "commit": commit, "protected": name in call.repo.required}
+    required = call.repo.required.get(name, {}) if call.repo.classic_protection else {}
+    checks = [{"context": check, "app_id": app and app.id} for check, app in required.items()]
+    facts = {
+        "name": name,
+        "commit": commit,
+        "protected": name in call.repo.required,
+        "protection": {"required_status_checks": {"contexts": list(required), "checks": checks}},
+    }
     return reply("BranchWithProtection", facts)
 
 

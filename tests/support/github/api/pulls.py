@@ -1,5 +1,7 @@
 """Pull requests and their conversations."""
 
+from datetime import datetime
+
 from tests.support.github.accounts import account
 from tests.support.github.api.routing import REPO, Routes
 from tests.support.github.refusals import Invalid, Refused, found
@@ -12,7 +14,7 @@ CONVERSATION = REPO + r"/issues/{number:\d+}/comments"
 routes = Routes()
 
 
-@routes.on("GET", REPO + "/pulls", "pull_requests:read", "state base")
+@routes.on("GET", REPO + "/pulls", "pull_requests:read", "state base direction")
 def list_pulls(call):
     pulls = [
         pull
@@ -20,6 +22,8 @@ def list_pulls(call):
         if call.query.get("state", "open") in ("all", pull.state)
         and call.query.get("base") in (None, pull.base)
     ]
+    if call.query.get("direction") == "asc":
+        pulls.reverse()
     return [reply("PullRequestSimple", pull.facts()) for pull in call.page(pulls)]
 
 
@@ -35,9 +39,11 @@ def list_pulls_of_commit(call):
     return [reply("PullRequestSimple", pull.facts()) for pull in call.page(pulls)]
 
 
-@routes.on("GET", CONVERSATION, "pull_requests:read")
+@routes.on("GET", CONVERSATION, "pull_requests:read", "since")
 def list_comments(call):
-    comments = found(call.repo.issues.get(call.number("number"))).comments
+    issue = found(call.repo.issues.get(call.number("number")))
+    since = timestamp(datetime.fromisoformat(call.query.get("since", "1970-01-01T00:00:00Z")))
+    comments = [comment for comment in issue.comments if comment.updated_at >= since]
     return [reply("IssueComment", comment.facts()) for comment in call.page(comments)]
 
 

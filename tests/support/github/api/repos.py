@@ -34,7 +34,8 @@ def list_branch_rules(call):
         for name, app in call.repo.required.get(call.path["branch"], {}).items()
     ]
     rule = {"type": "required_status_checks", "parameters": {"required_status_checks": checks}}
-    return [reply("RepositoryRuleDetailedOneof8", rule)] if checks else []
+    in_ruleset = checks and not call.repo.classic_protection
+    return [reply("RepositoryRuleDetailedOneof8", rule)] if in_ruleset else []
 
 
 @routes.on("GET", REPO + "/deployments", "deployments:read", "environment sha ref")
