@@ -1,0 +1,4 @@
+from lgcompat.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""The command line. Each command is a module that imports what it needs only once it runs."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from lgcompat.cli import check, explain, graph, serve
+from lgcompat.cli.failures import explained
+
+app = typer.Typer(
+    name="lgcompat",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command("check")(check.check)
+app.command("graph")(graph.graph)
+app.command("serve")(serve.serve)
+app.command("explain")(explain.explain)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lgcompat {version('lgcompat')}")
+        raise typer.Exit
+
+
+@app.callback()
+def lgcompat(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find the live LangGraph threads that a change would break, before it merges.
+
+    lgcompat never runs your code, never writes to a deployment and never shows a state value.
+
+    \b
+    Start in your project:
+      lgcompat graph                     what lgcompat sees
+      lgcompat check                     what your branch changes
+      lgcompat check --deployment URL    which threads that would harm
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names may be in any script
+    with explained():
+        app(arguments, prog_name="lgcompat")

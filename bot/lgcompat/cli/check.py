@@ -1,0 +1,106 @@
+"""`lgcompat check`"""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lgcompat.cli import options
+from lgcompat.cli.failures import WRONG_CALL
+
+if TYPE_CHECKING:
+    from lgcompat.report.model import Report
+    from lgcompat.sources.local import Change
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    GITHUB = "github"
+    SARIF = "sarif"
+
+
+def check(
+    path: options.ProjectPath = Path(),
+    base: options.Base = None,
+    head: options.Head = None,
+    deployment: options.Deployments = None,
+    graph: options.Graphs = None,
+    thread: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Judge only this thread, as a spot check. Repeatable."),
+    ] = None,
+    no_merge: Annotated[
+        bool,
+        typer.Option(
+            "--no-merge", help="Compare head as it is, not merged into base. Use before a deploy."
+        ),
+    ] = False,
+    format: Annotated[
+        Format, typer.Option(case_sensitive=False, help="How to report.")
+    ] = Format.TEXT,
+) -> None:
+    """Say which live threads a change would harm.
+
+    Exits with 0 when clear, 1 when blocked, 2 for a wrong call or an invalid policy, and 3 when
+    harm can be neither shown nor ruled out.
+
+    \b
+    Examples:
+      lgcompat check
+      lgcompat check --deployment sqlite:///checkpoints.db
+      lgcompat check services/agent --base v1.4 --head HEAD --no-merge
+      lgcompat check --deployment staging=https://staging.example.com --thread 7f3a
+    """
+    import asyncio
+
+    from lgcompat.deployments.config import configured
+    from lgcompat.gate.check import check as gate
+    from lgcompat.gate.options import Options
+    from lgcompat.policy.governing import governing
+    from lgcompat.report.actions import repository_is_private
+    from lgcompat.report.model import EXIT_CODES
+    from lgcompat.sources import local
+
+    graphs, deployments = options.entries(graph), configured(os.environ, deployment or ())
+    private = repository_is_private(os.environ) if format is Format.GITHUB else options.is_private()
+
+    async def run() -> int:
+        with options.progress() as progress:
+            change = await local.change(path, base, head, merge=not no_merge)
+            settings = Options(
+                project=change.project,
+                graphs=graphs,
+                threads=frozenset(thread) if thread else None,
+                private=private,
+                progress=progress,
+            )
+            policy = await governing(change.comparison, change.project)
+            report = await gate(change.comparison, deployments, policy, settings)
+        await _print(report, change, format)
+        invalid = any(finding.rule == "policy-invalid" for finding in report.findings)
+        return WRONG_CALL if invalid else EXIT_CODES[report.verdict]
+
+    raise typer.Exit(asyncio.run(run()))
+
+
+async def _print(report: "Report", change: "Change", format: Format) -> None:
+    from lgcompat.report import actions, data, escape, markdown, sarif, terminal, text, wording
+
+    shown = wording.on_author_lines(report, change.comparison.author_lines)
+    if format is Format.JSON:
+        sys.stdout.write(data.as_json(shown))
+    elif format is Format.SARIF:
+        sys.stdout.write(sarif.as_sarif(shown))
+    elif format is Format.MARKDOWN:
+        sys.stdout.write(escape.inert(markdown.as_markdown(shown)))
+    else:
+        source = await text.excerpts(report, change.comparison.head)
+        terminal.show(text.as_text(shown, source, str(change.root or "")))
+    if format is Format.GITHUB:
+        sys.stdout.writelines(f"{command}\n" for command in actions.workflow_commands(shown))
+        actions.write_step_files(shown, os.environ)

@@ -1,0 +1,73 @@
+"""The policy of the target branch governs, so that no change can relax its own gate."""
+
+import posixpath
+from dataclasses import dataclass
+
+from lgcompat.policy.document import MAX_BYTES, TOO_LARGE, InvalidPolicy
+from lgcompat.policy.model import GraphPolicy, Policy, ThreadPolicy
+from lgcompat.policy.parse import parse
+from lgcompat.sources.revision import Comparison, Revision
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.place import Place
+
+POLICY_PATHS = (".github/lgcompat.yml", ".github/lgcompat.yaml")
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Governing:
+    policy: Policy
+    note: str = ""  # says so when the defaults stand in for an invalid policy
+    broken: Problem | None = None  # what is wrong with the policy that the change would leave
+
+
+async def governing(comparison: Comparison, project: str = "") -> Governing:
+    at_tip = await policy_of(comparison.base, project)
+    at_head = await policy_of(comparison.head, project)
+    broken = at_head if isinstance(at_head, Problem) else None
+    if isinstance(at_tip, Policy):
+        return Governing(at_tip, "", broken)
+    note = (
+        f"The target branch's policy is invalid at {quoted(at_tip.place)}, "
+        "so this check used the defaults and hides thread ids."
+    )
+    return Governing(Policy(threads=ThreadPolicy(show_ids="never")), note, broken)
+
+
+async def policy_of(revision: Revision, project: str = "") -> Policy | Problem:
+    """The root's policy, or else the project's own. Entries come relative to the project."""
+    for directory in dict.fromkeys(("", project)):
+        paths = (posixpath.join(directory, path) for path in POLICY_PATHS)
+        if found := [path for path in paths if path in revision.files]:
+            try:
+                policy = parse(await _content(revision, found))
+            except InvalidPolicy as invalid:
+                return Problem(invalid.message, Place(found[0], invalid.line))
+            if directory == project:
+                return policy
+            graphs = {id: _seen_from(project, graph) for id, graph in policy.graphs.items()}
+            return policy.model_copy(update={"graphs": graphs})
+    return Policy()
+
+
+async def _content(revision: Revision, paths: list[str]) -> bytes:
+    file = revision.files[paths[0]]
+    if len(paths) > 1:
+        raise InvalidPolicy(1, f"There is also a {quoted(paths[1])}: keep one of the two.")
+    if file.kind != "file":
+        raise InvalidPolicy(1, f"The policy is a {file.kind}: make it a plain file.")
+    if (file.size or 0) > MAX_BYTES:
+        raise InvalidPolicy(1, TOO_LARGE)
+    return (await revision.read(paths))[0]
+
+
+def _seen_from(project: str, graph: GraphPolicy) -> GraphPolicy:
+    """An entry outside the project is another project's."""
+    entry = posixpath.normpath(graph.entry or "")
+    inside = entry.startswith(f"{project}/")
+    return graph.model_copy(update={"entry": entry[len(project) + 1 :] if inside else None})

@@ -1,0 +1,160 @@
+"""Every key of the policy. The docstrings become the help that editors show."""
+
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from lgcompat.policy.values import AnyCase, Day, Duration, Names, Text, suggestion
+from lgcompat_rules.catalog import RULES
+
+
+def _rule(name: str) -> str:
+    if name not in RULES:
+        advice = suggestion(name, RULES, "`lgcompat explain` lists the rules.")
+        raise ValueError(f"there is no such rule; {advice}")
+    return name
+
+
+def _finding(id: str) -> str:
+    rule, _, subject = id.partition(":")
+    if not subject:
+        raise ValueError("give a finding's whole id, such as `node-removed:refunds/review`.")
+    _rule(rule)
+    return id
+
+
+def _entry(entry: str) -> str:
+    if not all(entry.rpartition(":")):
+        raise ValueError("write a file and a name, such as `agent/graph.py:graph`.")
+    return entry
+
+
+def _version(version: object) -> int:
+    if str(version) not in ("1", "1.0"):
+        raise ValueError("this lgcompat reads version `1`; a later one needs an upgrade.")
+    return 1
+
+
+def _by_name(deployments: object) -> object:
+    names = [deployments] if isinstance(deployments, str) else deployments
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        return dict.fromkeys(names)
+    return _distinct(deployments)
+
+
+def _distinct(names: object) -> object:
+    if isinstance(names, dict) and len(set(map(str.lower, names))) < len(names):
+        raise ValueError("two names differ only in case; keep one.")
+    return names
+
+
+RuleName = Annotated[AnyCase[str], AfterValidator(_rule)]
+RuleLevel = AnyCase[Literal["error", "warning", "off"]]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_default(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        known = cls.model_fields
+        return {key: value for key, value in given.items() if value is not None or key not in known}
+
+
+class DeploymentPolicy(_Section):
+    deployed: Text | None = None
+    """The branch or tag that this deployment runs, if it is not the target branch."""
+    min_threads: Annotated[int, Field(ge=0)] = 1
+    """With fewer threads in sight, the verdict is unknown."""
+    canary: Text | None = None
+    """The id of a thread that must be in sight."""
+    traces: Text | None = None
+    """The LangSmith project that holds this deployment's traces."""
+
+
+class OwnThreads(_Section):
+    metadata: dict[str, str | int | float | bool | None] = {}
+    """Its threads have all of these entries in their metadata."""
+    id_prefix: str = ""
+    """Its threads' ids start with this."""
+
+
+class GraphPolicy(_Section):
+    entry: Annotated[Text, AfterValidator(_entry)] | None = None
+    """Where the graph is, as file.py:name. A manifest's location wins."""
+    ignore: bool = False
+    """Leave the graph out of the check."""
+    interrupt_before: Names = ()
+    """Breakpoints that callers set for each run, which the source does not show."""
+    threads: OwnThreads = OwnThreads()
+    """Which threads of a shared database are this graph's."""
+
+
+class ThreadPolicy(_Section):
+    ignore_older_than: Duration | None = None
+    """Leave out threads that have not moved for this long, such as 90d."""
+    finished_within: Duration = timedelta(days=7)
+    """A finished thread can block only if it was active this recently."""
+    show_ids: AnyCase[Literal["private", "always", "never"]] = "private"
+    """Where thread ids and addresses appear. private: private repositories and local runs."""
+
+
+class DeprecationPolicy(_Section):
+    min_age: Duration = timedelta(days=14)
+    """How long a name stays deprecated before it may go."""
+    ignore_paths: Names = ()
+    """Globs, from the repository's root, of files that get no deprecation notices."""
+
+
+class AcceptPolicy(_Section):
+    by: AnyCase[Literal["write", "maintain", "admin"]] = "write"
+    """The lowest role that may use /lgcompat accept."""
+    expires_after: Duration = timedelta(days=14)
+    """How long such an acceptance lasts."""
+
+
+class Accepted(_Section):
+    finding: Annotated[Text, AfterValidator(_finding)]
+    """The finding's id, such as node-removed:refunds/review."""
+    reason: Text
+    """Why the harm is acceptable. The report shows it."""
+    until: Day
+    """The last day on which it holds."""
+
+
+class Policy(_Section):
+    """How lgcompat gates this repository. Every key is optional."""
+
+    version: Annotated[Literal[1], BeforeValidator(_version)] = 1
+    """The version of this file's format."""
+    mode: AnyCase[Literal["block", "warn"]] = "block"
+    """warn reports everything and blocks nothing."""
+    branches: Names = ()
+    """The target branches to gate. Empty means the default branch."""
+    deployments: Annotated[
+        dict[AnyCase[Text], DeploymentPolicy],
+        BeforeValidator(
+            _by_name, json_schema_input_type=dict[str, DeploymentPolicy | None] | list[str] | str
+        ),
+    ] = {}
+    """The deployments to ask, by name. Empty means all that the operator grants."""
+    graphs: dict[Text, GraphPolicy] = {}
+    """Settings for single graphs, by id."""
+    rules: Annotated[dict[RuleName, RuleLevel], BeforeValidator(_distinct)] = {}
+    """A level for each rule that should not have its usual one."""
+    threads: ThreadPolicy = ThreadPolicy()
+    """Which threads count, and whether reports name them."""
+    require_unreachable: bool = False
+    """Block removing a node that the target branch still routes to, even with no thread there."""
+    deprecation: DeprecationPolicy = DeprecationPolicy()
+    """Notices about deprecated nodes, keys and graphs."""
+    accept: AcceptPolicy = AcceptPolicy()
+    """Who may accept a finding in a comment, and for how long."""
+    accepted: tuple[Accepted, ...] = ()
+    """Findings that may merge in spite of their harm."""
+    trusted_authors: Names = ("dependabot[bot]", "renovate[bot]")
+    """Authors without write access whose pull requests may query the deployments."""

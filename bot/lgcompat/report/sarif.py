@@ -1,0 +1,63 @@
+"""The report as SARIF 2.1.0, for code scanning. It names no thread."""
+
+import re
+from importlib.metadata import version
+from urllib.parse import quote
+
+from lgcompat.report.check_run import annotation_text, shown_level
+from lgcompat.report.data import dumped
+from lgcompat.report.model import Report
+from lgcompat_rules.catalog import RULES
+from lgcompat_rules.finding import Finding
+
+
+def as_sarif(report: Report) -> str:
+    rules = sorted({finding.rule for finding in report.findings})
+    driver = {"name": "lgcompat", "version": version("lgcompat"), "rules": list(map(_rule, rules))}
+    notifications = [{"level": "error", "message": _message(text)} for text in report.unknowns]
+    notifications += [{"level": "note", "message": _message(text)} for text in report.notes]
+    invocation = {
+        # Else an empty list of results would read as a pass, and close earlier alerts.
+        "executionSuccessful": (report.would_be or report.verdict) != "unknown",
+        "toolExecutionNotifications": notifications,
+    }
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [invocation],
+        "results": [_result(report, finding) for finding in report.findings],
+        "properties": {"verdict": report.verdict},
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return dumped({"$schema": schema, "version": "2.1.0", "runs": [run]})
+
+
+def _message(text: str) -> dict[str, str]:
+    """SARIF reads square brackets as a link, and braces as a placeholder."""
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\\\[\]]", r"\\\g<0>", text))}
+
+
+def _rule(name: str) -> dict[str, object]:
+    if not (rule := RULES.get(name)):
+        return {"id": name}
+    return {
+        "id": name,
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(rule.breaks),
+        "help": _message(rule.safe_way),
+    }
+
+
+def _result(report: Report, finding: Finding) -> dict[str, object]:
+    result: dict[str, object] = {
+        "ruleId": finding.rule,
+        "level": shown_level(report, finding).replace("notice", "note"),
+        "message": _message(annotation_text(report, finding)),
+        "partialFingerprints": {"lgcompatFinding/v1": finding.id},
+    }
+    if place := finding.place:
+        file = {"uri": quote(place.path, errors="surrogateescape")}
+        where = {"artifactLocation": file, "region": {"startLine": place.line}}
+        result["locations"] = [{"physicalLocation": where}]
+    if finding.accepted:
+        result["suppressions"] = [{"kind": "external", "justification": finding.accepted.reason}]
+    return result

@@ -1,0 +1,188 @@
+"""The sentences that every rendering shares. Names stand in backticks, as in a finding."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from lgcompat.report.model import Report, Scan
+from lgcompat_rules.finding import EFFECTS, Acceptance, Effect, Finding, Hit, quoted
+from lgcompat_rules.place import Place
+
+OUTCOMES: Mapping[Effect, str] = {
+    "crash": "would crash",
+    "stuck": "would be stuck",
+    "misdelivered": "would misdeliver an answer or result",
+    "lost": "would lose data",
+    "repeated": "would repeat work",
+    "skipped": "would skip work",
+    "rerouted": "would take another route",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def span(time: timedelta) -> str:
+    for unit, seconds in ("day", 86_400), ("hour", 3600), ("minute", 60):
+        if time.total_seconds() >= seconds:
+            return counted(int(time.total_seconds() // seconds), unit)
+    return "under a minute"
+
+
+def moment(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def blocking_threads(report: Report) -> int:
+    """A thread that several findings hit counts once."""
+    return _distinct(hit for finding in report.findings for hit in finding.threads if hit.blocks)
+
+
+def title(report: Report) -> str:
+    """The verdict in one line. It holds no name, so it is safe anywhere."""
+    if report.would_be not in (None, "clear"):
+        return f"Warn mode, so not blocked: {_reason(report)}"
+    return f"{report.verdict.capitalize()}: {_reason(report)}"
+
+
+def _reason(report: Report) -> str:
+    verdict = report.would_be or report.verdict
+    hits = [hit for finding in report.findings for hit in finding.threads]
+    if verdict != "blocked" or not any(hit.blocks and hit.certain for hit in hits):
+        return _reason_without_harm(report, hits)
+    harmed = _distinct(hit for hit in hits if hit.blocks and hit.certain)
+    doubtful = blocking_threads(report) - harmed
+    more = f", and {doubtful:,} more may be" if doubtful else ""
+    return f"{counted(harmed, 'live thread')} would be harmed{more}"
+
+
+def _reason_without_harm(report: Report, hits: Sequence[Hit]) -> str:
+    verdict = report.would_be or report.verdict
+    errors = [finding for finding in report.findings if finding.level == "error"]
+    if verdict == "blocked":
+        if any(finding.rule == "policy-invalid" for finding in errors):
+            return "the policy file is invalid"
+        return f"the policy forbids {counted(len(errors), 'change')}"
+    if verdict == "unknown":
+        if doubtful := blocking_threads(report):
+            return f"{counted(doubtful, 'live thread')} may be harmed"
+        if report.breaking and all(scan.failure for scan in report.scans):
+            return "this change can harm threads, and they could not be checked"
+        return "harm to live threads could not be ruled out"
+    accepted = sum(finding.accepted is not None for finding in report.findings)
+    warnings = sum(f.level == "warning" and not f.accepted for f in report.findings)
+    remarks = [counted(accepted, "accepted finding")] * bool(accepted)
+    remarks += [counted(warnings, "warning")] * bool(warnings)
+    if hits:
+        reason = "no thread blocks this change"
+    elif report.scans:
+        reason = "no live thread would be harmed"
+    else:
+        reason = "nothing here can harm a thread" if not remarks else "nothing blocks this change"
+    return f"{reason} ({', '.join(remarks)})" if remarks else reason
+
+
+def _distinct(hits: Iterable[Hit]) -> int:
+    return len({(hit.deployment, hit.id) for hit in hits})
+
+
+def tally(finding: Finding) -> str:
+    """Such as "10 paused, 2 failed"."""
+    states = Counter(hit.state for hit in finding.threads)
+    return ", ".join(f"{number:,} {state}" for state, number in states.most_common())
+
+
+def outcome(finding: Finding) -> str:
+    """Such as "would crash", or "2 would crash, 1 may skip work"."""
+    effects = Counter((hit.effect, hit.certain) for hit in finding.threads)
+    parts = []
+    for effect, certain in sorted(effects, key=lambda pair: (EFFECTS.index(pair[0]), not pair[1])):
+        words = OUTCOMES[effect] if certain else OUTCOMES[effect].replace("would", "may")
+        parts.append(words if len(effects) == 1 else f"{effects[effect, certain]:,} {words}")
+    return ", ".join(parts)
+
+
+def longest_idle(finding: Finding, now: datetime) -> str:
+    oldest = min((hit.updated for hit in finding.threads if hit.updated), default=None)
+    return span(now - oldest) if oldest else ""
+
+
+def who(finding: Finding, now: datetime) -> str:
+    """How many threads, in what state and how old."""
+    if not finding.threads:
+        return ""
+    total, states = len(finding.threads), {hit.state for hit in finding.threads}
+    if len(states) == 1:
+        sentence = counted(total, f"{states.pop()} thread")
+    else:
+        sentence = f"{total:,} threads ({tally(finding)})"
+    if idle := longest_idle(finding, now):
+        sentence += f", idle for {idle}" if total == 1 else f", the oldest idle for {idle}"
+    blocking = sum(hit.blocks for hit in finding.threads)
+    if 0 < blocking < total:
+        sentence += f"; {blocking:,} of them {'blocks' if blocking == 1 else 'block'}"
+    return f"{sentence}."
+
+
+def harm(finding: Finding, now: datetime) -> str:
+    """Who is hit, and what would happen to them."""
+    consequence = finding.consequence
+    if finding.threads and not consequence:
+        consequence = f"Effect: {outcome(finding)}."
+    return " ".join(filter(None, (who(finding, now), consequence)))
+
+
+def first_threads(report: Report, finding: Finding, limit: int) -> list[Hit]:
+    """Those to name: the ones that block, oldest first."""
+    if not report.show_ids:
+        return []
+    return heapq.nsmallest(
+        limit, finding.threads, key=lambda hit: (not hit.blocks, hit.updated or report.at, hit.id)
+    )
+
+
+def acceptance(accepted: Acceptance) -> str:
+    by = f"by {quoted(accepted.by)}" if accepted.by else "in the policy"
+    scope = ""
+    if accepted.threads is not None:
+        scope = f", for {counted(len(accepted.threads), 'thread')}"
+    return f"Accepted {by} until {accepted.until}{scope}: {quoted(accepted.reason)}"
+
+
+def provenance(report: Report) -> Iterator[str]:
+    """What was compared, and when and where lgcompat looked."""
+    graphs = ", ".join(map(quoted, report.graphs[:5]))
+    if len(report.graphs) > 5:
+        graphs += f" and {len(report.graphs) - 5:,} more"
+    subject = f"{'graph' if len(report.graphs) == 1 else 'graphs'} {graphs} in " if graphs else ""
+    yield f"Compared {subject}{quoted(report.head)} with {quoted(report.base)}."
+    for scan in report.scans:
+        yield _looked(scan, report.show_ids)
+    if not report.scans:
+        yield "No deployment was asked."
+
+
+def _looked(scan: Scan, show_address: bool) -> str:
+    address = quoted(scan.address) if show_address and scan.address else ""
+    details = ", ".join(filter(None, (scan.kind, address)))
+    where = f"{quoted(scan.deployment)} ({details})" if details else quoted(scan.deployment)
+    if scan.failure:
+        return f"Got no full answer from {where} at {moment(scan.at)}."
+    old = f", leaving out {scan.too_old:,} as too old" if scan.too_old else ""
+    return f"Checked {counted(scan.threads, 'thread')} on {where} at {moment(scan.at)}{old}."
+
+
+def on_author_lines(report: Report, author_lines: Mapping[str, Sequence[int]]) -> Report:
+    """Findings have the merged file's lines, but people look at the file that the author wrote."""
+
+    def moved(place: Place | None) -> Place | None:
+        if place is None or not (lines := author_lines.get(place.path)):
+            return place
+        return Place(place.path, lines[min(place.line, len(lines)) - 1])
+
+    return replace(
+        report, findings=tuple(replace(f, place=moved(f.place)) for f in report.findings)
+    )
