@@ -1,5 +1,6 @@
 """Check runs, with the limits that GitHub enforces and its schemas do not."""
 
+import time
 from dataclasses import dataclass, field, replace
 
 from tests.support.github.refusals import Invalid
@@ -32,6 +33,7 @@ class CheckRun:
     details_url: str = field(default="", repr=False)
     started_at: str = field(default_factory=timestamp, repr=False)
     completed_at: str | None = field(default=None, repr=False)
+    written_at: float = field(default=0.0, repr=False)  # by `time.monotonic`
 
     def written(self, body, version):
         output = body.get("output", {})
@@ -52,7 +54,7 @@ class CheckRun:
             raise Invalid("A completed check run needs a conclusion.")
         elif self.status == "completed" and "status" in body:
             raise Invalid("A completed check run cannot be started again.")
-        return replace(self, version=version, **changes)
+        return replace(self, version=version, written_at=time.monotonic(), **changes)
 
     def facts(self, repo):
         # GitHub lists no pull request from a fork here.

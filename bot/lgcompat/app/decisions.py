@@ -1,0 +1,158 @@
+"""What people were shown on a pull request, and what they decided about it."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+
+from lgcompat.app.database import Database
+from lgcompat.report.model import Report
+from lgcompat_rules.finding import Acceptance
+
+TREND_POINTS = 8
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A finding that blocks, or would but for its acceptance."""
+
+    threads: frozenset[str]
+    grew: float  # when it last gained a thread
+
+
+@dataclass(frozen=True)
+class LastCheck:
+    sha: str = ""
+    findings: Mapping[str, Shown] = field(default_factory=dict)
+    trend: tuple[tuple[datetime, int], ...] = ()  # harmed threads, each time their number changed
+
+    def after(self, sha: str, report: Report) -> "LastCheck":
+        findings = {}
+        for finding in report.findings:
+            if finding.level == "error" or finding.accepted:
+                threads = frozenset(hit.id for hit in finding.threads)
+                before = self.findings.get(finding.id)
+                grew = before.grew if before and threads <= before.threads else time.time()
+                findings[finding.id] = Shown(threads, grew)
+        return LastCheck(sha, findings, self._trend_after(report))
+
+    def _trend_after(self, report: Report) -> tuple[tuple[datetime, int], ...]:
+        if not report.scans or any(scan.failure for scan in report.scans):
+            return self.trend
+        harmed = {
+            (hit.deployment, hit.id)
+            for finding in report.findings
+            for hit in finding.threads
+            if hit.blocks or finding.accepted
+        }
+        if self.trend and self.trend[-1][1] == len(harmed):
+            return self.trend
+        return (*self.trend, (report.at, len(harmed)))[-TREND_POINTS:]
+
+
+class Decisions:
+    def __init__(self, database: Database) -> None:
+        self._run = database.run
+
+    async def last_check(self, repository_id: int, pull: int) -> LastCheck:
+        rows = await self._run(
+            "SELECT * FROM lgcompat_pulls WHERE repository_id = :id AND pull = :pull",
+            id=repository_id,
+            pull=pull,
+        )
+        if not rows:
+            return LastCheck()
+        findings = json.loads(rows[0]["findings"])
+        trend = json.loads(rows[0]["trend"])
+        return LastCheck(
+            rows[0]["sha"],
+            {id: Shown(frozenset(threads), grew) for id, threads, grew in findings},
+            tuple((datetime.fromtimestamp(at, UTC), count) for at, count in trend),
+        )
+
+    async def remember(self, repository_id: int, pull: int, sha: str, report: Report) -> LastCheck:
+        before = await self.last_check(repository_id, pull)
+        now = before.after(sha, report)
+        if now != before:
+            findings = [(id, sorted(each.threads), each.grew) for id, each in now.findings.items()]
+            await self._run(
+                """INSERT INTO lgcompat_pulls VALUES (:id, :pull, :sha, :findings, :trend, :now)
+                ON CONFLICT (repository_id, pull) DO UPDATE
+                SET sha = :sha, findings = :findings, trend = :trend, updated = :now""",
+                id=repository_id,
+                pull=pull,
+                sha=sha,
+                findings=json.dumps(findings),
+                trend=json.dumps([(at.timestamp(), count) for at, count in now.trend]),
+                now=time.time(),
+            )
+        return now
+
+    async def acceptances(self, repository_id: int) -> Mapping[int, Sequence[Acceptance]]:
+        """By pull request. Expired ones too: the gate says that they have lapsed."""
+        rows = await self._run(
+            "SELECT * FROM lgcompat_acceptances WHERE repository_id = :id AND revoked = 0 "
+            "ORDER BY pull, finding",
+            id=repository_id,
+        )
+        found = defaultdict(list)
+        for row in rows:
+            until, threads = date.fromisoformat(row["until"]), json.loads(row["threads"])
+            found[row["pull"]].append(
+                Acceptance(row["finding"], row["reason"], until, row["author"], frozenset(threads))
+            )
+        return dict(found)
+
+    async def decide(
+        self, repository_id: int, pull: int, comment: int, acceptance: Acceptance, *, revoked: bool
+    ) -> bool:
+        """False if a later comment has decided already: deliveries come in any order."""
+        rows = await self._run(
+            """INSERT INTO lgcompat_acceptances
+            VALUES (:id, :pull, :finding, :comment, :author, :reason, :until, :threads, :revoked)
+            ON CONFLICT (repository_id, pull, finding) DO UPDATE
+            SET comment = :comment, author = :author, reason = :reason, until = :until,
+                threads = :threads, revoked = :revoked
+            WHERE lgcompat_acceptances.comment <= :comment
+            RETURNING comment""",
+            id=repository_id,
+            pull=pull,
+            finding=acceptance.finding,
+            comment=comment,
+            author=acceptance.by,
+            reason=acceptance.reason,
+            until=acceptance.until.isoformat(),
+            threads=json.dumps(sorted(acceptance.threads or ())),
+            revoked=int(revoked),
+        )
+        return bool(rows)
+
+    async def approve(self, repository_id: int, sha: str) -> None:
+        """A maintainer lets this commit of a fork be judged against the deployments."""
+        await self._run(
+            "INSERT INTO lgcompat_approvals VALUES (:id, :sha, :now) ON CONFLICT DO NOTHING",
+            id=repository_id,
+            sha=sha,
+            now=time.time(),
+        )
+
+    async def is_approved(self, repository_id: int, sha: str) -> bool:
+        rows = await self._run(
+            "SELECT sha FROM lgcompat_approvals WHERE repository_id = :id AND sha = :sha",
+            id=repository_id,
+            sha=sha,
+        )
+        return bool(rows)
+
+    async def purge(self, before: float) -> None:
+        day = datetime.fromtimestamp(before, UTC).date().isoformat()
+        await self._run("DELETE FROM lgcompat_acceptances WHERE until < :day", day=day)
+        for table, column in (("lgcompat_pulls", "updated"), ("lgcompat_approvals", "created")):
+            await self._run(
+                f"""DELETE FROM {table} WHERE {column} < :before AND NOT EXISTS (
+                    SELECT 1 FROM lgcompat_checks c
+                    WHERE c.repository_id = {table}.repository_id AND c.sha = {table}.sha)""",
+                before=before,
+            )

@@ -1,0 +1,160 @@
+"""What the queue holds. A job names its subject and reads the present state when it runs."""
+
+import zlib
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from lgcompat.app.comments import Command
+
+# An installation's jobs are spread over this many lanes, each of which runs one job at a time.
+# Workers pick lanes at random, so a flood from one installation takes a bounded share of them.
+LANES = 16
+
+
+class Base(BaseModel):
+    """Stored as JSON, so a new field needs a default for the jobs that are already queued."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: str
+    installation: int = 0
+    repository_id: int = 0
+    repository: str = ""  # "owner/name"
+    delivery: str = ""  # that led to it, for the logs
+    timer: bool = False  # nobody is waiting for it
+    attempt: int = 0  # earlier tries that failed
+    deaths: int = Field(default=0, exclude=True)  # replicas that stopped while they held it
+
+    @property
+    def subject(self) -> str:
+        """Jobs with one subject in one repository never run at the same time."""
+        return self.kind
+
+    @property
+    def variant(self) -> str:
+        """Tells apart the jobs on one subject that cannot stand in for each other."""
+        return ""
+
+    @property
+    def lane(self) -> str:
+        lane = zlib.crc32(f"{self.repository_id}/{self.subject}".encode()) % LANES
+        return f"{self.installation}/{lane}"
+
+    @property
+    def key(self) -> str:
+        """Two waiting jobs with the same key would do the same work."""
+        parts = self.kind, self.installation, self.repository_id, self.subject, self.variant
+        return "/".join(map(str, parts)) + ("/timer/" if self.timer else "/event/")
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The fields that a job passes on to those that it starts."""
+        return self.model_dump(include=set(Base.model_fields) - {"kind", "attempt", "deaths"})
+
+
+class CheckPull(Base):
+    kind: Literal["pull"] = "pull"
+    number: int
+    announce: bool = False  # show a new run at once, even if its result will be the same
+
+    @property
+    def subject(self) -> str:
+        return f"#{self.number}"
+
+    @property
+    def variant(self) -> str:
+        return "announce" if self.announce else ""
+
+
+class CheckGroup(Base):
+    """An entry of the merge queue."""
+
+    kind: Literal["group"] = "group"
+    commit: str
+    announce: bool = False
+
+    @property
+    def subject(self) -> str:
+        return self.commit
+
+    @property
+    def variant(self) -> str:
+        return "announce" if self.announce else ""
+
+
+class RerunCommit(Base):
+    """GitHub's Re-run button, which names no pull request for a fork."""
+
+    kind: Literal["rerun"] = "rerun"
+    commit: str
+
+    @property
+    def subject(self) -> str:
+        return self.commit
+
+
+class AnswerComment(Base):
+    kind: Literal["comment"] = "comment"
+    number: int
+    comment: int
+    author: str
+    written: datetime
+    commands: tuple[Command, ...]
+
+    @property
+    def subject(self) -> str:
+        return f"#{self.number}"
+
+    @property
+    def variant(self) -> str:
+        return str(self.comment)
+
+
+class ReviewDeploy(Base):
+    kind: Literal["deploy"] = "deploy"
+    run: int
+    environment: str
+    commit: str
+    from_fork: bool = False
+
+    @property
+    def subject(self) -> str:
+        return f"{self.run}/{self.environment}"
+
+
+class SweepRepository(Base):
+    kind: Literal["repository"] = "repository"
+    pushed: str = ""  # a branch: there is nothing to do unless some check compares with it
+    default: bool = False  # or it is the default branch, whose policy can gate others
+
+    @property
+    def variant(self) -> str:
+        return self.pushed
+
+
+class SweepInstallation(Base):
+    kind: Literal["installation"] = "installation"
+
+
+class Tick(Base):
+    kind: Literal["tick"] = "tick"
+    number: int
+
+    @property
+    def variant(self) -> str:
+        return str(self.number)
+
+
+Job = (
+    CheckPull
+    | CheckGroup
+    | RerunCommit
+    | AnswerComment
+    | ReviewDeploy
+    | SweepRepository
+    | SweepInstallation
+    | Tick
+)
+JOB: TypeAdapter[Job] = TypeAdapter(Annotated[Job, Field(discriminator="kind")])

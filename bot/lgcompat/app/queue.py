@@ -1,0 +1,131 @@
+"""The durable queue, on DBOS. Nothing else in the App knows which library that is.
+
+A job is a workflow with no steps: it keeps no progress, and when its replica dies it starts over.
+"""
+
+import asyncio
+import contextvars
+import uuid
+from collections.abc import Awaitable, Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from functools import partial
+
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowSerializationFormat
+
+from lgcompat.app import metrics
+from lgcompat.app.jobs import JOB, AnswerComment, Job, Tick
+
+NAME = "jobs"
+# DBOS runs a job only under the version that queued it, so this must outlive releases.
+VERSION = "1"
+PURGE_BATCH = 2_000
+
+
+class Queue:
+    def __init__(self, database_url: str, workers: int) -> None:
+        self.replica = uuid.uuid4().hex
+        self.stopping = False
+        self._database_url = database_url
+        self._workers = workers
+        self._running: set[asyncio.Task[None]] = set()
+        # Callers wait here in order, rather than in threads that fight over the connections.
+        self._turn = asyncio.Semaphore(3)
+
+    async def start(self, work: Callable[[Job], Awaitable[None]]) -> None:
+        async def run(identity: str, stored: str) -> None:
+            status = await DBOS.get_workflow_status_async(identity)
+            assert status is not None
+            if status.created_at and status.dequeued_at:
+                ready = status.delay_until_epoch_ms or status.created_at
+                metrics.WAIT_SECONDS.observe(max(0, status.dequeued_at - ready) / 1000)
+            deaths = (status.recovery_attempts or 1) - 1
+            await work(JOB.validate_json(stored).model_copy(update={"deaths": deaths}))
+
+        @DBOS.workflow(name="job", serialization_type=WorkflowSerializationFormat.PORTABLE)
+        async def workflow(identity: str, stored: str) -> None:
+            # An empty context keeps DBOS from recording the job's own use of the queue as steps.
+            task = asyncio.create_task(run(identity, stored), context=contextvars.Context())
+            self._running.add(task)
+            task.add_done_callback(self._running.discard)
+            await task
+
+        self._workflow = workflow
+        DBOS(
+            config={
+                "name": "lgcompat",
+                "system_database_url": self._database_url,
+                "application_version": VERSION,
+                "executor_id": self.replica,
+                "sys_db_pool_size": 5,
+                "use_listen_notify": False,
+                "log_level": "WARNING",
+            }
+        )
+        DBOS.launch()
+        await DBOS.register_queue_async(
+            NAME,
+            worker_concurrency=self._workers,
+            partition_concurrency=1,
+            polling_interval_sec=0.25,
+        )
+
+    async def add(self, job: Job, delay: float = 0) -> None:
+        """Returns once the job, or a waiting one that will do the same work, is stored."""
+        once = isinstance(job, AnswerComment | Tick)  # however often it is delivered
+        identity = job.key + (str(job.attempt) if once else uuid.uuid4().hex)
+        async with self._turn:
+            if not once and await DBOS.list_workflows_async(
+                workflow_id_prefix=job.key,
+                status=["ENQUEUED", "DELAYED"] if delay else "ENQUEUED",
+                limit=1,
+                load_input=False,
+                load_output=False,
+            ):
+                return
+            with (
+                SetWorkflowID(identity),
+                SetEnqueueOptions(
+                    queue_partition_key=job.lane,
+                    priority=2 if job.timer else 1,
+                    delay_seconds=delay or None,
+                ),
+            ):
+                await DBOS.enqueue_workflow_async(
+                    NAME, self._workflow, identity, job.model_dump_json()
+                )
+
+    async def holders(self) -> set[str]:
+        """The replicas that have a job in hand, or had when they died."""
+        held = await DBOS.list_workflows_async(
+            status="PENDING", load_input=False, load_output=False
+        )
+        return {job.executor_id for job in held if job.executor_id}
+
+    async def take_over(self, replicas: Collection[str]) -> int:
+        """Queues their jobs again, and says how many there were."""
+        return len(await DBOS.recover_workflows_async(sorted(replicas)))
+
+    async def purge(self, before: datetime) -> None:
+        while ended := await DBOS.list_workflows_async(
+            status=["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"],
+            end_time=before.isoformat(),
+            limit=PURGE_BATCH,
+            load_input=False,
+            load_output=False,
+        ):
+            await DBOS.delete_workflows_async([job.workflow_id for job in ended])
+
+    async def stop(self, patience: float) -> None:
+        """Takes no more jobs, and waits a while for those in hand. The rest stay in the queue."""
+        self.stopping = True
+        seconds = int(patience) if self._running else 0
+        loop = asyncio.get_running_loop()
+        threads = ThreadPoolExecutor()  # the loop's present ones belong to DBOS, which ends them
+        await loop.run_in_executor(
+            threads, partial(DBOS.destroy, workflow_completion_timeout_sec=seconds)
+        )
+        loop.set_default_executor(threads)
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)

@@ -1,0 +1,52 @@
+"""The reader behind a cache, keyed by content: a recheck parses nothing."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from cachetools import LRUCache
+
+from lgcompat.gate.options import Read
+from lgcompat.reader.relevance import matters
+from lgcompat.reader.request import Request
+from lgcompat.sources.revision import Revision
+from lgcompat_rules.shape import Reading, Unread
+
+KEPT = 512
+
+
+class Readings:
+    def __init__(self, read: Read) -> None:
+        self._read = read
+        self._kept: LRUCache[tuple[bytes, Request], tuple[bytes, Reading]] = LRUCache(KEPT)
+
+    async def read(self, revision: Revision, request: Request) -> Reading:
+        key = (_digest(revision, filter(matters, revision.files)), request)
+        if (kept := self._kept.get(key)) and kept[0] == _digest(revision, _files_of(kept[1])):
+            return kept[1]
+
+        failed = False
+
+        async def watched(paths: Sequence[str]) -> list[bytes]:
+            nonlocal failed
+            try:
+                return await revision.read(paths)
+            except Exception:
+                failed = True
+                raise
+
+        reading = await self._read(replace(revision, read=watched), request)
+        # A failed download, or a deadline missed on a busy machine, says nothing about the code.
+        if not failed and not any(isinstance(g.shape, Unread) for g in reading.graphs.values()):
+            self._kept[key] = (_digest(revision, _files_of(reading)), reading)
+        return reading
+
+
+def _files_of(reading: Reading) -> set[str]:
+    """These can lie outside what `matters` by name, as the target of a symlink does."""
+    return {path for graph in reading.graphs.values() for path in graph.files}
+
+
+def _digest(revision: Revision, paths: Iterable[str]) -> bytes:
+    listing = [(path, revision.files.get(path)) for path in sorted(paths)]
+    return hashlib.sha256(repr(listing).encode()).digest()

@@ -1,0 +1,157 @@
+"""The timer. It keeps verdicts fresh, and repairs what lost events and dead jobs left undone."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from gidgethub import BadRequest
+
+from lgcompat.app import judging, metrics, runs
+from lgcompat.app.events import IRREPLACEABLE
+from lgcompat.app.jobs import CheckGroup, CheckPull, SweepInstallation, SweepRepository, Tick
+from lgcompat.app.ledger import Record, Slot
+from lgcompat.app.logs import log
+from lgcompat.app.repository import Repository
+from lgcompat.app.services import Services
+
+ROWS_KEPT = timedelta(days=30)
+JOBS_KEPT = timedelta(days=1)
+DELIVERIES_KEPT = timedelta(days=3)  # by GitHub
+DELIVERIES_OVERLAP = timedelta(minutes=2)  # GitHub lists a delivery only once it has ended
+MAX_DELIVERIES_READ = 5_000
+MAX_DELIVERY_ATTEMPTS = 3
+
+
+async def keep_time(services: Services) -> None:
+    """Two ticks a period. Every replica offers each one, and the queue keeps the first."""
+    half = services.settings.variables.recheck_seconds / 2
+    number = 0  # at start, a sweep of this replica's own: events were lost while none was up
+    while True:
+        try:
+            await services.queue.add(Tick(number=number or -2 * time.time_ns()))
+        except Exception:
+            log.exception("could not queue the timer's work")
+        number = int(time.time() // half) + 1
+        await asyncio.sleep(number * half - time.time())
+
+
+async def tick(services: Services, job: Tick) -> None:
+    # A stale pass is the one result that lets harm through. These go on every tick, ahead of the
+    # rest, so that a period covers both the wait and the check.
+    for record in await services.ledger.perishable_passes():
+        origin = {
+            "installation": record.installation,
+            "repository_id": record.slot.repository_id,
+            "repository": record.repository,
+        }
+        await services.queue.add(_check(origin, record.slot, record.pulls))
+    if job.number % 2:
+        return
+
+    known = await services.ledger.installations()
+    async for installation in services.github.getiter("/app/installations?per_page=100"):
+        if not installation["suspended_at"]:
+            known.discard(installation["id"])
+            await services.queue.add(SweepInstallation(installation=installation["id"], timer=True))
+    for gone in known:
+        await services.ledger.retire_others(gone, ())
+    await _redeliver(services)
+
+    now = datetime.now(UTC)
+    await services.queue.purge(now - JOBS_KEPT)
+    await services.ledger.purge((now - ROWS_KEPT).timestamp())
+    await services.decisions.purge((now - ROWS_KEPT).timestamp())
+    metrics.SWEPT.set_to_current_time()
+
+
+async def sweep_installation(services: Services, job: SweepInstallation) -> None:
+    listing = services.installation(job).client.getiter(
+        "/installation/repositories?per_page=100", iterable_key="repositories"
+    )
+    names = {each["id"]: each["full_name"] async for each in listing if not each["archived"]}
+    for id, name in names.items():
+        origin = job.origin | {"repository_id": id, "repository": name}
+        await services.queue.add(SweepRepository(**origin))
+    await services.ledger.retire_others(job.installation, names)
+
+
+async def sweep_repository(services: Services, job: SweepRepository) -> None:
+    # Before GitHub is asked, so that a check which starts meanwhile is not taken for abandoned.
+    records = {record.slot: record for record in await services.ledger.live(job.repository_id)}
+    if job.pushed and not job.default and all(slot.target != job.pushed for slot in records):
+        return
+    repository = services.repository(job)
+    heads, tips = await _gated_heads(repository)
+
+    for slot, pulls in heads.items():
+        record = records.pop(slot, None)
+        if record is None or not record.conclusion or record.pulls != tuple(pulls):
+            await services.queue.add(_check(job.origin | {"timer": False}, slot, pulls))
+        elif _is_stale(record, tips[slot.target], job.timer):
+            # A change that was harmless can turn harmful beside the new tip, but it can wait.
+            timer = job.timer or record.due is None
+            await services.queue.add(_check(job.origin | {"timer": timer}, slot, pulls))
+    for slot, record in records.items():
+        if not record.conclusion:
+            await runs.abandon(repository, slot)
+        await services.ledger.retire(slot)
+
+
+async def _gated_heads(repository: Repository) -> tuple[dict[Slot, list[int]], dict[str, str]]:
+    """Each commit that needs a check, with its pull requests; and the tip of each target."""
+    pulls = await repository.open_pulls()
+    if not pulls:
+        return {}, {}  # and then the merge queue is empty too
+    heads: dict[Slot, list[int]] = defaultdict(list)
+    for entry in await repository.queue_entries():
+        heads[Slot(repository.id, entry.sha, entry.target)] = []
+    for pull in sorted(pulls, key=lambda pull: pull.number):
+        heads[Slot(repository.id, pull.sha, pull.target)].append(pull.number)
+
+    tips = {}
+    for target in {slot.target for slot in heads}:
+        try:
+            tip = await repository.source.tip(target)
+        except BadRequest:
+            log.warning("skipped a target branch that GitHub does not show")
+            continue
+        if await judging.is_gated(repository, pulls[0].repository, target, tip):
+            tips[target] = tip
+    return {slot: numbers for slot, numbers in heads.items() if slot.target in tips}, tips
+
+
+def _is_stale(record: Record, tip: str, timer: bool) -> bool:
+    if record.due is not None and record.due > time.time():
+        return False
+    # The tick itself has seen to the passes.
+    due = timer and record.due is not None and record.conclusion != "success"
+    return due or record.tip != tip
+
+
+def _check(origin: Mapping[str, Any], slot: Slot, pulls: Sequence[int]) -> CheckPull | CheckGroup:
+    return CheckPull(**origin, number=pulls[0]) if pulls else CheckGroup(**origin, commit=slot.sha)
+
+
+async def _redeliver(services: Services) -> None:
+    """GitHub never retries a delivery by itself."""
+    now = time.time()
+    since = await services.ledger.mark("deliveries") or now - DELIVERIES_KEPT.total_seconds()
+    attempts: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
+    read = 0
+    async for delivery in services.github.getiter("/app/hook/deliveries?per_page=100"):
+        read += 1
+        at = datetime.fromisoformat(delivery["delivered_at"]) + DELIVERIES_OVERLAP
+        if at.timestamp() < since or read > MAX_DELIVERIES_READ:
+            break
+        if (delivery["event"], delivery["action"]) in IRREPLACEABLE:
+            attempts[delivery["guid"]].append(delivery)
+
+    for tries in reversed(attempts.values()):  # oldest first
+        delivered = any(200 <= each["status_code"] < 300 for each in tries)
+        if not delivered and len(tries) < MAX_DELIVERY_ATTEMPTS:
+            await services.github.post(f"/app/hook/deliveries/{tries[0]['id']}/attempts", data=b"")
+            log.info("asked again for delivery %s", tries[0]["guid"])
+    await services.ledger.set_mark("deliveries", now)
