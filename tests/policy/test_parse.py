@@ -61,7 +61,18 @@ def test_every_key_is_read():
         FULL.replace("unreachable: true", "unreachable: Yes").replace("false", "no").encode(),
         json.dumps(yaml.safe_load(FULL), indent=2).encode(),
     ],
-    ids="bom utf-16 crlf markers unquoted case units no-list yes-no json".split(),
+    ids=[
+        "bom",
+        "utf-16",
+        "crlf",
+        "markers",
+        "unquoted",
+        "case",
+        "units",
+        "no-list",
+        "yes-no",
+        "json",
+    ],
 )
 def test_a_policy_as_people_save_it(saved):
     assert parse(saved) == parse(FULL.encode())

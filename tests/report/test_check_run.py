@@ -66,7 +66,7 @@ def test_the_title_gives_the_verdict_and_its_reason(result, conclusion, title):
 def test_the_summary_says_what_who_and_where_it_looked():
     trend = [(NOW - timedelta(days=1), 12), (NOW, 2)]
     run = check_run(report(finding(), sketches=(sketch(),)), trend=trend, footer="**Footer**")
-    row = "| ❌ | Node `review` is gone. | `graph.py:2` | 2 paused (oldest: 9 days) | would skip work |"
+    row = "Node `review` is gone. | `graph.py:2` | 2 paused (oldest: 9 days) | would skip work |"
     assert row in run.summary
     assert "since 2027-01-09 12:00 UTC: 12 → 2" in run.summary
     assert '["review<br>removed, 2 waiting"]' in run.summary

@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from lgcompat.report.model import Report
     from lgcompat.sources.local import Change
 
+WORKFLOW_HINT = (
+    "Set `LGCOMPAT_DEPLOYMENT_<NAME>_URL` from a secret, under this step's `env:`. "
+    "Runs for forks and Dependabot get no secrets."
+)
+
 
 class Format(StrEnum):
     TEXT = "text"
@@ -43,6 +48,8 @@ def check(
     format: Annotated[
         Format, typer.Option(case_sensitive=False, help="How to report.")
     ] = Format.TEXT,
+    # For the Action: why no deployment may be asked, as for an untrusted fork.
+    withheld: Annotated[str, typer.Option(hidden=True)] = "",
 ) -> None:
     """Say which live threads a change would harm.
 
@@ -77,6 +84,8 @@ def check(
                 graphs=graphs,
                 threads=frozenset(thread) if thread else None,
                 private=private,
+                withheld=withheld,
+                connect_hint=WORKFLOW_HINT if format is Format.GITHUB else Options.connect_hint,
                 progress=progress,
             )
             policy = await governing(change.comparison, change.project)

@@ -48,7 +48,7 @@ def graphs_as_json(reading: Reading) -> str:
 
 
 def _described(graph: Graph) -> dict[str, object]:
-    unread = [graph.shape] if isinstance(graph.shape, Unread) else []
+    unread: list[Doubt | Unread] = [graph.shape] if isinstance(graph.shape, Unread) else []
     shape = graph.shape if isinstance(graph.shape, Shape) else _NOTHING
     return {
         "id": graph.id,
@@ -64,7 +64,7 @@ def _described(graph: Graph) -> dict[str, object]:
                 "remedy": doubt.remedy,
                 "place": doubt.place and str(doubt.place),
             }
-            for doubt in (*unread, *shape.doubts)
+            for doubt in unread or list(shape.doubts)
         ],
         "notes": graph.notes,
     }

@@ -1,6 +1,7 @@
 """The commits and the working tree of a local repository."""
 
 import asyncio
+import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -31,8 +32,8 @@ class Commit(NamedTuple):
 
     @property
     def label(self) -> str:
-        short = self.sha[:7]
-        return short if self.sha.startswith(self.name) else f"{self.name} ({short})"
+        name, short = re.sub("^refs/(heads|tags|remotes)/", "", self.name), self.sha[:7]
+        return short if len(name) >= 7 and self.sha.startswith(name) else f"{name} ({short})"
 
 
 def repository_of(directory: Path) -> "Repository | None":
@@ -142,7 +143,7 @@ class Repository:
 
     def _fetch_command(self, name: str) -> str:
         fetch = "git fetch --unshallow origin" if self._shallow() else "git fetch origin"
-        branch = name.removeprefix("origin/")
+        branch = name.removeprefix("refs/remotes/").removeprefix("origin/")
         is_sha = len(name) >= 7 and set(name) <= set("0123456789abcdef")
         asked = "check-ref-format", "--normalize", f"refs/heads/{branch}"
         if is_sha or not name.isprintable() or not self._git.line(*asked):
