@@ -7,7 +7,12 @@ from lgcompat.deployments.config import variable
 from lgcompat.deployments.store import Connect, Deployment, Store
 from lgcompat.errors import Refusal
 
-_DRIVERS = {"http": "server", "https": "server", "postgresql": "postgres", "sqlite": "sqlite"}
+_DRIVERS = {
+    "http": "server.store",
+    "https": "server.store",
+    "postgresql": "sql.postgres",
+    "sqlite": "sql.sqlite",
+}
 
 
 def connect(deployment: Deployment) -> AbstractAsyncContextManager[Store]:

@@ -1,0 +1,1 @@
+"""Self-hosted checkpointers, read straight from their tables."""

@@ -1,0 +1,166 @@
+"""Reads LangGraph's serialized values. Nothing is imported, called or unpickled on their word."""
+
+import datetime
+import decimal
+import uuid
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import ormsgpack
+from pydantic_core import from_json
+
+from lgcompat.deployments import layout, limits
+from lgcompat_rules.thread import HIDDEN, Instance
+
+
+class Unreadable(Exception):
+    """Its message is the reason, as `Thread.opaque` gives it."""
+
+
+class Blob(NamedTuple):
+    type: str
+    data: bytes | None  # None when it was left in the database for its size
+
+    def __repr__(self) -> str:
+        return f"Blob({self.type!r})"
+
+
+class _Extension(NamedTuple):
+    """Stays packed until its value is asked for, which most never are."""
+
+    code: int
+    data: bytes
+
+
+EMPTY_SET = _Extension(layout.ONE_ARGUMENT, ormsgpack.packb(["builtins", "set", []]))
+
+# What a value of the wrong shape raises. The messages may quote it, so they are never shown.
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+
+_SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
+_COLLECTIONS = frozenset({"builtins:set", "builtins:frozenset", "collections:deque"})
+_STANDARD: dict[str, Callable[[Any], object]] = {
+    "uuid:UUID": uuid.UUID,
+    "decimal:Decimal": lambda text: decimal.Decimal(str(text)),
+    "datetime:datetime": datetime.datetime.fromisoformat,
+    "datetime:date": lambda parts: datetime.date(*parts),
+    "datetime:timedelta": lambda parts: datetime.timedelta(*parts),
+    "datetime:time": lambda fields: datetime.time(**fields | {"tzinfo": None}),
+}
+
+
+def unpack(blob: Blob) -> Any:
+    """Only the outer layer: pass the parts that are wanted to `decode`."""
+    kind, data = blob
+    if kind == "null" or kind.startswith("null+"):
+        return None
+    if "+" in kind:
+        raise Unreadable("encrypted")
+    if kind == "pickle":
+        raise Unreadable("pickled")
+    if data is None or len(data) > limits.VALUE_BYTES:
+        raise Unreadable(f"larger than {limits.VALUE_BYTES // 2**20} MiB")
+    try:
+        if kind == "msgpack":
+            return _unpack(data)
+        if kind == "json":
+            return from_json(data)
+    except MALFORMED:
+        raise Unreadable("corrupt") from None
+    if kind in ("bytes", "bytearray"):
+        return data
+    raise Unreadable("written by a custom serializer")
+
+
+def decode(stored: object) -> Any:
+    """A whole value, with an `Instance` for each object."""
+    if type(stored) in _SCALARS:
+        return stored
+    try:
+        return _Walk().value(stored, 0)
+    except MALFORMED:
+        raise Unreadable("corrupt") from None
+
+
+def items(stored: object) -> list[Any]:
+    """A stored list, with its items still packed."""
+    found = unpack(stored) if isinstance(stored, Blob) else stored
+    if not isinstance(found, list):
+        raise Unreadable("corrupt")
+    return found
+
+
+def send(stored: object) -> tuple[str, object]:
+    """A Send's node, and its payload still packed."""
+    packet = unpack(stored) if isinstance(stored, Blob) else stored
+    try:
+        if isinstance(packet, dict):  # as LangGraph.js writes it
+            return name(packet["node"]), packet.get("args")
+        node, payload, *_ = _unpack(packet.data)[2]  # type: ignore[union-attr]
+    except MALFORMED:
+        raise Unreadable("corrupt") from None
+    return name(node), payload
+
+
+def name(stored: object) -> str:
+    """A node's name, which may have been given as an enum member."""
+    value = decode(stored)
+    if isinstance(value, Instance):
+        value = value.data
+    if not isinstance(value, str):
+        raise Unreadable("corrupt")
+    return value
+
+
+def _unpack(data: bytes) -> Any:
+    return ormsgpack.unpackb(data, ext_hook=_Extension, option=ormsgpack.OPT_NON_STR_KEYS)
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self._items = 0
+
+    def value(self, stored: Any, depth: int) -> Any:
+        kind = type(stored)
+        if kind in _SCALARS:
+            return stored
+        if kind is Blob:
+            return self.value(unpack(stored), depth)
+        depth += 1
+        self._items += len(stored)
+        if depth > limits.VALUE_DEPTH:
+            raise Unreadable(f"nested more than {limits.VALUE_DEPTH} deep")
+        if self._items > limits.VALUE_ITEMS:
+            raise Unreadable(f"made of more than {limits.VALUE_ITEMS:,} items")
+        if kind is _Extension:
+            return self._extension(stored, depth)
+        if kind is not dict:
+            return [self.value(item, depth) for item in stored]
+        if stored.get("lc") == 2 and stored.get("type") == "constructor":  # the JSON serializer's
+            *module, title = stored["id"]
+            data = stored.get("kwargs") or stored.get("args", [None])
+            one = isinstance(data, list) and len(data) == 1
+            return _object(
+                f"{'.'.join(module)}:{title}", self.value(data[0] if one else data, depth)
+            )
+        return {self._key(key, depth): self.value(item, depth) for key, item in stored.items()}
+
+    def _key(self, stored: Any, depth: int) -> Any:
+        key = self.value(stored, depth)
+        return tuple(self._key(part, depth + 1) for part in stored) if type(key) is list else key
+
+    def _extension(self, extension: _Extension, depth: int) -> object:
+        if extension.code == layout.DELTA_SNAPSHOT:
+            return self.value(_unpack(extension.data), depth)
+        if extension.code == layout.NUMPY:
+            return Instance("numpy:ndarray", HIDDEN)
+        if extension.code not in range(layout.PYDANTIC_2 + 1):  # a transcript lives elsewhere
+            return HIDDEN
+        module, title, data, *_ = _unpack(extension.data)
+        return _object(":".join((module, title)), self.value(data, depth))
+
+
+def _object(ref: str, data: object) -> object:
+    if ref in _COLLECTIONS and isinstance(data, list):
+        return data
+    return _STANDARD[ref](data) if ref in _STANDARD else Instance(ref, data)

@@ -1,0 +1,32 @@
+"""Decodes what the changes ask for, and remembers why anything had to stay hidden."""
+
+from dataclasses import dataclass
+
+from lgcompat.deployments.sql import codec
+from lgcompat.deployments.sql.codec import Unreadable
+from lgcompat_rules.thread import HIDDEN, Needs
+
+
+@dataclass(slots=True)
+class Evidence:
+    """Of one thread."""
+
+    needs: Needs
+    opaque: str = ""
+
+    def note(self, error: Exception) -> None:
+        self.opaque = self.opaque or (str(error) if isinstance(error, Unreadable) else "corrupt")
+
+    def asked(self, key: str) -> bool:
+        return self.needs.every_key or key in self.needs.keys
+
+    def value(self, stored: object) -> object:
+        try:
+            return codec.decode(stored)
+        except Unreadable as reason:
+            self.note(reason)
+            return HIDDEN
+
+    def exchanged(self, stored: object) -> object:
+        """A question, an answer, a Send's payload or a `@task`'s result."""
+        return self.value(stored) if self.needs.exchanges and stored is not HIDDEN else HIDDEN

@@ -1,0 +1,162 @@
+"""The SQL for PostgreSQL. Every step is a probe of a primary key, whatever a thread's history."""
+
+from dataclasses import dataclass
+
+from lgcompat.deployments import layout, limits
+
+TABLES = """
+    SELECT n.nspname, c.relname, pg_table_is_visible(c.oid),
+        has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'),
+        row_security_active(c.oid) AND NOT EXISTS (
+            SELECT FROM pg_policy p WHERE p.polrelid = c.oid AND p.polcmd IN ('r', '*')
+                AND EXISTS (SELECT FROM unnest(p.polroles) r WHERE r = 0 OR pg_has_role(r, 'USAGE'))
+            HAVING bool_and(p.polpermissive) AND bool_or(pg_get_expr(p.polqual, c.oid) = 'true')),
+        ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND NOT attisdropped)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relname IN ('checkpoints', 'checkpoint_blobs', 'checkpoint_writes', 'thread')
+        AND c.relkind IN ('r', 'p', 'v', 'm', 'f')"""
+
+# Local to the transaction, so they are safe behind a connection pooler.
+SETTINGS = """
+    SELECT set_config('search_path', quote_ident(%(schema)s), true),
+        set_config('statement_timeout', %(timeout)s, true),
+        set_config('jit', 'off', true),
+        set_config('enable_seqscan', 'off', true)"""
+
+COUNT = """
+    SELECT count(*) FROM (
+        SELECT DISTINCT thread_id FROM checkpoints WHERE checkpoint_ns = ''
+        ORDER BY thread_id LIMIT %s) threads"""
+
+_ROUTING = " || ".join(f'@ starts with "{prefix}"' for prefix in layout.ROUTING)
+# True only of a finished checkpoint. LangGraph itself finds the next tasks by `updated_channels`.
+_IDLE = f"""
+    c.metadata ->> 'source' = 'loop' AND c.checkpoint @? '$ ? (
+        @.v == {layout.NEWEST_FORMAT} && @.updated_channels.type() == "array"
+        && !exists(@.updated_channels[*] ? ({_ROUTING}))
+        && !exists(@.channel_values.keyvalue().key ? ({_ROUTING})))'"""
+
+
+def _bounded(blob: str, wanted: str = "true") -> str:
+    return f"CASE WHEN ({wanted}) AND octet_length({blob}) <= {limits.VALUE_BYTES} THEN {blob} END"
+
+
+def _asked(key: str) -> str:
+    return f"(%(every_key)s OR {key} = ANY(%(keys)s::text[]))"
+
+
+def _routing(key: str) -> str:
+    return " OR ".join(f"starts_with({key}, '{prefix}')" for prefix in layout.ROUTING)
+
+
+@dataclass(frozen=True)
+class Tables:
+    """What differs between the savers, and between their releases."""
+
+    shallow: bool  # keeps one checkpoint of each namespace, and one version of each value
+    task_paths: bool
+    labelled: bool  # Aegra's `thread` table is there
+
+    def page(self, *, first: bool, chosen: bool, finished: bool) -> str:
+        """The latest checkpoint of the next threads, each followed by its subgraphs'."""
+        idle = f"""coalesce({_IDLE} AND NOT EXISTS (
+            SELECT FROM checkpoint_writes w WHERE w.thread_id = c.thread_id
+                AND w.checkpoint_ns = '' AND w.checkpoint_id = {self._id} OFFSET 0), false)"""
+
+        def root(condition: str) -> str:
+            return f"""
+                SELECT c.thread_id, {self._id} AS id, {idle} AS idle FROM (
+                    SELECT * FROM checkpoints c WHERE c.checkpoint_ns = '' AND {condition}
+                    ORDER BY c.thread_id DESC, {self._newest} LIMIT 1) c"""
+
+        if chosen:
+            roots = f"""
+                SELECT n, c.* FROM unnest(%(ids)s::text[]) WITH ORDINALITY AS asked (id, n),
+                LATERAL ({root("c.thread_id = asked.id")}) c"""
+        else:
+            roots = f"""
+                SELECT 1 AS n, c.* FROM ({root("true" if first else "c.thread_id < %(after)s")}) c
+                UNION ALL
+                SELECT n + 1, c.* FROM roots, LATERAL ({root("c.thread_id < roots.thread_id")}) c
+                WHERE n < %(page)s"""
+        labels = "(SELECT metadata_json::text FROM thread t WHERE t.thread_id = r.thread_id)"
+        return f"""
+            WITH RECURSIVE roots AS ({roots})
+            SELECT r.n, r.thread_id, {labels if self.labelled else "NULL"}, {self._columns}
+            FROM (
+                SELECT * FROM roots WHERE {finished} OR NOT idle OR n = %(page)s ORDER BY n OFFSET 0
+            ) r, LATERAL (
+                SELECT * FROM checkpoints c
+                WHERE c.thread_id = r.thread_id AND c.checkpoint_ns = '' {self._at("r.id")}
+                UNION ALL
+                SELECT c.* FROM (
+                    SELECT checkpoint_ns, max({self._id}) AS id FROM checkpoints c
+                    WHERE NOT r.idle AND c.thread_id = r.thread_id AND c.checkpoint_ns <> ''
+                    GROUP BY checkpoint_ns
+                ) s, LATERAL (
+                    SELECT * FROM checkpoints c WHERE c.thread_id = r.thread_id
+                        AND c.checkpoint_ns = s.checkpoint_ns {self._at("s.id")} LIMIT 1
+                ) c
+                WHERE coalesce(c.metadata #>> '{{parents,""}}', r.id) = r.id
+                    OR strpos(split_part(c.checkpoint_ns, '|', 1), ':') = 0
+            ) c
+            ORDER BY r.n"""
+
+    def history(self) -> str:
+        return f"""
+            SELECT {self._columns} FROM (SELECT false AS idle) r, checkpoints c
+            WHERE c.thread_id = %(thread)s AND c.checkpoint_ns = ''
+            ORDER BY {self._newest} LIMIT {limits.HISTORY_STEPS}"""
+
+    @property
+    def _id(self) -> str:
+        return "(c.checkpoint ->> 'id')" if self.shallow else "c.checkpoint_id"
+
+    @property
+    def _newest(self) -> str:
+        return "c.checkpoint_ns DESC" + ("" if self.shallow else ", c.checkpoint_id DESC")
+
+    def _at(self, id: str) -> str:
+        return "" if self.shallow else f"AND c.checkpoint_id = {id}"
+
+    @property
+    def _columns(self) -> str:
+        """Of the checkpoint `c`. Values that were not asked for stay in the database."""
+        own = "thread_id = c.thread_id AND checkpoint_ns = c.checkpoint_ns"
+        path = "task_path" if self.task_paths else "''::text"
+        # In formats 1 and 2 each node has a channel of its name, and signs its output there.
+        old = "c.checkpoint -> 'v' < '3'"
+        parent = f"<> {self._id}" if self.shallow else "= c.parent_checkpoint_id"
+        wanted_write = f"""
+            {_asked("channel")} OR channel IN ('{layout.INTERRUPT}', '{layout.RESUME}')
+            OR channel = '{layout.SENDS}' OR (channel = '{layout.RETURN}' AND %(exchanges)s)
+            OR ({old} AND octet_length(blob) <= octet_length(channel) + 5)"""
+        return f"""
+            c.checkpoint_ns, {self._id}, (c.checkpoint - 'channel_values')::text,
+            (c.metadata - 'writes')::text,
+            (SELECT jsonb_object_agg(key, value) FROM jsonb_each(c.checkpoint -> 'channel_values')
+                WHERE {_asked("key")} OR key = '{layout.START}' OR {_routing("key")})::text,
+            ARRAY(
+                SELECT ARRAY[convert_to(key, 'UTF8'), convert_to(b.type, 'UTF8'), b.blob]
+                FROM jsonb_each_text(c.checkpoint -> 'channel_versions'), LATERAL (
+                    SELECT type, {_bounded("blob", f"key <> '{layout.START}' OR {_asked('key')}")} AS blob
+                    FROM checkpoint_blobs WHERE {own} AND channel = key
+                        {"" if self.shallow else "AND version = value"} LIMIT 1) b
+                WHERE b.type <> 'empty' AND CASE
+                    WHEN key = '{layout.START}' THEN NOT r.idle
+                    WHEN r.idle THEN {_asked("key")} AND NOT starts_with(key, 'branch:')
+                        OR starts_with(key, '{layout.JOIN}')
+                    ELSE {_asked("key")} OR {_routing("key")}
+                        OR ({old} AND c.checkpoint -> 'versions_seen' ? key) END),
+            CASE WHEN NOT r.idle THEN ARRAY(
+                SELECT ARRAY[
+                    convert_to(task_id, 'UTF8'), convert_to({path}, 'UTF8'),
+                    convert_to(channel, 'UTF8'), convert_to(coalesce(type, ''), 'UTF8'),
+                    {_bounded("blob", wanted_write)}]
+                FROM checkpoint_writes WHERE {own} AND checkpoint_id = {self._id}
+                ORDER BY task_id, idx) END,
+            CASE WHEN c.checkpoint -> 'v' < '4' THEN ARRAY(
+                SELECT ARRAY[convert_to(coalesce(type, ''), 'UTF8'), {_bounded("blob")}]
+                FROM checkpoint_writes
+                WHERE {own} AND checkpoint_id {parent} AND channel = '{layout.SENDS}'
+                ORDER BY {path}, task_id, idx) END"""

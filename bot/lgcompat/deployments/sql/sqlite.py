@@ -1,0 +1,181 @@
+"""The tables of `SqliteSaver`."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from lgcompat.deployments import layout, limits
+from lgcompat.deployments.sql.checkpoint import Row, Write
+from lgcompat.deployments.sql.codec import MALFORMED, Blob, Unreadable, unpack
+from lgcompat.deployments.sql.schedule import is_idle
+from lgcompat.deployments.sql.store import opened
+from lgcompat.deployments.sql.threads import thread
+from lgcompat.deployments.store import Deployment, Query, Store
+from lgcompat.errors import Refusal
+from lgcompat_rules.thread import Thread
+
+PAGE = 5000
+
+
+def _bounded(column: str) -> str:
+    return f"CASE WHEN length({column}) <= {limits.VALUE_BYTES} THEN CAST({column} AS BLOB) END"
+
+
+_ROW = f"""
+    c.checkpoint_ns, c.checkpoint_id, coalesce(c.type, ''),
+    {_bounded("c.checkpoint")}, {_bounded("c.metadata")}"""
+# Beside max(), SQLite takes a bare column from the row that has the maximum. So the inner queries
+# read only the primary key's index, and no older checkpoint is ever fetched.
+_ROOTS = f"""
+    SELECT c.thread_id, {_ROW}, EXISTS (
+        SELECT 1 FROM writes w
+        WHERE (w.thread_id, w.checkpoint_ns, w.checkpoint_id) = (c.thread_id, '', c.checkpoint_id))
+    FROM (
+        SELECT thread_id, rowid AS at, max(checkpoint_id) FROM checkpoints
+        WHERE checkpoint_ns = '' AND {{chosen}}
+        GROUP BY thread_id ORDER BY thread_id LIMIT :page) latest
+    CROSS JOIN checkpoints c ON c.rowid = latest.at"""
+_SUBGRAPHS = f"""
+    SELECT {_ROW} FROM (
+        SELECT rowid AS at, max(checkpoint_id) FROM checkpoints
+        WHERE thread_id = ? AND checkpoint_ns > '' GROUP BY checkpoint_ns) latest
+    CROSS JOIN checkpoints c ON c.rowid = latest.at"""
+_WRITES = f"""
+    SELECT task_id, {{path}}, channel, coalesce(type, ''), {_bounded("value")} FROM writes
+    WHERE thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ? ORDER BY task_id, idx"""
+_HISTORY = f"""
+    SELECT {_ROW} FROM checkpoints c WHERE thread_id = ? AND checkpoint_ns = ''
+    ORDER BY checkpoint_id DESC LIMIT {limits.HISTORY_STEPS}"""
+_COUNT = """
+    SELECT count(*) FROM (
+        SELECT DISTINCT thread_id FROM checkpoints WHERE checkpoint_ns = '' LIMIT ?)"""
+
+_UNWRITABLE = (
+    "The SQLite file cannot be opened: lgcompat must be able to read it, and SQLite to create"
+    " its -shm file in the same directory."
+)
+_CAUSES = {
+    sqlite3.SQLITE_NOTADB: "The file is not a SQLite database: check the path in the URL.",
+    sqlite3.SQLITE_CORRUPT: "The SQLite file is corrupt: copy a live one with `sqlite3 .backup`.",
+    sqlite3.SQLITE_BUSY: "Another program keeps the SQLite file locked: try again.",
+    sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
+    sqlite3.SQLITE_READONLY: _UNWRITABLE,
+}
+
+
+def connect(deployment: Deployment) -> AbstractAsyncContextManager[Store]:
+    return opened(_Sqlite(deployment.url))
+
+
+class _Sqlite:
+    kind = "SQLite"
+
+    def __init__(self, url: str) -> None:
+        self.address = url.partition("?")[0]
+        self._path = Path(unquote(self.address.removeprefix("sqlite:///"))).expanduser()
+        self._connection: sqlite3.Connection | None = None
+        self._writes = ""
+
+    def open(self) -> None:
+        if not self._path.is_file():
+            raise Refusal(
+                "The SQLite file does not exist: check the URL, which is sqlite:///relative/path"
+                " or sqlite:////absolute/path."
+            )
+        with _explained():
+            uri = f"{self._path.absolute().as_uri()}?mode=ro"
+            self._connection = sqlite3.connect(uri, uri=True, isolation_level=None)
+            checkpoints, writes = self._columns("checkpoints"), self._columns("writes")
+        if "checkpoint_ns" not in checkpoints or "value" not in writes:
+            raise Refusal(
+                "The SQLite file has no LangGraph checkpoint tables: give the file that the"
+                " checkpointer writes to."
+            )
+        self._writes = _WRITES.format(path="task_path" if "task_path" in writes else "''")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        with _explained():
+            self._execute("BEGIN")
+            try:
+                yield
+            finally:
+                self._execute("END")
+
+    def page(self, query: Query, after: str | None) -> tuple[list[Thread], str | None]:
+        chosen = "thread_id >= ''" if after is None else "thread_id > :after"
+        if query.ids is not None:
+            chosen += " AND thread_id IN (SELECT value FROM json_each(:ids))"
+        arguments = {"after": after, "page": PAGE, "ids": json.dumps(list(query.ids or ()))}
+        threads: list[Thread] = []
+        seen = size = 0
+        rows = self._execute(_ROOTS.format(chosen=chosen), arguments)
+        for id, _, checkpoint, kind, body, metadata, has_writes in rows:
+            seen += 1
+            loaded, idle = _unpacked(Blob(kind, body))
+            idle = idle and not has_writes
+            if query.needs.finished or not idle:
+                root = Row("", checkpoint, loaded, Blob("json", metadata))
+                threads.append(self._thread(id, root, has_writes, idle, query))
+                size += len(body or b"")
+            if seen == PAGE or size > limits.BATCH_BYTES:
+                rows.close()
+                return threads, id
+        return threads, None
+
+    def _thread(self, id: str, root: Row, has_writes: bool, idle: bool, query: Query) -> Thread:
+        subgraphs = [] if idle else [_row(*row) for row in self._execute(_SUBGRAPHS, (id,))]
+        for row in [root, *subgraphs] if has_writes else subgraphs:
+            writes = self._execute(self._writes, (id, row.namespace, row.id))
+            row.writes = [Write(*names, Blob(kind, data)) for *names, kind, data in writes]
+        return thread(str(id), root, subgraphs, query)
+
+    def count(self, up_to: int) -> int:
+        return int(self._execute(_COUNT, (up_to,)).fetchone()[0])
+
+    def checkpoints(self, thread: str) -> list[Row]:
+        return [_row(*row) for row in self._execute(_HISTORY, (thread,))]
+
+    def interrupt(self) -> None:
+        if self._connection:
+            with suppress(sqlite3.ProgrammingError):  # already closed
+                self._connection.interrupt()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    def _columns(self, table: str) -> set[str]:
+        return {name for (name,) in self._execute("SELECT name FROM pragma_table_info(?)", [table])}
+
+    def _execute(self, statement: str, arguments: Any = ()) -> sqlite3.Cursor:
+        assert self._connection
+        return self._connection.execute(statement, arguments)
+
+
+def _row(namespace: str, id: str, kind: str, body: bytes | None, metadata: bytes | None) -> Row:
+    return Row(namespace, id, Blob(kind, body), Blob("json", metadata))
+
+
+def _unpacked(body: Blob) -> tuple[Any, bool]:
+    """The checkpoint, and whether it plainly calls for no work."""
+    try:
+        loaded = unpack(body)
+        return loaded, loaded["v"] == layout.NEWEST_FORMAT and is_idle(loaded["channel_values"])
+    except (Unreadable, *MALFORMED):
+        return body, False
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """SQLite's own messages can quote a row."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        name = getattr(error, "sqlite_errorname", "text that is not UTF-8")
+        unknown = f"SQLite could not read the checkpoint tables ({name}): check the file."
+        raise Refusal(_CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, unknown)) from None

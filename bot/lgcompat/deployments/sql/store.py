@@ -1,0 +1,112 @@
+"""The `Store` over a database, whose driver blocks and so works on a thread of its own."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, asynccontextmanager
+from dataclasses import replace
+from typing import Protocol, TypeVar
+
+from lgcompat.deployments import limits
+from lgcompat.deployments.scanning import Batches, ahead, too_slow
+from lgcompat.deployments.sql.checkpoint import Row
+from lgcompat.deployments.sql.threads import step
+from lgcompat.deployments.store import Query, Step, Store
+from lgcompat_rules.thread import Thread
+
+T = TypeVar("T")
+_IDS_AT_ONCE = 200
+
+
+class Database(Protocol):
+    kind: str
+    address: str
+
+    def open(self) -> None: ...
+
+    def snapshot(self) -> AbstractContextManager[object]:
+        """A short read-only transaction, which turns the driver's errors into a Refusal."""
+        ...
+
+    def page(self, query: Query, after: str | None) -> tuple[list[Thread], str | None]:
+        """Some threads, perhaps with finished ones, and where the next page starts, if any."""
+        ...
+
+    def count(self, up_to: int) -> int: ...
+
+    def checkpoints(self, thread: str) -> list[Row]:
+        """The root's most recent, newest first."""
+        ...
+
+    def interrupt(self) -> None:
+        """Ends the statement in progress, from another thread."""
+        ...
+
+    def close(self) -> None: ...
+
+
+@asynccontextmanager
+async def opened(database: Database) -> AsyncIterator[Store]:
+    worker = ThreadPoolExecutor(1, "lgcompat-database")
+    try:
+        store = _SqlStore(database, worker)
+        await store.call(database.open)
+        yield store
+    finally:
+        database.interrupt()
+        worker.submit(database.close)
+        worker.shutdown(wait=False)
+
+
+class _SqlStore:
+    def __init__(self, database: Database, worker: ThreadPoolExecutor) -> None:
+        self.kind, self.address = database.kind, database.address
+        self._database, self._worker = database, worker
+
+    async def call(self, work: Callable[[], T]) -> T:
+        try:
+            # A little past the server's own timeout, for a server that has gone silent.
+            async with asyncio.timeout(limits.REQUEST_SECONDS * 1.1):
+                return await asyncio.wrap_future(self._worker.submit(work))
+        except TimeoutError:
+            self._database.interrupt()
+            raise too_slow() from None
+
+    async def _read(self, work: Callable[..., T], *arguments: object) -> T:
+        def read() -> T:
+            with self._database.snapshot():
+                return work(*arguments)
+
+        return await self.call(read)
+
+    def threads(self, query: Query) -> Batches:
+        return ahead(self._all(query) if query.ids is None else self._chosen(query, query.ids))
+
+    async def _all(self, query: Query) -> Batches:
+        after = None
+        while True:
+            threads, after = await self._read(self._database.page, query, after)
+            yield [t for t in threads if query.needs.finished or t.state != "finished"]
+            if after is None:
+                return
+
+    async def _chosen(self, query: Query, ids: frozenset[str]) -> Batches:
+        ordered = sorted(id for id in ids if "\0" not in id)
+        for start in range(0, len(ordered), _IDS_AT_ONCE):
+            some = frozenset(ordered[start : start + _IDS_AT_ONCE])
+            chosen = replace(query, ids=some, needs=replace(query.needs, finished=True))
+            async for batch in self._all(chosen):
+                yield batch
+
+    async def count(self, up_to: int) -> int:
+        return await self._read(self._database.count, up_to)
+
+    async def served_nodes(self, graph: str) -> frozenset[str] | None:
+        return None
+
+    async def history(self, thread: str) -> Sequence[Step]:
+        rows = await self._read(self._database.checkpoints, thread)
+        return [step(row) for row in reversed(rows)]
+
+    def studio_link(self, thread: str) -> str | None:
+        return None
