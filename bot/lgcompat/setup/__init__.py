@@ -1,0 +1,1 @@
+"""Registering the GitHub App, and testing a set-up."""
