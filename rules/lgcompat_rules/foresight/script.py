@@ -1,0 +1,170 @@
+"""What a node does for any thread at all: its run with every value unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from lgcompat_rules import body as ir
+from lgcompat_rules.foresight.outcome import Outcome, Way, library_outcomes, outcomes, routes
+from lgcompat_rules.foresight.run import Event, Run
+from lgcompat_rules.foresight.values import (
+    COMMAND,
+    PREVIOUS,
+    STATE,
+    Path,
+    Record,
+    Value,
+    options,
+    origin,
+    sources,
+    stored,
+    unknown,
+    wording,
+)
+from lgcompat_rules.place import Place
+from lgcompat_rules.shape import START, Node, Router, Shape
+
+Guards = tuple[tuple[Value, bool], ...]
+
+
+def blank_run(body: ir.Body | None) -> Run:
+    run = Run()
+    if body is None:
+        run.returns.append((unknown("library"), ()))
+        return run
+    return run.of(body, stored((STATE,)), stored((PREVIOUS,)))
+
+
+def label(event: Event) -> str:
+    """Tells one question or side effect from another, wherever its code has moved."""
+    match event.step:
+        case ir.Ask():
+            return f"ask {wording(event.value)}"
+        case ir.Outside(name=name, kind="effect" | "network"):
+            return f"{name} {wording(event.value)}"
+        case ir.Unfollowed():
+            return "unfollowed "
+    return ""
+
+
+def steps(body: ir.Body | None) -> Iterator[ir.Step]:
+    """Every step, nested ones too, in written order. Stays out of subgraphs."""
+    for step in body or ():
+        yield step
+        match step:
+            case ir.Branch(_, then, otherwise):
+                yield from steps((*then, *otherwise))
+            case ir.Try(inner, handlers):
+                yield from steps((*inner, *(s for _, handler in handlers for s in handler)))
+            case ir.Loop(body=inner) | ir.Helper(body=inner) | ir.RunTask(body=inner):
+                yield from steps(inner)
+
+
+def subgraphs(node: Node) -> list[Shape]:
+    bodies = (node.body, *node.tools.values())
+    found = (step.graph for body in bodies for step in steps(body) if isinstance(step, ir.RunGraph))
+    return list({id(shape): shape for shape in found}.values())
+
+
+@dataclass(frozen=True)
+class Script:
+    node: Node
+    shape: Shape
+    routers: tuple[Router, ...]
+
+    @cached_property
+    def run(self) -> Run:
+        return blank_run(self.node.body)
+
+    @cached_property
+    def router_runs(self) -> tuple[Run, ...]:
+        return tuple(blank_run(router.body) for router in self.routers)
+
+    @cached_property
+    def subgraphs(self) -> list[Shape]:
+        return subgraphs(self.node)
+
+    @cached_property
+    def labels(self) -> Mapping[int, str]:
+        """By the id of the step. A step in a loop goes by its first turn."""
+        return {id(event.step): label(event) for event in reversed(self.run.events)}
+
+    @cached_property
+    def deeds(self) -> tuple[str, ...]:
+        """The labels of all that the world can notice of this node."""
+        if self.node.body is not None:
+            labels = (self.labels[id(event.step)] for event in self.run.events)
+            return tuple(dict.fromkeys(filter(None, labels)))
+        acts = self.node.tools or self.node.approvals or self.shape.kind != "agent"
+        return ("library ",) if acts and self.node.name != START else ()
+
+    @cached_property
+    def outcomes(self) -> tuple[tuple[Outcome, Guards], ...]:
+        if self.node.body is None:
+            return tuple((outcome, ()) for outcome in library_outcomes(self.node))
+        return tuple(
+            (outcome, guards)
+            for value, guards in self.run.returns
+            for outcome in outcomes(value, self.node, self.shape, self.run)
+        )
+
+    @cached_property
+    def ways(self) -> tuple[tuple[Way, Guards], ...]:
+        """Where its commands and routers may send a thread, and under which tests."""
+        routed = (
+            (way, guards)
+            for router, run in zip(self.routers, self.router_runs, strict=True)
+            for value, guards in run.returns
+            for way in routes(value, router, self.shape, run)
+        )
+        commanded = ((outcome.way, guards) for outcome, guards in self.outcomes if outcome.way)
+        return (*commanded, *routed)
+
+    @cached_property
+    def written(self) -> Mapping[str, frozenset[int]]:
+        """By key, the origins of the values that it may write."""
+        found: dict[str, frozenset[int]] = {}
+        for outcome, _ in self.outcomes:
+            for key, value in outcome.update.items():
+                found[key] = found.get(key, frozenset()) | {origin(value)}
+        return found
+
+    @cached_property
+    def writes_unknown(self) -> bool:
+        return any(outcome.open for outcome, _ in self.outcomes)
+
+    @cached_property
+    def reads(self) -> Mapping[Path, Place | None]:
+        """Reads that fail on data of another shape, its routers' too."""
+        runs = (*self.router_runs, self.run)
+        return {path: place for run in runs for path, place in run.reads.items()}
+
+    @cached_property
+    def touched(self) -> frozenset[Path]:
+        return frozenset().union(*(run.touched for run in (self.run, *self.router_runs)))
+
+    @cached_property
+    def choices(self) -> tuple[Value, ...]:
+        """The values that decide where a thread goes next."""
+        found: list[Value] = []
+        for run in self.router_runs:
+            found += [*run.tests, *(value for value, _ in run.returns)]
+        returned = (option for value, _ in self.run.returns for option in options(value))
+        commands = [
+            value for value in returned if isinstance(value, Record) and value.ref == COMMAND
+        ]
+        if gotos := [goto for command in commands if (goto := command.fields.get("goto"))]:
+            found += [*self.run.tests, *gotos]
+        return tuple(value for value in found if sources(value))
+
+    @cached_property
+    def tested(self) -> frozenset[str]:
+        """The keys whose values decide what it does or where a thread goes next."""
+        values = (*self.run.tests, *self.choices)
+        return state_keys(frozenset().union(*map(sources, values)))
+
+
+def state_keys(paths: frozenset[Path]) -> frozenset[str]:
+    return frozenset(str(path[1]) for path in paths if len(path) > 1 and path[0] == STATE)

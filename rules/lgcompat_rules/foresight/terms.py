@@ -1,0 +1,222 @@
+"""The value of a term."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from math import prod
+
+from lgcompat_rules.body import PREVIOUS, Attr, Const, Item, Method, Op, Opaque, Term, Var
+from lgcompat_rules.foresight import data
+from lgcompat_rules.foresight.access import Access, is_scalar, lift
+from lgcompat_rules.foresight.values import (
+    ABSENT,
+    COMMAND,
+    FINAL,
+    MAX_OPTIONS,
+    SEND,
+    Either,
+    Record,
+    Seq,
+    Sym,
+    Text,
+    Value,
+    either,
+    options,
+    record,
+    seq,
+    unknown,
+    wording,
+)
+from lgcompat_rules.schema import Scalar
+
+MAX_ITEMS = 500
+
+Scope = Mapping[str, Value]
+_PACKETS: Mapping[str, tuple[str, tuple[str, ...]]] = {
+    "send": (SEND, ("node", "payload")),
+    "command": (COMMAND, ("goto", "update", "parent")),
+    "final": (FINAL, ("value", "save")),
+}
+_NEVER_FAIL = frozenset({"==", "!=", "is", "str", "format"})
+_NUMBERS = frozenset({"int", "float", "bool"})
+
+
+class Terms(Access):
+    uses_previous = False
+
+    def value(self, term: Term, scope: Scope) -> Value:
+        match term:
+            case Const(value):
+                return value
+            case Var(name):
+                self.uses_previous |= term == PREVIOUS
+                return scope[name] if name in scope else unknown("unassigned")
+            case Item(of, key):
+                return self.item(self.value(of, scope), self.value(key, scope), term.place)
+            case Attr(of, name):
+                return self.attribute(self.value(of, scope), name, term.place)
+            case Method(of, name, args):
+                return self.method(self.value(of, scope), name, self.all(args, scope), term.place)
+            case Opaque(what, args):
+                return unknown(what, *self.all(args, scope))
+            case Op("and" | "or"):
+                return self._short_circuit(term.name == "or", term.args, scope)
+            case Op("if", (test, then, otherwise)):
+                return self._choice(self.value(test, scope), then, otherwise, scope)
+            case Op(name, args):
+                return self._spread(name, self.all(args, scope))
+
+    def all(self, terms: Sequence[Term], scope: Scope) -> list[Value]:
+        return [self.value(term, scope) for term in terms]
+
+    def _short_circuit(self, stop_at: bool, terms: Sequence[Term], scope: Scope) -> Value:
+        undecided: list[Value] = []
+        value: Value = None
+        for term in terms:
+            value = self.value(term, scope)
+            truth = self.truth(value)
+            if truth is stop_at:
+                break
+            if truth is None:
+                undecided.append(value)
+        if not undecided or (truth is stop_at and isinstance(value, bool)):
+            return value
+        if truth is not stop_at and truth is not None and len(undecided) == 1:
+            return undecided[0] if isinstance(value, bool) else unknown(stop_at, *undecided, value)
+        return unknown(stop_at, *undecided, value)
+
+    def _choice(self, test: Value, then: Term, otherwise: Term, scope: Scope) -> Value:
+        truth = self.truth(test)
+        if truth is not None:
+            return self.value(then if truth else otherwise, scope)
+        self.undecided(test)
+        return either([self.value(then, scope), self.value(otherwise, scope)], limit=64)
+
+    def undecided(self, test: Value) -> None:
+        """Called with each test that could go either way."""
+
+    def _spread(self, name: str, args: Sequence[Value]) -> Value:
+        """An operation on alternatives gives the alternatives of its results."""
+        keeps_options = name in ("list", "dict", "new", "send", "command", "final")
+        ways = prod(len(options(arg)) for arg in args)
+        if keeps_options or not 1 < ways <= MAX_OPTIONS:
+            return self.operate(name, args)
+        return either(self.operate(name, way) for way in product(*map(options, args)))
+
+    def operate(self, name: str, args: Sequence[Value]) -> Value:
+        if name in _PACKETS:
+            ref, names = _PACKETS[name]
+            return record(dict(zip(names, args, strict=False)), ref)
+        match name, args:
+            case "not" | "bool", [value]:
+                truth = self.truth(value)
+                return unknown(name, value) if truth is None else truth is (name == "bool")
+            case "list", _:
+                return seq(args)
+            case "dict", _:
+                return self._dict(args)
+            case "merge", _:
+                return self._merge(args)
+            case "new", [str(ref), Record(fields)]:
+                return record(fields, ref, unknown("defaults", ref))
+            case "getattr", [of, str(attribute), *default]:
+                return self.get(of, attribute, default[0] if default else None)
+            case "isinstance", [value, *classes]:
+                return self._is_instance(value, classes)
+            case "in", [key, Record() | Sym() as of] if isinstance(key, str):
+                return self.has(of, key)
+            case "is" | "==", [Record() | Seq() | Text(), None]:
+                return False
+            case "len", [Seq(items)]:
+                return len(items)
+            case "enumerate", [Seq(items)]:
+                return seq(seq(entry) for entry in enumerate(items))
+            case "|", [Record(), _] | [_, Record()]:
+                return self._merge(args)
+            case "concat" | "+", _ if any(isinstance(arg, Seq) for arg in args):
+                return self._concat(name, args)
+        return self._plain(name, args)
+
+    def _plain(self, name: str, args: Sequence[Value]) -> Value:
+        if name not in data.OPERATIONS:
+            return unknown(name, *args)
+        result = lift(name, partial(data.operate, name), *args)
+        if not isinstance(result, Sym):
+            return result
+        if name == "format" or (name == "+" and any(isinstance(a, str | Text) for a in args)):
+            result = _text(result, args)
+        parts = [arg for arg in args if isinstance(arg, Sym) and arg.path is not None]
+        for part in parts:
+            assert part.path is not None
+            if name in ("==", "in"):
+                self.touched.update((*part.path, f"=={wording(a)}") for a in args if a is not part)
+            if name not in _NEVER_FAIL:
+                self.checked(result, (*part.path, name))
+        if name in ("+", "|") and result.read is None:
+            self._same_kinds(name, args)
+        return result
+
+    def _same_kinds(self, name: str, args: Sequence[Value]) -> None:
+        kinds = {"number" if kind in _NUMBERS else kind for kind in map(self.kind, args)}
+        if len(kinds - {"", "object"}) > 1:
+            for arg in args:
+                self.fail(arg, name)
+
+    def _concat(self, name: str, parts: Sequence[Value]) -> Value:
+        if name == "+":
+            self._same_kinds(name, parts)
+        items: list[Value] = []
+        for part in parts:
+            if not isinstance(part, Seq) or len(items) > MAX_ITEMS:
+                whole = lift("concat", partial(data.operate, "concat"), *parts)
+                return replace(whole, kind="list") if isinstance(whole, Sym) else whole
+            items += part.items
+        return seq(items)
+
+    def _dict(self, args: Sequence[Value]) -> Value:
+        fields: dict[Scalar, Value] = {}
+        rest = None
+        for key, value in zip(args[::2], args[1::2], strict=False):
+            if isinstance(key, str | int | float | None):
+                fields[key] = value
+            else:
+                rest = unknown("entry", rest, key, value)
+        return record(fields, rest=rest)
+
+    def _merge(self, parts: Sequence[Value]) -> Value:
+        fields: dict[Scalar, Value] = {}
+        rest = None
+        for part in parts:
+            if self.kind(part) in ("list", "str", "none", *_NUMBERS):
+                self.fail(part, "|")
+            known = [option for option in options(part) if isinstance(option, Record)]
+            for name in dict.fromkeys(name for option in known for name in option.fields):
+                fields[name] = either(
+                    option.fields.get(name, fields.get(name, ABSENT)) for option in known
+                )
+            beyond = [o.rest if isinstance(o, Record) else o for o in options(part)]
+            for extra in beyond:
+                if isinstance(extra, Sym):
+                    rest = extra if rest is None else unknown("merge", rest, extra)
+        first = parts[0] if parts and isinstance(parts[0], Record) else record({})
+        return record(fields, first.ref, rest, first.path)
+
+    def _is_instance(self, value: Value, classes: Sequence[Value]) -> Value:
+        if isinstance(value, Record | Seq) and self.kind(value) != "object":
+            return self.kind(value) in classes
+        if isinstance(value, Record) and value.ref in classes:
+            return True
+        if isinstance(value, Either) or not (isinstance(value, Sym) or is_scalar(value)):
+            return unknown("isinstance", value, *classes)
+        loose = isinstance(value, Sym) and value.loose
+        return lift("isinstance", data.is_instance, value, loose, *classes)
+
+
+def _text(whole: Sym, parts: Sequence[Value]) -> Text:
+    template = "".join(wording(part) or "{}" for part in parts)[:2000]
+    return Text(
+        whole.origin, whole.read, None, whole.sources, "str", cost=whole.cost, template=template
+    )

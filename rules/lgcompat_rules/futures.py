@@ -1,0 +1,109 @@
+"""Where one thread can go under base and under head, and how the two differ."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import groupby
+
+from lgcompat_rules.change import Harm
+from lgcompat_rules.foresight.access import Failure
+from lgcompat_rules.foresight.forecast import Outlook
+from lgcompat_rules.foresight.given import Evidence
+from lgcompat_rules.foresight.lens import Lens
+from lgcompat_rules.foresight.plan import Deed
+from lgcompat_rules.foresight.position import Position
+from lgcompat_rules.foresight.supersteps import Nodes
+from lgcompat_rules.transition import Transition
+
+
+class Futures:
+    """`fresh` is a new thread like this one, under head. Differences go by base's names."""
+
+    def __init__(
+        self, transition: Transition, position: Position, lens: Lens, evidence: Evidence
+    ) -> None:
+        self._transition, self._position = transition, position
+        ran, origins = position.ran or frozenset(), transition.origins
+        alike = [(node, key) for node, key in transition.same_writes if origins[node] in ran]
+        self.base = Outlook(lens, evidence).resumed(position, transition.base)
+        self.head = Outlook(lens, evidence).resumed(position, transition.head)
+        self.fresh = Outlook(lens, evidence).fresh(position, transition.head, alike)
+        self.hidden = lens.saw_hidden()  # a value that mattered is not shown
+        self._judged: dict[object, list[Harm]] = {}
+
+    def remembered(
+        self, judge: Callable[[Futures, Position], Iterable[Harm]], position: Position
+    ) -> list[Harm]:
+        if judge not in self._judged:
+            self._judged[judge] = list(dict.fromkeys(judge(self, position)))
+        return self._judged[judge]
+
+    @cached_property
+    def failures(self) -> list[tuple[Nodes, Failure]]:
+        """Those that head brings, with head's names."""
+        found = []
+        for (nodes, _), failure in self.head.failures.items():
+            before = self.base.failures.get((self._transition.base_nodes(nodes), failure))
+            if before is not None and (before.sure or not failure.sure):
+                continue
+            # What fails for a new thread too may be a matter of its input, or a plain bug.
+            anyone = self.fresh.failures.get((nodes, failure))
+            if anyone is None or (failure.sure and not (self._position.finished and anyone.sure)):
+                found.append((nodes, failure))
+        return found
+
+    def _named(self, deeds: Iterable[Deed]) -> set[Deed]:
+        return {self._transition.base_deed(deed) for deed in deeds if deed[1]}
+
+    def _counted(self, deeds: Counter[Deed]) -> Counter[Deed]:
+        return Counter(self._transition.base_deed(deed) for deed in deeds.elements() if deed[1])
+
+    @cached_property
+    def missing(self) -> set[Deed]:
+        return {deed for deed in self.base.may if deed[1]} - self._named(self.head.may)
+
+    @cached_property
+    def extra(self) -> set[Deed]:
+        return self._named(self.head.may) - self.base.may
+
+    @cached_property
+    def head_must(self) -> Counter[Deed]:
+        return self._counted(self.head.must)
+
+    @cached_property
+    def fresh_must(self) -> Counter[Deed]:
+        return self._counted(self.fresh.must)
+
+    def fresh_around(self, nodes: set[str]) -> tuple[set[Deed], set[Deed]]:
+        """What a new thread that passes these nodes does before them, and what it does in all."""
+        passing = [node for node, old in self._transition.origins.items() if old in nodes]
+        before, after = self.fresh.around(passing) or (set(), self.fresh.may)
+        return self._named(before), self._named(before | after)
+
+    @cached_property
+    def may_differ(self) -> bool:
+        sure = Counter({deed: times for deed, times in self.base.must.items() if deed[1]})
+        return bool(self.missing or self.extra) or sure != self.head_must
+
+    @cached_property
+    def surely_differ(self) -> bool:
+        shared = self.base.must.keys() & self.head_must.keys()
+        return (
+            not self.missing.isdisjoint(self.base.must)
+            or not self.extra.isdisjoint(self.head_must)
+            or any(self.base.must[deed] != self.head_must[deed] for deed in shared)
+            or self._swapped(shared)
+        )
+
+    def _swapped(self, deeds: set[Deed]) -> bool:
+        ranks = {self._transition.base_deed(d): rank for d, rank in self.head.rank.items()}
+        pairs = sorted((self.base.rank[deed], ranks[deed]) for deed in deeds)
+        latest: tuple[int, ...] = ()
+        for _, together in groupby(pairs, key=lambda pair: pair[0]):
+            now = [rank for _, rank in together]
+            if now[0] < latest:
+                return True
+            latest = max(latest, now[-1])
+        return False

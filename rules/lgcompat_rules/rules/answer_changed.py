@@ -1,0 +1,83 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from lgcompat_rules import body as ir
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.foresight.plan import Plan
+from lgcompat_rules.foresight.run import Event, Run
+from lgcompat_rules.foresight.script import label
+from lgcompat_rules.foresight.values import ANSWER, Path
+from lgcompat_rules.resuming import Routine, edited_routines
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.transition import Transition
+from lgcompat_rules.validation import parts
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    for routine in edited_routines(transition):
+        before, after = routine.events("ask")
+        known = {label(event) for event in before}
+        changed = [
+            new
+            for old, new in zip(before, after, strict=False)
+            if label(old) == label(new) or label(new) not in known
+            if _expects_more(routine, old, new)
+        ]
+        if changed:
+            yield Change(
+                subject=routine.subject,
+                message=f"An `interrupt()` in {routine.title} now expects another form of answer.",
+                consequence="An answer in the old form, stored or still to come, would crash them "
+                "or be misread.",
+                fix="Accept both forms until the threads that were asked in the old way have gone.",
+                judge=partial(_judge, routine, changed),
+                place=routine.place(changed),
+                needs=routine.needs,
+                may_block=len(before) > 1,
+                inflow=True,
+            )
+
+
+def _uses(run: Run, ask: Event) -> tuple[set[Path], set[Path]]:
+    """The parts of an answer that code insists on, and the constants that it is compared with."""
+    root = (ANSWER, str(ask.slot))
+    compared = {p for p in run.touched if p[:2] == root and str(p[-1]).startswith("==")}
+    return {path[2:] for path in run.reads if path[:2] == root}, {path[2:] for path in compared}
+
+
+def _schema(ask: Event, plan: Plan) -> list[object]:
+    declared = ask.step.answer if isinstance(ask.step, ir.Ask) else None
+    inside = parts(declared, plan.classes) if declared else ()
+    return [known.fields if (known := plan.classes.get(part.ref)) else part for part in inside]
+
+
+def _expects_more(routine: Routine, old: Event, new: Event) -> bool:
+    (needed, compared), (needs, compares) = _uses(routine.runs[0], old), _uses(routine.runs[1], new)
+    schema = _schema(new, routine.transition.head)
+    retyped = bool(schema) and schema != _schema(old, routine.transition.base)
+    return retyped or bool(needs - needed) or bool(compares and compared - compares)
+
+
+def _judge(routine: Routine, changed: list[Event], situation: Situation) -> Iterator[Harm]:
+    yield from routine.judge("answer")(situation)
+    for _, work, _ in routine.open_works(situation):
+        for ask in changed:
+            asker = work.call(ask.slot[:-1])
+            hidden = work.calls is None if asker is None else asker.answers is None
+            if work.state == "paused" and (hidden or (asker and asker.answers == ask.slot[-1])):
+                yield Harm("crash", certain=False, weight="review")
+
+
+RULE = Rule(
+    name="answer-changed",
+    summary="An `interrupt()` expects another form of answer.",
+    breaks="Answers already given are stored, and replayed into the new code: one that fails the "
+    "new form blocks. An answer still to come depends on the client, so that only warns.",
+    example="""\
+-approved = interrupt("Approve?") == "yes"
++approved = interrupt("Approve?")["decision"] == "yes\"""",
+    safe_way="Accept both forms until the threads that were asked in the old way have gone.",
+    changes=changes,
+)

@@ -1,0 +1,85 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lgcompat_rules import body as ir
+from lgcompat_rules.change import Change, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.run import Event, Run
+from lgcompat_rules.foresight.values import Record, Seq, origin
+from lgcompat_rules.resuming import Routine, edited_routines, outline
+from lgcompat_rules.transition import Transition
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    for routine in edited_routines(transition):
+        before, after = ([e for e in r.events if e.kind in ("task", "graph")] for r in routine.runs)
+        old, new = list(map(_identity, before)), list(map(_identity, after))
+        displaced = _is_displaced(old, new)
+        guarded = list(map(outline, before)) != list(map(outline, after))[: len(before)]
+        if displaced or guarded or _results(routine.runs[0]) != _results(routine.runs[1], routine):
+            first = [e for index, e in enumerate(after) if old[index:][:1] != [_identity(e)]]
+            yield _change(routine, before, after, first, displaced)
+
+
+def _identity(event: Event) -> tuple[str, int]:
+    return event.step.name if isinstance(event.step, ir.RunTask) else "", origin(event.value)
+
+
+def _is_displaced(old: list[tuple[str, int]], new: list[tuple[str, int]]) -> bool:
+    pairs = zip(old, new, strict=False)
+    return len(new) < len(old) or any(
+        a != b and (a[0] != b[0] or a in new or b in old) for a, b in pairs
+    )
+
+
+def _results(run: Run, routine: Routine | None = None) -> dict[str, object]:
+    """The form of what each task returns. With a routine, only for the tasks that base has."""
+    return {
+        name: set(value.fields) if isinstance(value, Record) else isinstance(value, Seq)
+        for name, value in run.results.items()
+        if routine is None or name in routine.runs[0].results
+    }
+
+
+def _change(
+    routine: Routine, before: list[Event], after: list[Event], first: list[Event], displaced: bool
+) -> Change:
+    old, new = ([_identity(event)[0] for event in side] for side in (before, after))
+    renamed = [(a, b) for a, b in zip(old, new, strict=False) if a not in new and b not in old]
+    calls = "`@task`" if any(old) else "subgraph"
+    message = f"The {calls} calls in {routine.title} no longer line up with those that were saved."
+    fix = "Keep the existing calls and their order, and add new ones after the last `interrupt()`."
+    if renamed and all(renamed[0]):
+        was, now = map(quoted, renamed[0])
+        message = f"The task {was}, called in {routine.title}, is now named {now}."
+        fix = f"Keep its stored name with {quoted(f'@task(name={renamed[0][0]!r})')}."
+    return Change(
+        subject=routine.subject,
+        message=message,
+        consequence="Saved work is matched by position, so theirs would be done again, or handed "
+        "to the wrong call.",
+        fix=fix,
+        judge=routine.judge("task", "subgraph", "result"),
+        place=routine.place(first or after),
+        needs=routine.needs,
+        inflow=True,
+        speculative=not displaced,
+    )
+
+
+RULE = Rule(
+    name="call-moved",
+    summary="`@task` or subgraph calls are renamed, reordered, inserted or removed.",
+    breaks="On a resume, a task's saved result is found by its name and position, and a "
+    "subgraph's saved state by its position alone. A task that has moved or been renamed runs "
+    "again, side effects included. When calls to one task, or to subgraphs, shift, each gets "
+    "what was saved for another. A saved result can also have a form that the new code fails on.",
+    example="""\
++guest = tidy(guest).result()
+ receipt = charge_deposit(guest).result()
+ interrupt("Send the confirmation?")""",
+    safe_way="Add calls after the last point at which threads wait. Keep a renamed task's name "
+    "with `@task(name=...)`. For more than that, serve a new entrypoint beside the old one.",
+    changes=changes,
+)

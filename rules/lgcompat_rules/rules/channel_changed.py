@@ -1,0 +1,127 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from lgcompat_rules import body as ir
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight import data
+from lgcompat_rules.foresight.given import held, pending_writes
+from lgcompat_rules.foresight.lens import Lens
+from lgcompat_rules.foresight.run import Run
+from lgcompat_rules.foresight.values import ABSENT, STATE, seq, stored, unknown
+from lgcompat_rules.shape import Key
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.thread import HIDDEN, Frame, Needs
+from lgcompat_rules.transition import Transition
+from lgcompat_rules.validation import kind_of
+
+_ACCUMULATING = ("reducer", "topic", "delta")
+_FORGETFUL = ("ephemeral", "untracked")
+_NAMES = {
+    "plain": "a plain key",
+    "reducer": "a key with a reducer",
+    "topic": "a `Topic`",
+    "delta": "a `DeltaChannel`",
+    "ephemeral": "an `EphemeralValue`",
+    "untracked": "an `UntrackedValue`",
+    "unresolved": "a channel that lgcompat cannot read",
+}
+_OPERATORS: dict[str, ir.OpName] = {"add": "+", "iadd": "+", "concat": "+", "or_": "|", "ior": "|"}
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    for name, after in transition.head.shape.keys.items():
+        before = transition.base.shape.keys.get(name)
+        if before is None or before.channel in _FORGETFUL:
+            continue
+        retyped = after.channel in _ACCUMULATING and kind_of(before.type) != kind_of(after.type)
+        rewritten = (before.reducer, before.reducer_body) != (after.reducer, after.reducer_body)
+        if before.channel != after.channel:
+            message = (
+                f"{quoted(name)} is now {_NAMES[after.channel]}, not {_NAMES[before.channel]}."
+            )
+        elif retyped or rewritten:
+            message = (
+                f"The reducer of {quoted(name)} now merges another kind of value, or otherwise."
+            )
+        else:
+            continue
+        drops = before.channel == "delta" != after.channel or after.channel in _FORGETFUL
+        yield Change(
+            subject=name,
+            message=message,
+            consequence="What they hold there would be lost, doubled, or crash the next update.",
+            fix=f"Keep {quoted(name)} as it was, and put the new kind of value under a new key.",
+            judge=partial(_judge, transition, before, after),
+            place=after.place,
+            needs=Needs(
+                finished=drops or after.channel in _ACCUMULATING,
+                keys=transition.deciding_keys | {name},
+            ),
+            inflow=True,
+            speculative=not (drops or retyped),
+        )
+
+
+def _judge(transition: Transition, before: Key, after: Key, situation: Situation) -> Iterator[Harm]:
+    for position, frame in situation.at(transition):
+        value = held(frame, before.name)
+        if value is ABSENT:
+            continue
+        filled, certain = not data.is_empty(value), value is not HIDDEN
+        if filled and (before.channel == "delta" != after.channel or after.channel in _FORGETFUL):
+            yield Harm("lost", certain or before.channel == "delta")
+        elif filled and "unresolved" in (before.channel, after.channel):
+            yield Harm("lost", certain=False)
+        elif filled and (before.channel == "plain") != (after.channel == "plain"):
+            # A write that waits to be committed was made for the other kind of channel.
+            writes = pending_writes(frame, before.name)
+            yield from (Harm("lost", certain and write is not HIDDEN) for write in writes)
+        clashes = after.channel in _ACCUMULATING and _fails_to_merge(before, after, frame)
+        if clashes and (not position.shown or _is_updated(transition, before.name, situation)):
+            yield Harm("crash", certain)
+    if situation.may_be_within(transition):
+        yield Harm("lost", certain=False)
+
+
+def _is_updated(transition: Transition, key: str, situation: Situation) -> bool:
+    if situation.position.finished and key not in transition.head.writers:
+        return True  # by the next input
+    updates = situation.futures().head.updates
+    return any(nodes[:-1] == transition.head_path and name == key for nodes, name in updates)
+
+
+def _fails_to_merge(before: Key, after: Key, frame: Frame) -> bool:
+    value, wanted = held(frame, before.name), kind_of(after.type)
+    if value is HIDDEN:
+        return kind_of(before.type) != wanted
+    if after.channel == "topic":
+        return not isinstance(value, list)
+    if data.kind(value) == wanted:
+        return False
+    left, right = ir.Item(ir.INPUT, ir.Const(0)), ir.Item(ir.INPUT, ir.Const(1))
+    operator = _OPERATORS.get(after.reducer.rpartition(".")[2])
+    body = after.reducer_body or ((ir.Return(ir.Op(operator, (left, right))),) if operator else ())
+    current = stored((STATE, before.name), lambda _: value, loose=frame.plain_json)
+    update = replace(unknown("update"), kind=wanted)
+    return bool(Run(Lens(frame)).of(body, seq([current, update])).failures)
+
+
+RULE = Rule(
+    name="channel-changed",
+    summary="A key's reducer or kind of channel changes.",
+    breaks="A reducer that expects another kind of value crashes on the next update to what is "
+    "stored. A `DeltaChannel` keeps its value in earlier checkpoints, where no other channel "
+    "looks. When a key gains or loses a reducer, a write that waits to be committed is merged in "
+    "the wrong way. Other changes between plain keys, reducers and topics are safe.",
+    example="""\
+ class State(TypedDict):
+-    seen: Annotated[list[str], operator.add]
++    seen: Annotated[dict[str, bool], operator.or_]""",
+    safe_way="Put the new kind of value under a new key, or write a reducer that converts the "
+    "old kind.",
+    changes=changes,
+)

@@ -1,0 +1,167 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.data import is_empty
+from lgcompat_rules.foresight.given import SAVED, held, pending_writes
+from lgcompat_rules.foresight.values import ABSENT
+from lgcompat_rules.schema import ANY, Class, Type
+from lgcompat_rules.shape import START
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.stored_classes import EXCHANGED, holders, instances
+from lgcompat_rules.thread import HIDDEN, Frame, Needs, Task
+from lgcompat_rules.transition import Transition
+from lgcompat_rules.validation import Classes, fields_accept, includes, input_names, parts
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    base, head = transition.base, transition.head
+    for ref, keys in holders(base).items():
+        before, after = base.classes[ref], head.classes.get(ref)
+        successor = after or _successor(before, base.classes, head.classes)
+        how = _difference(before, after) if after else "can no longer be imported from there"
+        if not how:
+            continue
+        module = ref.partition(":")[0]
+        hint = f" (now {quoted(successor.ref)}?)" if successor and not after else ""
+        stored = keys - {EXCHANGED} | ({START, SAVED} if base.shape.kind == "entrypoint" else set())
+        yield Change(
+            subject=before.name,
+            message=f"The stored class {quoted(before.name)} of {quoted(module)} {how}{hint}.",
+            consequence="They hold such an object, which would load as plain data, or with a part "
+            "missing, and then crash the code that uses it.",
+            fix="Keep old members and fields, and give new fields a default."
+            if after
+            else f"Keep {quoted(before.name)} importable from {quoted(module)}, as an alias.",
+            judge=partial(_judge, transition, before, after, successor, keys),
+            place=(successor or head.shape).place,
+            needs=Needs(finished=bool(stored), keys=frozenset(stored), exchanges=EXCHANGED in keys),
+            replacement=successor.ref if successor and not after else "",
+            inflow=True,
+            speculative=ref == base.shape.state,
+        )
+
+
+def _successor(gone: Class, base: Classes, head: Classes) -> Class | None:
+    new = [known for known in head.values() if known.ref not in base and known.kind == gone.kind]
+    named = (known for known in new if known.name == gone.name)
+    alike = (known for known in new if _members(known) == _members(gone))
+    return next(named, None) or next(alike, None)
+
+
+def _members(known: Class) -> list[object]:
+    return [field.name for field in known.fields] or list(known.members)
+
+
+def _difference(before: Class, after: Class) -> str:
+    if after.kind == "typeddict" or (before.kind == "enum") != (after.kind == "enum"):
+        return "is now another kind of class"
+    values = [value for _, value in after.members]
+    if dropped := [name for name, value in before.members if value not in values]:
+        return f"no longer has the value of {quoted(dropped[0])}"
+    old, new = ({field.name: field for field in known.fields} for known in (before, after))
+    for name, field in new.items():
+        if field.required and name not in old:
+            return f"has the new required field {quoted(name)}"
+        retyped = name in old and not includes(field.type, old[name].type)
+        if after.kind == "pydantic" and (
+            retyped or (name in old and field.alias != old[name].alias)
+        ):
+            return f"accepts less for {quoted(name)}"
+    if removed := sorted(old.keys() - new.keys()):
+        return f"no longer has the field {quoted(removed[0])}"
+    return "" if after.complete or before == after else "has a part that lgcompat cannot read"
+
+
+def _judge(
+    transition: Transition,
+    before: Class,
+    after: Class | None,
+    successor: Class | None,
+    keys: set[str],
+    situation: Situation,
+) -> Iterator[Harm]:
+    classes = transition.base.classes
+    for _, frame in situation.at(transition):
+        for value, declared in _places(transition, frame, before, keys):
+            for data, named in instances(value, declared, before, classes, frame.plain_json):
+                # Inside a pydantic model it is revived by the field's type, whatever its name.
+                reviver = successor if named is False else after
+                whole = None if data is HIDDEN else _survives(data, reviver, named, transition)
+                if not whole:
+                    yield Harm("lost", certain=whole is False and named is not None)
+    if situation.may_be_within(transition):
+        yield Harm("lost", certain=False)
+
+
+def _places(
+    transition: Transition, frame: Frame, wanted: Class, keys: set[str]
+) -> Iterator[tuple[object, Type]]:
+    base, own = transition.base, Type("class", ref=wanted.ref)
+    for name in keys & base.shape.keys.keys():
+        declared = base.shape.keys[name].type
+        named = any(part.ref == wanted.ref for part in parts(declared, base.classes))
+        for value in (held(frame, name), *pending_writes(frame, name)):
+            # Over plain JSON, only the code that writes an untyped key says what it holds.
+            unclear = frame.plain_json and not named and not is_empty(value)
+            if value is not ABSENT:
+                yield (HIDDEN, own) if unclear else (value, declared)
+    if EXCHANGED in keys:
+        saved = [held(frame, key) for key in (START, SAVED) if base.shape.kind == "entrypoint"]
+        tasks = () if frame.tasks is HIDDEN else frame.tasks
+        for value in (*saved, *(v for task in tasks for v in _exchanged(task, transition))):
+            yield value, own if value is HIDDEN else ANY
+
+
+def _exchanged(task: Task, transition: Transition) -> Iterator[object]:
+    if task.sent and task.state != "finished":
+        yield task.payload
+    if task.calls is not HIDDEN:
+        for call in task.calls.values():
+            yield from [call.result] if call.state == "finished" else _exchanged(call, transition)
+    elif any(script.run.results for script in transition.base.scripts.values()):
+        yield HIDDEN
+
+
+def _survives(data: object, known: Class | None, named: bool | None, at: Transition) -> bool | None:
+    if known is None or (known.kind == "typeddict" and named is not False):
+        return False
+    if known.kind == "enum":
+        listed = any(data == value for _, value in known.members)
+        return listed or (None if known.validators or not known.complete else False)
+    if not isinstance(data, dict):
+        return False
+    fields = {field.name: field for field in known.fields}
+    extra = [value for name, value in data.items() if name not in fields]
+    mends = not known.complete or any(validator.before for validator in known.validators)
+    if any(field.required and name not in data for name, field in fields.items()):
+        return None if mends else False
+    if known.kind != "pydantic" and named is not False:
+        return not extra or (None if mends else False)
+    if known.extra != "allow" and not all(map(is_empty, extra)):
+        return None if mends else False
+    if any(name in data and name not in input_names(f, known) for name, f in fields.items()):
+        known = replace(known, by_name=True)
+    valid = fields_accept(known, data, at.head.classes)
+    # A model that fails validation is built without it, which leaves what it nests as dicts.
+    nests = any(p.name == "class" for f in known.fields for p in parts(f.type, at.head.classes))
+    return valid if nests or named is False else True
+
+
+RULE = Rule(
+    name="class-changed",
+    summary="A class whose objects threads store is moved, renamed or changed.",
+    breaks="A checkpoint names each object's module and class. If that import fails, or the "
+    "stored fields no longer fit, LangGraph logs nothing and loads a plain dict, a raw value or "
+    "a model with fields missing. The code that uses it then crashes or misjudges it.",
+    example="""\
+-from models import Address
++from schemas import Address""",
+    safe_way="Re-export the class from its old module, under its old name. Keep the values of "
+    "enum members, and give new fields a default.",
+    changes=changes,
+)

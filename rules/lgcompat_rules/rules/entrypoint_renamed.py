@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.transition import Transition
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    if not transition.base.shape.kind == transition.head.shape.kind == "entrypoint":
+        return
+    for old, new in transition.renames.items():
+        yield Change(
+            subject=old,
+            message=f"The entrypoint {quoted(old)} is now named {quoted(new)}.",
+            consequence="They would start again from nothing, repeating their tasks and "
+            "questions, or crash.",
+            fix=f"Keep the function's name, and add {quoted(f'{new} = {old}')} below it.",
+            judge=partial(_judge, transition),
+            place=transition.head.shape.nodes[new].place,
+            replacement=new,
+            inflow=True,
+        )
+
+
+def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
+    for position, _ in situation.at(transition):
+        if not position.finished:
+            yield Harm("repeated", certain=position.shown)
+    if situation.may_be_within(transition):
+        yield Harm("repeated", certain=False)
+
+
+RULE = Rule(
+    name="entrypoint-renamed",
+    summary="An `@entrypoint` function is renamed.",
+    breaks="The function's name is part of the id of everything that an open run has saved. "
+    "Under a new name the run finds nothing, and repeats its tasks and questions.",
+    example="""\
+ @entrypoint()
+-def booking(request): ...
++def book_stay(request): ...""",
+    safe_way="Keep the function's name, and bind the new name to it: `book_stay = booking`.",
+    changes=changes,
+)

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lgcompat_rules.change import Change, Rule
+from lgcompat_rules.foresight.script import label
+from lgcompat_rules.foresight.values import origin
+from lgcompat_rules.resuming import edited_routines, outline
+from lgcompat_rules.transition import Transition
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    moved = {name for _, name in transition.moved_deeds}
+    for routine in edited_routines(transition):
+        before, after = routine.events("ask")
+        old, new = [label(event) for event in before], [label(event) for event in after]
+        values = [[origin(event.value) for event in side] for side in (before, after)]
+        shuffled = values[0] != values[1][: len(old)] and sorted(values[0]) == sorted(values[1])
+        paths = [[outline(event)[::3] for event in side] for side in (before, after)]
+        pairs = zip(old, new, strict=False)
+        displaced = len(new) < len(old) or any(
+            a != b and (len(old) != len(new) or a in new or b in old or {a, b} & moved)
+            for a, b in pairs
+        )
+        if not (displaced or shuffled or paths[0] != paths[1][: len(old)]):
+            continue
+        differing = [
+            event for index, event in enumerate(after) if old[index:][:1] != [label(event)]
+        ]
+        yield Change(
+            subject=routine.subject,
+            message=f"The `interrupt()` calls in {routine.title} no longer come in the same order."
+            if displaced or shuffled
+            else f"The `interrupt()` calls in {routine.title} now depend on other conditions.",
+            consequence="Answers are matched by position, so theirs would reach the wrong "
+            "question, or none.",
+            fix="Keep the existing calls and their order. Ask new questions after them, or in a "
+            "new node.",
+            judge=routine.judge("interrupt"),
+            place=routine.place(differing or after),
+            needs=routine.needs,
+            inflow=True,
+            speculative=not (displaced or shuffled),
+        )
+
+
+RULE = Rule(
+    name="interrupt-moved",
+    summary="`interrupt()` calls are reordered, inserted or removed before a thread's question.",
+    breaks="A resumed node, tool or entrypoint starts again from its first line, and its stored "
+    "answers are handed to its `interrupt()` calls by position alone. If the calls up to the "
+    "open question differ, an answer reaches the wrong question or is never read.",
+    example="""\
+ day = interrupt("Which day?")
++parking = interrupt("Is parking needed?")
+ hour = interrupt("Which hour?")""",
+    safe_way="Ask new questions after the existing ones, or in a node of their own. To reorder "
+    "them, add a new node and keep the old one until its threads have gone.",
+    changes=changes,
+)

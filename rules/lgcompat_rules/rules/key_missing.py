@@ -1,0 +1,101 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.given import SAVED, starts_empty
+from lgcompat_rules.foresight.values import PREVIOUS, STATE, Path
+from lgcompat_rules.place import Place
+from lgcompat_rules.shape import START
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.thread import Needs
+from lgcompat_rules.transition import Transition
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    found: dict[Path, tuple[str, Path, Place | None]] = {}
+    for node, script in transition.head.scripts.items():
+        for path, place in script.reads.items():
+            if node not in transition.head.sent_to and _is_hazard(transition, node, path):
+                root = path[:1] if path[0] == PREVIOUS else path[:2]
+                found.setdefault(root, (node, path, place or script.node.place))
+    entrypoint = transition.head.shape.kind == "entrypoint"
+    for root, (node, path, place) in found.items():
+        key = "previous" if root == (PREVIOUS,) else str(root[1])
+        name, reader = quoted(key), "The first router" if node == START else quoted(node)
+        reshaped = len(path) > len(root)
+        yield Change(
+            subject=key,
+            message=f"{reader} now expects {name} in a form that older threads may not hold."
+            if reshaped
+            else f"{reader} now needs {name}, which older threads may not hold.",
+            consequence=f"They would crash on reading {name}.",
+            fix=f"Accept the old form of {name} too, or keep the new form under a new key."
+            if reshaped
+            else f"Read it with `.get()`, and say what a thread without {name} should do.",
+            judge=partial(_judge, transition, root),
+            place=place,
+            needs=Needs(
+                finished=True,
+                keys=transition.deciding_keys | ({START, SAVED} if entrypoint else {key}),
+                past=transition.base.has_waits,
+            ),
+            inflow=True,
+            speculative=key in transition.base.shape.keys and not reshaped,
+        )
+
+
+def _is_hazard(transition: Transition, node: str, path: Path) -> bool:
+    """Whether a thread from base could fail this read, as far as the code alone shows."""
+    base, head = transition.base, transition.head
+    if path[0] not in (STATE, PREVIOUS) or len(path) < 2:
+        return False
+    read_in_base = any(path in script.reads for script in base.scripts.values())
+    if head.shape.kind == "entrypoint":
+        return not read_in_base
+    before, after = base.shape.keys.get(str(path[1])), head.shape.keys.get(str(path[1]))
+    if after is None or after.name in transition.key_renames.values():
+        return False  # the removed key's finding covers it
+    if len(path) == 2:
+        writers = {transition.origins.get(n, n) for n in head.writers.get(after.name, ())}
+        same_writers = before is not None and writers == set(base.writers.get(after.name, ()))
+        return not starts_empty(after) and not (same_writers and read_in_base)
+    if before is None or read_in_base:
+        return False
+    # The last message's attributes and the like are no promise about what was stored.
+    by_name = isinstance(path[-1], str) and not path[-1].startswith(".")
+    return by_name or before.type != after.type or not transition.written_alike(after.name)
+
+
+def _judge(transition: Transition, root: Path, situation: Situation) -> Iterator[Harm]:
+    position = situation.position
+    if not position.shown or situation.may_be_within(transition):
+        yield Harm("crash", certain=False)
+        return
+    first_run = situation.thread.several_turns is False and not position.finished
+    if root == (PREVIOUS,) and first_run and not transition.path:
+        return
+    for nodes, failure in situation.futures().failures:
+        if nodes[:-1] == transition.head_path and failure.path[: len(root)] == root:
+            yield Harm("crash", certain=failure.sure and not failure.hidden)
+
+
+RULE = Rule(
+    name="key-missing",
+    summary="Code reads a key that older threads lack, or hold in another form.",
+    breaks="A thread that has passed the node which writes a new key never gets it, so "
+    "`state[key]` raises. Likewise when code expects a new form of a stored value, such as a "
+    "dict where a string was, or of an entrypoint's input or `previous`.",
+    example="""\
+ def review(state):
+-    return {"approved": True}
++    return {"approved": True, "ledger": "RET"}
+
+ def pay(state):
++    post(state["ledger"])""",
+    safe_way="Read new keys with `.get()` and a default that suits older threads. Put a value of "
+    "a new form under a new key.",
+    changes=changes,
+)

@@ -1,0 +1,114 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.position import task_at
+from lgcompat_rules.shape import Node
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.transition import Transition
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    if transition.base.shape.kind == transition.head.shape.kind == "entrypoint":
+        return
+    for node in transition.base.shape.nodes.values():
+        now = transition.head.shape.nodes.get(node.name)
+        if now is None or now.label != node.label or now.only_if not in ("", node.only_if):
+            yield _change(transition, node, now)
+
+
+def _change(transition: Transition, node: Node, now: Node | None) -> Change:
+    base, head, name = transition.base, transition.head, quoted(node.name)
+    successor = head.shape.nodes.get(transition.renames.get(node.name, ""))
+    conditional = now is not None and now.label == node.label
+    doubts = transition.new_doubts("nodes") if transition.doubts("nodes") else []
+    fix = f"Keep {name} and its outgoing edges, and send no new threads there."
+    if conditional:
+        message = f"{name} is now added only under a condition that depends on the run."
+        fix = f"Add {name} always, and put the condition on the edges that lead to it."
+    elif now is not None:
+        message = f"{name} is now stored as {quoted(now.label)}, not as {quoted(node.label)}."
+        fix = "Name nodes with plain strings or a `StrEnum`, never with a `(str, Enum)` member."
+    elif successor is not None:
+        message = f"{name} is gone (renamed to {quoted(successor.name)}?)."
+        fix = f"Keep {name} and its outgoing edges beside {quoted(successor.name)}."
+    else:
+        message = f"{name} is gone."
+    if doubts:
+        message += f" It may still be added where {doubts[0].reason}."
+    bypassed = now is None and successor is None and any(n[0] == node.name for n, _ in base.deeds)
+    after = (head.shape.nodes[n] for n in sorted(base.successors[node.name]) if n in head.scripts)
+    return Change(
+        subject=node.name,
+        message=message + transition.blame_upgrade(node.body is None),
+        consequence="Resuming a thread that waits there would do nothing, with no error.",
+        fix=fix,
+        judge=partial(_judge, transition, node, not (conditional or doubts), bypassed),
+        place=(now or successor or next(after, None) or head.shape).place,
+        needs=Needs(
+            keys=transition.deciding_keys if bypassed else frozenset(),
+            past=node.defer or (bypassed and base.has_waits),
+        ),
+        replacement=successor.name if successor else "",
+        steps=(
+            f"Keep {name} with its outgoing edges, and route new threads past it.",
+            f"Wait until no thread is at {name}.",
+            f"Remove {name}.",
+        ),
+        inflow=node.name in base.reachable,
+        doubt=bool(doubts),
+    )
+
+
+def _judge(
+    transition: Transition, node: Node, certain: bool, bypassed: bool, situation: Situation
+) -> Iterator[Harm]:
+    still_named = node.name in transition.head.shape.nodes and certain
+    for position, frame in situation.at(transition):
+        for work in position.works:
+            if work.node != node.name or (
+                still_named and (work.sent or position.joined(node.name))
+            ):
+                continue
+            task = task_at(frame, work.index)
+            wrote = task.writes is HIDDEN or bool(task.writes)
+            if work.open:
+                yield Harm("skipped", certain)
+            elif wrote or transition.base.successors[node.name]:
+                yield Harm("lost" if wrote else "skipped", certain)
+        # The oldest formats record a plain edge by the node that it leaves.
+        if node.name in position.queued or node.label in frame.after:
+            yield Harm("skipped", certain)
+        elif node.name in position.maybe_queued or not position.shown or (node.defer and not position.waits_known and not position.finished):
+            yield Harm("skipped", certain=False)
+    if situation.may_be_within(transition) and not situation.position.finished:
+        yield Harm("skipped", certain=False)
+    if bypassed and not situation.position.finished:
+        nodes = (*transition.path, node.name)
+        if any(
+            label and path[: len(nodes)] == nodes for path, label in situation.futures().missing
+        ):
+            yield Harm("rerouted")
+
+
+RULE = Rule(
+    name="node-removed",
+    summary="A node is removed or renamed.",
+    breaks="A thread records the name of the node that it waits for. If no node has that name, "
+    "the resumed run ends at once and reports success: the answer is dropped and the rest never "
+    "runs. That holds wherever a thread waits: at an interrupt or a breakpoint, after a failure, "
+    "in a `Send`, at a deferred node, or inside a subgraph, whose parent then carries on. A "
+    "parallel branch that has finished loses its output. Renaming a function or a middleware "
+    "class renames its node, and so can upgrading a prebuilt agent's library. Threads that have "
+    "yet to reach a removed step are rerouted, which only warns.",
+    example="""\
+-builder.add_node("review", review)
++builder.add_node("manager_review", review)""",
+    safe_way="Add the new name beside the old one. Keep the old node's outgoing edges, and move "
+    "its incoming edges to the new node. Remove it once no thread waits there.",
+    changes=changes,
+)

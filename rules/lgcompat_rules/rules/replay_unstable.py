@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from lgcompat_rules import body as ir
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.run import Event, Run
+from lgcompat_rules.resuming import Routine, edited_routines
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.transition import Transition
+
+_ACTS = {
+    "clock": "reads the clock",
+    "random": "draws a random value",
+    "network": "uses the network",
+}
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    if transition.head.shape.kind != "entrypoint":
+        return
+    for routine in edited_routines(transition):
+        known = Counter(step.name for _, step in _replayed(routine.runs[0]))
+        calls = _replayed(routine.runs[1])
+        added = Counter(step.name for _, step in calls) - known
+        if found := next((call for call in calls if call[1].name in added), None):
+            event, step = found
+            chain = " → ".join(map(quoted, (routine.head.node.name, *event.chain, step.name)))
+            yield Change(
+                subject=routine.subject,
+                message=f"{routine.title} now {_ACTS[step.kind]} outside a task: {chain}.",
+                consequence="Each resume runs that again, and a different result can take them "
+                "down another path from the one that they were on.",
+                fix="Move the call into a `@task`, placed after the calls that threads have saved.",
+                judge=partial(_judge, routine),
+                place=step.place,
+                may_block=False,
+                inflow=True,
+            )
+
+
+def _replayed(run: Run) -> list[tuple[Event, ir.Outside]]:
+    """The unsteady calls outside any task that come before a pause or a task."""
+    last = max((i for i, e in enumerate(run.events) if e.kind in ("ask", "task")), default=0)
+    steps = ((event, event.step) for event in run.events[:last] if len(event.slot) == 1)
+    return [(e, step) for e, step in steps if isinstance(step, ir.Outside) and step.kind in _ACTS]
+
+
+def _judge(routine: Routine, situation: Situation) -> Iterator[Harm]:
+    for _ in routine.open_works(situation):
+        yield Harm("skipped", certain=False, weight="review")
+
+
+RULE = Rule(
+    name="replay-unstable",
+    summary="An entrypoint uses the clock, randomness or the network outside a task.",
+    breaks="Everything outside a task runs again on each resume. If it gives another result, the "
+    "run can take another path and leave its saved work behind. Only a person can tell whether "
+    "it will, so this warns and shows the chain of calls.",
+    example="""\
+ @entrypoint()
+ def booking(request):
++    if time.time() > request["hold_until"]:
++        return "expired"
+     interrupt("Are the dates right?")""",
+    safe_way="Make the call in a `@task`, whose result is saved.",
+    changes=changes,
+)

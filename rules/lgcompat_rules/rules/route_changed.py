@@ -1,0 +1,229 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.plan import Deed, Plan
+from lgcompat_rules.foresight.position import Position
+from lgcompat_rules.foresight.script import Guards, state_keys
+from lgcompat_rules.foresight.values import ANSWER, origin, sources
+from lgcompat_rules.futures import Futures
+from lgcompat_rules.shape import START
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.thread import Needs
+from lgcompat_rules.transition import Transition
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    base, head = transition.base, transition.head
+    pairs = [(old, new) for new, old in transition.origins.items()]
+    rewired = [pair for pair in pairs if _is_rewired(transition, *pair)]
+    decided = [pair for pair in pairs if _decides_otherwise(transition, *pair)]
+    reworked = [pair for pair in pairs if _works_otherwise(transition, *pair)]
+    if not (changed := rewired or decided or reworked):
+        return
+    old, new = changed[0]
+    reordered = bool(transition.moved_deeds) or any(_reorders(transition, *p) for p in rewired)
+    may_block = reordered or bool(decided)
+    # In another order, a node may read a key before the node that writes it has run.
+    read = state_keys(frozenset(path for s in head.scripts.values() for path in s.reads))
+    unwritten = frozenset(k for k in read & head.writers.keys() if k != "messages" and may_block)
+    routers = head.scripts[new].routers
+    edges = (edge.place for edge in head.shape.edges if edge.source == new and rewired)
+    yield Change(
+        subject=old,
+        message=_message(transition, changed, rewired=bool(rewired)),
+        consequence="They would go on by a different route from the one that they started on.",
+        fix="If they should keep the old route, stamp a `flow_version` in the first node and "
+        "branch on it, taking a missing stamp as the old version.",
+        judge=partial(_judge, transition),
+        place=routers[0].place if routers else next(edges, head.scripts[new].node.place),
+        needs=Needs(
+            finished=True,
+            keys=transition.deciding_keys | unwritten,
+            exchanges=bool(base.sent_to) or any(_tests_answers(head, n) for _, n in changed),
+            past=may_block or base.has_waits,
+        ),
+        steps=(
+            "Stamp `flow_version` in the first node, and keep the old route for the rest.",
+            "Wait for the threads on the old route to finish.",
+            "Remove the old route.",
+        ),
+        may_block=may_block,
+        inflow=True,
+        speculative=not (rewired and reordered),
+        fallback=True,
+    )
+
+
+def _message(transition: Transition, changed: list[tuple[str, str]], rewired: bool) -> str:
+    def names(nodes: frozenset[str]) -> str:
+        return " or ".join(map(quoted, sorted(nodes))) or "the end"
+
+    old, new = changed[0]
+    name = "The start" if new == START else quoted(new)
+    others = f" So do {len(changed) - 1} more nodes." if len(changed) > 1 else ""
+    before, after = transition.base.successors[old], transition.head.successors[new]
+    if rewired and before != after:
+        more = f" The edges from {len(changed) - 1} more of its nodes change too." if others else ""
+        return f"{name} now leads to {names(after)}; it led to {names(before)}.{more}"
+    return f"{name} now does other work, or chooses otherwise what comes next.{others}"
+
+
+def _next(plan: Plan, node: str, name: Callable[[str], str | None]) -> frozenset[Hashable]:
+    """A node's edges, by base's names, looking through nodes that `name` leaves out."""
+    found: set[Hashable] = set()
+    pending, seen = [(node, "edge")], {node}
+    while pending:
+        source, how = pending.pop()
+        targets = [(target, how) for target in plan.edges.get(source, ())]
+        targets += [(target, "route") for target in plan.routed(source)]
+        targets += [(join.target, "join") for join in plan.joins_from.get(source, ())]
+        for target, kind in targets:
+            if known := name(target):
+                found.add((known, kind))
+            elif target not in seen and target in plan.scripts:
+                seen.add(target)
+                pending.append((target, kind))
+    return frozenset(found)
+
+
+def _is_rewired(transition: Transition, old: str, new: str) -> bool:
+    """Leaves out removed nodes, which have their own rule, and new ones that do nothing."""
+    head, origins = transition.head, transition.origins
+
+    def in_head(node: str) -> str | None:
+        acts = any(nodes[0] == node for nodes, _ in head.deeds)
+        return origins.get(node) or (node if acts else None)
+
+    kept = set(origins.values())
+    before = _next(transition.base, old, lambda node: node if node in kept else None)
+    deferred = transition.base.scripts[old].node.defer != head.scripts[new].node.defer
+    return deferred or before != _next(head, new, in_head)
+
+
+def _reorders(transition: Transition, old: str, new: str) -> bool:
+    """Whether the nodes that both sides have no longer follow one another as they did."""
+    base, head, origins = transition.base, transition.head, transition.origins
+    after = {origins[node] for node in head.ahead([new]) if node in origins}
+    joined = bool(base.joins_from.get(old)) != bool(head.joins_from.get(new))
+    return joined or after != base.ahead([old]) & set(origins.values())
+
+
+def _on_state(guards: Guards) -> frozenset[Hashable]:
+    return frozenset((origin(test), truth) for test, truth in guards if sources(test))
+
+
+def _decides_otherwise(transition: Transition, old: str, new: str) -> bool:
+    def decisions(plan: Plan, node: str, name: Callable[[str], str]) -> Hashable:
+        script = plan.scripts[node]
+        ways = [(frozenset(name(t.node) for t in way), _on_state(on)) for way, on in script.ways]
+        deciding = transition.deciding_keys & transition.head.shape.keys.keys() - {"messages"}
+        stamps = frozenset(item for item in script.written.items() if item[0] in deciding)
+        raises = [_on_state(event.guards) for event in script.run.events if event.kind == "raise"]
+        return (
+            tuple(ways),
+            tuple(map(origin, script.choices)),
+            stamps,
+            frozenset(filter(None, raises)),
+        )
+
+    def guards(plan: Plan, node: str, deed: Callable[[Deed], Deed]) -> dict[Deed, Hashable]:
+        script = plan.scripts[node]
+        labelled = ((script.labels[id(e.step)], _on_state(e.guards)) for e in script.run.events)
+        return {deed(((node,), label)): on for label, on in labelled if label}
+
+    before = guards(transition.base, old, lambda deed: deed)
+    after = guards(transition.head, new, transition.base_deed)
+    if any(before[deed] != after[deed] for deed in before.keys() & after.keys()):
+        return True
+    origins = transition.origins
+    theirs = decisions(transition.head, new, lambda node: origins.get(node, node))
+    return decisions(transition.base, old, lambda node: node) != theirs
+
+
+def _works_otherwise(transition: Transition, old: str, new: str) -> bool:
+    """An edit to a node is no change of route, unless it concerns questions, tasks or versions."""
+    shared = set(transition.base.deeds) & set(map(transition.base_deed, transition.head.deeds))
+
+    def notable(plan: Plan, node: str, deed: Callable[[Deed], Deed]) -> list[Deed]:
+        script, found = plan.scripts[node], []
+        for event in script.run.events:
+            label = script.labels[id(event.step)]
+            own = deed(((node,), label))
+            matters = event.kind == "ask" or len(event.slot) > 1 or _on_state(event.guards)
+            if label and (matters or own in shared):
+                found.append(own)
+        return [*found, *(deed(((node,), "subgraph")) for _ in script.subgraphs)]
+
+    before = notable(transition.base, old, lambda deed: deed)
+    return before != notable(transition.head, new, transition.base_deed)
+
+
+def _tests_answers(plan: Plan, node: str) -> bool:
+    return any(path[0] == ANSWER for test in plan.scripts[node].run.tests for path in sources(test))
+
+
+def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
+    for position, _ in situation.at(transition):
+        if not position.shown:
+            yield Harm("skipped", certain=False)
+        elif not position.finished:
+            futures = situation.futures(transition, position)
+            yield from futures.remembered(_out_of_step, position)
+    futures = situation.futures()
+    for _, failure in futures.failures:
+        if failure.path[0] != ANSWER and not failure.hidden:
+            yield Harm("crash", certain=failure.sure)
+    # A finished thread's next turn is a new run, so only a sure difference is worth a mention.
+    if futures.surely_differ or (futures.may_differ and not situation.position.finished):
+        yield Harm("rerouted", certain=futures.surely_differ)
+    if situation.may_be_within(transition) and not situation.position.finished:
+        yield Harm("rerouted", certain=False)
+
+
+def _out_of_step(futures: Futures, position: Position) -> Iterator[Harm]:
+    """Work that the thread misses though a new one would do it, or does for the second time."""
+    base, certain = futures.base, not futures.hidden and position.waits_known
+    waiting = {work.node for work in position.works if work.open}
+    done = {work.node for work in position.works if not work.open}
+    ran = None if position.ran is None else position.ran | done
+    earlier, expected = futures.fresh_around(waiting)
+    for deed in futures.missing & expected:
+        # A loop that head no longer has is a new route, not a missed step.
+        if deed in base.must or deed[0][0] not in (ran or ()):
+            yield Harm("skipped", certain)
+    if (
+        any(deed[1] for deed in (base.must & futures.fresh_must) - futures.head_must)
+        and not certain
+    ):
+        yield Harm("skipped", certain=False)
+    for deed in futures.extra.intersection(position.plan.deeds):
+        node = deed[0][0]
+        passed = node in ran if ran is not None else bool(waiting & position.plan.ahead([node]))
+        looped_back = deed in earlier and deed not in futures.head_must
+        if passed and node not in waiting and not looped_back:
+            yield Harm("repeated", certain and ran is not None)
+    if not (base.whole and futures.head.whole) and (futures.missing or futures.extra):
+        yield Harm("skipped", certain=False)
+
+
+RULE = Rule(
+    name="route-changed",
+    summary="Edges, routers or the work in a node change for threads that are under way.",
+    breaks="A thread goes on from where it stands, by the new edges. It skips a step that has "
+    "moved behind it, and repeats one that has moved ahead; both block. When it merely takes a "
+    "new route, such as through an inserted step, it is rerouted and the check warns. That "
+    "includes a `flow_version` stamped by a node that old threads have yet to pass, and a "
+    "version's branch removed while its threads remain.",
+    example="""\
+-builder.add_edge("review", "confirm")
+-builder.add_edge("confirm", "pay")
++builder.add_edge("confirm", "review")
++builder.add_edge("review", "pay")""",
+    safe_way="Stamp `flow_version` in the first node and branch on it, taking a missing stamp as "
+    "the old version. Remove the old branch when its threads have finished.",
+    changes=changes,
+)

@@ -1,0 +1,196 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.given import held, pending_writes, starts_empty
+from lgcompat_rules.foresight.plan import Plan
+from lgcompat_rules.foresight.values import ABSENT
+from lgcompat_rules.schema import Class, Field
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.transition import Transition
+from lgcompat_rules.validation import accepts, includes, input_names, parts
+
+
+@dataclass(frozen=True)
+class _Demand:
+    """What one schema asks of one key."""
+
+    plan: Plan
+    schema: Class | None
+    key: str
+
+    @property
+    def field(self) -> Field | None:
+        checked = self.schema is not None and self.schema.kind in ("pydantic", "dataclass")
+        fields = self.schema.fields if self.schema and checked else ()
+        return next((field for field in fields if field.name == self.key), None)
+
+    @property
+    def typed(self) -> bool:
+        return self.field is not None and self.schema is not None and self.schema.kind == "pydantic"
+
+    @property
+    def required(self) -> bool:
+        key = self.plan.shape.keys.get(self.key)
+        return bool(self.field and self.field.required and key and not starts_empty(key))
+
+    @property
+    def validators(self) -> set[str]:
+        found = self.schema.validators if self.schema and self.field else ()
+        return {v.digest for v in found if self.key in v.fields or "*" in v.fields}
+
+    @property
+    def nested(self) -> list[object]:
+        """The fields of the classes in its type, which pydantic checks on a plain dict."""
+        inside = parts(self.field.type, self.plan.classes) if self.field else ()
+        known = (self.plan.classes.get(part.ref) for part in inside if part.name == "class")
+        return [(c.fields, c.members, c.extra) for c in known if c]
+
+    def met_by(self, value: object) -> bool | None:
+        schema, field = self.schema, self.field
+        if schema is None or field is None:
+            return True
+        if value is HIDDEN:
+            return None
+        if value is ABSENT or (self.typed and self.key not in input_names(field, schema)):
+            verdict: bool | None = not self.required
+        else:
+            verdict = not self.typed or accepts(field.type, value, self.plan.classes, schema.strict)
+        mends = any(v.before and (not v.fields or self.key in v.fields) for v in schema.validators)
+        return None if verdict is False and mends else verdict
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    base, head = transition.base, transition.head
+    users: dict[tuple[str, str], list[str]] = {}
+    for node in head.shape.nodes:
+        old = transition.origins.get(node)
+        before = base.input_class(old) if old else base.classes.get(base.shape.state)
+        if (schema := head.input_class(node)) and node not in head.sent_to:
+            users.setdefault((before.ref if before else "", schema.ref), []).append(node)
+    seen: set[str] = set()
+    for (old_ref, ref), nodes in users.items():
+        before, schema = base.classes.get(old_ref), head.classes[ref]
+        for field in schema.fields:
+            old_demand, demand = (
+                _Demand(base, before, field.name),
+                _Demand(head, schema, field.name),
+            )
+            how = _tightening(old_demand, demand) if field.name in head.shape.keys else ""
+            if how and (subject := _subject(field.name, schema, seen)):
+                yield _change(transition, subject, how, old_demand, demand, nodes)
+        whole = {v.digest for v in schema.validators if not v.fields}
+        if whole - {v.digest for v in (before.validators if before else ())}:
+            yield _validated(transition, schema)
+
+
+def _subject(key: str, schema: Class, seen: set[str]) -> str:
+    subject = key if key not in seen else f"{schema.name}.{key}"
+    subject = "" if subject in seen else subject
+    seen.add(subject)
+    return subject
+
+
+def _tightening(before: _Demand, after: _Demand) -> str:
+    old, new = before.field, after.field
+    if new is None or after.schema is None:
+        return ""
+    if after.required and not before.required:
+        return "is now required"
+    if after.validators - before.validators:
+        return "has a new validator, which lgcompat cannot run"
+    if not after.typed or after.key not in before.plan.shape.keys:
+        return ""
+    if old is None or before.schema is None or not before.typed:
+        return "" if new.type.name == "any" else "now has its type enforced"
+    stricter = after.schema.strict and not before.schema.strict
+    if stricter or not includes(new.type, old.type) or before.nested != after.nested:
+        return "has a narrower type"
+    return (
+        ""
+        if input_names(new, after.schema) == input_names(old, before.schema)
+        else "has a new alias"
+    )
+
+
+def _change(
+    transition: Transition,
+    subject: str,
+    how: str,
+    before: _Demand,
+    after: _Demand,
+    nodes: list[str],
+) -> Change:
+    assert after.schema and after.field
+    key, name = after.key, quoted(after.key)
+    readers = {((*transition.head_path, node), key) for node in nodes}
+    unchecked = bool(after.validators - before.validators)
+    input_only = key not in transition.head.writers
+
+    def judge(situation: Situation) -> Iterator[Harm]:
+        for position, frame in situation.at(transition):
+            for value in (held(frame, key), *pending_writes(frame, key)):
+                verdict = after.met_by(value)
+                verdict = None if verdict and unchecked and value is not ABSENT else verdict
+                # The next input is where a new thread gets such a key, and so can an old one.
+                awaited = position.finished and value is ABSENT and input_only
+                if verdict or before.met_by(value) is False:
+                    continue
+                if not position.shown or not readers.isdisjoint(situation.futures().head.sees):
+                    yield Harm("crash", verdict is False, "review" if awaited else "full")
+        if situation.may_be_within(transition):
+            yield Harm("crash", certain=False)
+
+    required = how == "is now required"
+    return Change(
+        subject=subject,
+        message=f"{name} in {quoted(after.schema.name)} {how}.",
+        consequence="What they hold would fail the new schema, so they would crash on resuming.",
+        fix=f"Give {name} a default."
+        if required
+        else f"Keep accepting the old values of {name}, and check new ones where they are written.",
+        judge=judge,
+        place=after.field.place,
+        needs=Needs(finished=True, keys=transition.deciding_keys | {key}),
+        inflow=True,
+        speculative=before.typed and not required and before.nested != after.nested,
+    )
+
+
+def _validated(transition: Transition, schema: Class) -> Change:
+    def judge(situation: Situation) -> Iterator[Harm]:
+        if next(situation.at(transition), None) or situation.may_be_within(transition):
+            yield Harm("crash", certain=False)
+
+    return Change(
+        subject=schema.name,
+        message=f"{quoted(schema.name)} has a new validator, which lgcompat cannot run.",
+        consequence="If what they hold fails it, they would crash on resuming.",
+        fix="Check new values in the node that writes them, or accept this finding.",
+        judge=judge,
+        place=schema.place,
+        inflow=True,
+    )
+
+
+RULE = Rule(
+    name="schema-tightened",
+    summary="A state schema demands more than stored values give.",
+    breaks="A pydantic schema validates the stored state before each node, so a new required "
+    "field, a narrower type or a new constraint crashes the threads whose values fail it. A "
+    "dataclass fails only on a missing required field, and a TypedDict is never checked. "
+    "lgcompat tries each thread's values against the declared types. It cannot run a custom "
+    "validator, so a new one makes the verdict unknown for the threads that it would see.",
+    example="""\
+ class State(BaseModel):
+-    amount: float
++    amount: float = Field(le=500)
++    currency: str""",
+    safe_way="Give new fields a default. Enforce a new limit in the node that writes the value, "
+    "and tighten the schema after the older threads have finished.",
+    changes=changes,
+)

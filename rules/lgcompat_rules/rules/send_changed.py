@@ -1,0 +1,77 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.plan import Plan
+from lgcompat_rules.foresight.values import ABSENT, PAYLOAD, STATE, Path, Record, options
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.thread import Needs
+from lgcompat_rules.transition import Transition
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    for base, head in transition.kept:
+        node = base.node.name
+        if node not in transition.base.sent_to | transition.head.sent_to:
+            continue
+        attributes = (p for p in head.run.touched - base.run.touched if len(p) == 2)
+        typed = transition.head.input_class(node)
+        objects = typed is not None and typed.kind != "typeddict"
+        reads = [*(head.run.reads.keys() - base.run.reads.keys()), *(attributes if objects else ())]
+        new = sorted(
+            (p for p in reads if p[0] == STATE and not _always_sent(transition.base, node, p)),
+            key=str,
+        )
+        if new:
+            field = quoted(str(new[0][1]).lstrip("."))
+            yield Change(
+                subject=node,
+                message=f"{quoted(node)} now reads {field} from the payload of its `Send`.",
+                consequence="Their payloads were stored in the old form, so they would crash.",
+                fix=f"Have {quoted(node)} accept the old form of its payload too.",
+                judge=partial(_judge, transition, node),
+                place=head.run.reads.get(new[0]) or head.node.place,
+                needs=Needs(keys=transition.deciding_keys, exchanges=True),
+                inflow=node in transition.base.reachable,
+            )
+
+
+def _always_sent(plan: Plan, node: str, path: Path) -> bool:
+    ways = (way for script in plan.scripts.values() for way, _ in script.ways)
+    payloads = [t.payload for way in ways for t in way if t.sent and t.node == node]
+    return bool(payloads) and all(
+        isinstance(payload, Record)
+        and len(path) == 2
+        and ABSENT not in options(payload.fields.get(path[1], ABSENT))
+        for payload in payloads
+    )
+
+
+def _judge(transition: Transition, node: str, situation: Situation) -> Iterator[Harm]:
+    for position, _ in situation.at(transition):
+        # A finished task's Sends are stored, but their payloads are not fetched.
+        if not position.shown or node in position.queued | position.maybe_queued:
+            yield Harm("crash", certain=False)
+        elif any(work.node == node and work.open for work in position.works):
+            for nodes, failure in situation.futures(transition, position).failures:
+                if nodes == (node,) and failure.path[0] in (PAYLOAD, STATE):
+                    yield Harm("crash", certain=not failure.hidden)
+    if situation.may_be_within(transition):
+        yield Harm("crash", certain=False)
+
+
+RULE = Rule(
+    name="send-changed",
+    summary="A node expects another form of its `Send` payload.",
+    breaks="Pending `Send` packets are stored with their payloads. Changing the sender does not "
+    "change those, so a receiver that reads a new field crashes.",
+    example="""\
+ def pay(payment):
+-    transfer(payment["invoice"])
++    transfer(payment["invoice_id"])""",
+    safe_way="Have the receiver accept both forms until the old packets are gone.",
+    changes=changes,
+)

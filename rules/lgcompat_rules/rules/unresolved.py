@@ -1,0 +1,122 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from lgcompat_rules import body as ir
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.data import is_empty
+from lgcompat_rules.foresight.position import task_at
+from lgcompat_rules.foresight.run import Run
+from lgcompat_rules.resuming import edited_routines
+from lgcompat_rules.shape import START, Doubt
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.tool_calls import needs_for_calls, open_calls
+from lgcompat_rules.transition import Transition
+
+_CONSEQUENCE = "They depend on that part, and lgcompat cannot tell whether they would be harmed."
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    base = transition.base
+    needs = {
+        "nodes": Needs(),
+        "keys": Needs(every_key=True),
+        "edges": Needs(),
+        "tools": needs_for_calls(base),
+    }
+    for part in needs:
+        # Only what base could not be read for can hold a thread unseen. The rest has its own rules.
+        doubts = transition.new_doubts(part)
+        if doubts and (part == "edges" or any(doubt in base.shape.doubts for doubt in doubts)):
+            yield _doubted(transition, part, doubts[0], needs[part])
+    upgraded = {name for name, _, _ in transition.upgrades}
+    libraries = (*transition.doubts("library"), *transition.new_doubts("library"))
+    if doubt := next((d for d in libraries if d.digest.split()[0] in upgraded), None):
+        yield _doubted(transition, "library", doubt, Needs())
+    for routine in edited_routines(transition):
+        before, after = map(_unfollowed, routine.runs)
+        if before != after:
+            yield Change(
+                subject=routine.subject,
+                message=f"Code that {routine.title} calls has changed, and lgcompat cannot follow "
+                "it to see whether it pauses.",
+                consequence=_CONSEQUENCE,
+                fix="Call `interrupt()` directly, or through plain functions of the project.",
+                judge=routine.judge("unfollowed"),
+                place=next((step.place for step in after if step not in before), None),
+                needs=routine.needs,
+                speculative=True,
+                doubt=True,
+            )
+
+
+def _unfollowed(run: Run) -> list[ir.Unfollowed]:
+    steps = (event.step for event in run.events)
+    return [
+        ir.Unfollowed("", step.digest, place=step.place)
+        for step in steps
+        if isinstance(step, ir.Unfollowed) and step.may_pause
+    ]
+
+
+def _doubted(transition: Transition, part: str, doubt: Doubt, needs: Needs) -> Change:
+    in_head = doubt in transition.head.shape.doubts
+    return Change(
+        subject=part,
+        message=f"The change touches {quoted(part)} that lgcompat cannot resolve: {doubt.reason}."
+        if part != "library"
+        else f"The change moves a prebuilt agent's library, and {doubt.reason}.",
+        consequence=_CONSEQUENCE,
+        fix=doubt.remedy[:1].upper() + doubt.remedy[1:].rstrip(".") + ".",
+        judge=partial(_judge, transition, part),
+        place=doubt.place if in_head else transition.head.shape.place,
+        needs=needs,
+        doubt=True,
+    )
+
+
+def _judge(transition: Transition, part: str, situation: Situation) -> Iterator[Harm]:
+    base, head = transition.base, transition.head
+    effect = Harm("lost" if part == "keys" else "skipped", certain=False)
+    if situation.may_be_within(transition):
+        yield effect
+    for position, frame in situation.at(transition):
+        if position.finished:
+            continue
+        if part == "nodes":
+            waiting = position.queued.union(work.node for work in position.works) - {START}
+            depends = bool(waiting - base.shape.nodes.keys() - head.shape.nodes.keys())
+        elif part == "keys" and frame.values is not HIDDEN:
+            unread = frame.values.keys() - base.shape.keys.keys() - head.shape.keys.keys()
+            depends = any(not is_empty(frame.values[key]) for key in unread)
+        elif part == "tools":
+            known = {tool for node in head.shape.nodes.values() for tool in node.tools}
+            calls = [open_calls(frame, base, task_at(frame, w.index)) for w in position.works]
+            approving = any(w.state == "paused" for w in position.works)
+            depends = any(
+                found is None or any(approving or call.name not in known for call in found)
+                for found in calls
+            )
+        else:
+            depends = True
+        if depends or not position.shown:
+            yield effect
+
+
+RULE = Rule(
+    name="unresolved",
+    summary="The change touches a part of the graph that lgcompat cannot read.",
+    breaks="lgcompat never runs code, so names that come from a database or a request are beyond "
+    "it. While such a part stays the same, it is no change. When it changes and a thread in "
+    "flight depends on it, harm can be neither shown nor ruled out, and the verdict is unknown.",
+    example="""\
+-for name in load_steps("v1"):
++for name in load_steps("v2"):
+     builder.add_node(name, run_step)""",
+    safe_way="Write the names in the source, as constants or a table. Or check the threads "
+    "yourself, and accept the finding.",
+    changes=changes,
+)

@@ -1,0 +1,91 @@
+"""One thread, seen against one graph's transition."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeVar
+
+from lgcompat_rules.foresight.given import Evidence
+from lgcompat_rules.foresight.lens import Lens, Memo
+from lgcompat_rules.foresight.position import Position, position_of, signature
+from lgcompat_rules.futures import Futures
+from lgcompat_rules.thread import Frame, Needs, Thread
+from lgcompat_rules.transition import Transition
+
+MAX_POSITIONS = 10_000
+
+T = TypeVar("T")
+
+
+class Recollection:
+    """What has been worked out for earlier threads of one transition."""
+
+    def __init__(self, root: Transition, needs: Needs) -> None:
+        self.root = root
+        self.keys = None if needs.every_key else needs.keys
+        self.memo: Memo[Any] = Memo()
+        self._positions: dict[Hashable, Position] = {}
+
+    def position(self, frame: Frame) -> Position:
+        key = signature(frame)
+        position = self._positions.get(key)
+        if position is None:
+            position = position_of(frame, self.root.base)
+            if len(self._positions) < MAX_POSITIONS:
+                self._positions[key] = position
+        return position
+
+
+class Situation:
+    __slots__ = ("_futures", "_known", "position", "thread")
+
+    def __init__(self, thread: Thread, known: Recollection) -> None:
+        self.thread, self._known = thread, known
+        self.position = known.position(thread.root)
+        self._futures: dict[Position, Futures] = {}
+
+    @property
+    def root(self) -> Transition:
+        return self._known.root
+
+    def at(self, transition: Transition) -> Iterator[tuple[Position, Frame]]:
+        """The thread's saved runs of this graph or subgraph."""
+        if not transition.path:
+            yield self.position, self.thread.root
+            return
+        for position in self.position.family():
+            if position.plan is transition.base:
+                yield position, position.frame(self.thread.root)
+
+    def may_be_within(self, transition: Transition) -> bool:
+        """Whether the thread could have a run of this subgraph that the store does not show."""
+        position = self.position
+        if not transition.path or next(self.at(transition), None):
+            return False
+        if transition.base.shape.checkpointer is True:  # its state outlasts each call
+            return position.ran is None or transition.path[0] in position.ran
+        inside = [position]
+        for node in transition.path:
+            works = [w for p in inside for w in p.works if w.node == node and w.open]
+            started = [w for w in works if w.state != "due" or self.thread.state != "paused"]
+            if any(not p.shown for p in inside) or any(w.inner is None for w in started):
+                return True
+            inside = [inner for work in works for inner in work.positions()]
+        return False
+
+    def recall(self, key: Hashable, work: Callable[[Lens, Evidence], T]) -> T:
+        """The result of `work`, which may see the thread's data only through the lens."""
+        evidence = Evidence(self._known.keys, self.thread.root.plain_json)
+        result: T = self._known.memo.recall(
+            (key, evidence.plain_json), self.thread.root, lambda lens: work(lens, evidence)
+        )
+        return result
+
+    def futures(
+        self, transition: Transition | None = None, position: Position | None = None
+    ) -> Futures:
+        """Of the whole thread, or of one of its runs of a subgraph."""
+        here, sides = position or self.position, transition or self.root
+        if here not in self._futures:
+            self._futures[here] = self.recall(here, lambda *view: Futures(sides, here, *view))
+        return self._futures[here]

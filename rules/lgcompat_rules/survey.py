@@ -1,0 +1,138 @@
+"""All that one change to a repository does to one graph, ready to judge its threads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import or_
+
+from lgcompat_rules.catalog import RULES
+from lgcompat_rules.change import Change, Harm
+from lgcompat_rules.finding import EFFECTS
+from lgcompat_rules.foresight.plan import Plan
+from lgcompat_rules.rules.graph_removed import removal
+from lgcompat_rules.shape import Graph, Reading, Shape
+from lgcompat_rules.situation import Recollection, Situation
+from lgcompat_rules.thread import Needs, Thread
+from lgcompat_rules.transition import Transition
+
+_NOTHING = Shape("graph", {}, {})
+
+
+@dataclass(frozen=True, eq=False)
+class Concern:
+    """A change, with the rule that found it and where."""
+
+    rule: str
+    change: Change
+    transition: Transition
+
+    @property
+    def id(self) -> str:
+        where = (self.transition.graph, *self.transition.path, self.change.subject)
+        return f"{self.rule}:{'/'.join(where)}"
+
+
+@dataclass(frozen=True)
+class Survey:
+    transition: Transition
+    concerns: Sequence[Concern]
+
+    @cached_property
+    def needs(self) -> Needs:
+        return reduce(or_, (concern.change.needs for concern in self.concerns), Needs())
+
+    @cached_property
+    def _known(self) -> Recollection:
+        return Recollection(self.transition, self.needs)
+
+    @cached_property
+    def _for_finished(self) -> list[Concern]:
+        return [concern for concern in self.concerns if concern.change.needs.finished]
+
+    def settled(self, thread: Thread) -> Thread:
+        """A checkpoint does not tell a breakpoint from a running node, but the graph does."""
+        if thread.state != "running":
+            return thread
+        position = self._known.position(thread.root)
+        if position.finished and thread.root.after:
+            return replace(thread, state="finished")
+        at_rest = any(inner.at_breakpoint(thread.breakpoints) for inner in position.family())
+        return replace(thread, state="paused") if at_rest else thread
+
+    def waits_at(self, thread: Thread) -> set[str]:
+        return {work.node for work in self._known.position(thread.root).works if work.open}
+
+    def harms(self, thread: Thread) -> list[tuple[Concern, Harm]]:
+        finished = thread.state == "finished"
+        situation = Situation(thread, self._known)
+        found: list[tuple[Concern, Harm]] = []
+        for concern in self._for_finished if finished else self.concerns:
+            if concern.change.fallback and any(_explains(harm) for _, harm in found):
+                continue
+            harms = list(concern.change.judge(situation))
+            if harms:
+                harm = harms[0] if len(harms) == 1 else min(harms, key=_gravity)
+                if not (concern.change.fallback and found and not harm.blocks):
+                    found.append((concern, harm))
+        return found
+
+
+def _explains(harm: Harm) -> bool:
+    return harm.blocks and harm.certain and harm.weight == "full"
+
+
+def _gravity(harm: Harm) -> tuple[bool, bool, bool, int]:
+    return not harm.blocks, harm.weight != "full", not harm.certain, EFFECTS.index(harm.effect)
+
+
+def surveys(
+    base: Reading, head: Reading, breakpoints: Mapping[str, frozenset[str]] | None = None
+) -> Iterator[Survey]:
+    """One for each graph of base that could be read, and that head has lost or could be read in.
+
+    `breakpoints` are those that a graph's runs bring along, by its id.
+    """
+    added = {name: graph for name, graph in head.graphs.items() if name not in base.graphs}
+    for name, before in base.graphs.items():
+        after = head.graphs.get(name)
+        shapes = before.shape, _NOTHING if after is None else after.shape
+        if after is None and not isinstance(before.shape, Shape):
+            shapes = _NOTHING, _NOTHING
+        if not isinstance(shapes[0], Shape) or not isinstance(shapes[1], Shape):
+            continue
+        stops = (breakpoints or {}).get(name, frozenset())
+        plans = _plan(shapes[0], base, stops), _plan(shapes[1], head, stops)
+        transition = Transition(name, *plans, upgrades=_upgrades(before, after))
+        if after is None:
+            yield Survey(transition, [Concern("graph-removed", removal(before, added), transition)])
+        elif shapes[0] == shapes[1] and base.classes == head.classes and not transition.upgrades:
+            yield Survey(transition, ())
+        else:
+            yield Survey(transition, _concerns(transition))
+
+
+def _plan(shape: Shape, reading: Reading, stops: frozenset[str]) -> Plan:
+    return Plan(replace(shape, interrupt_before=shape.interrupt_before | stops), reading.classes)
+
+
+def _upgrades(before: Graph, after: Graph | None) -> tuple[tuple[str, str, str], ...]:
+    old, new = before.libraries, after.libraries if after else before.libraries
+    return tuple(
+        (name, old.get(name, "unlocked"), new.get(name, "unlocked"))
+        for name in sorted(old.keys() | new.keys())
+        if old.get(name) != new.get(name)
+    )
+
+
+def _concerns(root: Transition) -> list[Concern]:
+    found = [
+        Concern(rule.name, change, transition)
+        for transition in root.family()
+        for rule in RULES.values()
+        for change in (rule.changes(transition) if rule.changes else ())
+    ]
+    if all(concern.change.incidental for concern in found):
+        return []
+    return sorted(found, key=lambda concern: concern.change.fallback)
