@@ -62,6 +62,7 @@ def test_text_that_only_mentions_a_command_is_none(comment):
         ("/lgcompat rechek", "Did you mean `/lgcompat recheck`?"),
         ("/lgcompat `@all", "no command `'@all`"),
         ("/lgcompat accept", "a finding and a reason"),
+        ("/lgcompat accept ` ` why not", "a finding and a reason"),
         ("/lgcompat accept a:b/c", "a finding and a reason"),
         ("/lgcompat accept a:b/c " + "x" * 501, "within 500 characters"),
         ("/lgcompat revoke", "Name the finding"),

@@ -19,7 +19,7 @@ from lgcompat.report.wording import on_author_lines
 from lgcompat_rules.finding import Acceptance
 
 CHASES = 2  # times that a pass is worked out again because the branch moved meanwhile
-REST_AFTER_DEATHS = 3_600  # seconds; the timer must not feed the App a job that kills it
+REST_PERIODS = 12  # of the timer, which must not keep feeding the App a job that kills it
 
 
 async def check_pull(services: Services, job: CheckPull) -> None:
@@ -83,13 +83,15 @@ class Check:
 
     async def run(self) -> None:
         ledger, job, slot = self.services.ledger, self.job, self.slot
+        record = await ledger.find(slot)
+        if record and record.resting and not job.announce:
+            return
         tip = ""
         if job.attempt < judging.RETRIES_BEFORE_UNKNOWN and job.deaths < judging.MAX_DEATHS:
             tip = await self.repository.source.tip(slot.target)
             if not await judging.is_gated(self.repository, self.facts, slot.target, tip):
                 return
 
-        record = await ledger.find(slot)
         self.shared = bool(record and set(record.pulls) - set(self.numbers))
         turn = await ledger.begin(slot, job.installation, self.facts.name, self.numbers)
         # A result that nothing has kept fresh must not stand while we work.
@@ -192,9 +194,11 @@ class Check:
             trends[0] if trends else (),
             footer,
         )
-        due = None
+        due: float | None = None
         if report.breaking or report.verdict == "unknown" or self.repository.source.followed_ref:
-            due = time.time() + REST_AFTER_DEATHS if self.job.deaths >= judging.MAX_DEATHS else 0
+            due = 0
+        if self.job.deaths >= judging.MAX_DEATHS:
+            due = time.time() + REST_PERIODS * self.services.settings.variables.recheck_seconds
         return await self.services.ledger.finish(
             self.slot,
             turn,

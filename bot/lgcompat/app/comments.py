@@ -82,7 +82,7 @@ def _command(word: str, rest: str) -> Command:
             return Command(verb="recheck", commit=commit[1].lower() if commit else "")
         case "accept":
             finding, reason = _finding(rest)
-            if not reason:
+            if not (finding and reason):
                 return _mistyped("Give a finding and a reason: `/lgcompat accept FINDING REASON`.")
             if len(reason) > MAX_REASON_CHARS:
                 return _mistyped(f"Keep the reason within {MAX_REASON_CHARS} characters.")

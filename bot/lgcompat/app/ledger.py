@@ -42,6 +42,11 @@ class Record:
     due: float | None  # when to look again though nothing was pushed
     created: float
 
+    @property
+    def resting(self) -> bool:
+        """Its check kept killing the App, so for a while only a person may start another."""
+        return bool(self.conclusion) and self.due is not None and self.due > time.time()
+
 
 class Ledger:
     def __init__(self, database: Database) -> None:

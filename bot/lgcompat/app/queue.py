@@ -20,6 +20,7 @@ NAME = "jobs"
 # DBOS runs a job only under the version that queued it, so this must outlive releases.
 VERSION = "1"
 PURGE_BATCH = 2_000
+RECORDING_SECONDS = 0.03  # about what DBOS takes to note a job's end, which frees its lane
 
 
 class Queue:
@@ -47,8 +48,11 @@ class Queue:
             # An empty context keeps DBOS from recording the job's own use of the queue as steps.
             task = asyncio.create_task(run(identity, stored), context=contextvars.Context())
             self._running.add(task)
-            task.add_done_callback(self._running.discard)
-            await task
+            try:
+                await task
+            finally:
+                self._running.discard(task)
+                asyncio.get_running_loop().call_later(RECORDING_SECONDS, self._wake)
 
         self._workflow = workflow
         DBOS(
@@ -94,6 +98,12 @@ class Queue:
                 await DBOS.enqueue_workflow_async(
                     NAME, self._workflow, identity, job.model_dump_json()
                 )
+        self._wake()
+
+    def _wake(self) -> None:
+        """Saves the wait for the next poll."""
+        if not self.stopping and len(self._running) < self._workers:
+            DBOS.wake_queue(NAME)
 
     async def holders(self) -> set[str]:
         """The replicas that have a job in hand, or had when they died."""

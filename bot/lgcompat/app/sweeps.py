@@ -124,8 +124,6 @@ async def _gated_heads(repository: Repository) -> tuple[dict[Slot, list[int]], d
 
 
 def _is_stale(record: Record, tip: str, timer: bool) -> bool:
-    if record.due is not None and record.due > time.time():
-        return False
     # The tick itself has seen to the passes.
     due = timer and record.due is not None and record.conclusion != "success"
     return due or record.tip != tip
