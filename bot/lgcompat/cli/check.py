@@ -82,6 +82,7 @@ def check(
             settings = Options(
                 project=change.project,
                 graphs=graphs,
+                handpicked=bool(deployment),
                 threads=frozenset(thread) if thread else None,
                 private=private,
                 withheld=withheld,

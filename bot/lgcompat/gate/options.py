@@ -16,6 +16,7 @@ Read = Callable[[Revision, Request], Awaitable[Reading]]
 class Options:
     project: str = ""  # the project's directory within the revisions
     graphs: tuple[Entry, ...] = ()  # the only graphs to read
+    handpicked: bool = False  # ask the deployments given, whichever the policy names
     threads: frozenset[str] | None = None  # spot-check only these
     private: bool = False  # a repository known to be private, or a local terminal
     # Why deployments may not be asked, such as an untrusted fork, with the next step.

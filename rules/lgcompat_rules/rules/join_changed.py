@@ -74,7 +74,9 @@ def _reidentified(work: Work, position: Position, transition: Transition) -> Ite
     """A task's id covers all of its node's triggers, so what it has saved is no longer found."""
     if survivor(work, position, transition.head) is None:
         yield Harm("skipped" if work.open else "lost")
-    elif work.state == "paused" or work.answers or work.inner or work.calls or (not work.open and transition.base.scripts[work.node].deeds):
+        return
+    saved = work.state == "paused" or work.answers or work.inner or work.calls
+    if saved if work.open else transition.base.scripts[work.node].deeds:
         yield Harm("repeated")
 
 

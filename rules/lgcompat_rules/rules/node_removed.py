@@ -80,10 +80,11 @@ def _judge(
                 yield Harm("skipped", certain)
             elif wrote or transition.base.successors[node.name]:
                 yield Harm("lost" if wrote else "skipped", certain)
+        may_wait = node.defer and not (position.waits_known or position.finished)
         # The oldest formats record a plain edge by the node that it leaves.
         if node.name in position.queued or node.label in frame.after:
             yield Harm("skipped", certain)
-        elif node.name in position.maybe_queued or not position.shown or (node.defer and not position.waits_known and not position.finished):
+        elif node.name in position.maybe_queued or not position.shown or may_wait:
             yield Harm("skipped", certain=False)
     if situation.may_be_within(transition) and not situation.position.finished:
         yield Harm("skipped", certain=False)

@@ -1,0 +1,105 @@
+"""Turns changes and the threads that they hit into findings, as the policy weighs them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+
+from lgcompat.gate.census import Census
+from lgcompat.policy.model import Policy
+from lgcompat_rules.finding import EFFECTS, Acceptance, Finding, Hit, Level
+from lgcompat_rules.survey import Concern
+
+_LEVELS: tuple[Level, ...] = ("error", "warning", "notice")
+
+
+def may_block(concern: Concern, policy: Policy) -> bool:
+    level = policy.rules.get(concern.rule)
+    return not concern.change.incidental and (
+        concern.change.may_block if level is None else level == "error"
+    )
+
+
+def is_forbidden(concern: Concern, policy: Policy) -> bool:
+    """Blocks with no thread at all."""
+    removes_route = concern.rule == "node-removed" and concern.change.inflow
+    return policy.require_unreachable and removes_route and may_block(concern, policy)
+
+
+def hits_of(concern: Concern, census: Census) -> list[Hit]:
+    hits = census.hits.get(concern, [])
+    if concern.transition.graph in census.conversational:
+        return hits
+    return [replace(h, blocks=False) if h.blocks and h.state == "finished" else h for h in hits]
+
+
+def finding_of(
+    concern: Concern, hits: Sequence[Hit], unchecked: bool, policy: Policy
+) -> Finding | None:
+    """`unchecked` says that some deployment's threads could not all be judged."""
+    change, blocking = concern.change, any(hit.blocks for hit in hits)
+    level: Level = "warning"
+    if blocking or is_forbidden(concern, policy) or (unchecked and may_block(concern, policy)):
+        level = "error"
+    elif not hits and (change.speculative or change.doubt or not (change.may_block or unchecked)):
+        return None
+    elif not hits and not change.inflow:
+        level = "notice"
+    return Finding(
+        id=concern.id,
+        rule=concern.rule,
+        level=level,
+        graph=concern.transition.graph,
+        subject=change.subject,
+        message=change.message,
+        fix=change.fix,
+        consequence=change.consequence if hits or unchecked else "",
+        waiting=_waiting(concern, hits, unchecked, policy),
+        place=change.place,
+        threads=tuple(hits),
+        steps=change.steps if level == "error" else (),
+    )
+
+
+def _waiting(concern: Concern, hits: Sequence[Hit], unchecked: bool, policy: Policy) -> str:
+    inflow, blocking = concern.change.inflow, [hit for hit in hits if hit.blocks]
+    if is_forbidden(concern, policy):
+        return (
+            "Waiting will not clear it: the policy forbids removing a node that is still routed to."
+        )
+    if blocking and all(hit.state == "finished" for hit in blocking):
+        days = policy.threads.finished_within.days
+        return f"Waiting clears it only once these conversations have been idle for {days} days."
+    if hits or unchecked:
+        if inflow:
+            return "Waiting may not clear it: the live code keeps bringing new threads there."
+        return "Waiting clears it, once these threads have finished."
+    if inflow:
+        return "No thread is affected now, but the live code can bring one there before you deploy."
+    return "No thread is affected, and the live code brings none there."
+
+
+def accepted(
+    finding: Finding, given: Iterable[Acceptance], unchecked: bool, today: date
+) -> Finding:
+    """An acceptance lapses on its date, or when a thread that it did not cover blocks."""
+    if finding.level != "error":
+        return finding
+    blocking = {hit.id for hit in finding.threads if hit.blocks}
+    for acceptance in given:
+        known = acceptance.threads
+        covers = known is None or (blocking <= known and not (unchecked and known))
+        if acceptance.finding == finding.id and today <= acceptance.until and covers:
+            hits = tuple(replace(hit, blocks=False) for hit in finding.threads)
+            return replace(finding, level="warning", threads=hits, accepted=acceptance)
+    return finding
+
+
+def policy_acceptances(policy: Policy) -> Iterator[Acceptance]:
+    return (Acceptance(entry.finding, entry.reason, entry.until) for entry in policy.accepted)
+
+
+def gravity(finding: Finding) -> tuple[int, bool, int]:
+    shown = any(hit.blocks and hit.certain for hit in finding.threads)
+    effects = {hit.effect for hit in finding.threads}
+    worst = min(map(EFFECTS.index, effects), default=len(EFFECTS))
+    return _LEVELS.index(finding.level), not shown, worst

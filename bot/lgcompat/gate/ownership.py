@@ -1,0 +1,88 @@
+"""Which graph a thread belongs to. A checkpoint does not say, and a label can be wrong."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+from lgcompat.policy.model import GraphPolicy, OwnThreads
+from lgcompat_rules.foresight.position import names_in
+from lgcompat_rules.shape import START, Reading, Shape, Unread
+from lgcompat_rules.thread import HIDDEN, Frame, Thread
+
+MAX_REMEMBERED = 10_000
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    id: str
+    served: bool
+    names: frozenset[str]
+    complete: bool
+    entrypoint: bool
+    claim: OwnThreads | None
+
+
+class Owners:
+    def __init__(self, reading: Reading, graphs: Mapping[str, GraphPolicy]) -> None:
+        self._ignored = {id for id, graph in graphs.items() if graph.ignore}
+        claims = {id: g.threads for id, g in graphs.items() if g.threads != OwnThreads()}
+        self._candidates = [
+            _candidate(id, graph.served, graph.shape, claims.get(id))
+            for id, graph in reading.graphs.items()
+        ]
+        self._claimants = [candidate for candidate in self._candidates if candidate.claim]
+        self._unclaimed = [candidate for candidate in self._candidates if not candidate.claim]
+        self._known: dict[Hashable, Sequence[str]] = {}
+        self.metadata = frozenset(key for claim in claims.values() for key in claim.metadata)
+
+    def of(self, thread: Thread) -> Sequence[str]:
+        """Every graph that it may belong to: none if it is plainly another application's."""
+        if self._claimants and (ids := [c.id for c in self._claimants if _claims(c, thread)]):
+            return ids
+        frame = thread.root
+        due = frame.tasks if frame.tasks is HIDDEN else tuple([task.node for task in frame.tasks])
+        key = (thread.graph, due, frame.ran, frame.history, frame.after)
+        ids_known = self._known.get(key)
+        if ids_known is None:
+            ids_known = self._matched(thread.graph, frame)
+            if len(self._known) < MAX_REMEMBERED:
+                self._known[key] = ids_known
+        return ids_known
+
+    def _matched(self, label: str | None, frame: Frame) -> list[str]:
+        if label in self._ignored:
+            return []
+        names = names_in(frame)
+        due = set() if frame.tasks is HIDDEN else {task.node for task in frame.tasks} - {START}
+        labelled = [c for c in self._candidates if c.served and c.id == label]
+        if labelled and (due <= labelled[0].names or not labelled[0].complete):
+            return [labelled[0].id]
+        candidates = self._unclaimed
+        if not names:
+            starting = frame.tasks is not HIDDEN and bool(frame.tasks)
+            likely = [c for c in candidates if c.entrypoint or not c.complete] if starting else []
+            return [c.id for c in labelled or likely or candidates]
+        fits = {c.id: (bool(due) and due <= c.names, len(names & c.names)) for c in candidates}
+        best = max(fits.values(), default=(False, 0))
+        if labelled and not best[0]:
+            return [labelled[0].id]
+        # Nodes that the reader could not name may be the very ones that fit.
+        perhaps = [c.id for c in candidates if not c.complete and best[1] < len(names)]
+        fitting = [id for id, fit in fits.items() if fit == best and best[1]]
+        return list(dict.fromkeys(fitting + perhaps))
+
+
+def _candidate(
+    id: str, served: bool, shape: Shape | Unread, claim: OwnThreads | None
+) -> _Candidate:
+    if not isinstance(shape, Shape):
+        return _Candidate(id, served, frozenset(), False, False, claim)
+    names = frozenset({*shape.nodes, *(node.label for node in shape.nodes.values())})
+    complete = not any(doubt.part == "nodes" for doubt in shape.doubts)
+    return _Candidate(id, served, names, complete, shape.kind == "entrypoint", claim)
+
+
+def _claims(candidate: _Candidate, thread: Thread) -> bool:
+    claim = candidate.claim
+    assert claim is not None
+    matching = all(thread.metadata.get(key) == value for key, value in claim.metadata.items())
+    return matching and thread.id.startswith(claim.id_prefix)

@@ -1,0 +1,111 @@
+"""Reads the graphs of two revisions, and says what could not be analysed."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from lgcompat.gate.options import Options, Read
+from lgcompat.policy.governing import POLICY_PATHS, policy_of
+from lgcompat.policy.model import Policy
+from lgcompat.reader.relevance import matters
+from lgcompat.reader.request import Entry, Request
+from lgcompat.sources.revision import Revision, changed_paths
+from lgcompat_rules.finding import Finding, quoted
+from lgcompat_rules.shape import Graph, Reading, Unread
+from lgcompat_rules.survey import Survey, surveys
+
+NO_GRAPH = (
+    "Name it in `langgraph.json`, with `--graph FILE:NAME`, or under `graphs` in "
+    "`.github/lgcompat.yml`."
+)
+
+
+@dataclass(frozen=True)
+class Sides:
+    base: Reading = field(default_factory=lambda: Reading({}))
+    head: Reading = field(default_factory=lambda: Reading({}))
+    surveys: tuple[Survey, ...] = ()
+    unanalysed: tuple[Finding, ...] = ()  # changed code that could not be compared
+    notes: tuple[str, ...] = ()
+
+
+def request_for(policy: Policy, project: str, only: tuple[Entry, ...] = ()) -> Request:
+    also = tuple(Entry(id, graph.entry) for id, graph in policy.graphs.items() if graph.entry)
+    ignore = frozenset(id for id, graph in policy.graphs.items() if graph.ignore)
+    return Request(project, only, also, ignore)
+
+
+async def read_sides(base: Revision, head: Revision, policy: Policy, options: Options) -> Sides:
+    changed = changed_paths(base, head)
+    before = request_for(policy, options.project, options.graphs)
+    after = before
+    if any(path.endswith(POLICY_PATHS) for path in changed):
+        # Where graphs are is each side's to say. Which to ignore is only the target branch's.
+        theirs = await policy_of(head, options.project)
+        if isinstance(theirs, Policy):
+            after = replace(before, also=request_for(theirs, options.project).also)
+    changed = frozenset(filter(matters, changed))
+    if not changed and before == after:
+        return Sides()
+    old = await _read(options)(base, before)
+    if before == after and _is_out_of_reach(changed, old):
+        return Sides(old, old, notes=tuple(_notes(old, old)))
+    unlisted = tuple((id, graph.entry) for id, graph in old.graphs.items() if not graph.served)
+    new = await _read(options)(
+        head, replace(after, lookups=frozenset(old.classes), counterparts=unlisted)
+    )
+    stops = {id: frozenset(graph.interrupt_before) for id, graph in policy.graphs.items()}
+    found = await asyncio.to_thread(lambda: tuple(surveys(old, new, stops)))
+    return Sides(old, new, found, tuple(_unanalysed(old, new, changed)), tuple(_notes(old, new)))
+
+
+def _read(options: Options) -> Read:
+    from lgcompat.reader.worker import read
+
+    return options.read or read
+
+
+def _is_out_of_reach(changed: frozenset[str], reading: Reading) -> bool:
+    used = frozenset().union(*(graph.files for graph in reading.graphs.values()))
+    modules = all(path.endswith(".py") for path in changed)
+    return bool(reading.graphs) and modules and changed.isdisjoint(used)
+
+
+def _unanalysed(base: Reading, head: Reading, changed: frozenset[str]) -> Iterator[Finding]:
+    for id, before in base.graphs.items():
+        after = head.graphs.get(id)
+        if after is None or not _is_touched(before, after, changed):
+            continue
+        for side, shape in ("", after.shape), (" on the target branch", before.shape):
+            if isinstance(shape, Unread):
+                reason = f"{quoted(id)} could not be analysed{side}: {shape.reason.rstrip('.')}."
+                place = after.place if side else shape.place or after.place
+                yield replace(_finding(id, reason, _sentence(shape.remedy)), place=place)
+                break
+    if not base.graphs and (touched := sorted(base.unexplained & changed)):
+        reason = f"{quoted(touched[0])} uses LangGraph, but no graph was found."
+        yield _finding(touched[0], reason, NO_GRAPH)
+
+
+def _is_touched(before: Graph, after: Graph, changed: frozenset[str]) -> bool:
+    alike = isinstance(before.shape, Unread) == isinstance(after.shape, Unread)
+    return not alike or not changed.isdisjoint(before.files | after.files)
+
+
+def _finding(graph: str, message: str, fix: str) -> Finding:
+    consequence = "This change touches it, so harm to its threads cannot be ruled out."
+    id = f"unresolved:{graph}/source"
+    return Finding(id, "unresolved", "error", graph, "source", message, fix, consequence)
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:].rstrip(".") + "."
+
+
+def _notes(base: Reading, head: Reading) -> Iterator[str]:
+    if not base.graphs and not head.graphs:
+        yield f"No graph was found. {NO_GRAPH}"
+    for graph in head.graphs.values():
+        if isinstance(graph.shape, Unread):
+            yield f"{quoted(graph.id)} is not analysed: {graph.shape.reason.rstrip('.')}."
+    yield from dict.fromkeys(note for graph in head.graphs.values() for note in graph.notes)
