@@ -166,7 +166,7 @@ class Census:
             extra = served - shape.nodes.keys() if shape.complete else frozenset()
             if different := sorted(lacking | extra):
                 self.notes.append(
-                    f"The {quoted(id)} that {quoted(self.deployment.name)} serves differs from base "
-                    f"in {', '.join(map(quoted, different[:5]))}. If it runs another revision, name "
-                    "that as `deployed` in the policy."
+                    f"The {quoted(id)} that {quoted(self.deployment.name)} serves differs from "
+                    f"base in {', '.join(map(quoted, different[:5]))}. If it runs another "
+                    "revision, name that as `deployed` in the policy."
                 )

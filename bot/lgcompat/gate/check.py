@@ -87,7 +87,8 @@ async def _judged(
     errors = [finding for finding in findings if finding.level == "error"]
     forbidden = {concern.id for concern in every if weigh.is_forbidden(concern, policy)}
     breaking = any(weigh.may_block(concern, policy) for concern in every)
-    notes = [note for source in (*sides.values(), *taken) for note in source.notes]
+    notes = [note for side in sides.values() for note in side.notes]
+    notes += (note for census in taken for note in census.notes)
     unexcused = any(finding.subject != "source" for finding in errors)
     return replace(
         report,
