@@ -164,6 +164,8 @@ class Graph:
     notes: tuple[str, ...] = field(default=(), compare=False)  # such as an unlocked library
     mark: Mark | None = field(default=None, compare=False)
     place: Place | None = field(default=None, compare=False)  # its manifest line, or its entry
+    # Its share of `Reading.classes`. Two projects in one repository can use the same ref.
+    classes: Mapping[str, Class] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,10 @@ import heapq
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from lgcompat.reader.limits import MAX_LINKS, MAX_SOURCE_BYTES
-from lgcompat.reader.relevance import is_aside
+from lgcompat.reader.relevance import is_aside, is_vendored
 from lgcompat.sources.revision import MAX_FILE_BYTES, File
 from lgcompat_rules.place import Place
 from lgcompat_rules.shape import Unread
@@ -85,6 +86,18 @@ class Files:
             return sorted(self._children.get(self.real(directory), ()))
         except Unreadable:
             return []
+
+    def named(self, name: str) -> list[str]:
+        """The files with this name, in any directory."""
+        return self._by_name.get(name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in sorted(self.listing):
+            if self.listing[path].kind == "file" and not is_vendored(path):
+                found.setdefault(posixpath.basename(path), []).append(path)
+        return found
 
     def is_directory(self, path: str) -> bool:
         try:

@@ -8,9 +8,9 @@ JAVASCRIPT = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
 DATA = (".json", ".yaml", ".yml", ".toml", ".lock", ".txt", ".in", ".ini", ".cfg", ".csv", ".xml")
 
 _VENDORED = re.compile(r"(^|/)(\.?venv|site-packages|node_modules|\.tox|\.git|__pycache__)/")
-_ASIDE = re.compile(
-    r"(^|/)(tests?|testing|e2e|fixtures|examples?|samples?|demos?|docs?|tutorials?|notebooks?"
-    r"|benchmarks?|\.\w[^/]*)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$",
+_TEST = re.compile(r"(^|/)((tests?|e2e|fixtures)/|(test_[^/]*|[^/]*_test|tests|conftest)\.py$)")
+_EXAMPLE = re.compile(
+    r"(^|/)(examples?|samples?|demos?|docs?|tutorials?|notebooks?|benchmarks?|\.\w[^/]*)/",
     re.IGNORECASE,
 )
 
@@ -28,6 +28,10 @@ def is_vendored(path: str) -> bool:
     return bool(_VENDORED.search(path))
 
 
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
 def is_aside(path: str) -> bool:
     """Tests, examples and installed packages: where a search for graphs does not look."""
-    return bool(_ASIDE.search(path)) or is_vendored(path)
+    return is_test(path) or bool(_EXAMPLE.search(path)) or is_vendored(path)

@@ -36,6 +36,17 @@ class Source:
         self.path = path
         self.text = text
         self.tree = tree
+        self._quoted: dict[cst.CSTNode, cst.CSTNode] = {}
+        self._has: dict[re.Pattern[str], bool] = {}
+
+    def has(self, pattern: re.Pattern[str]) -> bool:
+        if pattern not in self._has:
+            self._has[pattern] = bool(pattern.search(self.text))
+        return self._has[pattern]
+
+    def stand_in(self, parsed: cst.CSTNode, string: cst.CSTNode) -> None:
+        """Code that was parsed out of a string is placed where the string is."""
+        self._quoted.update(dict.fromkeys(walk(parsed), self._quoted.get(string, string)))
 
     @cached_property
     def lines(self) -> list[str]:
@@ -50,7 +61,7 @@ class Source:
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         """First and last line. A call in a chain starts at its method, a `def` at its name."""
-        first = node
+        first = node = self._quoted.get(node, node)
         if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
             first = node.func.attr
         elif isinstance(node, cst.FunctionDef | cst.ClassDef):
@@ -164,9 +175,7 @@ def _error_line(text: str, error: Exception) -> int:
     return getattr(error, "raw_line", 1)
 
 
-
-
-
+@lru_cache(maxsize=2_000)
 def parse_annotation(text: str) -> cst.BaseExpression | None:
     """A quoted annotation. Its length is bounded so that it cannot take the parser down."""
     if len(text) > 2_000 or _too_deep(text):
@@ -275,6 +284,31 @@ def _is_docstring(node: object) -> bool:
     if type(node) is not cst.SimpleStatementLine or len(node.body) != 1:
         return False
     return type(node.body[0]) is cst.Expr and type(node.body[0].value) is cst.SimpleString
+
+
+def forget_syntax() -> None:
+    """Lets go of the trees that the caches hold."""
+    for cached in (mentions, fingerprint, is_generator, global_setters):
+        cached.cache_clear()
+
+
+@lru_cache(maxsize=10_000)
+def is_generator(node: cst.FunctionDef) -> bool:
+    inside = walk(node.body, (cst.FunctionDef, cst.Lambda, cst.Call, cst.Return))
+    return any(type(child) is cst.Yield for child in inside)
+
+
+@lru_cache(maxsize=2_000)
+def global_setters(source: Source) -> dict[str, list[cst.FunctionDef]]:
+    """For each name, the functions that declare it `global`."""
+    found: dict[str, list[cst.FunctionDef]] = {}
+    if re.search(r"\bglobal \w+(, *\w+)* *(#|;|\n)", source.text):
+        for function in walk(source.tree, (cst.FunctionDef, cst.SimpleStatementLine)):
+            if type(function) is cst.FunctionDef:
+                for node in walk(function.body, (cst.Assign, cst.Expr, cst.Return)):
+                    for item in node.names if type(node) is cst.Global else ():
+                        found.setdefault(item.name.value, []).append(function)
+    return found
 
 
 def dotted(node: cst.BaseExpression | None) -> str:

@@ -126,6 +126,7 @@ class Table(Mutable):
     entries: dict[Hashable, tuple[Value, Value]] = field(default_factory=dict)
     rest: list[Unknown] = field(default_factory=list)  # sources of entries beyond those
     factory: Value | None = None  # of a defaultdict
+    vague: bool = False  # some of its keys are unknown
 
 
 @dataclass(eq=False, slots=True)
@@ -161,6 +162,7 @@ class Declared(NamedTuple):
 
     annotation: Value  # lazy
     site: Site
+    when: Guard = ALWAYS
 
 
 @dataclass(eq=False, slots=True)
@@ -174,6 +176,8 @@ class ClassValue(Value):
     decorators: list[Value] = field(default_factory=list)  # as for a function
     scope: Scope | None = None
     declared: dict[str, Declared] = field(default_factory=dict)
+    assigned: dict[str, Site] = field(default_factory=dict)
+    born: Guard = ALWAYS
     lineage: list[Value] | None = None
     members: dict[str, Member] | None = None
 
@@ -242,6 +246,7 @@ class Native(Value):
 
     fragile = False  # true if code that cannot be followed could change what it means
     home: tuple[Scope, str] | None = None  # the global that first held a fragile one
+    classes: tuple[str, ...] = ()  # the library's classes that it is an instance of
     imports_before = 0  # how many modules that scope had imported by then
 
     def attribute(self, py: Interpreter, name: str, site: Site) -> Value:
@@ -255,6 +260,9 @@ class Native(Value):
 
     def escape(self, py: Interpreter, into: Unknown) -> None:
         """It was handed to code that cannot be followed."""
+
+    def copy(self) -> Native:
+        return self
 
     def parts(self) -> tuple[object, ...]:
         """What its digest is made of."""

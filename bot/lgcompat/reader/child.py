@@ -1,0 +1,94 @@
+"""The worker process: it reads one revision after another, until its parent closes the pipe."""
+
+import gc
+import os
+import resource
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from lgcompat.errors import Refusal
+from lgcompat.reader import wire
+from lgcompat.reader.files import Files
+from lgcompat.reader.python.source import Source, Sources, forget_syntax
+from lgcompat.reader.reading import Session
+from lgcompat.reader.request import Request
+from lgcompat.sources.revision import File
+
+_STACK_BYTES = 128 * 1024**2
+_MAX_FRAMES = 12_000
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.inbox, self.outbox = sys.stdin.buffer, sys.stdout.buffer
+        self.blobs: dict[str, bytes] = {}
+        self.parsed: dict[tuple[str, str], Source] = {}
+
+    def serve(self) -> None:
+        with suppress(EOFError):
+            while True:
+                self.read(*wire.receive(self.inbox))
+
+    def read(
+        self,
+        listing: Mapping[str, File],
+        request: Request,
+        fatal: Mapping[str, str],
+        seconds: float,
+    ) -> None:
+        # Should the parent die, nothing else would end a read that runs away.
+        _limit(resource.RLIMIT_CPU, int(time.process_time() + 2 * seconds + 10))
+        self.keep_only(listing)
+        files = Files(listing, self.fetch, self.blobs)
+        sources = Sources(files, self.parsed, fatal, self.announce)
+        try:
+            wire.send(self.outbox, "done", Session(sources, request).read())
+        except Refusal as refusal:
+            wire.send(self.outbox, "refused", str(refusal))
+
+    def keep_only(self, listing: Mapping[str, File]) -> None:
+        """Head shares most of its files with base, so they are neither fetched nor parsed twice."""
+        blobs = {file.blob for file in listing.values()}
+        self.blobs = {blob: data for blob, data in self.blobs.items() if blob in blobs}
+        parsed = {key: source for key, source in self.parsed.items() if key[1] in blobs}
+        if len(parsed) * 2 < len(self.parsed):
+            forget_syntax()
+        self.parsed = parsed
+
+    def fetch(self, needed: Sequence[str], spare: Sequence[str]) -> Mapping[str, bytes]:
+        wire.send(self.outbox, "fetch", list(needed), list(spare))
+        (contents,) = wire.receive(self.inbox)
+        return dict(contents)
+
+    def announce(self, path: str) -> None:
+        wire.send(self.outbox, "parsing", path)
+
+
+def _limit(kind: int, value: int) -> None:
+    with suppress(ValueError, OSError):  # a lower limit is already in force, or macOS has none
+        resource.setrlimit(kind, (value, resource.getrlimit(kind)[1]))
+
+
+def _fail(failure: Any) -> None:
+    os._exit(wire.OUT_OF_MEMORY if failure.exc_type is MemoryError else 1)
+
+
+def main(memory: int) -> None:
+    _limit(resource.RLIMIT_AS, memory)
+    _limit(resource.RLIMIT_CORE, 0)
+    warnings.simplefilter("ignore")  # about odd escapes in the project's strings
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 20)  # syntax trees are many objects, and none is garbage
+    gc.enable()
+    sys.setrecursionlimit(_MAX_FRAMES)
+    threading.stack_size(_STACK_BYTES)
+    threading.excepthook = _fail
+    thread = threading.Thread(target=_Reader().serve)
+    thread.start()
+    thread.join()
+    os._exit(0)  # freeing the trees one by one would take longer than parsing them

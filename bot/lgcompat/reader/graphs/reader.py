@@ -1,0 +1,241 @@
+"""The reading of one graph: its interpreter, and the way from graph values to shapes."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import libcst as cst
+
+from lgcompat.reader import agents, bodies
+from lgcompat.reader.graphs import builder, channels, marks, merging, naming
+from lgcompat.reader.graphs.channels import Schema
+from lgcompat.reader.graphs.compiled import Compiled, Definition, as_graph
+from lgcompat.reader.graphs.types import Types
+from lgcompat.reader.python.finder import Finder, Layout
+from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
+from lgcompat.reader.python.interpreter import Interpreter, Library
+from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.source import Sources
+from lgcompat.reader.python.values import (
+    FALSE,
+    MISSING,
+    TRUE,
+    Call,
+    Either,
+    External,
+    Item,
+    Lazy,
+    Seq,
+    Unknown,
+    Value,
+)
+from lgcompat_rules.body import Body
+from lgcompat_rules.place import Place
+from lgcompat_rules.shape import EVERY_NODE, Doubt, Mark, Node, Shape
+
+# Never read from a copy inside the repository: what they do is modelled.
+LIBRARIES = frozenset(
+    {"langgraph", "langchain", "langchain_core", "deepagents", "langgraph_supervisor"}
+    | {"langgraph_swarm", "pydantic", "typing", "typing_extensions"}
+)
+_REMEDY = "Write it as a literal, or as a constant of this repository."
+_MAX_NESTING = 20  # graphs within graphs
+
+
+class GraphReader:
+    def __init__(
+        self,
+        sources: Sources,
+        layout: Layout,
+        roots: Sequence[str],
+        libraries: Mapping[str, str],
+        bodies: bool,
+    ) -> None:
+        methods = builder.METHODS | {"compile"}
+        library = Library({**builder.MODELS, **agents.MODELS}, builder.CONSTANTS, methods)
+        self.py = Interpreter(sources, Finder(layout, roots, LIBRARIES), library)
+        self.types = Types(self.py)
+        self.libraries = libraries
+        self.bodies = bodies
+        self.notes: list[str] = []
+        self.nested: list[Place | None] = []  # where the builders of its subgraphs are made
+        self._shapes: dict[object, Shape] = {}
+        self._schemas: dict[Value, Schema] = {}
+        self._open: list[Value] = []
+
+    def shape(self, value: Value) -> Shape | None:
+        """None if the value is no graph. Of several possible graphs, what they share is certain."""
+        py = self.py
+        cases, unknown = [], []
+        for when, option in py.options(value):
+            if graph := as_graph(option):
+                with py.under(py.path & when):
+                    cases.append((when, self._shape(graph)))
+            elif isinstance(option, Unknown):
+                unknown.append(option)
+        if not cases:
+            return None
+        shape = cases[0][1]
+        if any(other != shape for _, other in cases[1:]):
+            shape = merging.merged([(py.only_if(when), case) for when, case in cases])
+        doubts = [
+            self.doubt(part, other, other.site, "the graph, on some runs,", "Return one graph.")
+            for other in unknown
+            for part in ("nodes", "keys")
+        ]
+        return dataclasses.replace(shape, doubts=(*shape.doubts, *doubts)) if doubts else shape
+
+    def _shape(self, graph: Compiled | Definition) -> Shape:
+        py = self.py
+        if graph in self._open or len(self._open) >= _MAX_NESTING:
+            reason, remedy = "the graph runs itself as a subgraph", "Nothing: it is checked once."
+            return Shape("graph", {}, {}, doubts=(Doubt("nodes", "itself", reason, remedy),))
+        key = graph if isinstance(graph, Compiled) else (graph, py.path)
+        if key not in self._shapes:
+            self._open.append(graph)
+            try:
+                if isinstance(graph, Compiled):
+                    with py.under(graph.path):
+                        self._shapes[key] = self._compiled(graph)
+                else:
+                    self._shapes[key] = graph.shape(self)
+            finally:
+                self._open.pop()
+        if self._open:
+            self.nested.append(self._shapes[key].place)
+        return self._shapes[key]
+
+    def _compiled(self, graph: Compiled) -> Shape:
+        shape = graph.definition.shape(self)
+        doubts: list[Doubt] = []
+        before, after = (
+            self._breakpoints(graph.settings[f"interrupt_{side}_nodes"], graph.site, doubts)
+            for side in ("before", "after")
+        )
+        # Only a literal can be True or False in practice, and a saver may be costly to follow.
+        saver = self.py.ready(graph.settings["checkpointer"])
+        return dataclasses.replace(
+            shape,
+            interrupt_before=shape.interrupt_before | before,
+            interrupt_after=shape.interrupt_after | after,
+            checkpointer=True if saver is TRUE else False if saver is FALSE else None,
+            doubts=tuple(dict.fromkeys((*shape.doubts, *doubts))),
+            name=self.py.text(graph.name) or shape.name,
+            place=shape.place or graph.site.place,
+        )
+
+    def _breakpoints(self, value: Value, site: Site, doubts: list[Doubt]) -> frozenset[str]:
+        py, names, sure = self.py, set(), True
+        for when, option in py.options(value):
+            if py.text(option) == EVERY_NODE:
+                found = [Item(option)]
+            else:
+                found = py.items(option, site)
+            for item in found:
+                for chosen, name in naming.written(py, item.value, site):
+                    sure &= (
+                        isinstance(name, naming.Name)
+                        and py.path & ~(when & item.when & chosen) is NEVER
+                    )
+                    names |= {name.text} if isinstance(name, naming.Name) else set()
+        if not sure:
+            doubts.append(self.doubt("breakpoints", value, site, "the list of breakpoints"))
+        return frozenset(names)
+
+    def schema(self, value: Value, site: Site) -> Schema:
+        """The keys of a state class. The result is the caller's to change."""
+        found = Schema()
+        for _, option in self.py.options(value):
+            if option not in self._schemas:
+                self._schemas[option] = Schema()  # a reducer can mention the graph it serves
+                self._schemas[option] = channels.read(self, option, site)
+            found.add(self._schemas[option])
+            found.guards |= self._schemas[option].guards
+        return found
+
+    def library_state(self, base: External, site: Site) -> Schema | None:
+        schema = agents.library_state(self, base)
+        if schema is None:
+            return None
+        keys = {
+            n: dataclasses.replace(k, place=k.place or site.place) for n, k in schema.keys.items()
+        }
+        return dataclasses.replace(schema, keys=keys)
+
+    def node(self, name: str, action: Value, site: Site) -> Node:
+        return Node(
+            name,
+            name,
+            self.body(action, "node", site),
+            naming.of_function(self.py, action, site),
+            mark=self.mark(site, action),
+            place=site.place,
+        )
+
+    def body(
+        self, action: Value, role: Literal["node", "router", "reducer"], site: Site
+    ) -> Body | None:
+        if not self.bodies:
+            return None
+        with self.py.fresh_allowance():
+            return bodies.lower(self, action, role, site)
+
+    def tools(self, action: Value, site: Site) -> tuple[Mapping[str, Body | None], Sequence[Doubt]]:
+        return agents.tools_of(self, action, site)
+
+    def mark(self, site: Site, action: Value = MISSING) -> Mark | None:
+        return marks.commented(site) or marks.of_code(self.py, action)
+
+    def doubt(
+        self,
+        part: Any,
+        cause: Value,
+        site: Site | None,
+        what: str,
+        remedy: str = _REMEDY,
+        when: Guard = ALWAYS,
+    ) -> Doubt:
+        origin, limit = _origin(cause)
+        code = origin.text if origin else getattr(cause, "name", "") or (site.text if site else "")
+        reason = f"{what} comes from `{code}`"
+        if limit:
+            reason += f", which passes the limit of {limit}"
+        place = site.place if site else None
+        return Doubt(part, self.py.digest(cause, self.py.only_if(when)), reason, remedy, place)
+
+    def escaped(self, into: Unknown, site: Site) -> list[Doubt]:
+        """A builder that code beyond reach may have changed."""
+        reason = f"the builder is changed by, or handed to, `{site.text}`, which cannot be followed"
+        if into.limit:
+            reason += f" within the limit of {into.limit}"
+        remedy = "Add its nodes and edges with plain calls, in code of this repository."
+        digest = self.py.digest(into)
+        return [Doubt(part, digest, reason, remedy, site.place) for part in ("nodes", "edges")]
+
+
+def _origin(cause: Value) -> tuple[Site | None, str]:
+    """The code in which an uncertainty began, and the limit behind it, if one is."""
+    site, settled, seen = None, False, set()
+    waiting: list[object] = [cause]
+    while waiting and len(seen) < 200:
+        if id(part := waiting.pop()) in seen:
+            continue
+        seen.add(id(part))
+        match part:
+            case Unknown():
+                if part.limit:
+                    return part.site or site, part.limit
+                if part.site and not settled:
+                    site, settled = part.site, isinstance(part.site.node, cst.Call)
+                waiting += reversed(part.parts)
+            case Either():
+                waiting += (*part.when.subjects(), part.otherwise, part.then)
+            case Seq():
+                waiting += (item.value for item in reversed(part.items))
+            case Lazy():
+                waiting.append(part.value)
+            case Call():
+                waiting += part.values()
+    return site, ""

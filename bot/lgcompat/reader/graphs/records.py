@@ -1,0 +1,208 @@
+"""Describing the classes that state can hold: their fields, settings and validators."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from lgcompat.reader.graphs import types
+from lgcompat.reader.graphs.annotations import MAX_DEPTH, annotated, form
+from lgcompat.reader.python import classes, instances
+from lgcompat.reader.python.guards import ALWAYS, NEVER
+from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.values import (
+    MISSING,
+    TRUE,
+    Alias,
+    Call,
+    ClassValue,
+    Const,
+    Declared,
+    External,
+    Function,
+    Made,
+    Member,
+    Value,
+)
+from lgcompat_rules.schema import Class, ClassKind, Field, Validator
+
+if TYPE_CHECKING:
+    from lgcompat.reader.graphs.types import Types
+
+_FIELD_VALIDATORS = ("pydantic.field_validator", "pydantic.validator")
+_MODEL_VALIDATORS = ("pydantic.model_validator", "pydantic.root_validator")
+_INLINE_VALIDATORS = {
+    f"pydantic.{mode}Validator": mode != "After" for mode in ("After", "Before", "Plain", "Wrap")
+}
+_HOOKS = {"__post_init__": False, "model_post_init": False, "_missing_": True, "__init__": True}
+
+
+def describe(known: Types, cls: ClassValue) -> Class:
+    py, kind = known.py, classes.kind(known.py, cls)
+    complete = all(map(_is_understood, classes.lineage(py, cls)))
+    fields: list[Field] = []
+    validators = list(_validators(py, cls, kind))
+    for name, (owner, declared) in classes.fields(py, cls).items() if kind != "enum" else ():
+        qualifiers, metadata = _unwrapped(py, declared)
+        if _is_field(kind, name, owner, qualifiers):
+            fields.append(_field(known, kind, name, owner, declared))
+            validators += _inline_validators(py, name, metadata)
+    if (
+        kind == "typeddict"
+        and not complete
+        and classes.inherits(py, cls, "langgraph.MessagesState")
+    ):
+        fields.insert(0, Field("messages", place=cls.site.place))
+    members = (
+        {name: py.force(m.value) for name, m in classes.members(py, cls).items()}
+        if kind == "enum"
+        else {}
+    )
+    scalars = {
+        n: v.value for n, v in members.items() if isinstance(v, Const) and types.is_scalar(v.value)
+    }
+    config = _config(py, cls)
+    extra: Any = py.text(config.get("extra", MISSING)) or getattr(config.get("extra"), "name", "")
+    extra = extra.rpartition(".")[2]
+    names = {name for own in classes.own(py, cls) for name in classes.namespace(py, own).names}
+    return Class(
+        known.ref(cls),
+        kind,
+        tuple(fields),
+        tuple(scalars.items()),
+        scalar=kind == "enum" and classes.is_scalar(py, cls),
+        extra=extra if extra in ("allow", "forbid") else "ignore",
+        strict=_is_set(py, config, "strict"),
+        by_name=_is_set(py, config, "populate_by_name", "validate_by_name"),
+        validators=tuple(validators),
+        attributes=frozenset(names - {field.name for field in fields} - members.keys()),
+        complete=complete
+        and len(scalars) == len(members)
+        and not config.keys() & {"", "alias_generator"},
+        place=cls.site.place,
+    )
+
+
+def _is_understood(base: Value) -> bool:
+    if not isinstance(base, External):
+        return isinstance(base, ClassValue)
+    return (
+        base.key in classes.KINDS
+        or base.key in classes.EMPTY_BASES
+        or base.key.startswith("builtins.")
+    )
+
+
+def _unwrapped(py: Interpreter, declared: Declared) -> tuple[set[str], list[Value]]:
+    """The qualifiers around a field's type, such as NotRequired, and its metadata."""
+    hint, site = declared.annotation, declared.site
+    qualifiers: set[str] = set()
+    metadata: list[Value] = []
+    for _ in range(MAX_DEPTH):
+        hint, more = annotated(py, hint, site)
+        metadata += (py.force(item) for item in more)
+        key = hint.key if isinstance(hint, External) else form(py, hint)
+        name = key.rpartition(".")[2]
+        if name not in ("Required", "NotRequired", "ReadOnly", "ClassVar", "KW_ONLY"):
+            break
+        qualifiers.add(name)
+        if not isinstance(hint, Alias) or not hint.args:
+            break
+        hint, site = hint.args[0], hint.site
+    return qualifiers, metadata
+
+
+def _is_field(kind: ClassKind, name: str, owner: ClassValue, qualifiers: set[str]) -> bool:
+    if qualifiers & {"ClassVar", "KW_ONLY"}:
+        return False
+    if kind == "dataclass":
+        return classes.dataclass_decorator(owner) is not None
+    return kind != "pydantic" or not (name.startswith("_") or name == "model_config")
+
+
+def _field(
+    known: Types, kind: ClassKind, name: str, owner: ClassValue, declared: Declared
+) -> Field:
+    py = known.py
+    found = Field(name, known.of(declared.annotation, declared.site), place=declared.site.place)
+    qualifiers, metadata = _unwrapped(py, declared)
+    if kind == "typeddict":
+        total = py.truth(owner.keywords.get("total", TRUE)) is ALWAYS
+        required = "Required" in qualifiers or (total and "NotRequired" not in qualifiers)
+        return dataclasses.replace(found, required=required)
+    own = classes.namespace(py, owner).names.get(name, MISSING)
+    default = py.force(classes.find(py, owner, name) if kind == "dataclass" else own)
+    specs = [call for item in (*metadata, default) if (call := instances.field_call(item))]
+    given: dict[str, Value] = {}
+    for spec in specs:
+        given |= spec.kwargs | ({"default": spec.args[0]} if spec.args else {})
+    if instances.field_call(default):
+        found = dataclasses.replace(
+            found, type=types.constrained(found.type, known.limits(default))
+        )
+        default = MISSING
+    default = py.force(given.get("default", MISSING) if default is MISSING else default)
+    default = py.force(default.value) if isinstance(default, Member) else default
+    initialised = py.truth(given.get("init", TRUE)) is not NEVER
+    known_default = isinstance(default, Const) and types.is_scalar(default.value)
+    return dataclasses.replace(
+        found,
+        required=default in (MISSING, Const(...))
+        and "default_factory" not in given
+        and initialised,
+        default=default.value if known_default and isinstance(default, Const) else None,
+        default_known=known_default,
+        alias=py.text(given.get("validation_alias", given.get("alias", MISSING))) or "",
+    )
+
+
+def _config(py: Interpreter, cls: ClassValue) -> dict[str, Value]:
+    """Its pydantic settings, inherited ones too. The key "" stands for any that are not known."""
+    config: dict[str, Value] = {}
+    for ancestor in reversed(classes.own(py, cls)):
+        names = classes.namespace(py, ancestor).names
+        if isinstance(old_style := py.force(names.get("Config", MISSING)), ClassValue):
+            config |= classes.namespace(py, old_style).names
+        written = py.force(names.get("model_config", MISSING))
+        if isinstance(written, Made) and written.maker.name.endswith("ConfigDict"):
+            config |= written.call.kwargs | ({"": written.call.rest} if written.call.rest else {})
+        else:
+            config |= {
+                py.text(k) or "": item.value for k, item in py.entries(written, ancestor.site)
+            }
+        config |= ancestor.keywords
+    return config
+
+
+def _is_set(py: Interpreter, config: dict[str, Value], *names: str) -> bool:
+    return any(py.truth(config.get(name, MISSING)) is ALWAYS for name in names)
+
+
+def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[Validator]:
+    if kind in ("other", "typeddict"):
+        return
+    methods: dict[str, Value] = {}
+    for ancestor in reversed(classes.own(py, cls)):
+        methods |= classes.namespace(py, ancestor).names
+    for name, written in methods.items():
+        method = py.ready(written)
+        if isinstance(method, Function) and name in _HOOKS:
+            yield Validator((), py.digest(method), before=_HOOKS[name])
+        for decorator in method.decorators if isinstance(method, Function) else ():
+            maker = decorator.maker if isinstance(decorator, Made) else decorator
+            if isinstance(maker, External) and maker.key in (
+                *_FIELD_VALIDATORS,
+                *_MODEL_VALIDATORS,
+            ):
+                call = decorator.call if isinstance(decorator, Made) else Call([], {}, cls.site)
+                names = tuple(py.text(argument) or "*" for argument in call.args)
+                before = py.text(call.get(None, "mode")) in ("before", "wrap", "plain")
+                before |= py.truth(call.get(None, "pre")) is ALWAYS
+                yield Validator(() if "*" in names else names, py.digest(method), before)
+
+
+def _inline_validators(py: Interpreter, name: str, metadata: list[Value]) -> Iterator[Validator]:
+    for item in metadata:
+        if isinstance(item, Made) and item.maker.key in _INLINE_VALIDATORS:
+            yield Validator((name,), py.digest(item), _INLINE_VALIDATORS[item.maker.key])

@@ -1,0 +1,288 @@
+"""Defining and calling functions, and what happens to arguments when a call is not followed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from lgcompat.reader.limits import MAX_DEPTH
+from lgcompat.reader.python import classes, containers, instances, operators
+from lgcompat.reader.python.guards import NEVER, ask
+from lgcompat.reader.python.scopes import Scope, Site
+from lgcompat.reader.python.source import is_generator, names_in
+from lgcompat.reader.python.values import (
+    MISSING,
+    NONE,
+    Alias,
+    Bound,
+    Builtin,
+    Call,
+    ClassValue,
+    Const,
+    Either,
+    External,
+    Function,
+    Instance,
+    Item,
+    Lazy,
+    Made,
+    Mutable,
+    Native,
+    Partial,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    either,
+)
+
+if TYPE_CHECKING:
+    from lgcompat.reader.python.interpreter import Interpreter
+
+# Methods of objects that are not modelled: those that only look, and those that add.
+_LOGGING = frozenset({"debug", "info", "warning", "error", "exception", "critical", "log"})
+_ADDING = frozenset({"append", "add", "insert", "extend", "update", "setdefault"})
+
+
+def parameters(node: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
+    """Those that can be given by position."""
+    return [*node.params.posonly_params, *node.params.params]
+
+
+def define(py: Interpreter, node: cst.FunctionDef | cst.Lambda, scope: Scope) -> Function:
+    name = node.name.value if isinstance(node, cst.FunctionDef) else "<lambda>"
+    function = Function(node, scope, name, owner=scope.cls)
+    for parameter in (*parameters(node), *node.params.kwonly_params):
+        if parameter.default:
+            function.defaults[parameter.name.value] = py.evaluate(parameter.default, scope)
+    return function
+
+
+def decorate(py: Interpreter, decorator: Value, target: Value, site: Site) -> Value:
+    def apply(option: Value) -> Value:
+        unmodelled = isinstance(option, External) and option.key not in py.models
+        if not unmodelled and not isinstance(option, Unknown):
+            return py.call(option, Call([target], {}, site))
+        if isinstance(decorated := py.force(target), Function | ClassValue):
+            decorated.decorators.append(option)
+        return decorated
+
+    return _when_ready(py, [decorator, target], site, lambda: py.each(decorator, apply))
+
+
+def call(py: Interpreter, function: Value, arguments: Call) -> Value:
+    def make() -> Value:
+        return py.each(function, lambda option: _call(py, option, arguments))
+
+    if not isinstance(function := py.ready(function), Lazy):
+        return make()
+    if any(isinstance(v, Native) and v.fragile for v in _held(py, arguments.values(), deep=True)):
+        return make()
+    return _when_ready(py, [function, *arguments.values()], arguments.site, make)
+
+
+def _when_ready(
+    py: Interpreter, inputs: list[Value], site: Site, make: Callable[[], Value]
+) -> Value:
+    """Puts a call off, and queues it on all that it might change."""
+    result = py.later(inputs, site, make)
+    if isinstance(result, Lazy) and result.compute is make:
+        py.put_off.append(result)
+        for value in inputs:
+            _queue(py.ready(value), result)
+    return result
+
+
+def _queue(value: Value | None, change: Lazy) -> None:
+    if isinstance(value, Either):
+        _queue(value.then, change)
+        _queue(value.otherwise, change)
+    for _ in range(3):  # `registry.nodes.add` may change `registry`
+        if not isinstance(value, Lazy):
+            break
+        value.pending.append(change)
+        value = value.origin
+
+
+def _call(py: Interpreter, function: Value, call: Call) -> Value:
+    match function:
+        case Function():
+            return _invoke(py, function, call)
+        case Bound():
+            args = [function.receiver, *call.args]
+            return _invoke(py, function.function, Call(args, call.kwargs, call.site, call.rest))
+        case Partial(call=given):
+            args, kwargs = [*given.args, *call.args], given.kwargs | call.kwargs
+            return py.call(
+                function.function, Call(args, kwargs, call.site, call.rest or given.rest)
+            )
+        case ClassValue():
+            return instances.create(py, function, call)
+        case Alias():
+            return py.call(function.origin, call)
+        case Native():
+            return function.call(py, call)
+        case External():
+            if model := py.models.get(function.key):
+                return model(py, call)
+            return unmodelled(py, function, call)
+        case Instance() if (method := classes.special(py, function, "__call__")) is not MISSING:
+            return py.call(method, call)
+    return _call_unknown(py, function, call)
+
+
+def unmodelled(py: Interpreter, function: External, call: Call) -> Made:
+    made = Made((function, call), call.site, maker=function, call=call)
+    if function.name.rpartition(".")[2] not in _LOGGING:
+        escape(py, call.values(), made)
+    return made
+
+
+def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
+    receiver, method = None, ""
+    if isinstance(function, Unknown) and len(function.parts) == 2:
+        receiver, method = function.parts[0], str(function.parts[1])
+    if method == "run_until_complete" and call.args:
+        return call.args[0]
+    if isinstance(receiver, Unknown) and method in _ADDING and call.args:
+        receiver.added.append(Item(Unknown((method, call), call.site), py.path, many=True))
+        if method in ("append", "add", "insert"):
+            receiver.added.append(Item(call.args[-1], py.path))
+    if call.args and not call.kwargs and all(isinstance(arg, Const) for arg in call.args):
+        return operators.derive(function, ("call", *call.args), call.site)
+    result = Unknown((function, call), call.site)
+    if method not in _LOGGING:
+        escape(py, call.values(), result, deep=True)
+    return result
+
+
+def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
+    limit = py.exhausted()
+    if len(py.stack) >= MAX_DEPTH:
+        limit = f"{MAX_DEPTH} nested calls"
+    # Recursion that a runtime condition ends would never end here.
+    if limit or any(running is function and path is not py.path for running, path in py.stack):
+        return _unfollowed(py, function, call, limit)
+    key = (*call.args, *call.kwargs.items()) if function.cache is not None else None
+    if function.cache and key in function.cache:
+        return function.cache[key]
+    py.steps += 1
+    scope = function.closure.child("function", py.path)
+    scope.function = function
+    scope.names = _bind(py, function, call)
+    py.stack.append((function, py.path))
+    try:
+        with py.under(py.path):
+            if isinstance(function.node, cst.Lambda):
+                return py.evaluate(function.node.body, scope)
+            py.execute(function.node.body, scope)
+            if py.path is not NEVER:
+                scope.returns.append(Item(NONE))
+    finally:
+        py.stack.pop()
+    result: Value
+    if scope.yields or ("yield" in scope.source.text and is_generator(function.node)):
+        result = containers.sequence(py, "generator", scope.yields, call.site)
+    elif scope.returns:
+        result = py.merge(scope.returns)
+    else:
+        result = Unknown(("raises", function, call), call.site)
+    if function.cache is not None and py.path is function.closure.born:
+        function.cache[key] = result
+    return result
+
+
+def _bind(py: Interpreter, function: Function, call: Call) -> dict[str, Value]:
+    declared, positional = function.node.params, parameters(function.node)
+    kwargs = dict(call.kwargs)
+    bound = {p.name.value: value for p, value in zip(positional, call.args, strict=False)}
+    for parameter in (*positional[len(bound) :], *declared.kwonly_params):
+        name = parameter.name.value
+        fallback = function.defaults.get(name, MISSING)
+        if call.rest or fallback is MISSING:
+            other = Unknown((call.rest, name), call.rest.site if call.rest else call.site)
+            fallback = other if fallback is MISSING else either(ask(other), other, fallback)
+        bound[name] = or_default(kwargs.pop(name, MISSING), fallback)
+    if isinstance(declared.star_arg, cst.Param):
+        extra = [Item(value) for value in call.args[len(positional) :]]
+        extra += [Item(call.rest, many=True)] if call.rest else []
+        bound[declared.star_arg.name.value] = Seq("tuple", extra, born=py.path)
+    if declared.star_kwarg:
+        table = Table({name: (Const(name), value) for name, value in kwargs.items()}, born=py.path)
+        table.rest += [call.rest] if call.rest else []
+        bound[declared.star_kwarg.name.value] = table
+    return bound
+
+
+def or_default(value: Value, default: Value) -> Value:
+    """Puts the default wherever the value is MISSING."""
+    if isinstance(value, Either):
+        then, otherwise = or_default(value.then, default), or_default(value.otherwise, default)
+        if then is not value.then or otherwise is not value.otherwise:
+            return either(value.when, then, otherwise)
+    return default if value is MISSING else value
+
+
+def _unfollowed(py: Interpreter, function: Function, call: Call, limit: str) -> Value:
+    result = Unknown((function, call), call.site, limit)
+    seen = [py.lookup(name, function.closure) for name in sorted(names_in(function.node))]
+    escape(py, [*call.values(), *seen], result, deep=True)
+    for value in _held(py, [*call.values(), *seen], deep=True):
+        if isinstance(value, Seq | Table):
+            containers.lose_track(value, result)
+    # What it calls in turn is not followed either, and may reach a global builder.
+    if limit:
+        escape(py, list(function.closure.module.names.values()), result)
+    return result
+
+
+def escape(py: Interpreter, values: Iterable[Value], into: Unknown, deep: bool = False) -> None:
+    """These are handed to code that is not followed, which could change a builder among them."""
+    for value in _held(py, values, deep):
+        if isinstance(value, Native) and value.fragile:
+            value.escape(py, into)
+        elif isinstance(value, Lazy) and value.compute:
+            value.pending.append(_escaping(py, value, into))
+
+
+def _escaping(py: Interpreter, lazy: Lazy, into: Unknown) -> Lazy:
+    def happen() -> Value:
+        for _, option in py.options(lazy.value or NONE):
+            if isinstance(option, Native) and option.fragile:
+                option.escape(py, into)
+        return NONE
+
+    return Lazy(happen, py.path, None)
+
+
+def _held(py: Interpreter, values: Iterable[Value], deep: bool) -> Iterator[Value]:
+    """The values and what they give access to, without reading any file."""
+    waiting, seen = list(values), set()
+    while waiting:
+        value = py.ready(waiting.pop())
+        if type(value) is Const or id(value) in seen:
+            continue
+        seen.add(id(value))
+        yield value
+        if isinstance(value, Mutable) and value.owner:
+            continue
+        match value:
+            case Seq():
+                waiting += (item.value for item in value.items)
+            case Table():
+                waiting += (held for _, held in value.entries.values())
+            case Either():
+                waiting += (value.then, value.otherwise)
+            case Partial():
+                waiting += (value.function, *value.call.values())
+            case Builtin():
+                waiting += (part for part in value.held if isinstance(part, Value))
+            case Lazy(value=Value() as known):
+                waiting.append(known)
+            case Instance() if deep or isinstance(value.inner, Native):
+                waiting += (*value.attributes.values(), value.inner or NONE)
+            case Function() if value.closure.kind != "module" or value.name == "<lambda>":
+                near = (value.closure.names.get(name) for name in names_in(value.node))
+                waiting += (held for held in near if isinstance(held, Native))

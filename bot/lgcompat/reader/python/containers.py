@@ -1,0 +1,347 @@
+"""Lists, tuples, sets and dicts whose items may be conditional or unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import libcst as cst
+
+from lgcompat.reader.limits import MAX_ITEMS, MAX_OPTIONS
+from lgcompat.reader.python import calls, classes, operators, registries
+from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, ask
+from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.values import (
+    MISSING,
+    Alias,
+    Call,
+    ClassValue,
+    Const,
+    Either,
+    External,
+    Instance,
+    Item,
+    Member,
+    Mutable,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    either,
+)
+
+if TYPE_CHECKING:
+    from lgcompat.reader.python.interpreter import Interpreter
+
+TOO_MANY = f"{MAX_ITEMS:,} items in a collection"
+_MAPPINGS = ("os.environ", "sys.modules", "sys.argv")
+
+
+def is_exact(found: Sequence[Item]) -> bool:
+    """Whether each item's position is known."""
+    return all(item.when is ALWAYS and not item.many for item in found)
+
+
+def sequence(py: Interpreter, kind: Any, found: list[Item], site: Site) -> Seq:
+    py.steps += len(found) // 20
+    if len(found) > MAX_ITEMS:
+        found = [Item(Unknown(tuple(found), site, TOO_MANY), many=True)]
+    if kind == "set":
+        distinct: dict[Hashable, Item] = {}
+        for item in found:
+            key = hashed(py, item.value) if type(item.value) in (Const, Member) else item.value
+            distinct[key] = item._replace(when=item.when | distinct.get(key, item).when)
+        found = list(distinct.values())
+    return Seq(kind, found, born=py.path)
+
+
+def hashed(py: Interpreter, key: Value) -> Hashable:
+    """What a forced value is in a dict's eyes."""
+    if isinstance(key, Member) and classes.is_scalar(py, key.cls):
+        key = key.value
+    if isinstance(key, Seq) and key.kind == "tuple" and is_exact(key.items):
+        return tuple(hashed(py, py.force(item.value)) for item in key.items)
+    return key.value if isinstance(key, Const) else key
+
+
+def is_known(*keys: Hashable) -> bool:
+    """Whether these results of `hashed` can be told apart from every other key."""
+    return all(
+        is_known(*key)
+        if isinstance(key, tuple)
+        else not isinstance(key, Unknown | Either | Mutable)
+        for key in keys
+    )
+
+
+def items(py: Interpreter, value: Value, site: Site) -> list[Item]:
+    found: list[Item] = []
+    for when, option in py.options(value):
+        with py.under(py.path & when):
+            for item in _items(py, option, site):
+                if item.when is ALWAYS and when is ALWAYS:
+                    found.append(item)
+                elif py.path & item.when is not NEVER:
+                    found.append(item._replace(when=when & item.when.given(py.path)))
+    py.steps += len(found) // 20
+    return found
+
+
+def _items(py: Interpreter, value: Value, site: Site) -> list[Item]:
+    match value:
+        case Seq():
+            py.catch_up(value)
+            registries.fill(py, value)
+            return value.items
+        case Table():
+            return [Item(key, item.when, item.many) for key, item in entries(py, value, site)]
+        case Const(value=str() as text) if len(text) <= MAX_ITEMS:
+            return [Item(Const(char)) for char in text]
+        case Const(value=None):
+            return []
+        case ClassValue() if classes.kind(py, value) == "enum":
+            return [Item(member) for member in dict.fromkeys(classes.members(py, value).values())]
+        case Instance() if (method := classes.special(py, value, "__iter__")) is not MISSING:
+            if py.force(iterator := py.call(method, Call([], {}, site))) is not value:
+                return items(py, iterator, site)
+        case Instance() if classes.kind(py, value.cls) == "namedtuple" and not value.origin:
+            return [Item(held) for held in value.attributes.values()]
+    if value is MISSING:
+        return []
+    origin = value.site if isinstance(value, Unknown) and value.site else site
+    added = value.added if isinstance(value, Unknown) else []
+    return [Item(operators.derive(value, ("each",), origin), many=True), *added]
+
+
+def turns(py: Interpreter, value: Value, site: Site) -> Iterator[tuple[Guard, Item]]:
+    """The path and the item for each turn of a loop. One turn stands for an unknown number."""
+    before = py.path
+    found = items(py, value, site)
+    for position, item in enumerate(found):
+        py.steps += 1
+        if limit := py.exhausted():
+            rest = Unknown(tuple(found[position:]), site, limit)
+            yield before & ask(rest), Item(rest, many=True)
+            return
+        if (path := before & item.when) is not NEVER:
+            yield path & operators.question(py, item.value, "any") if item.many else path, item
+
+
+def entries(py: Interpreter, value: Value, site: Site) -> list[tuple[Value, Item]]:
+    found: list[tuple[Value, Item]] = []
+    for when, option in py.options(value):
+        rest: list[Unknown] = []
+        if isinstance(option, Table):
+            py.catch_up(option)
+            registries.fill(py, option)
+            rest = option.rest
+            for key, held in option.entries.values():
+                present = when & presence(held).given(py.path & when)
+                if present is ALWAYS or py.path & present is not NEVER:
+                    with py.under(py.path & present):
+                        found.append((key, Item(py.narrow(held), present)))
+        elif option is not MISSING and option != Const(None):
+            rest = [option if isinstance(option, Unknown) else Unknown((option,), site)]
+        for source in rest:
+            key, held = (
+                operators.derive(source, (p,), source.site or site) for p in ("key", "value")
+            )
+            found.append((key, Item(held, when, many=True)))
+    py.steps += len(found) // 20
+    return found
+
+
+def presence(value: Value) -> Guard:
+    if isinstance(value, Either):
+        return (value.when & presence(value.then)) | (~value.when & presence(value.otherwise))
+    return NEVER if value is MISSING else ALWAYS
+
+
+def changing(py: Interpreter, target: Mutable, site: Site) -> Guard:
+    """Call before a change to a collection. Returns the guard to put on it."""
+    py.catch_up(target)
+    if target.owner:
+        target.owner.escape(py, Unknown((site,), site))
+    return py.path.given(target.born)
+
+
+def lose_track(target: Seq | Table, cause: Unknown) -> None:
+    """After a change that is not followed, no item is sure and there may be others."""
+    if isinstance(target, Table):
+        if not target.rest:
+            for slot, (key, held) in target.entries.items():
+                target.entries[slot] = (key, either(ask(cause), held, MISSING))
+        target.rest.append(cause)
+    elif target.kind != "tuple":
+        if not (target.items and target.items[-1].many):
+            kept = ask(cause)
+            target.items = [item._replace(when=item.when & kept) for item in target.items]
+        target.items.append(Item(cause, many=True))
+
+
+def put(py: Interpreter, table: Table, key: Value, value: Value, site: Site) -> None:
+    """Stores a value, or with MISSING deletes it."""
+    changing(py, table, site)
+    for when, option in py.options(key):
+        slot = hashed(py, option)
+        if len(table.entries) >= MAX_ITEMS and slot not in table.entries:
+            table.rest.append(Unknown((option, value), site, TOO_MANY))
+        elif value is MISSING and slot not in table.entries and not is_known(slot):
+            lose_track(table, Unknown((option, "removed"), site))
+        else:
+            with py.under(py.path & when):
+                first, old = table.entries.get(slot, (option, MISSING))
+                table.entries[slot] = (first, py.written(table.born, value, old))
+                table.vague = table.vague or not is_known(slot)
+
+
+def update(py: Interpreter, table: Table, source: Value, site: Site) -> None:
+    for when, option in py.options(source):
+        with py.under(py.path & when):
+            if isinstance(option, Seq):
+                pairs = [_pair(py, item, site) for item in items(py, option, site)]
+            else:
+                pairs = entries(py, option, site)
+            for key, item in pairs:
+                if item.many:
+                    table.rest.append(Unknown((key, item.value), getattr(key, "site", site)))
+                    continue
+                with py.under(py.path & item.when):
+                    put(py, table, key, item.value, site)
+
+
+def _pair(py: Interpreter, item: Item, site: Site) -> tuple[Value, Item]:
+    key, value = (subscript(py, item.value, Const(position), site) for position in (0, 1))
+    return key, item._replace(value=value)
+
+
+def fetch(py: Interpreter, table: Table, key: Value, site: Site) -> Value:
+    """`table[key]`, which is MISSING where there is no such key."""
+    py.catch_up(table)
+
+    def find(option: Value) -> Value:
+        slot = hashed(py, option)
+        found = py.narrow(table.entries[slot][1]) if slot in table.entries else MISSING
+        vague = table.vague or not is_known(slot)
+        if presence(found) is ALWAYS or not (table.rest or vague):
+            return found
+        if table.rest or table.vague or len(table.entries) > MAX_OPTIONS // 2:
+            marker = (table, slot, len(table.rest), len(table.entries))
+            other = Unknown((*table.rest, option) if not vague else (table, option), site)
+            return calls.or_default(
+                found, py.memo.setdefault(marker, either(ask(other), other, MISSING))
+            )
+        for candidate, held in reversed(table.entries.values()):
+            found = either(operators.compare(py, cst.Equal, option, candidate, site), held, found)
+        return found
+
+    return py.each(key, find)
+
+
+def subscript(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
+    return py.later([value], site, lambda: py.each(value, lambda v: _subscript(py, v, key, site)))
+
+
+def _subscript(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
+    if isinstance(value, Table):
+        if value.home and fetch(py, value, key, site) is MISSING:
+            registries.fill(py, value)
+        found = fetch(py, value, key, site)
+        if value.factory and presence(found) is not ALWAYS:
+            found = calls.or_default(found, py.call(value.factory, Call([], {}, site)))
+            put(py, value, key, found, site)
+        present = [Item(v, when) for when, v in _leaves(py, found) if v is not MISSING]
+        return py.merge(present) if present else Unknown((value, key), site)
+    if isinstance(value, ClassValue) and classes.kind(py, value) == "enum":
+        return classes.members(py, value).get(py.text(key) or "") or Unknown((value, key), site)
+    if (
+        isinstance(value, External | ClassValue | Alias)
+        and getattr(value, "name", "") not in _MAPPINGS
+    ):
+        given = py.ready(key)
+        several = isinstance(given, Seq) and given.kind == "tuple" and is_exact(given.items)
+        return Alias(
+            value, tuple(i.value for i in items(py, key, site)) if several else (key,), site
+        )
+    if (method := classes.special(py, value, "__getitem__")) is not MISSING:
+        return py.call(method, Call([key], {}, site))
+    return py.each(key, lambda position: _at(py, value, position, site))
+
+
+def _leaves(py: Interpreter, value: Value) -> list[tuple[Guard, Value]]:
+    return py.options(value) if presence(value) is not ALWAYS else [(ALWAYS, value)]
+
+
+def _at(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
+    if (
+        isinstance(value, Seq | Const | Instance)
+        and isinstance(key, Const)
+        and type(key.value) is int
+    ):
+        found = items(py, value, site)
+        passed = found[: key.value + 1] if key.value >= 0 else found[key.value :]
+        if -len(found) <= key.value < len(found):
+            if is_exact(passed):
+                return found[key.value].value
+            if key.value in (0, -1) and not any(item.many for item in found):
+                return py.merge(found if key.value == 0 else found[::-1])
+    if isinstance(key, Const):
+        return operators.derive(value, ("item", key), site)
+    return Unknown((value, key), site)
+
+
+def sliced(py: Interpreter, value: Value, bounds: Sequence[Value], site: Site) -> Value:
+    def cut(option: Value) -> Value:
+        limits = [getattr(py.force(bound), "value", ...) for bound in bounds]
+        if all(limit is None or type(limit) is int for limit in limits) and limits[2] != 0:
+            if isinstance(option, Const) and isinstance(option.value, str | bytes):
+                return Const(option.value[slice(*limits)])
+            if isinstance(option, Seq):
+                found = items(py, option, site)
+                if is_exact(found) or (limits[:2] == [None, None] and limits[2] in (None, -1)):
+                    return sequence(py, option.kind, found[slice(*limits)], site)
+        return Unknown((option, *bounds), site)
+
+    return py.later([value], site, lambda: py.each(value, cut))
+
+
+def store(py: Interpreter, target: Value, key: Value, value: Value, site: Site) -> None:
+    """`target[key] = value`, or with MISSING `del target[key]`."""
+
+    def write(option: Value) -> Value:
+        if isinstance(option, Table):
+            put(py, option, key, value, site)
+        elif isinstance(option, Seq):
+            when, position = changing(py, option, site), getattr(py.force(key), "value", None)
+            size = len(option.items) if is_exact(option.items) else 0
+            if type(position) is not int or not -size <= position < size:
+                lose_track(option, Unknown((key, value), site))
+            elif value is MISSING:
+                option.items[position] = option.items[position]._replace(when=~when)
+                option.items = [item for item in option.items if item.when is not NEVER]
+            else:
+                option.items[position] = Item(either(when, value, option.items[position].value))
+        elif (method := classes.special(py, option, "__setitem__")) is not MISSING:
+            py.call(method, Call([key, value], {}, site))
+        elif isinstance(option, Unknown):
+            option.added.append(Item(Unknown((key, value), site), py.path, many=True))
+            if isinstance(slot := py.force(key), Const) and value is not MISSING:
+                old = operators.derive(option, ("item", slot), site)
+                option.derived["item", slot] = either(py.path, value, old)
+        return value
+
+    py.each(target, write)
+
+
+def copied(py: Interpreter, value: Value) -> Value:
+    """A shallow copy, without reading any file."""
+    match value := py.ready(value):
+        case Seq():
+            copy: Seq | Table = Seq(value.kind, list(value.items), born=py.path, home=value.home)
+        case Table():
+            copy = Table(dict(value.entries), list(value.rest), value.factory, value.vague)
+            copy.born = py.path
+        case _:
+            return value
+    # One that put-off work may still change stays itself, since a copy would miss the change.
+    return value if value.pending or value.home else copy

@@ -1,0 +1,216 @@
+"""A hash of a value and everything that it depends on: code, constants and data files.
+
+Two revisions that give the same digest would compute the same thing from the same environment.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import posixpath
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from lgcompat.reader.files import Unreadable, is_under
+from lgcompat.reader.python import imports
+from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
+from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.source import fingerprint, mentions
+from lgcompat.reader.python.values import (
+    MISSING,
+    Alias,
+    Bound,
+    Call,
+    ClassValue,
+    Const,
+    Either,
+    External,
+    Function,
+    Instance,
+    Lazy,
+    Member,
+    Module,
+    Native,
+    Partial,
+    Seq,
+    Table,
+    Unknown,
+)
+from lgcompat.reader.relevance import DATA, is_aside, matters
+
+if TYPE_CHECKING:
+    from lgcompat.reader.python.interpreter import Interpreter
+
+_MAX_CASES = 32
+_LISTINGS = frozenset(
+    {"listdir", "scandir", "walk", "glob", "rglob", "iterdir", "iter_modules", "walk_packages"}
+    | {"import_module", "__import__", "spec_from_file_location", "__subclasses__"}
+)
+
+
+def digest(py: Interpreter, parts: Sequence[object]) -> str:
+    hasher = hashlib.sha256()
+    seen: dict[object, int] = {}
+    kept = []  # so that no id is used twice
+    waiting = list(parts)
+    with py.under(ALWAYS), py.fresh_allowance():
+        while waiting:
+            part = _settled(py, waiting.pop())
+            if isinstance(part, Const | External | str | int | None):
+                label = _label(part)
+                waiting += _data_files(py, part.value) if isinstance(part, Const) else ()
+            elif (key := part if isinstance(part, Site) else id(part)) in seen:
+                label = f"#{seen[key]}"
+            else:
+                seen[key] = len(seen)
+                kept.append(part)
+                inner = list(_parts(py, part))
+                label = f"{type(part).__name__}/{len(inner)}"
+                waiting += inner
+            hasher.update(f"{label}\0".encode(errors="backslashreplace"))
+    return hasher.hexdigest()[:16]
+
+
+def _label(part: Const | External | str | int | None) -> str:
+    if isinstance(part, External):
+        return part.key
+    value = part.value if isinstance(part, Const) else part
+    return hex(value) if type(value) is int else repr(value)
+
+
+def _settled(py: Interpreter, part: object) -> object:
+    try:
+        return py.force(part) if isinstance(part, Lazy) else part
+    except Unreadable as error:
+        place = error.unread.place
+        return py.files.listing[place.path].blob if place else error.unread.reason
+
+
+def _parts(py: Interpreter, part: object) -> Iterable[object]:
+    match part:
+        case Site():
+            return _code(py, part)
+        case Guard():
+            constant = part is ALWAYS or part is NEVER
+            return [part is ALWAYS] if constant else (part.condition.subject, part.yes, part.no)
+        case Unknown():
+            return (*part.parts, *part.added, *_listing(py, part))
+        case Either():
+            return part.when, part.then, part.otherwise
+        case Seq():
+            py.catch_up(part)
+            return part.items
+        case Table():
+            py.catch_up(part)
+            return (*part.entries.values(), *part.rest)
+        case Function():
+            return Site(part.node, part.closure), *part.defaults.values()
+        case Bound():
+            return part.function, part.receiver
+        case Partial():
+            return part.function, part.call
+        case ClassValue():
+            return part.site, *part.bases
+        case Instance():
+            return part.cls, part.inner, part.origin, *itertools.chain(*part.attributes.items())
+        case Member():
+            return part.cls.name, part.name, part.value
+        case Alias():
+            return part.origin, *part.args
+        case Module():
+            scope = imports.load(py, part)
+            return [Site(scope.source.tree, scope)] if scope else []
+        case Call():
+            return *part.args, *itertools.chain(*sorted(part.kwargs.items())), part.rest
+        case Native():
+            return part.parts()
+        case dict():
+            return itertools.chain(*part.items())
+        case tuple() | list():
+            return part
+        case set() | frozenset():
+            return sorted(map(str, part))
+    return [isinstance(part, float) and repr(part)]
+
+
+def _code(py: Interpreter, site: Site) -> Iterable[object]:
+    """Its text, and what its names mean. Of a module it takes only the attributes it names."""
+    used = mentions(site.node)
+    yield fingerprint(site.node)
+    scratch = site.scope.child("function", ALWAYS)
+    found = [
+        value for statement in used.imports for _, value in imports.bindings(py, statement, scratch)
+    ]
+    own = site.node.name.value if isinstance(site.node, cst.FunctionDef | cst.ClassDef) else ""
+    local = _parameters(site.node)
+    found += (py.lookup(name, site.scope) for name in sorted(used.names - local - {own}))
+    modules: set[Module] = set()
+    for written in found:
+        value = _settled(py, written)
+        if not isinstance(value, Module):
+            yield None if value is MISSING else value
+        elif value not in modules:
+            modules.add(value)
+            members = (_member(py, value, name) for name in sorted(used.attributes))
+            found += (member for member in members if member is not MISSING)
+    for text in sorted(used.strings):
+        yield from _data_files(py, text)
+    if not _LISTINGS.isdisjoint(used.attributes | used.names):
+        yield from _neighbours(py, site)
+
+
+def _parameters(node: cst.CSTNode) -> set[str]:
+    if not isinstance(node, cst.FunctionDef | cst.Lambda):
+        return set()
+    listed = (*node.params.posonly_params, *node.params.params, *node.params.kwonly_params)
+    return {parameter.name.value for parameter in listed}
+
+
+def _member(py: Interpreter, module: Module, name: str) -> Lazy:
+    return Lazy(lambda: py.export(module, name), ALWAYS, None)
+
+
+def _data_files(py: Interpreter, text: object) -> list[str]:
+    """The content of each file of the repository that a string could be naming."""
+    if not isinstance(text, str) or not text.endswith(DATA) or len(text) > 300:
+        return []
+    return [py.files.blob(path) for path in py.files.named(posixpath.basename(text))]
+
+
+def _listing(py: Interpreter, value: Unknown) -> list[str]:
+    """For a call that lists a directory or imports by name: the files near it."""
+    if not value.site or not isinstance(node := value.site.node, cst.Call):
+        return []
+    callee = node.func.attr if isinstance(node.func, cst.Attribute) else node.func
+    return _neighbours(py, value.site) if getattr(callee, "value", "") in _LISTINGS else []
+
+
+def _neighbours(py: Interpreter, site: Site) -> list[str]:
+    directory = posixpath.dirname(site.scope.source.path)
+    near = [
+        path
+        for path, file in py.files.listing.items()
+        if is_under(path, directory)
+        and file.kind == "file"
+        and matters(path)
+        and not is_aside(path)
+    ]
+    # The file itself is left out: its code counts where it is used, and its layout does not.
+    return [py.files.blob(path) for path in sorted(near) if path != site.scope.source.path]
+
+
+def of_guard(py: Interpreter, guard: Guard) -> str:
+    """The same for the same conditions, in whichever order they were tested."""
+    if guard not in py.digests:
+        for subject in guard.subjects():
+            if subject not in py.digests:
+                py.digests[subject] = digest(py, [subject])
+        cases = list(itertools.islice(guard.cases(), _MAX_CASES + 1))
+        if len(cases) > _MAX_CASES:
+            spelt = sorted(py.digests[subject] for subject in guard.subjects())
+        else:
+            spelt = sorted(str(sorted((py.digests[s], a) for s, a in case)) for case in cases)
+        py.digests[guard] = digest(py, spelt)
+    return py.digests[guard]

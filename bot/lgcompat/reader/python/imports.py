@@ -1,0 +1,193 @@
+"""Imports bind at once, but a module's code runs only when something in it is needed."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from lgcompat.reader.files import Unreadable
+from lgcompat.reader.limits import MAX_FILES
+from lgcompat.reader.python.guards import ALWAYS
+from lgcompat.reader.python.scopes import Scope, Site
+from lgcompat.reader.python.source import dotted
+from lgcompat.reader.python.values import (
+    MISSING,
+    Call,
+    Const,
+    Either,
+    External,
+    Function,
+    Lazy,
+    Module,
+    Unknown,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from lgcompat.reader.python.interpreter import Interpreter
+
+
+def load(py: Interpreter, module: Module) -> Scope | None:
+    """Runs the module, once. In an import cycle its scope is as far along as Python's would be."""
+    if module.scope or not module.path.endswith(".py"):
+        return module.scope
+    if py.parsed >= MAX_FILES:
+        raise Unreadable(
+            f"the graph's definition reaches more than the limit of {MAX_FILES:,} files",
+            "Build the graph from fewer modules.",
+        )
+    py.parsed += 1
+    scope = module.scope = Scope("module", py.sources.get(module.path))
+    name = py.finder.name(module.path)
+    scope.names["__name__"] = Const(name)
+    scope.names["__package__"] = Const(name if module.directories else name.rpartition(".")[0])
+    scope.names["__file__"] = Unknown(("__file__",))
+    stack, py.stack = py.stack, []
+    try:
+        for statement in scope.source.tree.body:
+            with py.under(ALWAYS), py.fresh_allowance():
+                py.execute(statement, scope)
+    finally:
+        py.stack = stack
+    for wanted in list(module.wanted.values()):
+        if wanted.pending and wanted.compute:
+            py.force(wanted)
+    return scope
+
+
+def member(py: Interpreter, module: Value, name: str, site: Site | None) -> Value:
+    """`module.name`, lazily."""
+    if isinstance(module, External):
+        found = External(f"{module.name}.{name}")
+        return py.constants.get(found.key, found)
+    if not isinstance(module, Module):
+        return Unknown((module, name), site)
+
+    def fetch() -> Value:
+        value = export(py, module, name, site)
+        return Unknown(("undefined", name, module), site) if value is MISSING else value
+
+    if module.scope and name in module.scope.names:
+        return fetch()
+    if not module.path.endswith(".py"):
+        return fetch()
+    if name not in module.wanted:
+        module.wanted[name] = Lazy(fetch, ALWAYS, site)
+    return module.wanted[name]
+
+
+def export(py: Interpreter, module: Value, name: str, site: Site | None) -> Value:
+    """What the module has under this name, or MISSING."""
+    if not isinstance(module, Module):
+        return member(py, module, name, site)
+    scope = load(py, module)
+    value = scope.names.get(name, MISSING) if scope else MISSING
+    while isinstance(value, Either) and value.otherwise is MISSING:
+        value = value.then
+    # `from . import name` in the package itself leaves a binding that leads straight back here.
+    if value is not MISSING and value is not module.wanted.get(name):
+        return value
+    for directory in module.directories:
+        if submodule := py.finder.inside(directory, [name]):
+            return submodule
+    if not scope:
+        # A directory that merely shares its name with a library.
+        return MISSING if site is None else _across_roots(py, module, name, site)
+    if (value := starred(py, scope, name)) is not MISSING:
+        return value
+    if isinstance(fallback := scope.names.get("__getattr__"), Function):
+        return py.call(fallback, Call([Const(name)], {}, site or Site(fallback.node, scope)))
+    return MISSING
+
+
+def _across_roots(py: Interpreter, package: Module, name: str, site: Site) -> Value:
+    full = f"{py.finder.name(package.path)}.{name}"
+    return py.finder.absolute(full, site.scope.source.path) or External(full)
+
+
+def starred(py: Interpreter, scope: Scope, name: str) -> Value:
+    """The name among the module's star imports."""
+    if name.startswith("_") or (scope, name) in py.searching:
+        return MISSING
+    py.searching.add((scope, name))
+    try:
+        guess: Value = MISSING
+        for module in reversed(scope.stars):
+            value = export(py, module, name, None)
+            if isinstance(value, External) and not _is_real(py, value):
+                guess = value if guess is MISSING else guess
+            elif value is not MISSING:
+                return value
+        return guess
+    finally:
+        py.searching.discard((scope, name))
+
+
+def _is_real(py: Interpreter, value: External) -> bool:
+    """Whether a library is known to have this name, since its star import may not bring it."""
+    module, _, name = value.name.rpartition(".")
+    if module in ("typing", "operator", "enum", "dataclasses") and module in sys.modules:
+        return hasattr(sys.modules[module], name)
+    return value.key in py.models
+
+
+def resolve(py: Interpreter, dots: int, name: str, site: Site) -> Value:
+    importer = site.scope.source.path
+    module = (
+        py.finder.relative(dots, name, importer) if dots else py.finder.absolute(name, importer)
+    )
+    if module:
+        site.scope.module.imported.append(module)
+        return module
+    return Unknown(("no module", "." * dots + name), site) if dots else External(name)
+
+
+def bindings(
+    py: Interpreter, node: cst.Import | cst.ImportFrom, scope: Scope
+) -> list[tuple[str, Value]]:
+    """The names that an import statement binds."""
+    site = Site(node, scope)
+    found: list[tuple[str, Value]] = []
+    if isinstance(node, cst.Import):
+        for alias in node.names:
+            name = dotted(alias.name)
+            module = resolve(py, 0, name, site)
+            if alias.asname:
+                found.append((dotted(alias.asname.name), module))
+            else:
+                top = name.partition(".")[0]
+                found.append((top, module if top == name else resolve(py, 0, top, site)))
+        return found
+    module = resolve(py, len(node.relative), dotted(node.module), site)
+    if isinstance(node.names, cst.ImportStar):
+        scope.module.stars.append(module)
+        return found
+    for alias in node.names:
+        name = dotted(alias.name)
+        if isinstance(module, Module):
+            inner = (py.finder.inside(directory, [name]) for directory in module.directories)
+            scope.module.imported += filter(None, inner)
+        value = member(py, module, name, site)
+        found.append((dotted(alias.asname.name) if alias.asname else name, value))
+    return found
+
+
+def succeeds(py: Interpreter, node: cst.Import | cst.ImportFrom, scope: Scope) -> bool | None:
+    """Whether the import works. None when that depends on what is installed."""
+    if isinstance(node, cst.Import):
+        wanted = [(0, dotted(alias.name)) for alias in node.names]
+    else:
+        wanted = [(len(node.relative), dotted(node.module))]
+    for dots, name in wanted:
+        module = resolve(py, dots, name, Site(node, scope))
+        top = name.partition(".")[0]
+        if isinstance(module, Unknown):
+            return False
+        if isinstance(module, External) and top not in py.finder.libraries:
+            if py.finder.absolute(top, scope.source.path):
+                return False
+            if top not in sys.stdlib_module_names:
+                return None
+    return True

@@ -1,0 +1,146 @@
+"""Calling one of the project's classes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from lgcompat.reader.python import calls, classes, operators
+from lgcompat.reader.python.guards import ALWAYS, ask
+from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.source import names_in
+from lgcompat.reader.python.values import (
+    MISSING,
+    NONE,
+    Builtin,
+    Call,
+    ClassValue,
+    Const,
+    External,
+    Instance,
+    Lazy,
+    Made,
+    Native,
+    Unknown,
+    Value,
+    either,
+)
+
+if TYPE_CHECKING:
+    from lgcompat.reader.python.interpreter import Interpreter
+
+_FIELD_MAKERS = ("Field", "field", "PrivateAttr")
+
+
+def create(py: Interpreter, cls: ClassValue, call: Call) -> Value:
+    kind = classes.kind(py, cls)
+    if kind == "enum":
+        return _member(py, cls, call)
+    if kind == "typeddict":
+        return py.call(External("builtins.dict"), call)
+    instance = Instance(cls, born=py.path)
+    if (init := classes.special(py, instance, "__init__")) is MISSING:
+        _initialise(py, instance, call)
+    else:
+        py.call(init, call)
+    return instance
+
+
+def _member(py: Interpreter, cls: ClassValue, call: Call) -> Value:
+    wanted = py.force(call.get(0))
+    for member in classes.members(py, cls).values():
+        if wanted is member or wanted == member.value:
+            return member
+    return Unknown((cls, call), call.site)
+
+
+def _initialise(py: Interpreter, instance: Instance, call: Call) -> None:
+    """What the `__init__` that the project did not write would do."""
+    if classes.kind(py, instance.cls) == "other":
+        if bases := classes.library_bases(py, instance.cls):
+            instance.inner = py.call(bases[0], call)
+            # A library's base class usually keeps its keyword arguments as attributes.
+            if isinstance(instance.inner, Made):
+                instance.attributes = call.kwargs | instance.attributes
+        else:
+            calls.escape(py, call.values(), Unknown((instance.cls, call), call.site))
+        return
+    settings = classes.inherits(py, instance.cls, *classes.SETTINGS)
+    fields = classes.fields(py, instance.cls)
+    stored = [
+        name for name, (_, declared) in fields.items() if not _is_class_variable(declared.site)
+    ]
+    for position, name in enumerate(stored):
+        fallback = default(py, instance.cls, name, call.site)
+        if call.rest or settings:
+            other = Unknown((call.rest, "setting", name), fields[name][1].site)
+            fallback = either(ask(other), other, fallback)
+        given = call.args[position] if position < len(call.args) else call.kwargs.get(name, MISSING)
+        instance.attributes[name] = calls.or_default(given, fallback)
+    for hook, arguments in (("__post_init__", []), ("model_post_init", [NONE])):
+        if (method := classes.special(py, instance, hook)) is not MISSING:
+            py.call(method, Call(list(arguments), {}, call.site))
+
+
+def _is_class_variable(site: Site) -> bool:
+    node = site.node
+    hint = names_in(node.annotation) if isinstance(node, cst.AnnAssign) else frozenset()
+    return not hint.isdisjoint(("ClassVar", "KW_ONLY"))
+
+
+def field_call(value: Value) -> Call | None:
+    """The arguments of `Field(...)` or `field(...)`."""
+    if isinstance(value, Made) and value.maker.name.rpartition(".")[2] in _FIELD_MAKERS:
+        return value.call
+    return None
+
+
+def default(py: Interpreter, cls: ClassValue, name: str, site: Site) -> Value:
+    written = classes.find(py, cls, name)
+    if not (spec := field_call(written)):
+        return Unknown(("no default", name), site) if written is MISSING else written
+    if (factory := spec.kwargs.get("default_factory")) is not None:
+        if isinstance(factory, External):
+            return py.call(factory, Call([], {}, spec.site))
+        return Lazy(lambda: py.call(factory, Call([], {}, spec.site)), py.path, spec.site)
+    value = spec.get(0, "default")
+    return Unknown(("no default", name), site) if value in (MISSING, Const(...)) else value
+
+
+def outsider(cls: ClassValue, origin: Unknown) -> Instance:
+    """An object that someone else made: its methods are known, its attributes are not."""
+    return Instance(cls, origin=origin, born=ALWAYS)
+
+
+class Super(Native):
+    def __init__(self, owner: ClassValue, receiver: Value) -> None:
+        self.owner = owner
+        self.receiver = receiver
+
+    def attribute(self, py: Interpreter, name: str, site: Site) -> Value:
+        receiver = self.receiver
+        cls = receiver.cls if isinstance(receiver, Instance) else receiver
+        if not isinstance(cls, ClassValue):
+            return Unknown((receiver, name), site)
+        if (found := classes.find(py, cls, name, after=self.owner)) is not MISSING:
+            return classes.bind(py, found, receiver, cls, site)
+        if not isinstance(receiver, Instance):
+            return Unknown((receiver, name), site)
+        if name != "__init__":
+            return inherited(py, receiver, name, site)
+
+        def initialise(py: Interpreter, call: Call) -> Value:
+            _initialise(py, receiver, call)
+            return NONE
+
+        return Builtin(initialise, receiver)
+
+
+def inherited(py: Interpreter, instance: Instance, name: str, site: Site) -> Value:
+    """An attribute that only a library's base class can have given it."""
+    if isinstance(instance.inner, Native):
+        return instance.inner.attribute(py, name, site)
+    if instance.origin:
+        return operators.derive(instance.origin, name, site)
+    return py.memo.setdefault((instance, name), Unknown((instance, name), site))

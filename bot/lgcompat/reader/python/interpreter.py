@@ -1,0 +1,283 @@
+"""The interpreter's state, and the operations that models are written in.
+
+Both arms of an unknown condition run, one after the other, on the same scopes and objects. What
+either arm writes is tagged with `path`, the guard under which the code is running.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import libcst as cst
+
+from lgcompat.reader import limits
+from lgcompat.reader.python import (
+    attributes,
+    builtin,
+    calls,
+    containers,
+    digests,
+    expressions,
+    imports,
+    methods,
+    names,
+    operators,
+    statements,
+    stdlib,
+)
+from lgcompat.reader.python.finder import Finder
+from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
+from lgcompat.reader.python.scopes import Scope, Site
+from lgcompat.reader.python.source import Sources
+from lgcompat.reader.python.values import (
+    MISSING,
+    Call,
+    Const,
+    Either,
+    Function,
+    Item,
+    Lazy,
+    Member,
+    Model,
+    Mutable,
+    Native,
+    Unknown,
+    Value,
+    either,
+)
+
+
+@dataclass(frozen=True)
+class Library:
+    """What the interpreter is told about libraries, by `External.key`."""
+
+    models: Mapping[str, Model]
+    constants: Mapping[str, Value]
+    methods: frozenset[str]  # that change a modelled object, so a call to one is never put off
+
+
+class Interpreter:
+    def __init__(self, sources: Sources, finder: Finder, library: Library) -> None:
+        self.sources = sources
+        self.files = sources.files
+        self.finder = finder
+        self.models = {**builtin.MODELS, **stdlib.MODELS, **library.models}
+        self.constants = {**stdlib.CONSTANTS, **library.constants}
+        self.urgent_methods = methods.MUTATORS | library.methods
+        self.path = ALWAYS
+        self.stack: list[tuple[Function, Guard]] = []  # the calls that are running
+        self.steps = 0
+        self.allowance = limits.MAX_STATEMENT_STEPS  # the step at which following stops
+        self.put_off: list[Lazy] = []  # calls that wait for their function's file
+        self.made: list[Value] = []  # what models chose to keep track of, in order
+        self.memo: dict[Hashable, Value] = {}
+        self.questions: dict[Hashable, Guard] = {}
+        self.digests: dict[object, str] = {}
+        self.searching: set[tuple[Scope, str]] = set()  # star imports can form cycles
+        self.parsed = 0
+
+    # The language, one module for each part.
+
+    def evaluate(self, node: cst.BaseExpression, scope: Scope) -> Value:
+        return expressions.evaluate(self, node, scope)
+
+    def execute(self, node: cst.CSTNode, scope: Scope) -> None:
+        statements.execute(self, node, scope)
+
+    def lookup(self, name: str, scope: Scope) -> Value:
+        return names.lookup(self, name, scope)
+
+    def attribute(self, value: Value, name: str, site: Site) -> Value:
+        return attributes.get(self, value, name, site)
+
+    def subscript(self, value: Value, key: Value, site: Site) -> Value:
+        return containers.subscript(self, value, key, site)
+
+    def call(self, function: Value, call: Call) -> Value:
+        return calls.call(self, function, call)
+
+    def items(self, value: Value, site: Site) -> list[Item]:
+        return containers.items(self, value, site)
+
+    def entries(self, value: Value, site: Site) -> list[tuple[Value, Item]]:
+        return containers.entries(self, value, site)
+
+    def snapshot(self, call: Call) -> Call:
+        """The call with its lists and dicts as they are now."""
+        kwargs = {name: containers.copied(self, value) for name, value in call.kwargs.items()}
+        return Call([containers.copied(self, v) for v in call.args], kwargs, call.site, call.rest)
+
+    def truth(self, value: Value) -> Guard:
+        return operators.truth(self, value)
+
+    def export(self, module: Value, name: str, site: Site | None = None) -> Value:
+        return imports.export(self, module, name, site)
+
+    def digest(self, *parts: object) -> str:
+        return digests.digest(self, parts)
+
+    def only_if(self, when: Guard) -> str:
+        return "" if when is ALWAYS else digests.of_guard(self, when)
+
+    def text(self, value: Value) -> str | None:
+        value = self.force(value)
+        if isinstance(value, Member):
+            value = self.force(value.value)
+        return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
+
+    # Conditions.
+
+    @contextmanager
+    def under(self, path: Guard) -> Iterator[None]:
+        before, self.path = self.path, path
+        try:
+            yield
+        finally:
+            self.path = before
+
+    def narrow(self, value: Value) -> Value:
+        """Drops the alternatives that the current path rules out."""
+        while isinstance(value, Either):
+            when = value.when.given(self.path)
+            if when is not ALWAYS and when is not NEVER:
+                break
+            value = value.then if when is ALWAYS else value.otherwise
+        return value
+
+    def options(self, value: Value) -> list[tuple[Guard, Value]]:
+        """Each value that it may have, forced, and when."""
+        value = self.force(value)
+        if not isinstance(value, Either):
+            return [(ALWAYS, value)]
+        found: dict[object, tuple[Guard, Value]] = {}
+        waiting: list[tuple[Guard, Value]] = [(ALWAYS, value)]
+        for _ in range(limits.MAX_OPTIONS * 16):
+            if not waiting:
+                return list(found.values())
+            when, option = waiting.pop()
+            if (path := self.path & when) is NEVER:
+                continue
+            with self.under(path):
+                option = self.force(option)
+            if isinstance(option, Either):
+                waiting += (
+                    (when & ~option.when, option.otherwise),
+                    (when & option.when, option.then),
+                )
+                continue
+            key = repr(option) if isinstance(option, Const) else option
+            found[key] = (when | found[key][0] if key in found else when, option)
+            if len(found) > limits.MAX_OPTIONS:
+                break
+        too_many = Unknown((value,), limit=f"{limits.MAX_OPTIONS} alternatives for one value")
+        calls.escape(self, [value], too_many)
+        return [(ALWAYS, too_many)]
+
+    def each(self, value: Value, operation: Callable[[Value], Value]) -> Value:
+        """Applies an operation to every option, under that option's guard."""
+        value = self.force(value)
+        if not isinstance(value, Either):
+            return operation(value)
+        results = []
+        for when, option in self.options(value):
+            with self.under(self.path & when):
+                results.append(Item(operation(option), when))
+        return self.merge(results)
+
+    @staticmethod
+    def merge(results: Sequence[Item]) -> Value:
+        """One value from results whose guards exclude each other."""
+        merged = results[-1].value if results else MISSING
+        for result in reversed(results[:-1]):
+            merged = either(result.when, result.value, merged)
+        return merged
+
+    def written(self, born: Guard, new: Value, old: Value) -> Value:
+        """What a variable or attribute holds after an assignment on the current path."""
+        if self.path is born:
+            return new
+        when = self.path.given(born)
+        with self.under(born & ~when):
+            return either(when, new, self.narrow(old))
+
+    # Laziness.
+
+    def force(self, value: Value) -> Value:
+        while True:
+            if type(value) is Lazy:
+                value = self._resolve(value)
+            elif type(value) is not Either or (narrowed := self.narrow(value)) is value:
+                return value
+            else:
+                value = narrowed
+
+    def _resolve(self, lazy: Lazy) -> Value:
+        if lazy.value is None:
+            if lazy.compute is None:
+                return Unknown(("circular", lazy.site), lazy.site)
+            compute, lazy.compute = lazy.compute, None
+            try:
+                with self.under(lazy.when):
+                    lazy.value = compute()
+            finally:
+                lazy.compute = compute if lazy.value is None else None
+        if lazy.pending:
+            for _, option in self.options(lazy.value):
+                if isinstance(option, Mutable):
+                    option.pending += lazy.pending
+                elif isinstance(option, Native) and option.fragile:
+                    self.catch_up(lazy)
+                    return lazy.value
+            lazy.pending = []
+        return lazy.value
+
+    def catch_up(self, changed: Mutable | Lazy) -> None:
+        """Makes the put-off calls that were handed this object, up to the one that is running."""
+        while changed.pending:
+            first = changed.pending[0]
+            if first.value is None and first.compute is None:
+                return
+            if first.value is None:
+                self._resolve(first)
+            if changed.pending and changed.pending[0] is first:
+                del changed.pending[0]
+
+    def ready(self, value: Value) -> Value:
+        """The value as far as it is known without reading another file."""
+        while type(value) is Lazy and value.value is not None and not value.pending:
+            value = value.value
+        return value
+
+    def later(self, inputs: Sequence[Value], site: Site, compute: Callable[[], Value]) -> Value:
+        """The result of `compute`, put off if one of its inputs has been."""
+        inputs = [self.ready(value) for value in inputs]
+        origin = next((value for value in inputs if isinstance(value, Lazy)), None)
+        if origin is None:
+            return compute()
+        lazy = Lazy(compute, self.path, site, origin)
+        for value in inputs:
+            if isinstance(value, Mutable):
+                value.pending.append(lazy)
+        return lazy
+
+    # Budgets.
+
+    @contextmanager
+    def fresh_allowance(self) -> Iterator[None]:
+        """Keeps one costly statement from using up what the others need."""
+        before, start = self.allowance, self.steps
+        self.allowance = start + limits.MAX_STATEMENT_STEPS
+        try:
+            yield
+        finally:
+            self.allowance = before + self.steps - start
+
+    def exhausted(self) -> str:
+        """The limit that stops calls and loops from being followed, or ""."""
+        if self.steps > limits.MAX_STEPS:
+            return f"{limits.MAX_STEPS:,} evaluation steps for one graph"
+        if self.steps > self.allowance:
+            return f"{limits.MAX_STATEMENT_STEPS:,} evaluation steps for one statement"
+        return ""

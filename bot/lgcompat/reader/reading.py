@@ -1,0 +1,291 @@
+"""Reading every graph of a revision. This runs inside the worker."""
+
+from __future__ import annotations
+
+import dataclasses
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from lgcompat.errors import Refusal
+from lgcompat.reader import libraries
+from lgcompat.reader.files import Unreadable, ancestors, is_under
+from lgcompat.reader.finding import discovery, manifests
+from lgcompat.reader.finding.entries import open_entry
+from lgcompat.reader.finding.location import Location, home_of, locate, made_up_id, roots
+from lgcompat.reader.graphs.compiled import Compiled, as_graph
+from lgcompat.reader.graphs.reader import GraphReader
+from lgcompat.reader.limits import MEMORY_BYTES
+from lgcompat.reader.python.finder import Layout
+from lgcompat.reader.python.source import Sources
+from lgcompat.reader.python.values import (
+    FALSE,
+    MISSING,
+    NONE,
+    TRUE,
+    ClassValue,
+    Either,
+    Unknown,
+    Value,
+)
+from lgcompat.reader.relevance import JAVASCRIPT
+from lgcompat.reader.request import Entry, Request
+from lgcompat_rules.place import Place
+from lgcompat_rules.schema import Class
+from lgcompat_rules.shape import Graph, Reading, Shape, Unread
+
+_VERSIONS = re.compile(r"pyproject\.toml|(uv|poetry|pdm|Pipfile)\.lock|requirements.*\.txt")
+_SIMPLIFY = "Simplify the code that builds the graph."
+
+
+@dataclass
+class _Result:
+    """A graph, and what discovery needs in order to tell it from the others."""
+
+    graph: Graph
+    found: bool = False  # the entry gives a graph, even if it could not be read to the end
+    compiled: bool = False
+    variable: bool = False
+    saves: bool = False  # has a checkpointer of its own, so it is more than a subgraph
+    nested: frozenset[Place | None] = frozenset()  # where its subgraphs' builders are made
+
+
+class Session:
+    def __init__(self, sources: Sources, request: Request, forgiving: bool = True) -> None:
+        self.sources = sources
+        self.files = sources.files
+        self.layout = Layout(self.files)
+        self.request = request
+        self.forgiving = forgiving  # a fault in the reader leaves one graph unread
+        self._versions: dict[str, tuple[Mapping[str, str], set[str]]] = {}
+
+    def read(self) -> Reading:
+        request = self.request
+        paths = manifests.paths(self.files, request.project)
+        self._prefetch(paths)
+        listed = manifests.locations(self.layout, paths)
+        if request.only:
+            locations = [self._named(entry, listed) for entry in request.only]
+        else:
+            added = [self._named(entry, listed) for entry in request.also]
+            ids = {location.id for location in listed}
+            locations = [*listed, *(location for location in added if location.id not in ids)]
+        graphs = {at.id: self._read(at).graph for at in locations if at.id not in request.ignore}
+        missing = {id: entry for id, entry in request.counterparts if id not in graphs}
+        unexplained: list[str] = []
+        if not request.only and (not listed or missing):
+            building, using = discovery.search(self.files, request.project)
+            graphs |= self._discovered(building, graphs, missing, everything=not listed)
+            if not graphs and not locations and not request.ignore:
+                unexplained = using + discovery.javascript(self.files, request.project)
+        graphs = {id: graph for id, graph in graphs.items() if id not in request.ignore}
+        classes: dict[str, Class] = {}
+        for graph in reversed(graphs.values()):
+            classes |= graph.classes
+        return Reading(graphs, classes, frozenset(unexplained))
+
+    def _prefetch(self, paths: list[str]) -> None:
+        """One batch with the manifests, the locked versions and the code nearest to them."""
+        homes = {self.request.project, *map(posixpath.dirname, paths)}
+        above = {directory for home in homes for directory in ancestors(home)}
+        versions = [
+            posixpath.join(directory, name)
+            for directory in sorted(above)
+            for name in self.files.children(directory)
+            if _VERSIONS.fullmatch(name)
+        ]
+        near = paths[0] if paths else posixpath.join(self.request.project, "")
+        self.files.prefetch([*paths, *versions], near)
+
+    def _named(self, entry: Entry, listed: list[Location]) -> Location:
+        location = locate(self.layout, entry.id or "", entry.target, self.request.project)
+        for known in listed:
+            if known.entry == location.entry and entry.id in (None, known.id):
+                return known
+        around = [
+            k
+            for k in listed
+            if is_under(location.path, k.home) and len(k.home) >= len(location.home)
+        ]
+        return dataclasses.replace(
+            location,
+            id=entry.id or made_up_id(location.path, location.name, self.request.project),
+            dependencies=around[-1].dependencies if around else (),
+        )
+
+    def _discovered(
+        self,
+        paths: list[str],
+        named: Mapping[str, Graph],
+        counterparts: dict[str, str],
+        everything: bool,
+    ) -> dict[str, Graph]:
+        results = [result for path in paths for result in self._in_file(path) if result.found]
+        inner = {place for result in results for place in result.nested}
+        known = {_origin(graph) for graph in named.values()} if everything else set()
+        best: dict[object, _Result] = {}
+        wanted = set(counterparts.values())
+        for result in sorted(
+            results, key=lambda r: (r.graph.entry not in wanted, not r.compiled, not r.variable)
+        ):
+            origin = _origin(result.graph)
+            alone = result.saves or origin not in inner or result.graph.entry in wanted
+            if not alone or origin in known:
+                continue
+            first = best.setdefault(origin, result)
+            # One factory can fill several variables with different graphs.
+            if result.variable and result.compiled and first.variable and _differ(first, result):
+                best[result.graph.entry] = result
+        found = sorted((result.graph for result in best.values()), key=lambda graph: graph.entry)
+        ids = discovery.matched([graph.entry for graph in found], counterparts)
+        return {
+            (id := ids.get(graph.entry, graph.id)): dataclasses.replace(graph, id=id)
+            for graph in found
+            if everything or graph.entry in ids
+        }
+
+    def _in_file(self, path: str) -> list[_Result]:
+        project = self.request.project
+        home = home_of(self.files, path, project)
+        try:
+            names = list(dict.fromkeys(discovery.candidates(self.sources.get(path))))
+        except Unreadable:
+            names = ["graph"]  # reading it says what is wrong with the file
+        return [self._read(Location(made_up_id(path, n, project), path, n, home)) for n in names]
+
+    def _read(self, at: Location) -> _Result:
+        self.files.touched = {at.path, *([at.place.path] if at.place else [])}
+        unread = Graph(at.id, at.problem or Unread("", ""), at.entry, at.served, place=at.place)
+        result = _Result(unread, found=True)
+        try:
+            if not at.problem:
+                result = self._interpret(at)
+        except Refusal:
+            raise
+        except Exception as error:
+            if not self.forgiving and not isinstance(
+                error, Unreadable | RecursionError | MemoryError
+            ):
+                raise
+            result.graph = dataclasses.replace(unread, shape=_explained(error, at))
+        files = frozenset(self.files.touched | self._scripts(at))
+        result.graph = dataclasses.replace(result.graph, files=files)
+        return result
+
+    def _scripts(self, at: Location) -> set[str]:
+        """A JavaScript graph's imports are not followed, so all of its package may matter."""
+        if not at.path.endswith(JAVASCRIPT):
+            return set()
+        directories = ancestors(posixpath.dirname(at.path))
+        home = next(
+            (d for d in directories if posixpath.join(d, "package.json") in self.files.listing),
+            at.home,
+        )
+        return {
+            p
+            for p in self.files.listing
+            if is_under(p, home) and p.endswith((*JAVASCRIPT, "package.json"))
+        }
+
+    def _locked(self, home: str) -> Mapping[str, str]:
+        if home not in self._versions:
+            touched, self.files.touched = self.files.touched, set()
+            try:
+                self._versions[home] = libraries.locked(self.files, home), self.files.touched
+            finally:
+                self.files.touched = touched | self.files.touched
+        self.files.touched |= self._versions[home][1]
+        return self._versions[home][0]
+
+    def _interpret(self, at: Location) -> _Result:
+        where = [*roots(self.files, at.home, at.dependencies)]
+        reader = GraphReader(
+            self.sources, self.layout, where, self._locked(at.home), self.request.bodies
+        )
+        py = reader.py
+        opened = open_entry(py, at)
+        shape = reader.shape(opened.graph) or _no_graph(reader, at, opened.graph, opened.site.place)
+        aliases = dict(_looked_up(reader, at, self.request.lookups))
+        classes = reader.types.classes()
+        graph = Graph(
+            at.id,
+            shape,
+            at.entry,
+            at.served,
+            libraries=reader.libraries,
+            notes=tuple(dict.fromkeys(reader.notes)),
+            mark=opened.mark,
+            place=at.place or opened.site.place,
+            classes=aliases | classes,
+        )
+        graphs = list(filter(None, (as_graph(option) for _, option in py.options(opened.graph))))
+        compiled = [one for one in graphs if isinstance(one, Compiled)]
+        return _Result(
+            graph,
+            found=bool(graphs),
+            compiled=bool(compiled),
+            variable=not opened.called,
+            saves=any(_saves(reader, one) for one in compiled),
+            nested=frozenset(reader.nested),
+        )
+
+
+def _origin(graph: Graph) -> object:
+    return graph.shape.place if isinstance(graph.shape, Shape) else graph.entry
+
+
+def _differ(a: _Result, b: _Result) -> bool:
+    return a.graph.shape != b.graph.shape
+
+
+def _saves(reader: GraphReader, graph: Compiled) -> bool:
+    saver = reader.py.ready(graph.settings["checkpointer"])
+    return saver not in (NONE, TRUE, FALSE) and not isinstance(saver, Either)
+
+
+def _no_graph(reader: GraphReader, at: Location, value: Value, place: Place) -> Unread:
+    unknown = next((o for _, o in reader.py.options(value) if isinstance(o, Unknown)), None)
+    reason = f"`{at.name}` is not a graph, or a function that returns one"
+    if unknown:
+        reason = reader.doubt("nodes", unknown, unknown.site, f"`{at.name}`").reason
+        reason += "" if "limit of" in reason else ", which cannot be followed"
+    remedy = "Name the variable or function that builds the graph, as `entry` under `graphs` in the policy."
+    return Unread(reason, remedy, place)
+
+
+def _looked_up(
+    reader: GraphReader, at: Location, refs: Iterable[str]
+) -> Iterable[tuple[str, Class]]:
+    """The classes that the other side's refs would import on this one."""
+    py = reader.py
+    for ref in sorted(refs):
+        name, _, attribute = ref.partition(":")
+        module = py.finder.absolute(name, posixpath.join(posixpath.dirname(at.path), ""))
+        if module is None or "." in attribute:
+            continue
+        with suppress(Unreadable):  # Python could not import it either
+            value = py.force(py.export(module, attribute))
+            if isinstance(value, ClassValue):
+                yield ref, reader.types.describe(value)
+            elif value is not MISSING and not _is_undefined(value):
+                yield ref, Class(ref, "other", complete=False, place=Place(module.path, 1))
+
+
+def _is_undefined(value: Value) -> bool:
+    return isinstance(value, Unknown) and value.parts[:1] == ("undefined",)
+
+
+def _explained(error: Exception, at: Location) -> Unread:
+    place = at.place or Place(at.path, 1)
+    if isinstance(error, Unreadable):
+        return dataclasses.replace(error.unread, place=error.unread.place or place)
+    if isinstance(error, RecursionError):
+        return Unread("its code is nested past the reader's limit", _SIMPLIFY, place)
+    if isinstance(error, MemoryError):
+        return Unread(
+            f"reading it passes the limit of {MEMORY_BYTES >> 30} GB of memory", _SIMPLIFY, place
+        )
+    remedy = "Report it as a bug of lgcompat. Meanwhile the policy can ignore this graph."
+    return Unread(f"the reader failed on it with {type(error).__name__}", remedy, place)
