@@ -5,7 +5,7 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -13,7 +13,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from lgcompat_rules.place import Place
+from lgcompat.reader.files import Files, Unreadable, ancestors, within
 
 LIBRARIES = (
     "deepagents",
@@ -24,110 +24,82 @@ LIBRARIES = (
     "langgraph-swarm",
 )
 
-Read = Callable[[str], bytes | None]  # a file's content by its path, or None if it is absent
 Wanted = Iterator[tuple[str, str]]  # names, each with a specifier or another source of the code
 
 
 @dataclass(frozen=True)
 class Pin:
-    """What the project's files say about one library."""
+    """A locked version; or else a range, a URL or rival versions, as the project wrote them."""
 
-    text: str  # a version when it is locked; otherwise the ranges or the rival versions
-    version: Version | None = None  # the likeliest, when any file names one
-    allowed: SpecifierSet = field(default_factory=SpecifierSet)
-    place: Place | None = None
+    text: str = ""
+
+    @property
+    def version(self) -> Version | None:
+        """The locked version, or the first of the rivals."""
+        try:
+            return Version(self.text.partition(" or ")[0])
+        except InvalidVersion:
+            return None
 
     @property
     def locked(self) -> bool:
-        return self.text == str(self.version)
-
-
-@dataclass(frozen=True)
-class _Claim:
-    name: str
-    wanted: str
-    place: Place
+        return self.version is not None and " or " not in self.text
 
     @property
     def allowed(self) -> SpecifierSet:
         try:
-            return SpecifierSet(self.wanted)
+            return SpecifierSet(self.text)
         except InvalidSpecifier:
             return SpecifierSet()
 
-    @property
-    def version(self) -> Version | None:
-        exact = (s.version for s in self.allowed if s.operator in ("==", "==="))
-        try:
-            return next((Version(text) for text in exact), None)
-        except InvalidVersion:  # "==1.2.*"
-            return None
 
-
-def pins(directory: str, read: Read) -> Mapping[str, Pin]:
-    """By library. The nearest directory that locks one wins, as in a uv workspace."""
+def locked(files: Files, directory: str) -> Mapping[str, str]:
+    """Each library's `Pin.text`. The nearest directory that locks one wins, as in a workspace."""
     found: dict[str, Pin] = {}
-    for folder in _upwards(directory):
-        claims = [claim for name in _FILES for claim in _claims(folder, name, read)]
-        for name in LIBRARIES:
-            nearer = found.get(name, Pin(""))
-            own = [claim for claim in claims if claim.name == name]
+    for folder in ancestors(directory):
+        wanted = [entry for name in _FILES for entry in _wanted(files, folder, name)]
+        for library in LIBRARIES:
+            nearer = found.get(library, Pin())
+            own = [Pin(_bare(text)) for name, text in wanted if name == library]
             if own and nearer.version is None:
-                found[name] = _narrowed(nearer, own)
-    return found
+                found[library] = _narrowed(nearer, own)
+    return {library: pin.text for library, pin in found.items()}
 
 
-def _narrowed(nearer: Pin, claims: list[_Claim]) -> Pin:
-    allowed = nearer.allowed
-    for claim in claims:
-        if claim.version is None:
-            allowed &= claim.allowed
+def _bare(specifier: str) -> str:
+    return exact[1] if (exact := re.fullmatch(r"===?([^,*]+)", specifier)) else specifier
+
+
+def _narrowed(nearer: Pin, pins: list[Pin]) -> Pin:
     # A lock outside the declared range is stale, or belongs to another project.
-    exact = [c for c in claims if c.version and allowed.contains(c.version, prereleases=True)]
-    if exact:
-        rivals = dict.fromkeys(str(claim.version) for claim in exact)
-        return Pin(" or ".join(rivals), exact[0].version, allowed, exact[0].place)
-    if nearer.place:
-        return nearer
-    ranges = sorted({claim.wanted for claim in claims if claim.wanted})
-    return Pin(", ".join(ranges), None, allowed, claims[0].place)
+    ranges = [pin.allowed for pin in (nearer, *pins)]
+    versions = [
+        str(pin.version)
+        for pin in pins
+        if pin.version and all(r.contains(pin.version, prereleases=True) for r in ranges)
+    ]
+    if versions:
+        return Pin(" or ".join(dict.fromkeys(versions)))
+    return nearer if nearer.text else Pin(",".join(sorted({p.text for p in pins if p.text})))
 
 
-def _upwards(directory: str) -> Iterator[str]:
-    while directory not in ("", "."):
-        yield directory
-        directory = posixpath.dirname(directory)
-    yield ""
-
-
-def _claims(folder: str, name: str, read: Read) -> list[_Claim]:
-    claims = []
+def _wanted(files: Files, folder: str, name: str) -> Wanted:
     paths = [posixpath.join(folder, name)]
     parse = _FILES[name]
     for path in paths:
-        content = read(path)
-        if content is None:
+        if not files.exists(path):
             continue
         try:
+            content = files.read(path)
             # PowerShell's `pip freeze > requirements.txt` writes UTF-16.
             text = content.decode(json.detect_encoding(content))
-            wanted = [(canonicalize_name(n), w) for n, w in parse(text)]
-        except (ValueError, LookupError, TypeError, AttributeError):
-            continue  # nothing can be installed from it, so it locks nothing
-        claims += [_Claim(n, w, _place(path, text, n)) for n, w in wanted if n in LIBRARIES]
+            yield from [(canonicalize_name(library), wanted) for library, wanted in parse(text)]
+        except (Unreadable, ValueError, TypeError, AttributeError):
+            continue  # what it would have locked is reported as unlocked
         for included in _INCLUDE.findall(text) if parse is _requirements else ():
-            target = posixpath.normpath(posixpath.join(posixpath.dirname(path), included))
-            if target not in paths and not target.startswith(("../", "/")):
+            target = within(posixpath.dirname(path), included)
+            if target and target not in paths:
                 paths.append(target)
-    return claims
-
-
-def _place(path: str, text: str, library: str) -> Place:
-    name = library.replace("-", "[-_.]")
-    match = re.search(rf'^name = "{name}"', text, re.M) or re.search(
-        rf"(?<![\w-]){name}(?![\w-])", text, re.I
-    )
-    return Place(path, text.count("\n", 0, match.start()) + 1 if match else 1)
 
 
 _INCLUDE = re.compile(r"^\s*(?:-r|-c|--requirement|--constraint)[\s=]*(\S+)", re.M)

@@ -1,6 +1,8 @@
 import pytest
 
-from lgcompat.reader.libraries import pins
+from lgcompat.reader.files import Files
+from lgcompat.reader.libraries import Pin, locked
+from lgcompat.sources.revision import File
 
 LOCK = """version = 1
 
@@ -17,7 +19,8 @@ version = "1.2.13"
 
 def langchain(files, directory=""):
     content = {p: c if isinstance(c, bytes) else c.encode() for p, c in files.items()}
-    return pins(directory, content.get).get("langchain")
+    listing = {path: File(path) for path in content}
+    return Pin(locked(Files(listing, lambda *_: content, {}), directory)["langchain"])
 
 
 def project(requirement):
@@ -48,7 +51,7 @@ def test_a_locked_version_is_found(files):
 
 def test_a_workspace_member_takes_the_lock_at_the_root():
     pin = langchain({"uv.lock": LOCK, "a/b/pyproject.toml": project("langchain>=1")}, "a/b")
-    assert (pin.text, str(pin.place)) == ("1.2.13", "uv.lock:9")
+    assert pin.text == "1.2.13"
 
 
 def test_the_nearest_lock_wins():

@@ -1,0 +1,154 @@
+"""Tools: how they are made and named, and what a list of them holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from lgcompat.reader.bodies.wrapped import Tool, as_tool_node, tool_node_tools
+from lgcompat.reader.python import values as v
+from lgcompat.reader.python.classes import find
+from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
+from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
+from lgcompat_rules.body import Body, Const, Op, Opaque, Return
+from lgcompat_rules.shape import Doubt
+
+if TYPE_CHECKING:
+    from lgcompat.reader.graphs.reader import GraphReader
+
+_REMEDY = "List the tools in the source, as functions or under `@tool`."
+
+
+@dataclass
+class Toolbox:
+    reader: GraphReader
+    site: Site
+    bodies: dict[str, Body | None] = field(default_factory=dict)
+    doubts: list[Doubt] = field(default_factory=list)
+    filled: Guard = NEVER  # when it holds a tool that the graph runs
+    returns_directly: bool = False
+    handoffs: list[str] = field(default_factory=list)
+
+    def add_all(self, tools: Value, when: Guard = ALWAYS) -> None:
+        py = self.reader.py
+        for guard, option in py.options(tools):
+            if node := as_tool_node(py, option):
+                self.add_all(tool_node_tools(py, node), when & guard)
+            elif option is not MISSING and option != NONE:
+                for item in py.items(option, self.site):
+                    for then, tool in py.options(item.value):
+                        self._add(tool, when & guard & item.when & then)
+
+    def add_named(self, name: str, body: Body | None = None, when: Guard = ALWAYS) -> None:
+        self.bodies[name] = body
+        self.filled |= when
+
+    def add_handoff(self, agent: str, name: str | None = None) -> None:
+        goto = Op("command", (Const(agent), Opaque("handoff"), Const(True)))
+        self.add_named(name or handoff_name(agent), (Return(goto),) if self.reader.bodies else None)
+        self.handoffs.append(agent)
+
+    def _add(self, value: Value, when: Guard) -> None:
+        py = self.reader.py
+        if when is NEVER or isinstance(value, v.Table) or value == NONE:
+            return  # a dict is a tool that the model's provider runs
+        tool = _from_class(py, value, self.site) if isinstance(value, v.Instance) else None
+        tool = tool or Tool.of(value)
+        if tool.handoff is not MISSING and (agent := py.text(tool.handoff)):
+            self.add_handoff(agent, py.text(tool.name))
+        elif name := tool.known_name(py):
+            is_known = not isinstance(py.force(tool.function), v.Unknown | v.ClassValue)
+            has_code = is_known and tool.function is not MISSING
+            self.add_named(
+                name, self.reader.body(tool, "node", self.site) if has_code else None, when
+            )
+            self.returns_directly |= py.truth(tool.return_direct) is not NEVER
+        else:
+            # Tools that are loaded at run time, as from an MCP server, are taken to be there.
+            self.filled |= when
+            site = value.site if isinstance(value, v.Unknown) and value.site else self.site
+            self.doubts.append(self.reader.doubt("tools", value, site, "a tool", _REMEDY))
+
+
+def handoff_name(agent: str, prefix: str = "transfer_to_") -> str:
+    return prefix + re.sub(r"\s+", "_", agent.strip()).lower()
+
+
+def tools_of(
+    reader: GraphReader, action: Value, site: Site
+) -> tuple[Mapping[str, Body | None], Sequence[Doubt]]:
+    box = Toolbox(reader, site)
+    for when, option in reader.py.options(action):
+        if as_tool_node(reader.py, option):
+            box.add_all(option, when)
+    return box.bodies, box.doubts
+
+
+def _from_class(py: Interpreter, instance: v.Instance, site: Site) -> Tool | None:
+    """An instance of a subclass of `BaseTool`."""
+    run = next((n for n in ("_run", "_arun") if find(py, instance.cls, n) is not MISSING), None)
+    if run is None:
+        return None
+    return Tool(py.attribute(instance, run, site), py.attribute(instance, "name", site))
+
+
+def _made(function: Value, name: Value, call: Call) -> Tool:
+    tool = Tool(function, name)
+    tool.return_direct = call.kwargs.get("return_direct", MISSING)
+    return tool
+
+
+def _tool(py: Interpreter, call: Call) -> Value:
+    """`@tool`, `@tool(...)`, `@tool("name")` and `tool("name", runnable)`."""
+    first, second = call.get(0, "name_or_callable"), call.get(1, "runnable")
+    if second is not MISSING:
+        return _made(second, first, call)
+    if first is MISSING or py.text(first) is not None or not _is_callable(py.force(first)):
+        return v.Builtin(lambda _, inner: _made(inner.get(0), first, call), first)
+    return _made(first, MISSING, call)
+
+
+def _is_callable(value: Value) -> bool:
+    return isinstance(value, v.Function | v.Bound | v.Partial | v.Instance | v.Native | v.External)
+
+
+def _from_function(py: Interpreter, call: Call) -> Value:
+    function = call.get(0, "func")
+    if function is MISSING or py.ready(function) == NONE:
+        function = call.get(1, "coroutine")
+    return _made(function, call.get(None, "name"), call)
+
+
+def _constructed(py: Interpreter, call: Call) -> Value:
+    return _made(call.get(1, "func", "coroutine"), call.get(0, "name"), call)
+
+
+def _retriever(py: Interpreter, call: Call) -> Value:
+    return Tool(MISSING, call.get(1, "name"))
+
+
+def _handoff(py: Interpreter, call: Call) -> Value:
+    tool = Tool(MISSING, call.get(None, "name"))
+    tool.handoff = call.get(None, "agent_name")
+    return tool
+
+
+MODELS: Mapping[str, Model] = {
+    **{
+        f"{package}.{name}": model
+        for package in ("langchain", "langchain_core")
+        for name, model in (
+            ("tool", _tool),
+            ("from_function", _from_function),
+            ("Tool", _constructed),
+            ("StructuredTool", _constructed),
+            ("create_retriever_tool", _retriever),
+        )
+    },
+    "langgraph_supervisor.create_handoff_tool": _handoff,
+    "langgraph_swarm.create_handoff_tool": _handoff,
+}

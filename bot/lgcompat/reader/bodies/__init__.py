@@ -1,0 +1,50 @@
+"""Lowers Python functions to the small language of `lgcompat_rules.body`.
+
+The interpreter works out what the source fixes. Lowering picks up where only a run could tell,
+and writes that part down as terms and steps.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from lgcompat.reader.bodies import calls, runs
+from lgcompat.reader.bodies.lowering import Lowering
+from lgcompat.reader.bodies.reach import hidden_code, origin_of
+from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref
+from lgcompat.reader.bodies.wrapped import as_tool_node
+from lgcompat.reader.python import values as v
+from lgcompat.reader.python.scopes import Site
+from lgcompat_rules.body import INPUT, Body, Const, Item, Unfollowed
+
+if TYPE_CHECKING:
+    from lgcompat.reader.graphs.reader import GraphReader
+
+
+def lower(
+    reader: GraphReader, action: v.Value, role: Literal["node", "router", "reducer"], site: Site
+) -> Body | None:
+    """None for a library's code. A tool is lowered as a node, whose input is its arguments."""
+    cx = Lowering(reader, site)
+    if all(_is_librarys(cx, option) for _, option in reader.py.options(action)):
+        return None
+
+    def run(option: v.Value) -> Ref:
+        if role == "reducer":
+            pair = [Ref(Item(INPUT, Const(position)), origin=DATA) for position in (0, 1)]
+            return calls.call(cx, Ref(value=option), Args(pair))
+        if isinstance(option, v.Unknown) and origin_of(cx.py, option) == FOREIGN:
+            into = cx.fresh()
+            cx.emit(Unfollowed(into.name, cx.py.digest(option), (INPUT,), True, site.place))
+            return Ref(into)
+        return runs.invoke(cx, option, Ref(INPUT, origin=DATA))
+
+    return cx.whole(lambda: cx.choose(calls.alternatives(cx, action, run)))[0]
+
+
+def _is_librarys(cx: Lowering, action: v.Value) -> bool:
+    if isinstance(action, v.External) or as_tool_node(cx.py, action):
+        return True
+    if isinstance(action, v.Unknown):
+        return not hidden_code(cx.py, action) and origin_of(cx.py, action) != FOREIGN
+    return False

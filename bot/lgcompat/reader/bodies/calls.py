@@ -1,0 +1,291 @@
+"""Calls. The project's own functions are inlined, within a budget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import libcst as cst
+
+from lgcompat.reader.bodies import classes, expressions, library, methods, names, runs, statements
+from lgcompat.reader.bodies.lowering import Arm, Frame, Lowering
+from lgcompat.reader.bodies.outline import MUTATORS, RUNS
+from lgcompat.reader.bodies.reach import GRAPH_MAKERS, hidden_code, origin_of
+from lgcompat.reader.bodies.refs import FOREIGN, Args, Ref, given, holding, listed, mapping, one_of
+from lgcompat.reader.bodies.wrapped import Task, Tool
+from lgcompat.reader.graphs.compiled import is_graph
+from lgcompat.reader.python import values as v
+from lgcompat.reader.python.classes import find
+from lgcompat.reader.python.guards import ALWAYS
+from lgcompat.reader.python.values import Value
+from lgcompat_rules.body import (
+    INPUT,
+    PREVIOUS,
+    Const,
+    Helper,
+    Item,
+    Method,
+    Op,
+    Opaque,
+    Return,
+    Term,
+    Var,
+)
+
+# Past the first budget, only code that may pause is inlined.
+STEPS, STEPS_THAT_MAY_PAUSE = 1_500, 6_000
+MAX_DEPTH = 12
+MAX_CANDIDATES = 24
+_BUILDING = {key.rpartition(".")[2] for key in GRAPH_MAKERS} | {"add_node", "add_edge"}
+
+
+def lower(cx: Lowering, node: cst.Call) -> Ref:
+    callee = node.func
+    method = callee.attr.value if isinstance(callee, cst.Attribute) else ""
+    target = callee.value if isinstance(callee, cst.Attribute) else callee
+    parts = [partial(expressions.lower, cx, argument.value) for argument in node.args]
+    match target:
+        case cst.Call(func=cst.Name(value="super")) if method:
+            args = _arguments(cx, node, cx.in_order(parts))
+            return classes.call_inherited(cx, method, args)
+    if method in MUTATORS:  # the receiver has to stay a path that can be written to
+        first, refs = expressions.lower(cx, target), cx.in_order(parts)
+    else:
+        first, *refs = cx.in_order([partial(expressions.lower, cx, target), *parts])
+    args = _arguments(cx, node, refs)
+    return methods.call(cx, first, method, args) if method else call(cx, first, args)
+
+
+def _arguments(cx: Lowering, node: cst.Call, refs: Sequence[Ref]) -> Args:
+    cx.site = cx.at(node)
+    args = Args()
+    for argument, ref in zip(node.args, refs, strict=True):
+        if argument.keyword:
+            args.named[argument.keyword.value] = ref
+        elif argument.star == "**":
+            _spread_keywords(cx, args, ref)
+        elif argument.star and ref.packed and not args.star:
+            args.positional += ref.packed.positional
+            args.star = ref.packed.star
+        elif argument.star or args.star:
+            ref = cx.dynamic(ref)
+            more = ref.term if argument.star else listed(ref.term)
+            joined = Op("concat", (args.star.term, more)) if args.star else more
+            args.star = holding(joined, [ref, args.star or Ref()])
+        else:
+            args.positional.append(ref)
+    return args
+
+
+def _spread_keywords(cx: Lowering, args: Args, ref: Ref) -> None:
+    more: Ref | None = ref
+    if ref.packed:
+        args.named |= ref.packed.named
+        more = ref.packed.double
+    if more:
+        more = cx.dynamic(more)
+        joined = Op("merge", (args.double.term, more.term)) if args.double else more.term
+        args.double = one_of(joined, [more, args.double or Ref()])
+
+
+def call(cx: Lowering, callee: Ref, args: Args) -> Ref:
+    if callee.value is not None:
+        return cx.choose(alternatives(cx, callee.value, lambda value: _call(cx, value, args)))
+    if callee.objects:
+        return dispatch(cx, callee, callee.objects, lambda value: _call(cx, value, args))
+    cx.drop(callee)
+    return library.call_object(cx, callee.origin or FOREIGN, "", args)
+
+
+def alternatives(cx: Lowering, value: Value, use: Callable[[Value], Ref]) -> list[Arm]:
+    """For a value that depends on a condition at import time."""
+    site = cx.site
+    options = cx.py.options(value)
+    present = [(when, o) for when, o in options if o is not v.MISSING and o != v.NONE] or options
+    if len(present) > MAX_CANDIDATES:
+        present = [(ALWAYS, v.Unknown((value,), site))]
+
+    def arm(option: Value) -> Ref:
+        cx.site = site
+        return use(option)
+
+    return [
+        (Opaque(cx.py.only_if(when) if present[1:] else ""), partial(arm, option))
+        for when, option in present
+    ]
+
+
+def dispatch(
+    cx: Lowering, held: Ref, candidates: Sequence[Value], use: Callable[[Value], Ref]
+) -> Ref:
+    """For a value that a run picks, as from a table of handlers."""
+    site = cx.site
+    if len(candidates) > MAX_CANDIDATES:
+        candidates = [v.Unknown(tuple(candidates), site)]
+    held = cx.keep(held)
+
+    def arm(candidate: Value) -> Ref:
+        cx.site = site
+        return use(candidate)
+
+    return cx.choose([(names.is_token(cx, held, c), partial(arm, c)) for c in candidates])
+
+
+def _call(cx: Lowering, callee: Value, args: Args) -> Ref:
+    match callee:
+        case v.Function():
+            return inline(cx, callee, args)
+        case v.Bound():
+            receiver = Ref(value=callee.receiver)
+            return inline(
+                cx, callee.function, replace(args, positional=[receiver, *args.positional])
+            )
+        case v.Partial():
+            positional = [*(Ref(value=value) for value in callee.call.args), *args.positional]
+            named = {name: Ref(value=value) for name, value in callee.call.kwargs.items()}
+            merged = replace(args, positional=positional, named=named | args.named)
+            return call(cx, Ref(value=callee.function), merged)
+        case v.Alias():
+            return call(cx, Ref(value=callee.origin), args)
+        case v.ClassValue():
+            return classes.construct(cx, callee, args)
+        case v.Instance() if find(cx.py, callee.cls, "__call__") is not v.MISSING:
+            return methods.call(cx, Ref(value=callee), "__call__", args)
+        case v.External():
+            return library.call(cx, callee, args)
+        case Task():
+            return runs.run_task(cx, callee, args)
+        case Tool():
+            return call(cx, Ref(value=callee.function), args)
+        case v.Unknown() if not hidden_code(cx.py, callee):
+            return library.call_object(cx, origin_of(cx.py, callee), "", args)
+    return cx.unfollowed([callee], args)
+
+
+def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
+    site = cx.site
+    if not _affordable(cx, function):
+        return cx.unfollowed([function], args)
+    found = cx.reach.outline(function.node.body)
+    frame = Frame(function, found, function.closure.child("function", cx.py.path))
+    frame.scope.function = function
+    frame.receiver = args.get(0)
+    building = bool(found.called & _BUILDING)
+    frame.builds = building and bool(found.called & RUNS)
+    result = cx.fresh()
+    with cx.block() as steps:
+        cx.stack.append(frame)
+        cx.frames[frame.scope] = frame
+        _bind_parameters(cx, function, args)
+        if found.yields:
+            frame.yielded = cx.fresh()
+            cx.assign(frame.yielded, Ref(listed()))
+        if isinstance(function.node, cst.Lambda):
+            statements.leave(cx, expressions.lower(cx, function.node.body))
+        else:
+            statements.run(cx, function.node.body)
+            if not steps or not isinstance(steps[-1], Return):
+                statements.leave(cx, Ref())
+        cx.stack.pop()
+    cx.site = site
+    cx.emit(Helper(result.name, tuple(steps), function.name))
+    if building and not frame.builds and cx.stack:
+        built = cx.py.call(function, mirrored(cx, args))
+        if is_graph(cx.py, built):
+            return Ref(value=built)
+    if len(frame.returned) == 1 and cx.stack and _is_object(cx, frame.returned[0]):
+        return frame.returned[0]
+    return cx.learn(result, one_of(result, [cx.dynamic(ref) for ref in frame.returned]))
+
+
+def _is_object(cx: Lowering, ref: Ref) -> bool:
+    kinds = v.Function | v.Bound | v.Partial | v.Instance | v.Native | v.ClassValue
+    return ref.value is not None and isinstance(cx.py.force(ref.value), kinds)
+
+
+def mirrored(cx: Lowering, args: Args) -> v.Call:
+    """The same arguments, for the interpreter, which can read more of a list than its term."""
+    node, scope = cx.site
+    written = [arg for arg in node.args if not arg.star] if isinstance(node, cst.Call) else []
+    by_name = {arg.keyword.value: arg.value for arg in written if arg.keyword}
+    by_position = [arg.value for arg in written if not arg.keyword]
+
+    def mirror(ref: Ref, code: cst.BaseExpression | None) -> Value:
+        if ref.value is None and code and not cx.reach.outline(code).called & RUNS:
+            return cx.py.evaluate(code, scope)
+        return names.mirror(cx, ref)
+
+    # A bound method's receiver comes before what is written.
+    unwritten = len(args.positional) - len(by_position)
+    codes = [*[None] * unwritten, *by_position] if unwritten in (0, 1) else []
+    rest = args.star or args.double
+    return v.Call(
+        [mirror(ref, codes[i] if codes else None) for i, ref in enumerate(args.positional)],
+        {name: mirror(ref, by_name.get(name)) for name, ref in args.named.items()},
+        cx.site,
+        v.Unknown((names.mirror(cx, rest),), cx.site) if rest else None,
+    )
+
+
+def keyword(keywords: Ref, name: str, default: Term) -> Ref:
+    return keywords.part(Method(keywords.term, "get", (Const(name), default)))
+
+
+def _affordable(cx: Lowering, function: v.Function) -> bool:
+    active = [frame for frame in cx.stack if frame.function is function]
+    if len(cx.stack) >= MAX_DEPTH or active:
+        return False
+    return cx.size < STEPS or (cx.size < STEPS_THAT_MAY_PAUSE and cx.reach.may_pause(function))
+
+
+def _bind_parameters(cx: Lowering, function: v.Function, args: Args) -> None:
+    declared = function.node.params
+    ordered = [*declared.posonly_params, *declared.params]
+    named = dict(args.named)
+    for position, parameter in enumerate([*ordered, *declared.kwonly_params]):
+        name = parameter.name.value
+        by_position = position < len(ordered)
+        ref = args.get(position if by_position else None) or named.pop(name, None)
+        default = Ref(value=function.defaults[name]) if name in function.defaults else None
+        if ref is None and by_position and args.star and not default:
+            index = Const(position - len(args.positional))
+            ref = args.star.part(Item(args.star.term, index))
+        elif ref is None and args.double and default:
+            ref = keyword(args.double, name, cx.term(default))
+        elif ref is None and args.double:
+            ref = args.double.part(Item(args.double.term, Const(name), cx.place))
+        ref = ref or default or given("argument")
+        _bind_parameter(cx, name, names.annotated(cx, ref, parameter.annotation, function.closure))
+    if isinstance(declared.star_arg, cst.Param):
+        extra = [cx.keep(ref) for ref in args.positional[len(ordered) :]]
+        term = listed(*map(cx.term, extra))
+        if args.star:
+            term = Op("concat", (term, args.star.term))
+        held = holding(term, [*map(cx.dynamic, extra), args.star or Ref()])
+        packed = replace(held, packed=Args(extra, star=args.star))
+        _bind_parameter(cx, declared.star_arg.name.value, packed)
+    if declared.star_kwarg:
+        named = {name: cx.keep(ref) for name, ref in named.items()}
+        term = mapping({name: cx.term(ref) for name, ref in named.items()})
+        if args.double:
+            term = Op("merge", (args.double.term, term))
+        held = holding(term, [*map(cx.dynamic, named.values()), args.double or Ref()])
+        packed = replace(held, packed=Args(named=named, double=args.double))
+        _bind_parameter(cx, declared.star_kwarg.name.value, packed)
+
+
+def _bind_parameter(cx: Lowering, name: str, ref: Ref) -> None:
+    frame = cx.frame
+    if name in frame.outline.bindings:  # rebound later, so it needs a variable of its own
+        frame.scope.names[name] = names.mirror(cx, ref)
+        frame.locals[name] = cx.assign(cx.fresh(), ref, always=True)
+    elif isinstance(ref.term, Var) and ref.term not in (INPUT, PREVIOUS):
+        # Sharing the caller's variable lets the caller see what is changed in place.
+        frame.scope.names[name] = names.mirror(cx, ref)
+        frame.locals[name] = cx.learn(ref.term, ref, always=True)
+    elif ref.origin.startswith("langgraph.") and isinstance(ref.term, Opaque) and not ref.term.args:
+        frame.scope.names[name] = names.mirror(cx, ref)
+        frame.locals[name] = ref  # asking for `config` and not using it changes nothing
+    else:
+        names.declare(cx, name, ref)

@@ -1,0 +1,109 @@
+"""Terms for the values that the source fixes: globals, closures and attributes of objects."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from lgcompat.reader.bodies.reach import Reach, hidden_code, origin_of
+from lgcompat.reader.bodies.refs import DATA, Ref, holding, mapping, one_of
+from lgcompat.reader.python import values as v
+from lgcompat.reader.python.guards import ALWAYS
+from lgcompat.reader.python.values import Value
+from lgcompat_rules.body import Const, Op, Opaque, Term
+
+if TYPE_CHECKING:
+    from lgcompat.reader.graphs.reader import GraphReader
+
+RECORDS = ("dataclass", "pydantic", "namedtuple")
+MAX_ITEMS = 200
+MAX_DEPTH = 6
+
+
+class Constants:
+    def __init__(self, reader: GraphReader, reach: Reach) -> None:
+        self.reader = reader
+        self.py = reader.py
+        self.reach = reach
+        self.tokens: dict[Value, Const] = {}
+
+    def fold(self, value: Value, depth: int = 0) -> Ref:
+        value = self.py.force(value)
+        if depth > MAX_DEPTH:
+            return self._opaque(value)
+        match value:
+            case v.Const(str() | int() | float() | None as scalar):
+                return Ref(Const(scalar))
+            case v.Const(other):
+                return Ref(Opaque(repr(other)))
+            case v.Member():
+                self.reader.types.ref(value.cls)
+                return replace(self.fold(value.value, depth + 1), hint=value.cls)
+            case v.External():
+                return Ref(Opaque(value.key), origin=value.name)
+            case v.Either():
+                arms = [self.fold(arm, depth + 1) for arm in (value.then, value.otherwise)]
+                test = Opaque(self.py.only_if(value.when))
+                return one_of(Op("if", (test, *(arm.term for arm in arms))), arms)
+            case v.Seq() | v.Table():
+                return self._container(value, depth + 1)
+            case v.Instance() if self.reader.types.describe(value.cls).kind in RECORDS:
+                return self._record(value, depth + 1)
+            case v.Unknown() | v.Alias():
+                return self._opaque(value)
+        if value is v.MISSING:
+            return Ref(Opaque("undefined"))
+        return Ref(self.token(value), objects=(value,))
+
+    def token(self, value: Value) -> Const:
+        """Stands for a function, a graph or a service, so that a run can tell which it holds."""
+        if value not in self.tokens:
+            name = _name(value)
+            same = sum(_name(other) == name for other in self.tokens)
+            self.tokens[value] = Const(f"<{name} {same + 1}>" if same else f"<{name}>")
+        return self.tokens[value]
+
+    def _opaque(self, value: Value) -> Ref:
+        objects = (value,) if hidden_code(self.py, value) else ()
+        term = Opaque(self.py.digest(value))
+        return Ref(term, None, objects, objects, origin_of(self.py, value))
+
+    def _container(self, value: v.Seq | v.Table, depth: int) -> Ref:
+        site, changes = self.reach.site, self.reach.changes_later(value)
+        if isinstance(value, v.Seq):
+            items = self.py.items(value, site)
+            members = [item.value for item in items]
+        else:
+            entries = self.py.entries(value, site)
+            items = [item for _, item in entries]
+            members = [member for key, item in entries for member in (key, item.value)]
+        if changes:  # what may be added counts for as little as what a run adds
+            members = [member for member in members if type(member) is not v.Unknown]
+        refs = [self.fold(member, depth) for member in members[:MAX_ITEMS]]
+        term: Term = Op("list" if isinstance(value, v.Seq) else "dict", tuple(r.term for r in refs))
+        if changes:
+            term = Opaque("variable", tuple(ref.term for ref in refs))
+        elif len(members) > MAX_ITEMS or any(i.many or i.when is not ALWAYS for i in items):
+            term = Opaque(self.py.digest(value))
+        return holding(term, refs)
+
+    def _record(self, value: v.Instance, depth: int) -> Ref:
+        if value.origin:
+            return replace(self._opaque(value.origin), origin=DATA, hint=value.cls)
+        fields = {name: self.fold(held, depth) for name, held in value.attributes.items()}
+        ref = Const(self.reader.types.ref(value.cls))
+        term = Op("new", (ref, mapping({name: held.term for name, held in fields.items()})))
+        return replace(holding(term, list(fields.values())), origin=DATA, hint=value.cls)
+
+
+def _name(value: Value) -> str:
+    match value:
+        case v.Function() if value.closure.kind != "function":
+            return value.name
+        case v.Bound() | v.Partial():
+            return _name(value.function)
+        case v.Instance():
+            return value.cls.name
+        case v.ClassValue():
+            return value.name
+    return type(value).__name__.lower()

@@ -1,0 +1,279 @@
+"""Calls to LangGraph, to Python's builtins and to every other library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import libcst as cst
+
+from lgcompat.reader.bodies import calls, effects, names
+from lgcompat.reader.bodies.lowering import Lowering
+from lgcompat.reader.bodies.outline import RUNS
+from lgcompat.reader.bodies.reach import DESCRIBING, GRAPH_MAKERS
+from lgcompat.reader.bodies.refs import DATA, FOREIGN, NOTHING, Args, Ref, holding, listed, one_of
+from lgcompat.reader.python import values as v
+from lgcompat_rules.body import Ask, Const, Loop, Op, Opaque, OpName, Outside, Term
+
+Lower = Callable[[Lowering, Args], Ref]
+
+
+def call(cx: Lowering, callee: v.External, args: Args) -> Ref:
+    if callee.key in _MODELS:
+        return _MODELS[callee.key](cx, args)
+    if callee.key in _INTERPRETED and isinstance(cx.site.node, cst.Call):
+        cx.drop(Ref(listed(*(ref.term for ref in args.all() if ref.value is None))))
+        return Ref(value=cx.py.call(callee, calls.mirrored(cx, args)))
+    return call_object(cx, callee.name, "", args)
+
+
+def call_object(cx: Lowering, origin: str, method: str, args: Args) -> Ref:
+    """Calls what came from a library, or one of its methods."""
+    if method in ("submit", "run_in_executor", "map") and _runs_elsewhere(cx, method, args):
+        return _map(cx, args) if method == "map" else _deferred(cx, args.after(method != "submit"))
+    passed = [cx.dynamic(ref) for ref in args.all()]
+    full = f"{origin}.{method}" if method else origin
+    name = full.removeprefix("builtins.").removeprefix(f"{FOREIGN}.").replace("()", "")
+    if method in RUNS:  # the same step, whichever model is called and whether or not it is awaited
+        name = method.removeprefix("a")
+    kind = effects.kind_of(origin, method)
+    if effects.is_log(full):
+        return Ref(Opaque("log", cx.terms(args)), origin=origin)
+    callbacks = [value for ref in passed for value in ref.objects if _is_code(value)]
+    is_maker = not method and name.rpartition(".")[2][:1].isupper()
+    if callbacks and not is_maker and method not in DESCRIBING:
+        cx.unfollowed(callbacks, args)
+    if kind:
+        into = cx.fresh()
+        cx.emit(Outside(into.name, name, kind, cx.terms(args), cx.place))
+        result = Ref(into, origin=f"{full}()" if kind in ("effect", "network") else DATA)
+        return cx.learn(into, result, always=True)
+    result = holding(Opaque(name, cx.terms(args)), passed)
+    if callbacks and is_maker:  # a thread or a chain, which calls them later
+        result = replace(result, objects=(v.Unknown(tuple(callbacks), cx.site),))
+    if method in DESCRIBING:
+        result = replace(result, inner=())
+    is_plain = origin.startswith(("builtins.", "json.", "itertools.", "collections."))
+    return result if is_plain else replace(result, origin=origin)
+
+
+def _is_code(value: v.Value) -> bool:
+    return isinstance(value, v.Function | v.Bound | v.Partial)
+
+
+def _runs_elsewhere(cx: Lowering, method: str, args: Args) -> bool:
+    function = args.get(1 if method == "run_in_executor" else 0)
+    return function is not None and bool(cx.dynamic(function).objects)
+
+
+def _interrupt(cx: Lowering, args: Args) -> Ref:
+    question = cx.term(args.get(0, "value") or args.star or args.double)
+    schema = args.get(None, "response_schema")
+    declared = cx.py.force(schema.value) if schema and schema.value else None
+    if declared == v.NONE or isinstance(declared, v.Table):  # a JSON schema is not enforced
+        declared = None
+    answer = cx.reader.types.of(declared, cx.site) if declared else None
+    into = cx.fresh()
+    cx.emit(Ask(into.name, question, answer, cx.place))
+    return cx.learn(into, Ref(origin=DATA, hint=declared), always=True)
+
+
+def _command(cx: Lowering, args: Args) -> Ref:
+    if args.double:
+        unpacked = {name: calls.keyword(args.double, name, NOTHING) for name in ("goto", "update")}
+        args = replace(args, named=unpacked | args.named)
+    graph = cx.term(args.get(None, "graph"))
+    parent = Const(True) if graph in (Const("__parent__"), Opaque("langgraph.PARENT")) else graph
+    goto, update = (cx.term(args.get(None, name)) for name in ("goto", "update"))
+    cx.drop(args.get(None, "resume") or Ref())
+    return Ref(Op("command", (goto, update, parent)))
+
+
+def _pair(name: OpName, first: str, second: str) -> Lower:
+    return lambda cx, args: Ref(
+        Op(name, (cx.term(args.get(0, first)), cx.term(args.get(1, second))))
+    )
+
+
+def _operator(name: OpName, least: int = 1, most: int = 1) -> Lower:
+    def lower(cx: Lowering, args: Args) -> Ref:
+        terms = cx.terms(args)
+        plain = len(terms) == len(args.positional) and least <= len(terms) <= most
+        term = Op(name, terms) if plain else Opaque(name, terms)
+        if name in ("enumerate", "+", "|"):
+            return holding(term, [cx.dynamic(ref) for ref in args.all()])
+        return Ref(term, origin=DATA)
+
+    return lower
+
+
+def _list(cx: Lowering, args: Args) -> Ref:
+    refs = [cx.dynamic(ref) for ref in args.all()]
+    return one_of(Op("concat", cx.terms(args)) if refs else listed(), refs)
+
+
+def _set(cx: Lowering, args: Args) -> Ref:
+    return call_object(cx, "builtins.set", "", args) if args.all() else Ref(listed())
+
+
+def dictionary(cx: Lowering, args: Args) -> Ref:
+    terms = cx.terms(args)
+    refs = [cx.dynamic(ref) for ref in args.all()]
+    if args.positional or args.double:
+        return holding(Op("merge", terms), refs)
+    return holding(terms[0] if terms else Op("dict"), refs)
+
+
+def copied(cx: Lowering, original: Ref, update: Ref | None = None) -> Ref:
+    copy = cx.dynamic(original)
+    if update:
+        copy = replace(copy, term=Op("merge", (copy.term, cx.term(update))), fields=None)
+    return cx.assign(cx.fresh(), copy, always=True)
+
+
+def _replace(cx: Lowering, args: Args) -> Ref:
+    return copied(cx, args.get(0) or Ref(), dictionary(cx, args.after(1)))
+
+
+def is_instance(cx: Lowering, subject: Term, classes: Ref) -> Term:
+    written = names.mirror(cx, classes)
+    if classes.value is None and isinstance(cx.site.node, cst.Call) and cx.site.node.args[1:]:
+        written = cx.py.evaluate(cx.site.node.args[1].value, cx.site.scope)
+    found, waiting = [], [written]
+    for lazy in waiting:
+        match cx.py.force(lazy):
+            case v.Seq(items=items):
+                waiting += (item.value for item in items)
+            case v.Alias(origin=v.External("typing.Union"), args=members):
+                waiting += members
+            case v.External(name):
+                found.append(Const(name.removeprefix("builtins.")))
+            case v.ClassValue() as cls:
+                found.append(Const(cx.reader.types.ref(cls)))
+            case _:
+                return Opaque("isinstance", (subject, cx.term(classes)))
+    return Op("isinstance", (subject, *found))
+
+
+def _getattr(cx: Lowering, args: Args) -> Ref:
+    of, name = args.get(0) or Ref(), cx.term(args.get(1))
+    held = cx.dynamic(of)
+    if isinstance(name, Const) and (held.objects or not args.get(2)):
+        return names.attribute(cx, of, str(name.value))
+    if held.objects:
+        return _any_attribute(cx, held, name)
+    term = Op("getattr", cx.terms(args)) if args.get(2) else Opaque("getattr", cx.terms(args))
+    return one_of(term, [held.part(term), cx.dynamic(args.get(2) or Ref())])
+
+
+def _any_attribute(cx: Lowering, owner: Ref, name: Term) -> Ref:
+    unknown = v.Unknown((*owner.objects, v.Native()), cx.site)
+    return Ref(Opaque("getattr", (name,)), objects=(unknown,))
+
+
+def _argument(position: int) -> Lower:
+    return lambda cx, args: args.get(position) or next(iter(args.all()), Ref())
+
+
+def _gather(cx: Lowering, args: Args) -> Ref:
+    refs = [cx.dynamic(ref) for ref in args.positional]
+    term = listed(*(ref.term for ref in refs))
+    if args.star:
+        return holding(Op("concat", (term, args.star.term)), [*refs, args.star])
+    return holding(term, refs)
+
+
+def _deferred(cx: Lowering, args: Args) -> Ref:
+    """`to_thread(function, *arguments)` and its like."""
+    return calls.call(cx, args.get(0) or Ref(), args.after(1))
+
+
+def each(cx: Lowering, over: Ref, use: Callable[[Ref], Ref]) -> Ref:
+    """The list of what `use` gives for each item."""
+    over, results, element = cx.dynamic(over), cx.fresh(), cx.fresh()
+    cx.assign(results, Ref(listed()))
+    with cx.block() as steps:
+        result = cx.dynamic(use(over.part(element)))
+        cx.assign(results, holding(Op("concat", (results, listed(result.term))), [result]))
+    cx.emit(Loop(element.name, over.term, tuple(steps)))
+    return cx.variables[results.name]
+
+
+def _map(cx: Lowering, args: Args) -> Ref:
+    if len(args.positional) != 2:
+        return call_object(cx, "builtins.map", "", args)
+    function, over = args.positional
+    return each(cx, over, lambda item: calls.call(cx, function, Args([item])))
+
+
+def _keyed(name: str) -> Lower:
+    """`sorted(items, key=f)` and `filter(f, items)`: `f` sees every item."""
+
+    def lower(cx: Lowering, args: Args) -> Ref:
+        function, over = (args.get(0), args.get(1)) if name == "filter" else (None, args.get(0))
+        function = function or args.get(None, "key")
+        if not (function and over and cx.dynamic(function).objects):
+            return call_object(cx, f"builtins.{name}", "", args)
+        over = cx.dynamic(cx.keep(over))
+        keys = each(cx, over, lambda item: calls.call(cx, function, Args([item])))
+        rest = {key: ref for key, ref in args.named.items() if key != "key"}
+        term = Opaque(f"{name} by", (over.term, keys.term, *cx.terms(Args(named=rest))))
+        return over.part(term) if name in ("min", "max") else one_of(term, [over])
+
+    return lower
+
+
+def _next(cx: Lowering, args: Args) -> Ref:
+    term = Opaque("next", cx.terms(args))
+    items, default = (cx.dynamic(args.get(position) or Ref()) for position in (0, 1))
+    return one_of(term, [items.part(term), default])
+
+
+# These make what the interpreter has a model of, or what a later `invoke` looks into.
+_INTERPRETED = GRAPH_MAKERS | {
+    "functools.partial",
+    "langchain.tool",
+    "langchain_core.RunnableLambda",
+    "langchain_core.tool",
+    "langgraph.ToolNode",
+    "langgraph.task",
+}
+
+_MODELS: Mapping[str, Lower] = {
+    "langgraph.interrupt": _interrupt,
+    "langgraph.Command": _command,
+    "langgraph.Send": _pair("send", "node", "arg"),
+    "langgraph.final": _pair("final", "value", "save"),
+    "builtins.len": _operator("len"),
+    "builtins.bool": _operator("bool"),
+    "builtins.str": _operator("str"),
+    "builtins.int": _operator("int"),
+    "builtins.float": _operator("float"),
+    "builtins.range": _operator("range", 1, 3),
+    "builtins.enumerate": _operator("enumerate", 1, 2),
+    "operator.add": _operator("+", 2, 2),
+    "operator.or_": _operator("|", 2, 2),
+    "builtins.list": _list,
+    "builtins.tuple": _list,
+    "builtins.iter": _list,
+    "builtins.set": _set,
+    "builtins.dict": dictionary,
+    "builtins.isinstance": lambda cx, args: Ref(
+        is_instance(cx, cx.term(args.get(0)), args.get(1) or Ref())
+    ),
+    "builtins.getattr": _getattr,
+    "builtins.map": _map,
+    "builtins.next": _next,
+    **{f"builtins.{name}": _keyed(name) for name in ("sorted", "min", "max", "filter")},
+    "typing.cast": _argument(1),
+    "copy.copy": lambda cx, args: copied(cx, args.get(0) or Ref()),
+    "copy.deepcopy": lambda cx, args: copied(cx, args.get(0) or Ref()),
+    "dataclasses.replace": _replace,
+    "asyncio.gather": _gather,
+    "asyncio.to_thread": _deferred,
+    **{
+        f"asyncio.{name}": _argument(0)
+        for name in ("run", "create_task", "ensure_future", "wait_for", "shield", "as_completed")
+    },
+    "concurrent.as_completed": _argument(0),
+}

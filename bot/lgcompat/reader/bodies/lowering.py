@@ -1,0 +1,220 @@
+"""The state of one body while it is being lowered: its steps, variables and call stack."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import libcst as cst
+
+from lgcompat.reader.bodies.constants import Constants
+from lgcompat.reader.bodies.outline import Outline
+from lgcompat.reader.bodies.reach import Reach
+from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, mapping, one_of
+from lgcompat.reader.python.scopes import Scope, Site
+from lgcompat.reader.python.values import Function, Instance, Value
+from lgcompat_rules.body import (
+    Assign,
+    Attr,
+    Body,
+    Branch,
+    Const,
+    Helper,
+    Item,
+    Method,
+    Op,
+    Opaque,
+    Return,
+    Step,
+    Term,
+    Unfollowed,
+    Var,
+)
+from lgcompat_rules.place import Place
+
+if TYPE_CHECKING:
+    from lgcompat.reader.graphs.reader import GraphReader
+
+Arm = tuple[Term, Callable[[], Ref]]  # a test, and what to lower under it
+
+
+@dataclass(eq=False)
+class Frame:
+    """One inlined call. Its scope mirrors the locals for the interpreter, as far as known."""
+
+    function: Function
+    outline: Outline
+    scope: Scope
+    locals: dict[str, Ref] = field(default_factory=dict)
+    receiver: Ref | None = None  # the first argument, for `super()`
+    returned: list[Ref] = field(default_factory=list)
+    yielded: Var | None = None  # a generator runs to its end at once, and gathers its items here
+    finally_blocks: list[cst.BaseSuite] = field(default_factory=list)
+    loop_flags: list[Var | None] = field(default_factory=list)  # cleared by `break`, for `else`
+    nesting: int = 0
+    builds: bool = False  # it builds a graph and runs it, so the interpreter follows along
+    interpreted: bool = False  # the interpreter has run the statement at hand
+
+
+@dataclass
+class Shared:
+    """What all the bodies of one graph have in common."""
+
+    reach: Reach
+    running: list[cst.CSTNode] = field(default_factory=list)  # subgraph calls being read
+
+
+_shared: WeakKeyDictionary[GraphReader, Shared] = WeakKeyDictionary()
+
+
+class Lowering:
+    def __init__(self, reader: GraphReader, site: Site) -> None:
+        self.reader = reader
+        self.py = reader.py
+        if reader not in _shared:
+            _shared[reader] = Shared(Reach(reader.py, site))
+        self.shared = _shared[reader]
+        self.reach = self.shared.reach
+        self.constants = Constants(reader, self.reach)
+        self.site = site  # of the call at hand
+        self.steps: list[Step] = []
+        self.size = 0
+        self.stack: list[Frame] = []
+        self.frames: dict[Scope, Frame] = {}  # finished ones too, for closures
+        self.variables: dict[str, Ref] = {}
+        self.made: dict[Instance, dict[str, Ref]] = {}  # objects made here, and their attributes
+        self.stored: dict[tuple[object, str], Ref] = {}  # into globals and other objects
+
+    @property
+    def frame(self) -> Frame:
+        return self.stack[-1]
+
+    @property
+    def place(self) -> Place:
+        return self.site.place
+
+    def at(self, node: cst.CSTNode) -> Site:
+        return Site(node, self.frame.scope)
+
+    def emit(self, step: Step) -> None:
+        self.steps.append(step)
+        self.size += 1
+
+    @contextmanager
+    def block(self) -> Iterator[list[Step]]:
+        """Gathers steps apart, for a branch, a loop or a helper."""
+        outer, self.steps = self.steps, []
+        frames = self.stack[-1:]
+        for frame in frames:
+            frame.nesting += 1
+        yield self.steps
+        for frame in frames:
+            frame.nesting -= 1
+        self.steps = outer
+
+    def fresh(self) -> Var:
+        variable = Var(f"v{len(self.variables) + 1}")
+        self.variables[variable.name] = Ref(variable)
+        return variable
+
+    def dynamic(self, ref: Ref) -> Ref:
+        return ref if ref.value is None else self.constants.fold(ref.value)
+
+    def term(self, ref: Ref | None) -> Term:
+        return self.dynamic(ref).term if ref else NOTHING
+
+    def terms(self, args: Args) -> tuple[Term, ...]:
+        terms = [self.term(ref) for ref in (*args.positional, args.star, args.double) if ref]
+        named = {name: self.term(ref) for name, ref in args.named.items()}
+        return (*terms, mapping(named)) if named else tuple(terms)
+
+    def assign(self, variable: Var, ref: Ref, *, always: bool = False) -> Ref:
+        """`always` when no earlier value of the variable can outlive this."""
+        ref = self.dynamic(ref)
+        self.emit(Assign(variable.name, ref.term))
+        return self.learn(variable, ref, always=always)
+
+    def learn(self, variable: Var, ref: Ref, *, always: bool = False) -> Ref:
+        known = self.variables.get(variable.name, Ref())
+        if always:
+            known = replace(ref, term=variable, packed=None)
+        else:
+            known = one_of(variable, [known, ref])
+        self.variables[variable.name] = known
+        return known
+
+    def keep(self, ref: Ref) -> Ref:
+        """Evaluates it now, so that it can be used later or twice."""
+        if ref.value is not None or ref.packed or isinstance(ref.term, Const | Var):
+            return ref
+        return self.assign(self.fresh(), ref, always=True)
+
+    def drop(self, ref: Ref) -> None:
+        """Evaluates it for what it reads."""
+        if ref.value is None and not isinstance(ref.term, Const | Var):
+            self.emit(Assign("", ref.term))
+
+    def in_order(self, parts: Sequence[Callable[[], Ref]]) -> list[Ref]:
+        """Lowers operands. One that comes before another's steps is evaluated before them."""
+        refs: list[Ref] = []
+        for part in parts:
+            start = len(self.steps)
+            ref = part()
+            later = self.steps[start:]
+            if later and refs:
+                del self.steps[start:]
+                refs = [self.keep(earlier) for earlier in refs]
+                self.steps += later
+            refs.append(ref)
+        return refs
+
+    def choose(self, arms: Sequence[Arm]) -> Ref:
+        """The first arm whose test holds. The last one's test is not asked."""
+        if len(arms) == 1:
+            return arms[0][1]()
+        result = self.fresh()
+        bodies = []
+        for _, lower in arms:
+            with self.block() as steps:
+                self.assign(result, lower())
+            bodies.append(tuple(steps))
+        body = bodies.pop()
+        for (test, _), then in zip(arms[-2::-1], reversed(bodies), strict=True):
+            body = (Branch(test, then, body),)
+        self.steps += body
+        return self.variables[result.name]
+
+    def put(self, path: Term, new: Ref) -> None:
+        """Changes a variable's value, or a part of it, in place."""
+        match path:
+            case Var():
+                self.assign(path, new)
+            case Item(of, Const(int()) as key):
+                self.put(of, holding(Opaque("setitem", (of, key, new.term)), [new]))
+            case Item(of, key) | Method(of, "get", (key, *_)):
+                self.put(of, holding(Op("merge", (of, Op("dict", (key, new.term)))), [new]))
+            case Attr(of, name):
+                self.put(of, holding(Op("merge", (of, mapping({name: new.term}))), [new]))
+            case _:
+                self.drop(new)
+
+    def unfollowed(self, code: Sequence[Value], args: Args) -> Ref:
+        passed = [self.dynamic(ref) for ref in args.all()]
+        reached = [*code, *(value for ref in passed for value in (*ref.objects, *ref.inner))]
+        into = self.fresh()
+        may_pause = any(map(self.reach.may_pause, reached))
+        digest = self.py.digest(*reached)
+        self.emit(Unfollowed(into.name, digest, self.terms(args), may_pause, self.place))
+        return Ref(into)
+
+    def whole(self, lower: Callable[[], Ref]) -> tuple[Body, Ref]:
+        """A call as a body of its own, with what it returns."""
+        with self.block() as steps:
+            result = self.dynamic(lower())
+        match steps:
+            case [Helper(into, body)] if result.term == Var(into):
+                return body, result
+        return (*steps, Return(result.term)), result

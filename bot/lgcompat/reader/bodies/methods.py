@@ -1,0 +1,189 @@
+"""Method calls: on graphs, on the project's objects, on data and on libraries' objects."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Callable
+from dataclasses import replace
+
+from lgcompat.reader.bodies import calls, classes, effects, expressions, library, names, runs
+from lgcompat.reader.bodies.lowering import Lowering
+from lgcompat.reader.bodies.outline import MUTATORS, RUNS
+from lgcompat.reader.bodies.reach import hidden_code, origin_of
+from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref, holding, listed, one_of
+from lgcompat.reader.graphs.compiled import Compiled, Definition
+from lgcompat.reader.python import values as v
+from lgcompat.reader.python.classes import find, lineage
+from lgcompat.reader.python.values import Value
+from lgcompat_rules.body import Attr, Const, Item, Method, Op, Opaque, Outside, Term
+
+_PARSERS = ("model_validate", "parse_obj", "model_construct")
+_LIST_MUTATORS = ("append", "extend", "setdefault", "sort", "reverse")
+
+
+def call(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
+    def on(value: Value) -> Ref:
+        return _on_value(cx, value, name, args)
+
+    if receiver.value is not None:
+        return cx.choose(calls.alternatives(cx, receiver.value, on))
+    if candidates := [value for value in receiver.objects if _answers(cx, value, name)]:
+        if name in RUNS and receiver.origin not in ("", DATA):  # a graph or else a model
+            candidates.append(v.External(receiver.origin))
+        return calls.dispatch(cx, receiver, candidates, on)
+    return _on_term(cx, receiver, name, args)
+
+
+def _answers(cx: Lowering, value: Value, name: str) -> bool:
+    if isinstance(value, v.Instance) and find(cx.py, value.cls, name) is not v.MISSING:
+        return True
+    return name not in effects.DATA_METHODS and name not in MUTATORS
+
+
+def _on_value(cx: Lowering, receiver: Value, name: str, args: Args) -> Ref:
+    match receiver:
+        case Compiled() | Definition():
+            return runs.on_graph(cx, receiver, name, args)
+        case _ if name in effects.CONFIGURING and runs.is_runnable(receiver):
+            return Ref(value=receiver)
+        case _ if name in RUNS and runs.is_runnable(receiver):
+            return runs.invoke(cx, receiver, args.get(0, "input") or Ref())
+        case v.Instance() | v.ClassValue() | v.Member():
+            return _on_object(cx, receiver, name, args)
+        case v.Module() | v.External() | v.Function() | v.Native():
+            return calls.call(cx, names.attribute(cx, Ref(value=receiver), name), args)
+        case v.Const(str() as template) if name == "format":
+            if filled := _format(cx, template, args):
+                return filled
+        case v.Seq() | v.Table() if name in MUTATORS:
+            into = cx.fresh()
+            cx.emit(Outside(into.name, name, "effect", cx.terms(args), cx.place))
+            return cx.constants.fold(receiver).part(into)
+        case v.Unknown() if name not in effects.DATA_METHODS or effects.is_remote(
+            origin_of(cx.py, receiver)
+        ):
+            if not hidden_code(cx.py, receiver):
+                return library.call_object(cx, origin_of(cx.py, receiver), name, args)
+            if name in effects.CONFIGURING:
+                return Ref(value=receiver)
+            return cx.unfollowed([receiver], args)
+    return _on_term(cx, cx.constants.fold(receiver), name, args)
+
+
+def _on_object(
+    cx: Lowering, receiver: v.Instance | v.ClassValue | v.Member, name: str, args: Args
+) -> Ref:
+    cls = receiver if isinstance(receiver, v.ClassValue) else receiver.cls
+    own = isinstance(receiver, v.Instance) and name in receiver.attributes
+    if own or find(cx.py, cls, name) is not v.MISSING or cx.reach.is_reassigned(cls, name):
+        return calls.call(cx, names.attribute(cx, Ref(value=receiver), name), args)
+    if receiver is cls:
+        if name in _PARSERS:
+            return classes.record(cx, cls, library.dictionary(cx, args))
+        if name.startswith(("model_", "parse_", "schema")):
+            made = Opaque(name, (Const(cx.reader.types.ref(cls)), *cx.terms(args)))
+            return Ref(made, origin=DATA, hint=cls)
+    elif cx.reader.types.describe(cls).kind != "other":
+        return _on_term(cx, cx.constants.fold(receiver), name, args)
+    # A library's base class calls back into what the subclass overrides.
+    if name in RUNS and cx.reach.may_pause(receiver):
+        return cx.unfollowed([receiver], args)
+    return library.call_object(cx, classes.library_base(lineage(cx.py, cls)), name, args)
+
+
+def _on_term(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
+    if name == "result" and not args.positional:  # of a future
+        return receiver
+    if declared := _declared_method(cx, receiver, name, args):
+        return declared()
+    if receiver.fields and name in receiver.fields:
+        return calls.call(cx, names.attribute(cx, receiver, name), args)
+    is_data = receiver.origin in ("", DATA)
+    if name in MUTATORS and (is_data or name in _LIST_MUTATORS):
+        return _mutate(cx, receiver, name, args)
+    if name in ("copy", "model_copy"):
+        return library.copied(cx, receiver, args.named.get("update"))
+    reads = name in effects.DATA_METHODS and not effects.is_remote(receiver.origin)
+    if reads or (receiver.origin == DATA and name not in RUNS and not receiver.inner):
+        return _read(cx, receiver, name, args)
+    if is_data and receiver.inner:  # a field that holds a function, as in `step.run(state)`
+        return calls.call(cx, receiver.part(Attr(receiver.term, name, cx.place)), args)
+    cx.drop(receiver)
+    return library.call_object(cx, FOREIGN if is_data else receiver.origin, name, args)
+
+
+def _declared_method(
+    cx: Lowering, receiver: Ref, name: str, args: Args
+) -> Callable[[], Ref] | None:
+    cls = None if name in effects.DATA_METHODS else names.declared_class(cx, receiver)
+    method = cx.py.force(find(cx.py, cls, name)) if cls else None
+    if not isinstance(method, v.Function):
+        return None
+    first = {"static": [], "class": [Ref(value=cls)]}.get(method.binding, [receiver])
+    return lambda: calls.inline(cx, method, replace(args, positional=[*first, *args.positional]))
+
+
+def _read(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
+    term: Term = Method(receiver.term, name, cx.terms(args), cx.place)
+    if args.named or args.star or args.double:
+        term = Opaque(f".{name}", (receiver.term, *cx.terms(args)))
+    if name != "get":
+        return replace(one_of(term, [receiver]), objects=())
+    key, default = cx.term(args.get(0)), cx.dynamic(args.get(1, "default") or Ref())
+    hint = names.field_hint(cx, receiver, key.value if isinstance(key, Const) else None)
+    return one_of(term, [replace(receiver.part(term), hint=hint), default])
+
+
+def _mutate(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
+    args = replace(args, positional=[cx.keep(ref) for ref in args.positional])
+    of, terms = receiver.term, cx.terms(args)
+    result = Ref()
+    new: Term = Opaque(name, (of, *terms))
+    match name, terms:
+        case "append" | "add", [added]:
+            new = Op("concat", (of, listed(added)))
+        case "extend", [added]:
+            new = Op("concat", (of, added))
+        case "insert", [Const(0), added]:
+            new = Op("concat", (listed(added), of))
+        case "update", _:
+            new = Op("merge", (of, *terms))
+        case "setdefault", [key, *_]:
+            new = Op("merge", (Op("dict", (key, cx.term(args.get(1)))), of))
+            result = receiver.part(Item(of, key))
+        case "pop", [_, _]:
+            result = cx.keep(receiver.part(Method(of, "get", terms, cx.place)))
+        case "pop" | "popleft", [] | [_]:
+            key = terms[0] if terms else Const(-1 if name == "pop" else 0)
+            result = cx.keep(receiver.part(Item(of, key, cx.place)))
+        case "popitem", _:
+            result = cx.keep(receiver.part(new))
+    cx.put(of, holding(new, [cx.dynamic(ref) for ref in args.all()]))
+    return result
+
+
+def _format(cx: Lowering, template: str, args: Args) -> Ref | None:
+    """`"...".format(...)` as an f-string, when its placeholders are plain."""
+    try:
+        pieces = list(string.Formatter().parse(template))
+    except ValueError:
+        return None
+    parts: list[Term] = []
+    unnumbered = 0
+    for text, name, spec, conversion in pieces:
+        parts += [Const(text)] if text else []
+        if name is None:
+            continue
+        ref = (
+            args.get(int(name or unnumbered))
+            if name.isdigit() or not name
+            else args.get(None, name)
+        )
+        unnumbered += not name
+        if ref is None or spec or conversion:
+            return None
+        parts.append(cx.term(ref))
+    for ref in args.all():
+        if cx.term(ref) not in parts:
+            cx.drop(ref)
+    return expressions.formatted(parts)

@@ -1,0 +1,207 @@
+"""Questions about code that is not inlined: can it pause, and does it change a value later?"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from lgcompat.reader.bodies.outline import Outline, outline
+from lgcompat.reader.bodies.refs import FOREIGN
+from lgcompat.reader.graphs.compiled import Compiled, Definition
+from lgcompat.reader.python import values as v
+from lgcompat.reader.python.classes import lineage, namespace
+from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.scopes import Scope, Site
+from lgcompat.reader.python.source import names_in
+from lgcompat.reader.python.values import Value
+
+GRAPH_MAKERS = frozenset(
+    {
+        "deepagents.create_deep_agent",
+        "langchain.create_agent",
+        "langgraph.MessageGraph",
+        "langgraph.StateGraph",
+        "langgraph.create_react_agent",
+        "langgraph.entrypoint",
+        "langgraph_supervisor.create_supervisor",
+        "langgraph_swarm.create_swarm",
+    }
+)
+_PAUSING = GRAPH_MAKERS | {
+    "langgraph.interrupt",
+    "langgraph.NodeInterrupt",
+    "langgraph.task",
+    "builtins.eval",
+    "builtins.exec",
+    "builtins.globals",
+    "importlib.import_module",
+}
+# A model only describes the tools and schemas that these are given.
+DESCRIBING = frozenset({"bind_tools", "with_structured_output", "bind", "bind_functions"})
+
+
+class Reach:
+    def __init__(self, py: Interpreter, site: Site) -> None:
+        self.py = py
+        self.site = site
+        self._outlines: dict[cst.CSTNode, Outline] = {}
+        self._pauses: dict[Value, bool] = {}
+        self._changing: set[Value] = set()
+
+    def outline(self, code: cst.CSTNode) -> Outline:
+        if code not in self._outlines:
+            self._outlines[code] = outline(code)
+        return self._outlines[code]
+
+    def may_pause(self, code: Value) -> bool:
+        """False only if nothing that it refers to is an interrupt, a task or a graph."""
+        seen: set[Value] = set()
+        waiting = [code]
+        while waiting and code not in self._pauses:
+            value = self.py.force(waiting.pop())
+            if value in seen or self._pauses.get(value) is False:
+                continue
+            seen.add(value)
+            if self._pauses.get(value) or _pauses(value):
+                self._pauses[code] = True
+            else:
+                waiting += self._referred(value)
+        if code not in self._pauses:
+            self._pauses.update(dict.fromkeys((code, *seen), False))
+        return self._pauses[code]
+
+    def _referred(self, value: Value) -> Iterator[Value]:
+        match value:
+            case v.Function():
+                yield from self._named_in(value)
+                yield from value.defaults.values()
+            case v.ClassValue():
+                yield from value.bases
+                yield from namespace(self.py, value).names.values()
+            case v.Instance():
+                yield from (value.cls, *value.attributes.values())
+            case v.Bound():
+                yield from (value.function, value.receiver)
+            case v.Native():
+                yield from (part for part in value.parts() if isinstance(part, Value))
+            case v.Module() if value.scope:
+                yield from value.scope.names.values()
+            case _:
+                yield from _parts(value)
+
+    def _named_in(self, function: v.Function) -> Iterator[Value]:
+        scope = function.closure.child("function", self.py.path)
+        outlines = [self.outline(function.node.body)]
+        for found in outlines:
+            outlines += (self.outline(node.body) for node in found.nested)
+            for statement in found.imports:
+                self.py.execute(statement, scope)
+        attributes = sorted({name for found in outlines for name in found.attributes})
+        site = Site(function.node, scope)
+        waiting = [self.py.lookup(name, scope) for name in sorted(names_in(function.node.body))]
+        modules: set[Value] = set()
+        for lazy in waiting:
+            value = self.py.force(lazy)
+            if isinstance(value, v.Module):
+                if value not in modules:
+                    modules.add(value)
+                    waiting += (self.py.attribute(value, name, site) for name in attributes)
+            elif isinstance(value, v.External):
+                yield from (value, *(v.External(f"{value.name}.{name}") for name in attributes))
+            elif not isinstance(value, v.Unknown) or not modules.intersection(_parts(value)):
+                yield value
+
+    def is_rebound(self, module: Scope, name: str) -> bool:
+        """Whether a function assigns to this global."""
+        text = module.source.text
+        return "global " in text and bool(re.search(rf"\bglobal [\w, ]*\b{name}\b", text))
+
+    def is_reassigned(self, cls: v.ClassValue, attribute: str) -> bool:
+        """Whether a method changes it after construction."""
+        return any(
+            attribute in self.outline(method.node.body).stored
+            for base in lineage(self.py, cls)
+            if isinstance(base, v.ClassValue)
+            for name, method in namespace(self.py, base).names.items()
+            if isinstance(method, v.Function) and name not in _CONSTRUCTORS
+        )
+
+    def changes_later(self, container: v.Seq | v.Table) -> bool:
+        """An empty one is there to be filled, and the interpreter marks others with a `home`."""
+        if isinstance(container, v.Seq) and container.kind == "tuple":
+            return False
+        held = container.items if isinstance(container, v.Seq) else container.entries
+        if container.home or not held:
+            self._changing.add(container)  # reading its items fills it and clears the mark
+        return container in self._changing
+
+
+_CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
+
+
+def _pauses(value: Value) -> bool:
+    if isinstance(value, v.External):
+        return value.key in _PAUSING
+    if isinstance(value, v.Unknown):
+        return bool(value.limit)
+    return isinstance(value, Compiled | Definition) or getattr(value, "pauses", False)
+
+
+def _parts(value: object) -> Iterator[Value]:
+    match value:
+        case v.Made():
+            yield from (value.maker, *value.call.values())
+        case v.Unknown(parts=("environment", *_)):
+            yield v.External("os.environ")
+        case v.Unknown():
+            for part in value.parts:
+                if isinstance(part, v.Call):
+                    yield from part.values()
+                elif isinstance(part, Value):
+                    yield part
+            yield from (item.value for item in value.added)
+        case v.Either():
+            yield from (value.then, value.otherwise)
+        case v.Seq():
+            yield from (item.value for item in value.items)
+        case v.Table():
+            yield from (held for _, held in value.entries.values())
+            yield from value.rest
+        case v.Partial():
+            yield from (value.function, *value.call.values())
+
+
+def _ingredients(py: Interpreter, value: Value) -> Iterator[Value]:
+    """What an unknown value was made from, leftmost first."""
+    seen: set[Value] = set()
+    waiting = [value]
+    while waiting:
+        value = py.force(waiting.pop())
+        if value not in seen:
+            seen.add(value)
+            yield value
+            parts = list(_parts(value))
+            waiting += reversed(parts[:1] if parts and _describes(parts[0]) else parts)
+
+
+def _describes(callee: Value) -> bool:
+    return isinstance(callee, v.Unknown) and any(
+        isinstance(part, str) and part in DESCRIBING for part in callee.parts
+    )
+
+
+def origin_of(py: Interpreter, value: Value) -> str:
+    """The library that an unknown value came from, as in `requests.Session().headers`."""
+    made = (part for part in _ingredients(py, value) if isinstance(part, v.External))
+    return next((part.name for part in made), FOREIGN)
+
+
+def hidden_code(py: Interpreter, value: Value) -> bool:
+    """Whether using an unknown value may run the project's code, as a chain's `invoke` can."""
+    return any(
+        isinstance(part, v.Function | v.Bound | v.Module | v.Native)
+        or (isinstance(part, v.Unknown) and bool(part.limit))
+        for part in _ingredients(py, value)
+    )

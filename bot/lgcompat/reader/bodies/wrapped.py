@@ -1,0 +1,102 @@
+"""The interpreter's values for functions that a library wraps: tasks and tools."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from lgcompat.reader.python import values as v
+from lgcompat.reader.python.classes import find, lineage
+from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.values import MISSING, Value
+
+
+class Wrapped(v.Native):
+    def __init__(self, function: Value, name: Value = MISSING) -> None:
+        self.function = function
+        self.name = name
+
+    def known_name(self, py: Interpreter) -> str | None:
+        if py.force(self.name) in (MISSING, v.NONE):
+            return function_name(py, self.function)
+        return py.text(self.name)
+
+    def label(self, py: Interpreter) -> str:
+        return self.known_name(py) or py.digest(self.name, self.function)
+
+    def attribute(self, py: Interpreter, name: str, site: Site) -> Value:
+        if name in ("name", "__name__") and (known := self.known_name(py)):
+            return v.Const(known)
+        if name in ("func", "coroutine", "__wrapped__"):
+            return self.function
+        return super().attribute(py, name, site)
+
+    def assign(self, py: Interpreter, name: str, value: Value, site: Site) -> None:
+        if name == "name":
+            self.name = value
+
+
+class Task(Wrapped):
+    pauses = True
+
+
+class Tool(Wrapped):
+    return_direct: Value = MISSING
+    handoff: Value = MISSING  # the agent that a library's handoff tool passes control to
+
+    @staticmethod
+    def of(value: Value) -> Tool:
+        return value if isinstance(value, Tool) else Tool(value)
+
+
+def function_name(py: Interpreter, function: Value) -> str | None:
+    match py.force(function):
+        case v.Function(name=name) | v.ClassValue(name=name):
+            return name
+        case v.Partial(attributes={"__name__": name}):
+            return py.text(name)
+        case v.Bound(function=inner) | v.Partial(function=inner):
+            return function_name(py, inner)
+        case v.Instance(cls=cls):
+            return cls.name
+        case Wrapped() as wrapped:
+            return wrapped.known_name(py)
+    return None
+
+
+def signature(py: Interpreter, function: Value) -> list[cst.Param]:
+    """The parameters that a caller can still pass, as `inspect.signature` finds them."""
+    match py.force(function):
+        case v.Function(wrapped=Value() as inner) | Wrapped(function=inner):
+            return signature(py, inner)
+        case v.Function(node=node):
+            declared = node.params
+            return [*declared.posonly_params, *declared.params, *declared.kwonly_params]
+        case v.Bound(function=inner):
+            return signature(py, inner)[1:]
+        case v.Partial(function=inner, call=call):
+            left = signature(py, inner)[len(call.args) :]
+            return [parameter for parameter in left if parameter.name.value not in call.kwargs]
+        case v.Instance(cls=cls):
+            return signature(py, find(py, cls, "__call__"))[1:]
+    return []
+
+
+def is_tool_node(value: Value | None) -> bool:
+    return isinstance(value, v.Made) and value.maker.key == "langgraph.ToolNode"
+
+
+def as_tool_node(py: Interpreter, value: Value) -> v.Made | None:
+    """The `ToolNode(...)` behind a value, also through a subclass or `.with_fallbacks(...)`."""
+    value = py.force(value)
+    if isinstance(value, v.Instance) and value.inner and len(lineage(py, value.cls)) > 1:
+        return as_tool_node(py, value.inner)
+    if isinstance(value, v.Made):
+        return value if is_tool_node(value) else None
+    if isinstance(value, v.Unknown) and value.parts and isinstance(value.parts[0], v.Unknown):
+        return as_tool_node(py, value.parts[0])
+    return None
+
+
+def tool_node_tools(py: Interpreter, node: v.Made) -> Value:
+    return py.force(node.call.get(0, "tools"))
