@@ -129,6 +129,8 @@ MISTAKES = [
     ("mode:warn", 1, "not a mapping"),
     ("threads:\n\tshow_ids: never", 2, "use spaces, not tabs"),
     ("deprecation:\n  ignore_paths: [**/old.py]", 2, "starts with `*` in quotes"),
+    ("version:\xa01\nmode: warn", 2, "non-breaking spaces"),
+    ("```yaml\nmode: warn\n```", 1, "Markdown fence"),
     ("mode: warn\n---\nmode: block", 2, "single document"),
     ("? [a]\n: b", 1, "not a plain word"),
     ("mode: !!python/object/apply:os.getpid []", 1, "tag `!!python/object/apply:os.getpid` is not"),

@@ -38,6 +38,7 @@ def graph(
     """
     import asyncio
 
+    from lgcompat.gate.sides import request_for
     from lgcompat.reader.worker import read
     from lgcompat.report import graphs, terminal
     from lgcompat.sources.local import checkout
@@ -45,7 +46,7 @@ def graph(
 
     async def run() -> Reading:
         only, here = options.entries(graph), checkout(path)
-        request = options.request(await options.valid_policy(here), here.project, only)
+        request = request_for(await options.valid_policy(here), here.project, only)
         return await read(here.revision, replace(request, bodies=format is not Format.JSON))
 
     with options.progress():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lgcompat.errors import Refusal
-from lgcompat.reader.request import Entry, Request
+from lgcompat.reader.request import Entry
 from lgcompat_rules.finding import quoted
 
 if TYPE_CHECKING:
@@ -80,12 +80,6 @@ async def valid_policy(checkout: "Checkout") -> "Policy":
     if isinstance(policy, Problem):
         raise Refusal(f"{policy.place}: {policy.message}")
     return policy
-
-
-def request(policy: "Policy", project: str, only: tuple[Entry, ...]) -> Request:
-    also = tuple(Entry(id, graph.entry) for id, graph in policy.graphs.items() if graph.entry)
-    ignore = frozenset(id for id, graph in policy.graphs.items() if graph.ignore)
-    return Request(project, only, also, ignore)
 
 
 @contextmanager

@@ -101,6 +101,10 @@ def _composed(content: bytes) -> yaml.Node | None:
         advice = "check the indentation, colons and quotes on this line and the one above"
         if "'\\t'" in cause:
             advice = "use spaces, not tabs"
+        elif content.startswith(b"```"):
+            advice = "remove the Markdown fence around it"
+        elif "\N{NO-BREAK SPACE}".encode() in content:
+            advice = "replace its non-breaking spaces with plain ones"
         elif "alias" in cause:
             advice = "put a value that starts with `*` in quotes"
         raise InvalidPolicy(line, f"The policy is not valid YAML ({cause}): {advice}.") from None
