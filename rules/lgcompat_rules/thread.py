@@ -96,6 +96,7 @@ class Thread:
     several_turns: bool | Hidden = HIDDEN  # it has had more than one input
     breakpoints: frozenset[str] = frozenset()  # its latest run's own `interrupt_before`, if shown
     opaque: str = ""  # why part of it could not be decoded: "encrypted", "pickled", "corrupt", ...
+    stranded: bool = False  # the code that is deployed already lacks its node or its graph
 
 
 @dataclass(frozen=True, slots=True)

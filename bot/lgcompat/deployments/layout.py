@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xxhash import xxh3_128_hexdigest
 
 NEWEST_FORMAT = 4
+COUNTING_INTERRUPT_IDS = (1, 2, 25)  # from this release, an id surely counts the answers given
 
 # Channels.
 START = "__start__"

@@ -5,7 +5,7 @@ VALUE_DEPTH = 100
 VALUE_ITEMS = 2_000_000
 NESTING = 32  # subgraphs and `@task` calls within each other
 BATCH_BYTES = 16 * 2**20  # a batch of threads ends once it has read this much
-REPLY_BYTES = 128 * 2**20  # one reply of an Agent Server
+REPLY_BYTES = 64 * 2**20  # one reply of an Agent Server
 HISTORY_STEPS = 1000
 
 CONNECT_SECONDS = 10

@@ -81,7 +81,8 @@ class _Postgres:
         size = 0
         cursor = self._connection.cursor(binary=True)
         chunk = 50 if psycopg.capabilities.has_stream_chunked() else 1
-        with closing(cursor.stream(statement, arguments, size=chunk)) as rows:
+        rows: Any = cursor.stream(statement, arguments, size=chunk)
+        with closing(rows):
             for (position, id, labels), group in groupby(rows, key=lambda row: row[:3]):
                 columns = sorted((row[3:] for row in group), key=lambda row: row[0])
                 root, *subgraphs = [_row(*row) for row in columns]

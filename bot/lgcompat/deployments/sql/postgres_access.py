@@ -77,7 +77,7 @@ def target(url: str) -> Target:
             "The PostgreSQL URL is not valid: check its parameters, and percent-encode any"
             " % / or ? in the password."
         ) from None
-    defaults = {"connect_timeout": limits.CONNECT_SECONDS, "application_name": "lgcompat"}
+    defaults = {"connect_timeout": str(limits.CONNECT_SECONDS), "application_name": "lgcompat"}
     conninfo = make_conninfo("", **defaults | given | {"client_encoding": "UTF8"})
     return Target(conninfo, schema, f"postgresql://{authority.rpartition('@')[2]}{slash}{database}")
 

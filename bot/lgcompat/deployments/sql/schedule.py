@@ -58,11 +58,8 @@ def schedule(checkpoint: Checkpoint, writes: Sequence[Write]) -> Schedule:
 
 def is_idle(values: Mapping[str, Any]) -> bool:
     """A quick test that most finished checkpoints of the newest format pass, and no others."""
-    for channel in values:
-        if channel.startswith(_WAKING):
-            if values[channel] not in _SPENT.get(channel.partition(":")[0], ()):
-                return False
-    return True
+    waking = [channel for channel in values if channel.startswith(_WAKING)]
+    return not waking or all(values[c] in _SPENT.get(c.partition(":")[0], ()) for c in waking)
 
 
 def _add_trigger(found: Schedule, checkpoint: Checkpoint, channel: str, stored: object) -> None:

@@ -112,10 +112,9 @@ class _Sqlite:
             chosen += " AND thread_id IN (SELECT value FROM json_each(:ids))"
         arguments = {"after": after, "page": PAGE, "ids": json.dumps(list(query.ids or ()))}
         threads: list[Thread] = []
-        seen = size = 0
+        size = 0
         rows = self._execute(_ROOTS.format(chosen=chosen), arguments)
-        for id, _, checkpoint, kind, body, metadata, has_writes in rows:
-            seen += 1
+        for seen, (id, _, checkpoint, kind, body, metadata, has_writes) in enumerate(rows, 1):
             loaded, idle = _unpacked(Blob(kind, body))
             idle = idle and not has_writes
             if query.needs.finished or not idle:
@@ -131,7 +130,10 @@ class _Sqlite:
         subgraphs = [] if idle else [_row(*row) for row in self._execute(_SUBGRAPHS, (id,))]
         for row in [root, *subgraphs] if has_writes else subgraphs:
             writes = self._execute(self._writes, (id, row.namespace, row.id))
-            row.writes = [Write(*names, Blob(kind, data)) for *names, kind, data in writes]
+            row.writes = [
+                Write(task, path, channel, Blob(kind, data))
+                for task, path, channel, kind, data in writes
+            ]
         return thread(str(id), root, subgraphs, query)
 
     def count(self, up_to: int) -> int:

@@ -107,13 +107,15 @@ class _Frames:
         if due.due or due.sends or due.unreadable or row.writes or checkpoint.after:
             found = attribute(row, checkpoint, metadata["step"], due, self._beneath(row, due))
             work = tasks(self._evidence, row.namespace, checkpoint, due, found, self.read)
-        versions = _versions(checkpoint) if self._evidence.needs.versions else (HIDDEN, HIDDEN)
+        wanted = self._evidence.needs.versions
+        channels, unseen = _versions(checkpoint) if wanted else (HIDDEN, HIDDEN)
         return Frame(
             work,
             self._values(row, checkpoint, metadata),
             due.barriers,
             HIDDEN if due.unreadable.keys() - {layout.SENDS} else frozenset(due.deferred),
-            *versions,
+            channels,
+            unseen,
             _names(checkpoint.seen) - layout.NOT_NODES,
             after=checkpoint.after,
         )

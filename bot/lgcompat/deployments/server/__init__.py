@@ -1,0 +1,1 @@
+"""The Agent Server, through langgraph-sdk."""

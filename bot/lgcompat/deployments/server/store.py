@@ -1,0 +1,232 @@
+"""The `Store` over an Agent Server: a search lists the threads, and only some need more."""
+
+import asyncio
+import json
+import uuid
+from collections.abc import AsyncGenerator, AsyncIterator, Hashable, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from langgraph_sdk.client import LangGraphClient
+from xxhash import xxh3_128_hexdigest
+
+from lgcompat.deployments import limits
+from lgcompat.deployments.scanning import Batches, ahead
+from lgcompat.deployments.server import rows
+from lgcompat.deployments.server.history import names
+from lgcompat.deployments.server.http import CONCURRENCY, Client, Declined, expect, not_a_server
+from lgcompat.deployments.server.inspection import STEP_FIELDS, Inspection
+from lgcompat.deployments.server.memory import Memory
+from lgcompat.deployments.server.paging import Json, pages
+from lgcompat.deployments.store import Deployment, Query, Step, Store
+from lgcompat.errors import Refusal
+from lgcompat_rules.thread import HIDDEN, Frame, Thread
+
+_STUDIO = "https://smith.langchain.com/studio/thread"
+_INSPECTED_AT_ONCE = 250
+
+
+@asynccontextmanager
+async def connect(deployment: Deployment, memory: Memory | None = None) -> AsyncIterator[Store]:
+    async with Client(deployment) as http:
+        client = LangGraphClient(http)
+        info: Json = {}
+        try:
+            info = await expect(dict, client.http.get("/info"))
+        except Declined as error:
+            if error.status not in (401, 403, 404):  # a gateway may expose only the threads
+                raise
+        if info.get("name") == "Aegra":
+            raise Refusal(
+                "Aegra's API shows each caller only their own threads: give the URL of its"
+                " PostgreSQL database instead."
+            )
+        address = str(http.base_url.copy_with(userinfo=b"")).rstrip("/")
+        yield _Server(client, address, info, memory)
+
+
+@contextmanager
+def _understood() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+        raise not_a_server("a reply lacks the usual fields") from None
+
+
+class _Server:
+    kind = "Agent Server"
+
+    def __init__(
+        self, client: LangGraphClient, address: str, info: Json, memory: Memory | None
+    ) -> None:
+        self.address = address
+        self._client, self._info, self._memory = client, info, memory
+        self._version = info.get("langgraph_py_version")
+        self._drawings: dict[str, tuple[frozenset[str], str] | None] = {}
+
+    def threads(self, query: Query) -> Batches:
+        return ahead(self._threads(query))
+
+    async def _threads(self, query: Query) -> Batches:
+        listed: set[str] = set()
+        with _understood():
+            async with aclosing(self._listed(query)) as listing:
+                async for page in listing:
+                    for graph in filter(None, set(map(rows.label, page))):
+                        if self._memory is not None or graph in query.sequential:
+                            await self._drawing(graph)
+                    if self._memory is not None:
+                        listed.update(row["thread_id"] for row in page)
+                    known = [self._at_a_glance(row, query) for row in page]
+                    yield _wanted(known, query)
+                    rest = [row for row, thread in zip(page, known, strict=True) if not thread]
+                    for start in range(0, len(rest), _INSPECTED_AT_ONCE):
+                        some = rest[start : start + _INSPECTED_AT_ONCE]
+                        yield _wanted(await self._inspect(some, query), query)
+        if self._memory is not None and query.ids is None:
+            self._memory.forget_all_but(listed)
+
+    async def _listed(self, query: Query) -> AsyncGenerator[list[Json], None]:
+        glances = bool(self._memory) or _search_can_decide(query)
+        with_values = glances and (query.needs.keys or query.needs.every_key)
+        fields: Any = [*rows.FIELDS, "values"] if with_values else rows.FIELDS
+
+        async def search(offset: int, limit: int, ids: Sequence[str] = ()) -> list[Json]:
+            reply = self._client.threads.search(
+                ids=ids,
+                offset=offset,
+                limit=limit,
+                sort_by="thread_id",
+                sort_order="asc",
+                select=fields,
+            )
+            return await expect(list, reply)
+
+        if query.ids is None:
+            async with aclosing(pages(search)) as listing:
+                async for page in listing:
+                    yield page
+            return
+        ids = sorted(filter(_is_uuid, query.ids))
+        for start in range(0, len(ids), _INSPECTED_AT_ONCE):
+            some = ids[start : start + _INSPECTED_AT_ONCE]
+            page = await search(0, len(some), some)
+            if not {row["thread_id"] for row in page} <= {id.lower() for id in some}:
+                raise not_a_server("it does not search by id")
+            yield page
+
+    def _at_a_glance(self, row: Json, query: Query) -> Thread | None:
+        """The thread, if its row settles it, alone or with what the last scan saw."""
+        values = rows.values(row.get("values"), query.needs)
+        if values is HIDDEN:
+            return None
+        graph = rows.label(row) or ""
+        if _search_can_decide(query) and row["status"] == "interrupted":
+            served = self._drawings.get(graph)
+            nodes = query.sequential.get(graph, frozenset())
+            if nodes and served and served[0] == nodes:
+                match rows.askers(row, nodes, self._version, query.needs):
+                    case (task,):
+                        only = (replace(task, calls={}, subgraphs={}),)
+                        return rows.thread(row, Frame(only, values, plain_json=True), query)
+
+        key = self._key(row, query)
+        before = self._memory.recall(row["thread_id"], key) if self._memory and key else None
+        if not before or before.root.tasks is HIDDEN:
+            return None
+        # A search shows only the root's committed values.
+        tasks, needs = before.root.tasks, query.needs
+        deeper = any(task.subgraphs not in ({}, HIDDEN) or task.writes != {} for task in tasks)
+        if (deeper and (needs.keys or needs.every_key)) or (tasks and needs.exchanges):
+            return None
+        now = rows.thread(row, replace(before.root, values=values), query)
+        return replace(before, root=now.root, metadata=now.metadata)
+
+    def _key(self, row: Json, query: Query) -> Hashable | None:
+        """All that an inspection depends on. A state is computed through the deployed graph."""
+        graph, needs = rows.label(row) or "", query.needs
+        served = self._drawings.get(graph)
+        if row["status"] == "busy" or not served:
+            return None
+        asked = needs.finished, needs.past or needs.versions, graph in query.sequential
+        return rows.stamp(row), served[1], asked
+
+    async def _inspect(self, page: Sequence[Json], query: Query) -> list[Thread | None]:
+        waiting = iter(page)
+        found: list[Thread | None] = []
+
+        async def work() -> None:
+            for row in waiting:
+                thread = await Inspection(self._client, row, query, self._version).thread()
+                found.append(thread)
+                key = self._key(row, query)
+                if self._memory is not None and key and thread and not thread.opaque:
+                    self._memory.keep(thread, key)
+
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(CONCURRENCY):
+                    workers.create_task(work())
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        return found
+
+    async def _drawing(self, graph: str) -> tuple[frozenset[str], str] | None:
+        """The top-level nodes of a deployed graph, and a digest of it at every depth."""
+        if graph not in self._drawings:
+            drawn = None
+            with suppress(Declined), _understood():
+                drawing = await expect(dict, self._client.assistants.get_graph(graph, xray=True))
+                nodes = {str(node["id"]).partition(":")[0] for node in drawing["nodes"]}
+                own = frozenset(node for node in nodes if not node.startswith("__"))
+                whole = json.dumps([self._info, drawing], sort_keys=True)
+                drawn = own, xxh3_128_hexdigest(whole.encode())
+            self._drawings[graph] = drawn
+        return self._drawings[graph]
+
+    async def count(self, up_to: int) -> int:
+        return min(await expect(int, self._client.threads.count()), up_to)
+
+    async def served_nodes(self, graph: str) -> frozenset[str] | None:
+        drawing = await self._drawing(graph)
+        return drawing[0] if drawing else None
+
+    async def history(self, thread: str) -> Sequence[Step]:
+        if not _is_uuid(thread):
+            return []
+        try:
+            limit = limits.HISTORY_STEPS
+            reply = self._client.threads.get_history(thread, limit=limit, select=STEP_FIELDS)
+            states = await expect(list, reply)
+        except Declined as error:
+            if error.status != 404:
+                raise
+            return []
+        with _understood():
+            return [
+                Step(datetime.fromisoformat(state["created_at"]), names(state["tasks"]))
+                for state in reversed(states)
+            ]
+
+    def studio_link(self, thread: str) -> str | None:
+        return f"{_STUDIO}/{quote(thread, safe='')}?baseUrl={quote(self.address, safe='')}"
+
+
+def _search_can_decide(query: Query) -> bool:
+    needs = query.needs
+    return bool(query.sequential) and not (needs.past or needs.versions or needs.exchanges)
+
+
+def _wanted(threads: Sequence[Thread | None], query: Query) -> list[Thread]:
+    every = query.needs.finished or query.ids is not None
+    return [thread for thread in threads if thread and (every or thread.state != "finished")]
+
+
+def _is_uuid(text: str) -> bool:
+    try:
+        return str(uuid.UUID(text)) == text.lower()
+    except ValueError:
+        return False
