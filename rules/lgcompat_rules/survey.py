@@ -69,6 +69,8 @@ class Survey:
         situation = Situation(thread, self._known)
         found: list[tuple[Concern, Harm]] = []
         for concern in self._for_finished if finished else self.concerns:
+            if thread.stranded and not concern.change.incidental:
+                continue
             if concern.change.fallback and any(_explains(harm) for _, harm in found):
                 continue
             harms = list(concern.change.judge(situation))
@@ -84,7 +86,7 @@ def _explains(harm: Harm) -> bool:
 
 
 def _gravity(harm: Harm) -> tuple[bool, bool, bool, int]:
-    return not harm.blocks, harm.weight != "full", not harm.certain, EFFECTS.index(harm.effect)
+    return not harm.blocks, harm.weight == "minor", not harm.certain, EFFECTS.index(harm.effect)
 
 
 def surveys(
@@ -103,18 +105,18 @@ def surveys(
         if not isinstance(shapes[0], Shape) or not isinstance(shapes[1], Shape):
             continue
         stops = (breakpoints or {}).get(name, frozenset())
-        plans = _plan(shapes[0], base, stops), _plan(shapes[1], head, stops)
+        plans = _plan(shapes[0], before, stops), _plan(shapes[1], after or before, stops)
         transition = Transition(name, *plans, upgrades=_upgrades(before, after))
         if after is None:
             yield Survey(transition, [Concern("graph-removed", removal(before, added), transition)])
-        elif shapes[0] == shapes[1] and base.classes == head.classes and not transition.upgrades:
+        elif (shapes[0], before.classes) == (shapes[1], after.classes) and not transition.upgrades:
             yield Survey(transition, ())
         else:
             yield Survey(transition, _concerns(transition))
 
 
-def _plan(shape: Shape, reading: Reading, stops: frozenset[str]) -> Plan:
-    return Plan(replace(shape, interrupt_before=shape.interrupt_before | stops), reading.classes)
+def _plan(shape: Shape, graph: Graph, stops: frozenset[str]) -> Plan:
+    return Plan(replace(shape, interrupt_before=shape.interrupt_before | stops), graph.classes)
 
 
 def _upgrades(before: Graph, after: Graph | None) -> tuple[tuple[str, str, str], ...]:

@@ -319,7 +319,8 @@ def _doings(script: Script, run: Run, inner: Mapping[int, Forecast]) -> Doings:
     """One task's own, with an empty path for the task's node."""
     labels = ["", *(script.deeds if script.node.body is None else ())]
     deeds = [((), label) for label in labels]
-    doings = Doings(set(deeds), Counter(deeds), dict.fromkeys(deeds[1:], (0,)), whole=run.whole)
+    sure = deeds[:1] if script.node.approvals else deeds  # only some calls are held for approval
+    doings = Doings(set(deeds), Counter(sure), dict.fromkeys(deeds[1:], (0,)), whole=run.whole)
     pauses = 0
     for event in run.events:
         # Only the order between a question and what surrounds it is part of the flow.

@@ -152,7 +152,9 @@ class Terms(Access):
         for part in parts:
             assert part.path is not None
             if name in ("==", "in"):
-                self.touched.update((*part.path, f"=={wording(a)}") for a in args if a is not part)
+                others = (a.items if isinstance(a, Seq) else (a,) for a in args if a is not part)
+                words = (wording(item) for items in others for item in items)
+                self.touched.update((*part.path, f"=={word}") for word in words if word)
             if name not in _NEVER_FAIL:
                 self.checked(result, (*part.path, name))
         if name in ("+", "|") and result.read is None:

@@ -25,6 +25,8 @@ def changes(transition: Transition) -> Iterator[Change]:
 
 
 def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
+    if situation.thread.stranded:
+        yield Harm("skipped", weight="review")
     for work in situation.position.works:
         known = work.node in transition.base.scripts or work.node in transition.head.scripts
         if work.open and not known and work.node != START:

@@ -57,6 +57,8 @@ def _expects_more(routine: Routine, old: Event, new: Event) -> bool:
     (needed, compared), (needs, compares) = _uses(routine.runs[0], old), _uses(routine.runs[1], new)
     schema = _schema(new, routine.transition.head)
     retyped = bool(schema) and schema != _schema(old, routine.transition.base)
+    if any(isinstance(path[0], str) and not path[0].startswith(".") for path in needed):
+        needs = {path for path in needs if path[0] not in (".get", ".items", ".keys", ".values")}
     return retyped or bool(needs - needed) or bool(compares and compared - compares)
 
 

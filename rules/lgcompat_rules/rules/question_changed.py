@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
-from lgcompat_rules.change import Change, Rule
+from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.foresight.script import label
-from lgcompat_rules.resuming import edited_routines
+from lgcompat_rules.resuming import Routine, edited_routines
+from lgcompat_rules.situation import Situation
 from lgcompat_rules.transition import Transition
 
 
@@ -20,12 +22,23 @@ def changes(transition: Transition) -> Iterator[Change]:
                 consequence="People will answer the question that they were shown, and the code "
                 "will take it as the answer to the new one.",
                 fix="If the meaning is the same, do nothing. If not, ask it in a new node.",
-                judge=routine.judge("wording"),
+                judge=partial(_judge, routine),
                 place=routine.place(new),
                 needs=routine.needs,
                 may_block=False,
                 inflow=True,
             )
+
+
+def _judge(routine: Routine, situation: Situation) -> Iterator[Harm]:
+    yield from routine.judge("wording")(situation)
+    transition, node = routine.transition, routine.base.node.name
+    asks = {label(event) for event in routine.events("ask")[1]}
+    if not routine.tool and any(
+        nodes == (*transition.path, node) and text.startswith("ask ") and text not in asks
+        for nodes, text in situation.futures().base.may
+    ):
+        yield Harm("rerouted", certain=False)  # it will be asked the new question
 
 
 RULE = Rule(

@@ -141,7 +141,8 @@ def _change(
                 if verdict or before.met_by(value) is False:
                     continue
                 if not position.shown or not readers.isdisjoint(situation.futures().head.sees):
-                    yield Harm("crash", verdict is False, "review" if awaited else "full")
+                    certain = verdict is False and not awaited
+                    yield Harm("crash", certain, "review" if awaited else "full")
         if situation.may_be_within(transition):
             yield Harm("crash", certain=False)
 
