@@ -74,12 +74,15 @@ runs:
         fi
         fetch=(git fetch --quiet --force --tags --no-recurse-submodules)
         if [ "$shallow" = true ]; then fetch+=(--unshallow); fi
+        # If the workflow checked out a fork, origin's branches and policy are the author's own.
+        remote=origin
+        if [ -n "$HEAD" ]; then remote="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"; fi
         # The empty value drops the header that actions/checkout may have left: GitHub refuses two.
         header="http.$GITHUB_SERVER_URL/.extraheader"
         basic=$(printf 'x-access-token:%s' "$TOKEN" | base64 | tr -d '\n')
         GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0="$header" GIT_CONFIG_VALUE_0="" \
           GIT_CONFIG_KEY_1="$header" GIT_CONFIG_VALUE_1="Authorization: basic $basic" \
-          "${fetch[@]}" origin "+refs/heads/*:refs/remotes/origin/*" ${HEAD:+"$HEAD"}
+          "${fetch[@]}" "$remote" "+refs/heads/*:refs/remotes/origin/*" ${HEAD:+"$HEAD"}
 
     - id: check
       name: Check live threads
@@ -97,7 +100,7 @@ runs:
         BASE_REPOSITORY: ${{ github.event.pull_request.base.repo.id }}
       run: |
         if [ -n "$HEAD" ]; then
-          options=(--base "origin/${TARGET:-${QUEUE#refs/heads/}}" --head "$HEAD")
+          options=(--base "refs/remotes/origin/${TARGET:-${QUEUE#refs/heads/}}" --head "$HEAD")
         elif [ -n "$BASE" ]; then
           options=(--base "$BASE" --head HEAD --no-merge)
         else

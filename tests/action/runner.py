@@ -47,7 +47,7 @@ def checkout(repo, sha, workspace):
         subprocess.run(["git", *command], cwd=workspace, check=True)
 
 
-def run(workspace, temp, event, inputs, env):
+def run(repo, workspace, temp, event, inputs, env):
     # The install step finds this environment in place, and so needs no network.
     (temp / "lgcompat").symlink_to(sys.prefix)
     (temp / "event.json").write_text(json.dumps(event))
@@ -61,8 +61,9 @@ def run(workspace, temp, event, inputs, env):
         "GITHUB_ACTION_PATH": str(ROOT),
         "GITHUB_EVENT_PATH": str(temp / "event.json"),
         "GITHUB_OUTPUT": str(output),
+        "GITHUB_REPOSITORY": repo.full_name,
         "GITHUB_RUN_ATTEMPT": "1",
-        "GITHUB_SERVER_URL": "https://github.example.com",
+        "GITHUB_SERVER_URL": repo.github.directory.as_uri(),
         "GITHUB_STEP_SUMMARY": str(summary),
         "GITHUB_TRIGGERING_ACTOR": "dev",
     }

@@ -36,14 +36,14 @@ def repo(tmp_path):
 
 @pytest.fixture
 def job(repo, deployment, tmp_path):
-    def run(event, commit, inputs=None, **env):
+    def run(event, commit, inputs=None, origin=repo, **env):
         """Runs on the newest event of that name, with `commit` checked out."""
         [app] = repo.github.apps
         payload = [each.payload for each in app.deliveries if each.event == event][-1]
         workspace, temp = (Path(tempfile.mkdtemp(dir=tmp_path)) for _ in range(2))
         if commit:
-            runner.checkout(repo, commit, workspace)
-        return runner.run(workspace, temp, payload, inputs or {}, {URL: deployment} | env)
+            runner.checkout(origin, commit, workspace)
+        return runner.run(repo, workspace, temp, payload, inputs or {}, {URL: deployment} | env)
 
     return run
 
@@ -97,6 +97,13 @@ def test_a_fork_learns_nothing_until_a_person_runs_the_job_again(repo, job):
     done = job("pull_request", target, **again)
     assert done.outputs["verdict"] == "blocked"
     assert "waiting-1" not in done.log + done.summary
+
+
+def test_a_checkout_of_the_fork_does_not_make_its_main_the_base(repo, job):
+    fork = repo.github.create_repo("stranger/refunds", FILES | {"graph.py": RENAMED})
+    repo.open_pull({"graph.py": RENAMED}, author="stranger", fork=True)
+    done = job("pull_request", fork.tip(), origin=fork, GITHUB_RUN_ATTEMPT="2")
+    assert done.outputs["verdict"] == "blocked", done.log
 
 
 def test_a_missing_secret_is_unknown(repo, job):

@@ -40,7 +40,7 @@ def report(*findings, **fields):
     usual = {
         "verdict": "blocked",
         "base": "main (3f2a9c1)",
-        "head": "the working tree",
+        "head": "working tree",
         "at": NOW,
         "findings": findings,
         "graphs": ("refunds",),

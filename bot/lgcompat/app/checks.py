@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain
 
 from lgcompat.app import judging, runs
 from lgcompat.app.jobs import CheckGroup, CheckPull, RerunCommit
@@ -220,23 +221,25 @@ def _untrusted(slot: Slot) -> str:
 def _contained(entry: QueueEntry, entries: Sequence[QueueEntry]) -> list[int]:
     """The pull requests whose changes this entry holds: its own, and those queued before it."""
     by_sha = {each.sha: each for each in entries}
-    chain = [entry]
-    while earlier := by_sha.pop(chain[-1].parent, None):
-        chain.append(earlier)
-    return [each.pull for each in chain]
+    held = [entry]
+    while earlier := by_sha.pop(held[-1].parent, None):
+        held.append(earlier)
+    return [each.pull for each in held]
 
 
 def _common(given: Sequence[Sequence[Acceptance]]) -> tuple[Acceptance, ...]:
-    """What every one of these pull requests has accepted, on the narrowest of their terms."""
-    common = {acceptance.finding: acceptance for acceptance in given[0]}
-    for others in given[1:]:
-        common = {
-            other.finding: replace(
-                mine,
-                until=min(mine.until, other.until),
-                threads=(mine.threads or frozenset()) & (other.threads or frozenset()),
-            )
-            for other in others
-            if (mine := common.get(other.finding))
-        }
-    return tuple(common.values())
+    """For each finding that all of these pull requests accept, terms that all have agreed to."""
+
+    def covers(wide: Acceptance, narrow: Acceptance) -> bool:
+        within = (narrow.threads or frozenset()) <= (wide.threads or frozenset())
+        # With no threads it holds unchecked, which one that lists threads never does.
+        return (
+            wide.finding == narrow.finding and within and bool(wide.threads) == bool(narrow.threads)
+        )
+
+    common = []
+    for narrow in chain(*given):
+        agreed = [[wide.until for wide in others if covers(wide, narrow)] for others in given]
+        if all(agreed):
+            common.append(replace(narrow, until=min(chain(*agreed))))
+    return tuple({acceptance.finding: acceptance for acceptance in common}.values())

@@ -132,7 +132,7 @@ class Request:
             return Answer("confused", "Wait for the check of the latest commit, then ask again.")
         id = _named(command.finding, list(last.findings))
         if id is None:
-            return _no_such(command, "blocking finding", list(last.findings))
+            return _no_such(command, "finding to accept called", list(last.findings))
         shown = last.findings[id]
         if self._came_later(shown.grew):
             return Answer(
@@ -145,13 +145,14 @@ class Request:
         if not await self._decide(acceptance, revoked=False):
             return Answer("confused", f"A later comment has already settled {quoted(id)}.")
         count = len(shown.threads)
-        return Answer(
-            "+1",
-            f"{quoted(self.job.author)} accepted {quoted(id)} for this pull request until "
-            f"{until}, with the {count:,} thread{'' if count == 1 else 's'} that it hits now. "
-            "The acceptance lapses if another thread is hit.",
-            recheck=True,
+        scope = (
+            f"It covers the {count:,} thread{'' if count == 1 else 's'} hit now, "
+            "and lapses if another is hit."
+            if count
+            else "It lapses once a thread is shown to be hit, and holds while none can be checked."
         )
+        accepted = f"{quoted(self.job.author)} accepted {quoted(id)} for this pull request"
+        return Answer("+1", f"{accepted} until {until}. {scope}", recheck=True)
 
     async def _revoke(self, command: Command) -> Answer:
         decisions = self.services.decisions

@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 
 from lgcompat.app.database import Database
 from lgcompat.report.model import Report
-from lgcompat_rules.finding import Acceptance
+from lgcompat_rules.finding import Acceptance, Finding
 
 TREND_POINTS = 8
 
@@ -30,26 +30,30 @@ class LastCheck:
 
     def after(self, sha: str, report: Report) -> "LastCheck":
         findings = {}
-        for finding in report.findings:
-            if finding.level == "error" or finding.accepted:
-                threads = frozenset(hit.id for hit in finding.threads)
-                before = self.findings.get(finding.id)
-                grew = before.grew if before and threads <= before.threads else time.time()
-                findings[finding.id] = Shown(threads, grew)
-        return LastCheck(sha, findings, self._trend_after(report))
+        for finding in filter(_can_be_accepted, report.findings):
+            threads = _blocking(finding)
+            before = self.findings.get(finding.id)
+            grew = before.grew if before and threads <= before.threads else time.time()
+            findings[finding.id] = Shown(threads, grew)
 
-    def _trend_after(self, report: Report) -> tuple[tuple[datetime, int], ...]:
-        if not report.scans or any(scan.failure for scan in report.scans):
-            return self.trend
-        harmed = {
-            (hit.deployment, hit.id)
-            for finding in report.findings
-            for hit in finding.threads
-            if hit.blocks or finding.accepted
-        }
-        if self.trend and self.trend[-1][1] == len(harmed):
-            return self.trend
-        return (*self.trend, (report.at, len(harmed)))[-TREND_POINTS:]
+        trend = self.trend
+        harmed = len({id for shown in findings.values() for id in shown.threads})
+        counted = report.scans and not any(scan.failure for scan in report.scans)
+        if counted and not (trend and trend[-1][1] == harmed):
+            trend = (*trend, (report.at, harmed))[-TREND_POINTS:]
+        return LastCheck(sha, findings, trend)
+
+
+def _can_be_accepted(finding: Finding) -> bool:
+    if finding.accepted:
+        return bool(finding.accepted.by)  # a comment can renew another's acceptance
+    return finding.level == "error" and finding.rule != "policy-invalid"
+
+
+def _blocking(finding: Finding) -> frozenset[str]:
+    """The threads that block, or that would without the acceptance."""
+    excused = (finding.accepted and finding.accepted.threads) or frozenset()
+    return frozenset(hit.id for hit in finding.threads if hit.blocks or hit.id in excused)
 
 
 class Decisions:

@@ -1,15 +1,17 @@
 """The deployment protection rule: the commit being deployed, against the one that is live."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lgcompat.app import judging, runs
 from lgcompat.app.jobs import ReviewDeploy
 from lgcompat.app.repository import Repository
 from lgcompat.app.services import Services
+from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
 from lgcompat.gate.check import check
 from lgcompat.policy.governing import governing
-from lgcompat.policy.model import DeploymentPolicy
+from lgcompat.policy.model import Policy
 from lgcompat.report.model import Report
 from lgcompat.sources.revision import Comparison
 from lgcompat_rules.finding import Acceptance, quoted
@@ -43,32 +45,32 @@ async def _judge(services: Services, job: ReviewDeploy, repository: Repository) 
 
     granted = services.settings.granted(facts.name)
     named = [each for each in granted if _plain(each.name) == _plain(job.environment)]
-    settings = dict(rules.policy.deployments)
-    if named:
-        own = {_plain(name): each for name, each in settings.items()}.get(_plain(job.environment))
-        settings = {named[0].name: own or DeploymentPolicy()}
-
+    # Nothing is merged: a deploy replaces the live code, so a rollback counts as a change.
+    head = await source.revision(job.commit, "the deploy")
     if live := await repository.live_commit(job.environment):
-        base = await source.revision(live, f"live in {job.environment}")
-        settings = {n: each.model_copy(update={"deployed": None}) for n, each in settings.items()}
-    elif settings and all(each.deployed for each in settings.values()):
-        base = default  # the gate puts each deployment's own ref in its place
+        comparison = Comparison(await source.revision(live, f"live in {job.environment}"), head)
+    elif _names_what_is_live(rules.policy, named):
+        comparison = Comparison(default, head, revision_at=source.revision_at)
     else:
         raise Refusal(
             f"GitHub records no successful deployment to {quoted(job.environment)}, so what is "
             "live is unknown. Name it with `deployed` in the policy, or bypass the rule once."
         )
 
-    # Nothing is merged: a deploy replaces the live code, so a rollback counts as a change.
-    head = await source.revision(job.commit, "the deploy")
-    policy = rules.policy.model_copy(update={"deployments": settings})
     accepted = await _merged_acceptances(services, repository)
+    options = judging.options(services, job, facts, FROM_FORK if job.from_fork else "", accepted)
     return await check(
-        Comparison(base, head, revision_at=source.revision_at),
+        comparison,
         named or granted,
-        replace(rules, policy=policy, broken=None),
-        judging.options(services, job, facts, FROM_FORK if job.from_fork else "", accepted),
+        replace(rules, broken=None),
+        replace(options, handpicked=bool(named)),
     )
+
+
+def _names_what_is_live(policy: Policy, only: Sequence[Deployment]) -> bool:
+    refs = {_plain(name): each.deployed for name, each in policy.deployments.items()}
+    asked = [_plain(deployment.name) for deployment in only] or list(refs)
+    return bool(asked) and all(refs.get(name) for name in asked)
 
 
 async def _merged_acceptances(services: Services, repository: Repository) -> tuple[Acceptance, ...]:

@@ -32,7 +32,7 @@ def explain(
     from rich.text import Text
 
     from lgcompat.policy.values import suggestion
-    from lgcompat.report.terminal import BLANK, Line, show, styled
+    from lgcompat.report.terminal import BLANK, Line, diff_line, show, styled
     from lgcompat_rules.catalog import RULES
 
     if rule is None:
@@ -47,7 +47,7 @@ def explain(
         advice = suggestion(name, RULES, "`lgcompat explain` lists the rules.")
         raise Refusal(f"There is no rule {quoted(name)}: {advice}")
     found = RULES[name]
-    example = [Line(Text(line), "    ", wraps=False) for line in found.example.splitlines()]
+    example = [Line(diff_line(line), "    ", wraps=False) for line in found.example.splitlines()]
     sections = {
         "What breaks": [Line(styled(found.breaks), "  ")],
         "Example": example,

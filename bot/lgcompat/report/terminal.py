@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from lgcompat.report.escape import inert, pieces
+from lgcompat.report.escape import inert, pieces, printable
 
 MAX_WIDTH = 110
 
@@ -29,6 +29,12 @@ def styled(sentence: str, style: str = "") -> Text:
     for piece, is_name in pieces(sentence):
         text.append(f"`{piece}`" if is_name else piece, "cyan" if is_name and not style else "")
     return text
+
+
+def diff_line(line: str) -> Text:
+    header = line.startswith(("--- ", "+++ ", "@@"))
+    style = "dim" if header else {"+": "green", "-": "red"}.get(line[:1], "")
+    return Text(printable(line.expandtabs(4)), style)
 
 
 def rendered(lines: Iterable[Line], console: Console) -> str:

@@ -11,7 +11,7 @@ from lgcompat.report import wording
 from lgcompat.report.check_run import shown_level
 from lgcompat.report.escape import clipped, printable
 from lgcompat.report.model import Report
-from lgcompat.report.terminal import BLANK, Line, styled
+from lgcompat.report.terminal import BLANK, Line, diff_line, styled
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.finding import Finding, quoted
 
@@ -100,7 +100,4 @@ def _patch(patch: str) -> Iterator[Line]:
         yield Line(styled("`lgcompat fix` makes this edit, and `--diff` shows it."), _label(""))
         return
     yield Line(styled("`lgcompat fix` makes this edit:"), _label(""))
-    for line in lines:
-        header = line.startswith(("--- ", "+++ ", "@@"))
-        style = "dim" if header else {"+": "green", "-": "red"}.get(line[:1], "")
-        yield Line(Text(printable(line.expandtabs(4)), style), _label("|"), wraps=False)
+    yield from (Line(diff_line(line), _label("|"), wraps=False) for line in lines)

@@ -157,8 +157,9 @@ def provenance(report: Report) -> Iterator[str]:
     graphs = ", ".join(map(quoted, report.graphs[:5]))
     if len(report.graphs) > 5:
         graphs += f" and {len(report.graphs) - 5:,} more"
-    subject = f"{'graph' if len(report.graphs) == 1 else 'graphs'} {graphs} in " if graphs else ""
-    yield f"Compared {subject}{quoted(report.head)} with {quoted(report.base)}."
+    compared = f"Compared {quoted(report.head)} with {quoted(report.base)}"
+    noun = "graph" if len(report.graphs) == 1 else "graphs"
+    yield f"{compared}, for the {noun} {graphs}." if graphs else f"{compared}."
     for scan in report.scans:
         yield _looked(scan, report.show_ids)
     if not report.scans:

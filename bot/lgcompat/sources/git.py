@@ -102,7 +102,7 @@ class Repository:
         for path, file in disk.files.items():
             same = path in index.files and self._same_but_line_endings(path, file, index)
             origins[path] = index if same else disk, path
-        return assembled("the working tree", origins)
+        return assembled("working tree", origins)
 
     async def comparison(self, base: Commit, head: Commit | None, merge: bool = True) -> Comparison:
         """`base` with the result of merging `head`, or else the working tree, into it."""

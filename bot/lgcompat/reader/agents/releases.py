@@ -216,6 +216,7 @@ MIDDLEWARE: Mapping[str, Mapping[str, tuple[Fact, ...]]] = {
             *_SUMMARY,
         ),
         "SummarizationToolMiddleware": (_WRAPS_MODEL, *_SUMMARY, Tool("compact_conversation")),
+        "UnsupportedContentMiddleware": (_WRAPS_MODEL,),
         "_ParentNotifierMiddleware": (Hook("after_agent"), _WRAPS_MODEL),
     },
     "langchain_anthropic": {"AnthropicPromptCachingMiddleware": (_WRAPS_MODEL,)},

@@ -1,0 +1,58 @@
+"""What a check costs in requests to GitHub, and whom a flood of them delays."""
+
+from lgcompat.app.jobs import LANES, CheckPull
+from tests.app.world import RENAME, graph
+
+HELPERS = 25
+# A chain of imports is the worst case: no file is known to be needed before the last is read.
+CHAIN = {f"steps/s{n}.py": f"from steps.s{n + 1} import NAME\n" for n in range(HELPERS)}
+
+
+def imported(node):
+    source = graph()["graph.py"].replace("'review'", "NAME")
+    return {
+        "graph.py": f"from steps.s0 import NAME\n{source}",
+        f"steps/s{HELPERS}.py": f"NAME = {node!r}\n",
+    }
+
+
+def test_requests_on_a_repository_of_5000_files(world):
+    files = {f"src/part{n % 50}/module{n}.py": f"VALUE = {n}\n" for n in range(5_000)}
+    repo, threads = world.team(files | CHAIN | imported("review"))
+    threads.pause()
+    with world.app.deliveries_lost():
+        pull = repo.open_pull(imported("approve"))
+        repo.commit({"README.md": "The target has moved since."})
+    world.settle()
+
+    def cost(action):
+        world.github.requests.clear()
+        action()
+        world.settle()
+        assert pull.check().conclusion == "failure"
+        return len(world.github.requests)
+
+    opened = world.last_delivery("pull_request", "opened")
+    cold = cost(lambda: world.app.send(opened.event, opened.payload))
+    quiet = cost(lambda: world.app.send(opened.event, opened.payload))
+    asked = cost(lambda: pull.comment("/lgcompat recheck"))
+    print(f"requests: {cold} cold, {quiet} for a quiet recheck, {asked} for a comment's")
+    assert cold < 60
+    assert quiet <= asked < 10
+
+
+def test_a_passing_recheck_is_as_cheap(world):
+    repo, _ = world.team()
+    pull = repo.open_pull(RENAME)
+    pull.wait_for_check("success")
+    world.settle()
+    world.github.requests.clear()
+    world.ask(pull, "/lgcompat recheck")
+    print(f"requests: {len(world.github.requests)} for a comment's recheck that passes")
+    assert len(world.github.requests) < 10
+
+
+def test_a_flood_holds_no_more_lanes_than_any_installation_has():
+    flood = {CheckPull(installation=1, repository_id=n % 7, number=n).lane for n in range(1_000)}
+    assert len(flood) == LANES
+    assert CheckPull(installation=2, repository_id=1, number=1).lane not in flood

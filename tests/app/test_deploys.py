@@ -1,0 +1,59 @@
+from tests.app.world import POLICY, RENAME
+
+
+def test_a_deploy_and_its_rollback_are_each_judged_against_what_is_live(world):
+    repo, threads = world.team()
+    old = repo.tip("main")
+    repo.record_deployment("production", old)
+    new = repo.commit(RENAME)
+    waiting = threads.pause("review")
+
+    deploy = repo.deploy("production", ref=new)
+    assert deploy.wait_for_review() == "rejected"
+    assert "`review`" in deploy.comment
+    assert [run.name for run in repo.check_runs(new)] == ["lgcompat (deploy to production)"]
+
+    threads.answer(waiting)
+    assert repo.deploy("production", ref=new).wait_for_review() == "approved"
+
+    threads.pause("approve")
+    rollback = repo.deploy("production", ref=old)
+    assert rollback.wait_for_review() == "rejected"
+    assert "`approve`" in rollback.comment
+
+
+def test_a_deploy_cannot_bring_its_own_policy(world):
+    repo, threads = world.team()
+    repo.record_deployment("production", repo.tip("main"))
+    threads.pause()
+    repo.create_branch("hotfix")
+    repo.commit(RENAME | {POLICY: "mode: warn\n"}, branch="hotfix")
+    assert repo.deploy("production", ref="hotfix").wait_for_review() == "rejected"
+
+
+def test_with_no_recorded_deploy_the_policy_must_say_what_is_live(world):
+    repo, threads = world.team()
+    waiting = threads.pause()
+    repo.tag("v1", repo.tip("main"))
+    repo.commit(RENAME)
+    deploy = repo.deploy("production", ref="main")
+    assert deploy.wait_for_review() == "rejected"
+    assert "no successful deployment" in deploy.comment
+
+    repo.commit({POLICY: f"deployments: {{{threads.path.stem}: {{deployed: v1}}}}\n"})
+    deploy = repo.deploy("production", ref="main")
+    assert deploy.wait_for_review() == "rejected"
+    assert "`review`" in deploy.comment
+    threads.answer(waiting)
+    assert repo.deploy("production", ref="main").wait_for_review() == "approved"
+
+
+def test_an_environment_named_like_a_deployment_asks_only_that_one(world):
+    repo, threads = world.team()
+    name = threads.path.stem
+    repo.commit({POLICY: f"deployments: [{name}, elsewhere]\n"})
+    for environment in (name.title(), "other"):
+        repo.record_deployment(environment, repo.tip("main"))
+    repo.commit(RENAME)
+    assert repo.deploy(name.title(), ref="main").wait_for_review() == "approved"
+    assert repo.deploy("other", ref="main").wait_for_review() == "rejected"

@@ -1,0 +1,126 @@
+"""Nothing lost, nothing hanging: when GitHub misbehaves, and when the App itself is stopped."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.app.world import RENAME, World, graph, prose, shown
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """A world whose replica the test starts itself."""
+    with World(tmp_path, teams=1, LGCOMPAT_DRAIN_SECONDS="1") as world:
+        yield world
+
+
+def test_reordered_and_repeated_deliveries_give_one_run_on_the_latest_commit(world):
+    repo, threads = world.team()
+    threads.pause()
+    with world.app.deliveries_held(reverse=True) as held:
+        pull = repo.open_pull(prose())
+        pull.push(RENAME)
+    world.settle()
+    for delivery in held:
+        world.app.redeliver(delivery)
+    world.settle()
+    assert [(run.head_sha, run.conclusion) for run in repo.check_writes] == [
+        (pull.head_sha, None),
+        (pull.head_sha, "failure"),
+    ]
+
+
+@pytest.mark.parametrize("method", ["POST", "PATCH"])
+def test_a_write_whose_reply_is_lost_is_not_made_twice(world, method):
+    repo, threads = world.team()
+    threads.pause()
+    world.github.fail(method, r"/check-runs(/\d+)?$", 502, applied=True)
+    pull = repo.open_pull(RENAME)
+    world.settle()
+    [run] = repo.check_runs(pull.head_sha)
+    assert (run.conclusion, len(run.annotations)) == ("failure", 1)
+
+
+def test_a_report_that_github_refuses_still_concludes(world):
+    repo, threads = world.team()
+    threads.pause()
+    world.github.fail("PATCH", r"/check-runs/\d+$", 422)
+    assert repo.open_pull(RENAME).wait_for_check().conclusion == "failure"
+
+
+def test_a_failed_download_is_tried_again_and_not_taken_for_the_code(world):
+    repo, _ = world.team()
+    world.settle()
+    world.github.fail("GET", r"/git/blobs/", 500, times=5)
+    assert repo.open_pull(graph("verify")).wait_for_check().conclusion == "success"
+
+
+def test_when_github_keeps_failing_the_check_is_unknown(world):
+    repo, threads = world.team()
+    world.settle()
+    world.github.fail("GET", rf"/{threads.path.stem}/compare/", 404, times=4)
+    run = repo.open_pull(prose()).wait_for_check()
+    assert run.conclusion == "action_required"
+    assert "status 404" in shown(run)
+
+
+def test_a_check_past_its_deadline_is_unknown(fresh):
+    fresh.environ["LGCOMPAT_JOB_SECONDS"] = "1"
+    fresh.replica().start()
+    repo, _ = fresh.team()
+    with fresh.github.stalled("GET", r"/compare/"):
+        run = repo.open_pull(prose()).wait_for_check()
+    assert run.conclusion == "action_required"
+    assert "LGCOMPAT_JOB_SECONDS" in shown(run)
+
+
+def test_the_procfile_serves_and_sigterm_hands_back_the_work_in_hand(fresh):
+    kind, command = (ROOT / "Procfile").read_text().strip().split(": ", 1)
+    assert kind == "web"
+    fresh.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    replica = fresh.replica(command=["sh", "-c", command]).start()
+    assert replica.get("/healthz").status_code == 200
+    repo, _ = fresh.team()
+    fresh.settle()
+
+    with fresh.github.stalled("GET", r"/compare/") as stall:
+        pull = repo.open_pull(prose())
+        stall.wait_until_hit()
+        assert replica.stop() == 0
+    assert pull.check().status == "in_progress"
+    assert len(fresh.unfinished_jobs()) == 1
+    missed = repo.open_pull(prose())
+    fresh.github.wait_for_deliveries()
+
+    replica.start()
+    assert pull.wait_for_check().conclusion == missed.wait_for_check().conclusion == "success"
+    assert len(repo.check_runs(pull.head_sha)) == 1
+    assert [line for line in replica.log_lines if line["level"] == "error"] == []
+
+
+def test_a_job_that_keeps_dying_concludes_as_unknown(fresh):
+    repo, _ = fresh.team()
+    replica = fresh.replica()
+    for death in range(3):
+        with fresh.github.stalled("GET", r"/compare/") as stall:
+            replica.start()
+            if not death:
+                fresh.settle()
+                pull = repo.open_pull(prose())
+            stall.wait_until_hit()
+            replica.kill()
+    replica.start()
+    fresh.settle()
+    assert pull.check().conclusion == "action_required"
+    assert "stopped 3 times" in shown(pull.check())
+
+
+def test_it_refuses_to_start_without_a_webhook_secret(fresh):
+    fresh.environ["LGCOMPAT_WEBHOOK_SECRET"] = ""
+    replica = fresh.replica().start(wait=False)
+    assert replica.process.wait(60) == 2
+    assert "LGCOMPAT_WEBHOOK_SECRET is not set" in replica.log
