@@ -1,4 +1,4 @@
-"""Random projects with a random edit and threads paused at random points, as cases for the oracle."""
+"""Cases for the oracle: a random project, a random edit, and threads paused at random points."""
 
 import copy
 import json
@@ -91,7 +91,7 @@ class Maker:
         pick, flow = self.random.choice, self.random.choice(root.flows())
         step, chain = pick(flow.steps()), pick(flow.chains())
         index = self.random.randrange(len(chain))
-        neighbours = [part for part in chain[max(0, index - 1) : index + 2]]
+        neighbours = chain[max(0, index - 1) : index + 2]
         plain = all(isinstance(part, Step) for part in neighbours)
         forks = [part for part in flow.parts if isinstance(part, Fork) and part.together]
         writers = [part for part in flow.parts if isinstance(part, Step) and not part.inner]
@@ -163,8 +163,8 @@ class Maker:
 
 # fmt: off
 EDITS = [
-    "rename", "rename", "rename safely", "remove", "insert", "swap", "swap", "reorder join", "defer",
-    "breakpoint", "remove key", "rename key", "read new key", "add key", "require key",
+    "rename", "rename", "rename safely", "remove", "insert", "swap", "swap", "reorder join",
+    "defer", "breakpoint", "remove key", "rename key", "read new key", "add key", "require key",
     "swap questions", "insert question", "remove question",
 ]
 # fmt: on
