@@ -127,6 +127,7 @@ class Tables:
         # In formats 1 and 2 each node has a channel of its name, and signs its output there.
         old = "c.checkpoint -> 'v' < '3'"
         parent = f"<> {self._id}" if self.shallow else "= c.parent_checkpoint_id"
+        wanted_blob = f"key <> '{layout.START}' OR {_asked('key')}"
         wanted_write = f"""
             {_asked("channel")} OR channel IN ('{layout.INTERRUPT}', '{layout.RESUME}')
             OR channel = '{layout.SENDS}' OR (channel = '{layout.RETURN}' AND %(exchanges)s)
@@ -139,7 +140,7 @@ class Tables:
             ARRAY(
                 SELECT ARRAY[convert_to(key, 'UTF8'), convert_to(b.type, 'UTF8'), b.blob]
                 FROM jsonb_each_text(c.checkpoint -> 'channel_versions'), LATERAL (
-                    SELECT type, {_bounded("blob", f"key <> '{layout.START}' OR {_asked('key')}")} AS blob
+                    SELECT type, {_bounded("blob", wanted_blob)} AS blob
                     FROM checkpoint_blobs WHERE {own} AND channel = key
                         {"" if self.shallow else "AND version = value"} LIMIT 1) b
                 WHERE b.type <> 'empty' AND CASE
