@@ -28,6 +28,11 @@ STILL_MOVING = timedelta(minutes=10)
 MAX_SECOND_LOOKS = 5_000
 
 
+async def _give_time_to_move() -> None:
+    """Judging a busy thread where it happens to be would make the verdict flicker."""
+    await asyncio.sleep(SECOND_LOOK_SECONDS)
+
+
 class Census:
     def __init__(
         self, deployment: Deployment, sides: Sides, policy: Policy, options: Options
@@ -85,8 +90,7 @@ class Census:
         if query.ids is not None and (unseen := len(query.ids) - seen) > 0:
             raise Refusal(f"It lacks {unseen} of the threads to check: check their ids.")
         if moving:
-            # Judging a busy thread where it happens to be would make the verdict flicker.
-            await asyncio.sleep(SECOND_LOOK_SECONDS)
+            await _give_time_to_move()
             await self._stream(store, replace(query, ids=frozenset(moving)), None)
 
     async def _stream(self, store: Store, query: Query, moving: set[str] | None) -> int:
