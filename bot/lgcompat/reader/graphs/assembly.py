@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from lgcompat.reader.graphs import hints, naming
-from lgcompat.reader.graphs.annotations import literal_members
 from lgcompat.reader.graphs.channels import Schema
 from lgcompat.reader.graphs.naming import Name
 from lgcompat.reader.python import containers
@@ -194,7 +193,7 @@ class Assembly:
             found = hints.of(py, option, router=True)
             ref = self.add_schema(hints.input_schema(py, found), site).ref or ref
             if not isinstance(option, Instance):
-                members = literal_members(py, hints.returned(py, found))
+                members = hints.answers(py, option, found)
                 targets = self._targets([(m, Item(m)) for m in members], site) or targets
         mapped = [m for m in self.options(path_map) if not isinstance(m, Seq) or m.kind == "list"]
         if mapped:

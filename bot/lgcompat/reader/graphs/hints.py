@@ -16,6 +16,7 @@ from lgcompat.reader.python.values import (
     Alias,
     Bound,
     ClassValue,
+    Const,
     External,
     Function,
     Instance,
@@ -23,6 +24,7 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
+from lgcompat_rules.shape import END
 
 _MAX_WRAPPERS = 20
 
@@ -62,9 +64,8 @@ def of(py: Interpreter, action: Value, router: bool = False) -> Hints | None:
     if not all(_resolves(py, annotation, function.closure) for annotation in annotations):
         return None
     first = parameters[bound].annotation if len(parameters) > bound else None
-    return Hints(
-        first and first.annotation, node.returns and node.returns.annotation, function.closure
-    )
+    returns = node.returns.annotation if node.returns else None
+    return Hints(first.annotation if first else None, returns, function.closure)
 
 
 def _resolves(py: Interpreter, annotation: cst.BaseExpression, scope: Scope) -> bool:
@@ -108,6 +109,13 @@ def returned(py: Interpreter, hints: Hints | None) -> Value:
     if not hints or not hints.returns:
         return MISSING
     return resolved(py, py.evaluate(hints.returns, hints.scope), Site(hints.returns, hints.scope))
+
+
+def answers(py: Interpreter, router: Value, hints: Hints | None) -> list[Value]:
+    """The names in a router's `Literal[...]` return type."""
+    if isinstance(router, External) and router.key == "langgraph.tools_condition":
+        return [Const("tools"), Const(END)]
+    return literal_members(py, returned(py, hints))
 
 
 def destinations(py: Interpreter, hint: Value) -> list[Value]:
