@@ -39,7 +39,9 @@ def describe(graph):
         "managed": sorted(builder.managed) if builder else [],
         "joins": sorted(name for name in graph.channels if name.startswith("join:")),
         "edges": sorted(builder.edges) if builder else [],
-        "routers": sorted(s for s, all_ in builder.branches.items() for _ in all_) if builder else [],
+        "routers": sorted(s for s, all_ in builder.branches.items() for _ in all_)
+        if builder
+        else [],
         "before": sorted(graph.interrupt_before_nodes),
         "after": sorted(graph.interrupt_after_nodes),
     }

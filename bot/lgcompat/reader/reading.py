@@ -251,7 +251,9 @@ def _no_graph(reader: GraphReader, at: Location, value: Value, place: Place) -> 
     if unknown:
         reason = reader.doubt("nodes", unknown, unknown.site, f"`{at.name}`").reason
         reason += "" if "limit of" in reason else ", which cannot be followed"
-    remedy = "Name the variable or function that builds the graph, as `entry` under `graphs` in the policy."
+    remedy = (
+        "Name the variable or function that builds it, as `entry` under `graphs` in the policy."
+    )
     return Unread(reason, remedy, place)
 
 

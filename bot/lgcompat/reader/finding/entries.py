@@ -10,6 +10,7 @@ from lgcompat.reader.files import Unreadable
 from lgcompat.reader.finding.location import Location
 from lgcompat.reader.graphs import hints, marks
 from lgcompat.reader.graphs.annotations import annotated, is_form
+from lgcompat.reader.graphs.builder import Builder
 from lgcompat.reader.graphs.compiled import Compiled, Definition, as_graph, is_graph
 from lgcompat.reader.python import calls, classes, imports, instances, registries, statements
 from lgcompat.reader.python.guards import ask
@@ -222,5 +223,5 @@ class _Opener:
 
 def _is_local(graph: Value) -> bool:
     """False for one that a module built as it was imported on the way."""
-    call = getattr(graph, "made_by", graph)
-    return getattr(call, "site").scope.kind != "module"  # noqa: B009
+    site = graph.made_by.site if isinstance(graph, Builder) else getattr(graph, "site", None)
+    return site is not None and site.scope.kind != "module"

@@ -83,7 +83,7 @@ def home_of(files: Files, path: str, fallback: str) -> str:
 
 def roots(files: Files, home: str, dependencies: Iterable[str]) -> list[str]:
     """Where imports are looked for first."""
-    found = []
+    found: list[str] = []
     for directory in (home, *dependencies):
         found += (directory, posixpath.join(directory, "src"))
         # LangGraph installs a directory that is itself a package under the directory's name.

@@ -96,7 +96,6 @@ def _local(manifest: dict[str, Any], directory: str) -> Iterator[str]:
     source = manifest.get("source")
     written = [*(listed if isinstance(listed, list) else ())]
     written += [source.get("root")] if isinstance(source, dict) else []
-    for item in written:
-        if isinstance(item, str) and item.strip().startswith("."):
-            if (local := within(directory, item.strip().replace("\\", "/"))) is not None:
-                yield local
+    for item in (item.strip().replace("\\", "/") for item in written if isinstance(item, str)):
+        if item.startswith(".") and (local := within(directory, item)) is not None:
+            yield local

@@ -137,7 +137,7 @@ def _is_managed(py: Interpreter, hint: Value, site: Site) -> bool:
             return True
         if not isinstance(hint, Alias) or not hint.args or is_form(py, hint, "typing.Literal"):
             break
-        hint, site = hint.args[0], hint.site
+        site, hint = hint.site, hint.args[0]
     return False
 
 

@@ -59,9 +59,12 @@ class Compiled(Native):
     settings: dict[str, Value]  # by the names of the attributes that hold them
     path: Guard = ALWAYS  # under which it was compiled
 
-    classes = tuple(
-        f"langgraph.{name}" for name in ("CompiledStateGraph", "CompiledGraph", "Pregel")
-    ) + ("langchain_core.Runnable",)
+    classes = (
+        "langgraph.CompiledStateGraph",
+        "langgraph.CompiledGraph",
+        "langgraph.Pregel",
+        "langchain_core.Runnable",
+    )
 
     @property
     def name(self) -> Value:

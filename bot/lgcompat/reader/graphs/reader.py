@@ -129,10 +129,7 @@ class GraphReader:
     def _breakpoints(self, value: Value, site: Site, doubts: list[Doubt]) -> frozenset[str]:
         py, names, sure = self.py, set(), True
         for when, option in py.options(value):
-            if py.text(option) == EVERY_NODE:
-                found = [Item(option)]
-            else:
-                found = py.items(option, site)
+            found = [Item(option)] if py.text(option) == EVERY_NODE else py.items(option, site)
             for item in found:
                 for chosen, name in naming.written(py, item.value, site):
                     sure &= (
@@ -217,7 +214,7 @@ class GraphReader:
 
 def _origin(cause: Value) -> tuple[Site | None, str]:
     """The code in which an uncertainty began, and the limit behind it, if one is."""
-    site, settled, seen = None, False, set()
+    site, settled, seen = None, False, set[int]()
     waiting: list[object] = [cause]
     while waiting and len(seen) < 200:
         if id(part := waiting.pop()) in seen:

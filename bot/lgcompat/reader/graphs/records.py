@@ -109,7 +109,7 @@ def _unwrapped(py: Interpreter, declared: Declared) -> tuple[set[str], list[Valu
         qualifiers.add(name)
         if not isinstance(hint, Alias) or not hint.args:
             break
-        hint, site = hint.args[0], hint.site
+        site, hint = hint.site, hint.args[0]
     return qualifiers, metadata
 
 

@@ -318,9 +318,9 @@ def _isinstance(py: Interpreter, call: Call) -> Value:
 
 def _callable(py: Interpreter, call: Call) -> Value:
     def test(value: Value) -> Value:
-        if isinstance(value, Unknown | External | Native | Instance):
-            if classes.special(py, value, "__call__") is MISSING:
-                return operators.derive(value, ("callable",), call.site)
+        opaque = isinstance(value, Unknown | External | Native | Instance)
+        if opaque and classes.special(py, value, "__call__") is MISSING:
+            return operators.derive(value, ("callable",), call.site)
         return _boolean(known(not isinstance(value, Const | Seq | Table | Member | Module)))
 
     return py.each(call.get(0), test)

@@ -292,7 +292,7 @@ def _at(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
 
 def sliced(py: Interpreter, value: Value, bounds: Sequence[Value], site: Site) -> Value:
     def cut(option: Value) -> Value:
-        limits = [getattr(py.force(bound), "value", ...) for bound in bounds]
+        limits: list[Any] = [getattr(py.force(bound), "value", ...) for bound in bounds]
         if all(limit is None or type(limit) is int for limit in limits) and limits[2] != 0:
             if isinstance(option, Const) and isinstance(option.value, str | bytes):
                 return Const(option.value[slice(*limits)])

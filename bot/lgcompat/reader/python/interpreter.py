@@ -66,7 +66,7 @@ class Interpreter:
         self.models = {**builtin.MODELS, **stdlib.MODELS, **library.models}
         self.constants = {**stdlib.CONSTANTS, **library.constants}
         self.urgent_methods = methods.MUTATORS | library.methods
-        self.path = ALWAYS
+        self.path: Guard = ALWAYS
         self.stack: list[tuple[Function, Guard]] = []  # the calls that are running
         self.steps = 0
         self.allowance = limits.MAX_STATEMENT_STEPS  # the step at which following stops

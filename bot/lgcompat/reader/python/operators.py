@@ -209,9 +209,9 @@ def _binary(py: Interpreter, kind: type, a: Value, b: Value, site: Site) -> Valu
         merged = Table(born=py.path)
         methods.update(py, merged, Call([a, b], {}, site))
         return merged
-    if isinstance(model := a if isinstance(a, Seq) else b, Seq):
-        if (found := _combined(py, kind, a, b, site)) is not None:
-            return containers.sequence(py, model.kind, found, site)
+    model = a if isinstance(a, Seq) else b
+    if isinstance(model, Seq) and (found := _combined(py, kind, a, b, site)) is not None:
+        return containers.sequence(py, model.kind, found, site)
     return Unknown((a, kind.__name__, b), site)
 
 
@@ -265,9 +265,8 @@ def in_place(py: Interpreter, kind: type, old: Value, operand: Value, site: Site
 
     # Text that is added to under many conditions would double its options each time.
     current = py.force(old)
-    if type(current) is not Const and all(
-        isinstance(v, Const | Unknown) for _, v in py.options(current)
-    ):
-        if not isinstance(py.ready(operand), Seq) and len(py.options(current)) > 4:
-            return Unknown((current, plain.__name__, operand), site)
+    options = [option for _, option in py.options(current)]
+    scalar = all(isinstance(option, Const | Unknown) for option in options)
+    if scalar and len(options) > 4 and not isinstance(py.ready(operand), Seq):
+        return Unknown((current, plain.__name__, operand), site)
     return py.each(current, apply)

@@ -46,9 +46,8 @@ def adopt(py: Interpreter, value: Value, scope: Scope, name: str) -> None:
         for held in value.attributes.values():
             if isinstance(held, Seq | Table) and _is_empty(held):
                 held.home = held.home or (scope, name)
-    elif isinstance(value, Seq | Table) and value.home is None:
-        if _is_empty(value) or _is_filled(scope, name):
-            value.home = (scope, name)
+    elif isinstance(value, Seq | Table) and (_is_empty(value) or _is_filled(scope, name)):
+        value.home = value.home or (scope, name)
 
 
 def _is_empty(value: Seq | Table) -> bool:
@@ -100,9 +99,10 @@ def _handles(scope: Scope, name: str) -> set[str]:
     change = re.compile(_CHANGE.format(re.escape(name)) + rf"|\b{re.escape(name)}\.(add|set)_")
     tree = scope.source.tree
     for node in tree.body:
-        if isinstance(node, cst.FunctionDef | cst.ClassDef) and name in mentions(node).names:
-            if change.search(tree.code_for_node(node)):
-                words.add(node.name.value)
+        if not isinstance(node, cst.FunctionDef | cst.ClassDef):
+            continue
+        if name in mentions(node).names and change.search(tree.code_for_node(node)):
+            words.add(node.name.value)
     return words
 
 

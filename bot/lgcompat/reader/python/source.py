@@ -9,7 +9,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from importlib.util import decode_source
 from typing import Any
 
@@ -186,15 +186,21 @@ def parse_annotation(text: str) -> cst.BaseExpression | None:
         return None
 
 
-@cache
-def _fields(kind: type) -> tuple[str, ...]:
-    return tuple(f.name for f in dataclasses.fields(kind) if not _LAYOUT.fullmatch(f.name))
+class _Fields(dict[type, tuple[str, ...]]):
+    """For each kind of node, the fields that carry meaning."""
+
+    def __missing__(self, kind: type) -> tuple[str, ...]:
+        names = (field.name for field in dataclasses.fields(kind))
+        return self.setdefault(kind, tuple(n for n in names if not _LAYOUT.fullmatch(n)))
+
+
+_FIELDS = _Fields()
 
 
 def children(node: cst.CSTNode) -> list[cst.CSTNode]:
     """Its child nodes, without whitespace and punctuation."""
     found: list[cst.CSTNode] = []
-    for name in _fields(type(node)):
+    for name in _FIELDS[type(node)]:
         child = getattr(node, name)
         if type(child) is tuple or type(child) is list:
             found += child
@@ -274,7 +280,7 @@ def fingerprint(node: cst.CSTNode) -> str:
             waiting += (current.name, current.annotation, current.default)
         elif hasattr(current, "_codegen"):
             words.append(kind.__name__)
-            waiting += (getattr(current, name) for name in _fields(kind))
+            waiting += (getattr(current, name) for name in _FIELDS[kind])
         else:
             words.append(ascii(current))
     return hashlib.sha256(" ".join(words).encode()).hexdigest()[:32]

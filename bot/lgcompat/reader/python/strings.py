@@ -115,6 +115,9 @@ def _replace(text: str, old: str, new: str, count: int = -1) -> str:
     return text.replace(old, new, count)
 
 
+_BOUNDED: dict[str, Callable[..., str]] = {"join": _join, "replace": _replace}
+
+
 def _field(value: object, spec: str) -> str:
     if not _SPEC.fullmatch(spec) or isinstance(value, tuple):
         raise _NotText
@@ -193,8 +196,7 @@ def method(receiver: Const, name: str) -> Value:
                     py, [receiver, *(_shown(py, v, site) for v in call.values())], site, fill
                 ),
             )
-        compute = {"join": _join, "replace": _replace}.get(name)
-        compute = getattr(str, name) if name in _METHODS else compute
+        compute = getattr(str, name) if name in _METHODS else _BOUNDED.get(name)
         if compute is None or call.kwargs or call.rest:
             return Unknown((receiver, name, call), site)
         return _computed(py, [receiver, *call.args], site, compute, name)
