@@ -93,10 +93,10 @@ async def test_a_file_counts_from_when_it_reached_the_branch(repo, source):
     side = repo.commit({"a.py": "new"}, branch="side", when=now + timedelta(days=2))
     parents, merged = [repo.tip("main"), side], now + timedelta(days=4)
     tip = repo.git.write({"a.py": "new"}, parents, author="dev", message="Merge", when=merged)
-    as_of = (await source.merging(tip, "the change", "main", tip)).file_as_of
-    assert await as_of("a.py", now + timedelta(days=5)) == b"new"
-    assert await as_of("a.py", now + timedelta(days=3)) == b"old"
-    assert await as_of("a.py", now - timedelta(days=9_000)) is None
+    as_of = (await source.merging(tip, "the change", "main", tip)).base_as_of
+    assert await as_of(now - timedelta(days=9_000)) is None
+    assert await (await as_of(now + timedelta(days=5))).read(["a.py"]) == [b"new"]
+    assert await (await as_of(now + timedelta(days=3))).read(["a.py"]) == [b"old"]
 
 
 @pytest.mark.parametrize("fault", ["primary", "secondary", 429, 502, 520, "disconnect"])

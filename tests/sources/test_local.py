@@ -120,9 +120,10 @@ async def test_a_file_as_of_a_time_follows_the_target_branch_alone(tmp_path):
     repo.switch("main")
     repo.git("merge", "--quiet", "--no-ff", "--no-commit", "feature")
     repo.commit(when=day(6))
-    as_of = (await change(tmp_path, None, None)).comparison.file_as_of
-    assert [await as_of("g.py", day(n)) for n in (1, 5, 7)] == [None, b"first", b"second"]
-    assert await as_of("other.py", day(7)) is None
+    as_of = (await change(tmp_path, None, None)).comparison.base_as_of
+    assert await as_of(day(1)) is None
+    assert await (await as_of(day(5))).read(["g.py"]) == [b"first"]
+    assert await (await as_of(day(7))).read(["g.py"]) == [b"second"]
 
 
 async def follow_advice(clone, attempt):

@@ -118,10 +118,10 @@ class Repository:
         async def revision_at(ref: str) -> Revision:
             return self.revision(self.find(f"origin/{ref}") or self.commit(ref))
 
-        async def file_as_of(path: str, when: datetime) -> bytes | None:
-            return await asyncio.to_thread(self._file_as_of, base, path, when)
+        async def base_as_of(when: datetime) -> Revision | None:
+            return await asyncio.to_thread(self._as_of, base, when)
 
-        return replace(comparison, revision_at=revision_at, file_as_of=file_as_of)
+        return replace(comparison, revision_at=revision_at, base_as_of=base_as_of)
 
     def _ancestor(self, base: Commit, head: Commit | None) -> str:
         # In the middle of a merge, the working tree has two parents.
@@ -150,13 +150,15 @@ class Repository:
             return fetch
         return f"{fetch} {shlex.quote(f'{branch}:refs/remotes/origin/{branch}')}"
 
-    def _file_as_of(self, base: Commit, path: str, when: datetime) -> bytes | None:
+    def _as_of(self, base: Commit, when: datetime) -> Revision | None:
         before = f"--min-age={int(when.timestamp())}"
         then = self._git.line("rev-list", "-1", "--first-parent", before, base.sha)
-        entry = then and self._git.line("ls-tree", then, "--", path)
-        if not entry or entry.split()[1] != "blob":
-            return None
-        return self._contents([(path, File(entry.split()[2]))])[0]
+        if not then and self._shallow():
+            raise Refusal(
+                f"This clone is too shallow to show {when:%Y-%m-%d}: run "
+                "`git fetch --unshallow origin`, or set `fetch-depth: 0` on actions/checkout."
+            )
+        return self.revision(Commit(then, then)) if then else None
 
     def _untracked(self) -> Iterator[str]:
         asked = "ls-files", "--others", "--exclude-standard"

@@ -21,6 +21,7 @@ from lgcompat_rules.finding import quoted
 
 T = TypeVar("T")
 Tree = Mapping[str, File]
+Commits = dict[str, tuple[datetime, str | None]]  # each one's time and first parent
 
 MAX_TREE_ENTRIES = 500_000
 MAX_COMMITS_BACK = 2_000
@@ -43,6 +44,10 @@ class Objects:
     )
     commits: LRUCache[tuple[object, ...], str | None] = field(
         default_factory=lambda: LRUCache(10_000)
+    )
+    # By a branch's tip: a time, and the commits since.
+    histories: LRUCache[tuple[int, str], tuple[datetime, Commits]] = field(
+        default_factory=lambda: LRUCache(50_000, lambda history: len(history[1]) + 1)
     )
     downloads: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(8))
 
@@ -80,7 +85,7 @@ class GitHubSource:
             await self.revision(head, name),
         )
         return replace(
-            comparison, revision_at=self.revision_at, file_as_of=partial(self._file_as_of, tip)
+            comparison, revision_at=self.revision_at, base_as_of=partial(self._as_of, tip)
         )
 
     async def revision_at(self, ref: str) -> Revision:
@@ -96,27 +101,27 @@ class GitHubSource:
             ) from None
         return await self.revision(commit["sha"], ref)
 
-    async def _file_as_of(self, tip: str, path: str, when: datetime) -> bytes | None:
-        hour = when.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
-        key = (self._id, "as of", tip, hour)
-        if key not in self._objects.commits:
-            self._objects.commits[key] = await self._noting(self._tip_as_of(tip, hour))
-        commit = self._objects.commits[key]
-        files = await self._tree(commit) if commit else {}
-        return (await self._read(files, [path]))[0] if path in files else None
-
-    async def _tip_as_of(self, tip: str, when: datetime) -> str | None:
+    async def _as_of(self, tip: str, when: datetime) -> Revision | None:
         """Follows first parents: a merged commit is older than its arrival on the branch."""
-        parents: dict[str, str | None] = {}
-        url = f"/repos/{self._name}/commits?sha={tip}&since={when:%Y-%m-%dT%H:%M:%SZ}&per_page=100"
-        async for newer in self._client.getiter(url):
-            parents[newer["sha"]] = newer["parents"][0]["sha"] if newer["parents"] else None
-            if len(parents) > MAX_COMMITS_BACK:
-                raise Refusal(f"More than {MAX_COMMITS_BACK:,} commits lie after {when:%Y-%m-%d}.")
+        known = self._objects.histories.get((self._id, tip))
+        if known is None or when < known[0]:
+            known = when, await self._noting(self._commits_since(tip, when))
+            self._objects.histories[self._id, tip] = known
         commit: str | None = tip
-        while commit in parents:
-            commit = parents[commit]
-        return commit
+        while commit in known[1] and known[1][commit][0] > when:
+            commit = known[1][commit][1]
+        return await self.revision(commit, f"{when:%Y-%m-%d}") if commit else None
+
+    async def _commits_since(self, tip: str, when: datetime) -> Commits:
+        commits: Commits = {}
+        since = f"{when.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+        url = f"/repos/{self._name}/commits?sha={tip}&since={since}&per_page=100"
+        async for newer in self._client.getiter(url):
+            at = datetime.fromisoformat(newer["commit"]["committer"]["date"])
+            commits[newer["sha"]] = at, newer["parents"][0]["sha"] if newer["parents"] else None
+            if len(commits) > MAX_COMMITS_BACK:
+                raise Refusal(f"More than {MAX_COMMITS_BACK:,} commits lie after {when:%Y-%m-%d}.")
+        return commits
 
     async def _tree(self, sha: str) -> Tree:
         if (known := self._objects.trees.get((self._id, sha))) is not None:

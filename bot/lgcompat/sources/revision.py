@@ -35,8 +35,8 @@ class Comparison:
     author_lines: Mapping[str, Sequence[int]] = field(default_factory=dict)
     # Another ref of the same repository, for a policy's `deployed`. Raises `Refusal`.
     revision_at: Callable[[str], Awaitable[Revision]] | None = None
-    # A file on the target branch as it stood at a given time, or None if it was not there.
-    file_as_of: Callable[[str, datetime], Awaitable[bytes | None]] | None = None
+    # The target branch as it stood at a given time, or None before it began. Raises `Refusal`.
+    base_as_of: Callable[[datetime], Awaitable[Revision | None]] | None = None
 
 
 def changed_paths(base: Revision, head: Revision) -> frozenset[str]:
