@@ -2,7 +2,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: test lint demo bench postgres
+.PHONY: test lint demo bench docs postgres
 
 test: $(READY) postgres
 	$(BIN)/pytest -q -n 2 --dist loadfile
@@ -18,6 +18,9 @@ demo: $(READY)
 
 bench: $(READY) postgres
 	$(BIN)/python -m benchmarks
+
+docs: $(READY)
+	$(BIN)/python -m tests.support.rules_page
 
 postgres:
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || { \

@@ -1,0 +1,125 @@
+"""What each key of the policy does to a verdict."""
+
+from datetime import date, timedelta
+
+import pytest
+
+from tests.gate.conftest import REFUNDS, RENAMED, listed, manifest
+from tests.support.cli import lgcompat
+from tests.support.git import Repo
+
+FINDING = "node-removed:refunds/review"
+
+
+@pytest.fixture
+def waiting(project):
+    project.start("waiting")
+    return project
+
+
+def test_warn_mode_reports_all_and_blocks_nothing(waiting):
+    result = waiting.run(RENAMED, "--format", "json", policy="mode: warn")
+    assert (result.code, result.json["verdict"], result.json["would_be"]) == (0, "clear", "blocked")
+
+
+@pytest.mark.parametrize(("level", "threads"), [("warning", {"waiting": False}), ("off", {})])
+def test_a_rule_can_be_relaxed(waiting, level, threads):
+    report = waiting.check(RENAMED, policy=f"rules: {{node-removed: {level}}}")
+    assert (report["verdict"], listed(report)) == ("clear", threads)
+
+
+def test_a_rule_that_warns_can_be_made_to_block(waiting):
+    reworded = REFUNDS.replace("Refund {", "Pay back {")
+    assert listed(waiting.check(reworded)) == {"waiting": False}
+    report = waiting.check(reworded, policy="rules: {question-changed: error}")
+    assert listed(report) == {"waiting": True}
+    assert report["verdict"] != "clear"
+
+
+def test_a_change_cannot_relax_its_own_policy(waiting):
+    relaxed = "mode: warn\ngraphs: {refunds: {ignore: true}}"
+    head = {"graph.py": RENAMED, ".github/lgcompat.yml": relaxed}
+    assert waiting.check(head)["verdict"] == "blocked"
+
+
+def test_an_ignored_graph_is_not_judged(waiting):
+    assert waiting.check(RENAMED, policy="graphs: {refunds: {ignore: true}}")["verdict"] == "clear"
+
+
+def test_old_threads_can_be_left_out_and_are_counted(project):
+    project.start("abandoned", days_ago=100)
+    project.start("done", "yes")
+    assert project.check(RENAMED)["verdict"] == "blocked"
+    report = project.check(RENAMED, policy="threads: {ignore_older_than: 90d}")
+    assert (report["verdict"], report["deployments"][0]["too_old"]) == ("clear", 1)
+
+
+def test_require_unreachable_blocks_until_the_inflow_has_stopped(project):
+    policy = "require_unreachable: true"
+    project.start("done", "yes")
+    assert project.check(RENAMED, policy=policy)["verdict"] == "blocked"
+    kept = 'builder.add_node("review", ask)\nbuilder.add_edge("review", "pay")\ngraph = '
+    project.source = RENAMED.replace("graph = ", kept)
+    assert project.check(RENAMED, policy=policy)["verdict"] == "clear"
+
+
+@pytest.mark.parametrize(
+    ("wish", "verdict"),
+    [
+        ("min_threads: 1", "clear"),
+        ("min_threads: 2", "unknown"),
+        ("canary: done", "clear"),
+        ("canary: other", "unknown"),
+    ],
+)
+def test_a_deployment_must_show_what_the_policy_expects(project, wish, verdict):
+    project.start("done", "yes")
+    report = project.check(RENAMED, policy=f"deployments: {{live: {{{wish}}}}}")
+    assert report["verdict"] == verdict
+
+
+def test_every_deployment_counts_unless_the_policy_names_some(project):
+    project.start("done", "yes")
+    project.start("in-europe", store="eu")
+    env = {"LGCOMPAT_DEPLOYMENT_EU_URL": project.url("eu")}
+    assert listed(project.check(RENAMED, env=env)) == {"in-europe": True}
+    assert project.check(RENAMED, env=env, policy="deployments: [live]")["verdict"] == "clear"
+    report = project.check(RENAMED, env=env, policy="deployments: [live, asia]")
+    assert report["verdict"] == "unknown"
+    assert "`asia`, which is not connected" in report["unknowns"][0]
+
+
+def test_head_is_compared_with_the_ref_that_is_deployed(waiting):
+    repo = Repo(waiting.path / "repo")
+    repo.commit({"graph.py": REFUNDS, "langgraph.json": manifest(refunds="./graph.py:graph")})
+    repo.git("tag", "production")
+    policy = "deployments: {live: {deployed: production}}"
+    repo.commit({"graph.py": RENAMED, ".github/lgcompat.yml": policy})
+    repo.switch("--create", "topic")
+    repo.commit({"graph.py": RENAMED + "# tidied\n"})
+    env = {"LGCOMPAT_DEPLOYMENT_LIVE_URL": waiting.url()}
+    report = lgcompat("check", "--format", "json", cwd=repo.path, env=env).json
+    assert listed(report) == {"waiting": True}
+
+
+def test_breakpoints_that_callers_set_are_taken_into_account(project):
+    project.source = REFUNDS.replace("interrupt(f\"Refund {state['order']}?\")", '"yes"')
+    stopping = project.source.replace("compile()", "compile(interrupt_before=['pay'])")
+    project.start("stopped", source=stopping, coupon=None)
+    head = project.source.replace("    coupon: str\n", "")
+    report = project.check(head, policy="graphs: {refunds: {interrupt_before: [pay]}}")
+    assert [(f["rule"], f["threads"][0]["effect"]) for f in report["findings"] if f["threads"]] == [
+        ("breakpoint-loop", "stuck")
+    ]
+
+
+@pytest.mark.parametrize(("days", "verdict"), [(1, "clear"), (-2, "blocked")])
+def test_an_accepted_finding_holds_until_its_date(waiting, days, verdict):
+    until = date.today() + timedelta(days=days)
+    policy = f"accepted: [{{finding: '{FINDING}', reason: test data, until: {until}}}]"
+    assert waiting.check(RENAMED, policy=policy)["verdict"] == verdict
+
+
+def test_ids_can_be_hidden(waiting):
+    result = waiting.run(RENAMED, "--format", "json", policy="threads: {show_ids: never}")
+    assert listed(result.json) == {None: True}

@@ -1,0 +1,119 @@
+"""When a change is clear, blocked or unknown."""
+
+import pytest
+
+from lgcompat.gate import census
+from tests.gate.conftest import CHAT, REFUNDS, RENAMED, listed, manifest
+
+
+def test_a_waiting_thread_blocks_and_a_finished_one_does_not(project):
+    project.start("waiting")
+    project.start("done", "yes")
+    report = project.check(RENAMED)
+    assert (report["verdict"], listed(report)) == ("blocked", {"waiting": True})
+    assert [finding["id"] for finding in report["findings"]] == ["node-removed:refunds/review"]
+
+
+def test_a_break_that_no_thread_meets_is_clear_but_warns_of_new_arrivals(project):
+    project.start("done", "yes")
+    report = project.check(RENAMED)
+    assert (report["verdict"], report["findings"][0]["level"]) == ("clear", "warning")
+    assert "can bring one there" in report["findings"][0]["waiting"]
+
+
+def test_a_harmless_change_asks_no_deployment(project):
+    tidied = REFUNDS.replace("def ask(", "def ask_a_person(").replace(", ask)", ", ask_a_person)")
+    for head in {"README.md": "Hello"}, tidied:
+        report = project.check(head)  # the database does not exist
+        assert (report["verdict"], report["deployments"], report["findings"]) == ("clear", [], [])
+
+
+def test_a_break_is_unknown_when_the_deployment_cannot_be_read(project):
+    result = project.run(RENAMED, "--format", "json")
+    assert (result.code, result.json["verdict"]) == (3, "unknown")
+    assert "`live` could not be checked" in result.json["unknowns"][0]
+
+
+def test_a_chat_blocks_for_a_week_after_it_has_finished(project):
+    project.source = CHAT
+    project.start("yesterday", "yes", days_ago=1)
+    project.start("last-week", "yes", days_ago=8)
+    report = project.check(CHAT.replace("order", "purchase"))
+    assert (report["verdict"], listed(report)) == (
+        "blocked",
+        {"yesterday": True, "last-week": False},
+    )
+    patient = "threads: {finished_within: 12h}"
+    assert project.check(CHAT.replace("order", "purchase"), policy=patient)["verdict"] == "clear"
+
+
+def test_a_finished_chat_does_not_block_the_loss_of_a_key_that_nothing_reads(project):
+    project.source = CHAT
+    project.start("done", "yes", coupon="SPRING")
+    report = project.check(CHAT.replace("    coupon: str\n", ""))
+    assert (report["verdict"], listed(report)) == ("clear", {"done": False})
+
+
+def test_finished_threads_block_only_once_some_take_further_turns(project):
+    renamed_key = REFUNDS.replace("order", "purchase")
+    project.start("once", "yes")
+    assert listed(project.check(renamed_key)) == {"once": False}
+    for _ in range(2):
+        project.start("twice", "yes")
+    assert listed(project.check(renamed_key)) == {"once": True, "twice": True}
+
+
+def test_empty_values_are_no_loss_but_zero_is(project):
+    for id, value in {"none": None, "blank": "", "zero": 0, "held": "SPRING"}.items():
+        project.start(id, coupon=value)
+    report = project.check(REFUNDS.replace("    coupon: str\n", ""))
+    assert listed(report) == {"zero": True, "held": True}
+
+
+def test_a_thread_that_base_already_strands_only_warns(project):
+    project.start(
+        "old",
+        "yes",
+        source=REFUNDS.replace('"pay", pay', '"pay", ask').replace('"pay"', '"confirm"'),
+    )
+    report = project.check(REFUNDS.replace('"pay"', '"settle"'))
+    assert (report["verdict"], listed(report)) == ("clear", {"old": False})
+
+
+@pytest.mark.parametrize(("moves_on", "verdict"), [(True, "clear"), (False, "blocked")])
+def test_a_running_thread_is_judged_at_a_second_look(project, monkeypatch, moves_on, verdict):
+    async def wait():
+        if moves_on:
+            project.start("busy", "yes")
+
+    # A checkpoint before a breakpoint is the same as one whose node is executing.
+    project.start(
+        "busy", "yes", source=REFUNDS.replace("compile(", "compile(interrupt_before=['pay']")
+    )
+    monkeypatch.setattr(census, "_give_time_to_move", wait)
+    assert project.check(REFUNDS.replace('"pay"', '"settle"'))["verdict"] == verdict
+
+
+def test_a_graph_that_head_no_longer_lists_is_removed(project):
+    project.start("waiting")
+    report = project.check({"langgraph.json": manifest(returns="./graph.py:graph")})
+    assert [finding["id"] for finding in report["findings"]] == ["graph-removed:refunds/refunds"]
+    assert listed(report) == {"waiting": True}
+
+
+def test_a_change_to_code_that_cannot_be_read_is_unknown(project):
+    project.start("done", "yes")
+    report = project.check(REFUNDS.replace("def pay(state):", "def pay(state)"))
+    assert (report["verdict"], report["findings"][0]["rule"]) == ("unknown", "unresolved")
+
+
+def test_names_beyond_the_reader_matter_only_when_they_change_under_a_thread(project):
+    hidden = "import os\nNAME = os.environ.get('FIRST_STEP') or os.path.basename('a/review')\n"
+    project.source = hidden + REFUNDS.replace('"review"', "NAME")
+    moved = project.source.replace("FIRST_STEP", "OPENING_STEP")
+    project.start("done", "yes")
+    assert project.check(moved)["verdict"] == "clear"
+    project.start("waiting")
+    assert project.check(project.source + "# tidied\n")["verdict"] == "clear"
+    report = project.check(moved)
+    assert (report["verdict"], listed(report)) == ("unknown", {"waiting": True})

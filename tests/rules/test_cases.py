@@ -1,0 +1,48 @@
+"""Each thread of each case is resumed for real, and lgcompat must have said what happens."""
+
+import pytest
+import yaml
+
+from tests.support.scoring import CASES, observe, report_on, scores
+
+NAMES = sorted(found.parent.name for found in CASES.glob("*/case.yaml"))
+FLOORS = {"quiet": 0.94, "named": 0.92}
+
+
+@pytest.fixture(scope="module")
+def observed(tmp_path_factory):
+    out = tmp_path_factory.mktemp("observed")
+    return out, observe(out, CASES)
+
+
+@pytest.fixture(scope="module")
+def scored():
+    return {}
+
+
+async def score(name, observed, scored):
+    out, fates = observed
+    if name not in scored:
+        spec = yaml.safe_load((CASES / name / "case.yaml").read_text())
+        report = await report_on(CASES / name, f"sqlite:///{out / name}.db")
+        scored[name] = list(scores(report, fates[name], spec.get("undecidable", False)))
+    return scored[name]
+
+
+@pytest.mark.parametrize("name", NAMES)
+async def test_harmed_threads_are_caught_and_safe_ones_spared(name, observed, scored):
+    threads = observed[1][name]
+    assert [thread["fate"] for thread in threads] == [thread["expect"] for thread in threads]
+    missed = [
+        (kind, thread["id"])
+        for kind, holds, thread in await score(name, observed, scored)
+        if not holds and kind not in FLOORS
+    ]
+    assert missed == []
+
+
+@pytest.mark.parametrize("kind", FLOORS)
+async def test_few_threads_are_listed_needlessly_or_with_another_effect(kind, observed, scored):
+    rows = [row for name in NAMES for row in await score(name, observed, scored)]
+    held = [holds for found, holds, _ in rows if found == kind]
+    assert sum(held) / len(held) >= FLOORS[kind]
