@@ -13,11 +13,11 @@ from lgcompat_rules.foresight.given import Evidence
 from lgcompat_rules.foresight.lens import Lens
 from lgcompat_rules.foresight.plan import Plan
 from lgcompat_rules.foresight.position import Position, Work, task_at
-from lgcompat_rules.foresight.replay import Cause, Replay, Slips
 from lgcompat_rules.foresight.run import Event, Run
 from lgcompat_rules.foresight.script import Script, blank_run, label, state_keys
 from lgcompat_rules.foresight.values import STATE, Value, origin, sources, stored
 from lgcompat_rules.place import Place
+from lgcompat_rules.replay import Cause, Replay, Slips
 from lgcompat_rules.situation import Situation
 from lgcompat_rules.thread import Needs
 from lgcompat_rules.tool_calls import needs_for_calls, open_calls

@@ -7,8 +7,8 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from lgcompat.gate.options import Read
-from lgcompat.reader.relevance import matters
 from lgcompat.reader.request import Request
+from lgcompat.sources.relevance import matters
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.shape import Reading, Unread
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from lgcompat.gate.options import Options, Read
 from lgcompat.policy.governing import POLICY_PATHS, policy_of
 from lgcompat.policy.model import Policy
-from lgcompat.reader.relevance import matters
 from lgcompat.reader.request import Entry, Request
+from lgcompat.sources.relevance import matters
 from lgcompat.sources.revision import Revision, changed_paths
 from lgcompat_rules.finding import Finding, quoted
 from lgcompat_rules.shape import Graph, Reading, Unread
@@ -47,11 +47,11 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     changed = frozenset(filter(matters, changed))
     if not changed and before == after:
         return Sides()
-    old = await _read(options)(base, before)
+    old = await reader(options)(base, before)
     if before == after and _is_out_of_reach(changed, old):
         return Sides(old, old, notes=tuple(_notes(old, old)))
     unlisted = tuple((id, graph.entry) for id, graph in old.graphs.items() if not graph.served)
-    new = await _read(options)(
+    new = await reader(options)(
         head, replace(after, lookups=frozenset(old.classes), counterparts=unlisted)
     )
     stops = {id: frozenset(graph.interrupt_before) for id, graph in policy.graphs.items()}
@@ -59,7 +59,7 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     return Sides(old, new, found, tuple(_unanalysed(old, new, changed)), tuple(_notes(old, new)))
 
 
-def _read(options: Options) -> Read:
+def reader(options: Options) -> Read:
     from lgcompat.reader.worker import read
 
     return options.read or read

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from lgcompat.reader.limits import MAX_LINKS, MAX_SOURCE_BYTES
-from lgcompat.reader.relevance import is_aside, is_vendored
+from lgcompat.sources.relevance import is_aside, is_vendored
 from lgcompat.sources.revision import MAX_FILE_BYTES, File
 from lgcompat_rules.place import Place
 from lgcompat_rules.shape import Unread

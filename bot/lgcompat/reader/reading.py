@@ -30,8 +30,8 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-from lgcompat.reader.relevance import JAVASCRIPT
 from lgcompat.reader.request import Entry, Request
+from lgcompat.sources.relevance import JAVASCRIPT
 from lgcompat_rules.place import Place
 from lgcompat_rules.schema import Class
 from lgcompat_rules.shape import Graph, Reading, Shape, Unread

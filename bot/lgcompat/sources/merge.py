@@ -4,9 +4,9 @@ import asyncio
 import posixpath
 from collections.abc import Sequence
 
-from lgcompat.reader.relevance import matters
 from lgcompat.sources.lines import merged_text
 from lgcompat.sources.memory import assembled, overlaid
+from lgcompat.sources.relevance import matters
 from lgcompat.sources.revision import MAX_FILE_BYTES, Comparison, File, Revision, changed_paths
 
 

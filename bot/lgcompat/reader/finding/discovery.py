@@ -13,7 +13,7 @@ from lgcompat.reader.files import Files, Unreadable, is_under
 from lgcompat.reader.graphs import builder
 from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
 from lgcompat.reader.python.source import Source, dotted, mentions, walk
-from lgcompat.reader.relevance import JAVASCRIPT, is_aside
+from lgcompat.sources.relevance import JAVASCRIPT, is_aside
 
 _MAKERS = frozenset(key.rpartition(".")[2] for key in (*builder.MODELS, *agents.GRAPH_MAKERS))
 _LIBRARY = re.compile(

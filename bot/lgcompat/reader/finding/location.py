@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from lgcompat.reader.files import Files, ancestors, within
 from lgcompat.reader.python.finder import PROJECT_FILES, Finder, Layout
-from lgcompat.reader.relevance import JAVASCRIPT, MANIFESTS
+from lgcompat.sources.relevance import JAVASCRIPT, MANIFESTS
 from lgcompat_rules.place import Place
 from lgcompat_rules.shape import Unread
 

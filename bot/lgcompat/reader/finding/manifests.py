@@ -13,7 +13,7 @@ from lgcompat.reader.files import Files, Unreadable, is_under, within
 from lgcompat.reader.finding.location import Location, locate
 from lgcompat.reader.limits import MAX_SOURCE_BYTES
 from lgcompat.reader.python.finder import Layout
-from lgcompat.reader.relevance import MANIFESTS, is_test, is_vendored
+from lgcompat.sources.relevance import MANIFESTS, is_test, is_vendored
 from lgcompat_rules.place import Place
 
 _KEY = re.compile(r'("(?:[^"\\\n]|\\.){1,500}")\s*:')

@@ -38,7 +38,7 @@ from lgcompat.reader.python.values import (
     Table,
     Unknown,
 )
-from lgcompat.reader.relevance import DATA, is_aside, matters
+from lgcompat.sources.relevance import DATA, is_aside, matters
 
 if TYPE_CHECKING:
     from lgcompat.reader.python.interpreter import Interpreter

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from lgcompat.reader.files import Files, ancestors, is_under
 from lgcompat.reader.python.values import Module
-from lgcompat.reader.relevance import is_aside, is_vendored
+from lgcompat.sources.relevance import is_aside, is_vendored
 
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 join = posixpath.join

@@ -25,7 +25,7 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-from lgcompat.reader.relevance import is_aside
+from lgcompat.sources.relevance import is_aside
 
 if TYPE_CHECKING:
     from lgcompat.reader.python.interpreter import Interpreter
