@@ -43,6 +43,7 @@ NUMPY, DELTA_SNAPSHOT, TRANSCRIPT = range(6, 9)
 AES = "msgpack+aes"
 AES_EMPTY_SENDS = 33
 AES_EMPTY_BARRIER = 50
+AES_EMPTY_DEFERRED_BARRIER = 52  # or a plain one that holds a name of one letter
 
 # A node's name or a Send's index, then the position of each `@task` call beneath it.
 Address = tuple[str | int, ...]
@@ -115,9 +116,13 @@ def target(channel: str) -> str:
     return channel.rpartition(":")[2]
 
 
+def sources(channel: str) -> list[str]:
+    """The nodes that a barrier waits for."""
+    return channel.removeprefix(JOIN).rpartition(":")[0].split("+")
+
+
 def is_full(channel: str, arrived: Iterable[str]) -> bool:
-    sources = channel.removeprefix(JOIN).rpartition(":")[0]
-    return set(sources.split("+")) <= set("+".join(arrived).split("+"))
+    return set(sources(channel)) <= set("+".join(arrived).split("+"))
 
 
 def had_several_inputs(start_version: object) -> bool:

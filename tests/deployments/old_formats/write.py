@@ -1,7 +1,11 @@
-"""Leaves the project's threads in a database, with whichever LangGraph is installed.
+r"""Leaves the project's threads in a database, with whichever LangGraph is installed.
 
-    python write.py threads.db        && sqlite3 threads.db .dump > 0.2.sqlite.sql
-    python write.py postgresql://...  && pg_dump --inserts --no-owner ... > 0.2.postgres.sql
+To make a pair of dumps again, install its row of the table in a new environment, with
+`langchain-core<0.4` and `psycopg[binary]`, and give it a new file and an empty database:
+
+    python write.py new.db && sqlite3 new.db .dump > 0.2.sqlite.sql
+    python write.py $URL && pg_dump --inserts --no-owner $URL |
+        grep -E -v '^(--|\\|SET |$)' > 0.2.postgres.sql
 
 | Dump | langgraph | -checkpoint | -checkpoint-sqlite | -checkpoint-postgres |
 |------|-----------|-------------|--------------------|----------------------|

@@ -24,8 +24,12 @@ def asks(*questions):
     return lambda state: {"log": [interrupt(question) for question in questions]}
 
 
+class Outage(Exception):
+    pass
+
+
 def fails(state):
-    raise RuntimeError("outage")
+    raise Outage("the bank is down")
 
 
 async def lingers(state):

@@ -71,7 +71,10 @@ def _add_trigger(found: Schedule, checkpoint: Checkpoint, channel: str, stored: 
 
 
 def _add_barrier(found: Schedule, channel: str, stored: object) -> None:
-    if _encrypted_to(stored, layout.AES_EMPTY_BARRIER):
+    if _encrypted_to(stored, layout.AES_EMPTY_BARRIER) or (
+        _encrypted_to(stored, layout.AES_EMPTY_DEFERRED_BARRIER)
+        and min(map(len, layout.sources(channel))) > 1
+    ):
         return
     sources, released = _with_release(codec.decode(stored))
     if arrived := frozenset(map(_source, codec.items(sources))):
