@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from lgcompat_rules.change import Rule
+from lgcompat_rules.lifecycle import rules as lifecycle
 from lgcompat_rules.rules import (
     already_stranded,
     answer_changed,
@@ -53,5 +54,6 @@ RULES: Mapping[str, Rule] = {
         approval_changed.RULE,
         unresolved.RULE,
         already_stranded.RULE,
+        *lifecycle.RULES,
     )
 }

@@ -10,6 +10,8 @@ from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
 from lgcompat.gate import findings as weigh
 from lgcompat.gate.census import Census
+from lgcompat.gate.lifecycle.notices import with_lifecycle
+from lgcompat.gate.lifecycle.standings import Live
 from lgcompat.gate.options import Options
 from lgcompat.gate.sides import Sides, read_sides
 from lgcompat.gate.sketches import sketch
@@ -90,7 +92,7 @@ async def _judged(
     notes = [note for side in sides.values() for note in side.notes]
     notes += (note for census in taken for note in census.notes)
     unexcused = any(finding.subject != "source" for finding in errors)
-    return replace(
+    report = replace(
         report,
         verdict=_verdict(errors, forbidden),
         findings=tuple(findings),
@@ -101,6 +103,11 @@ async def _judged(
         sketches=tuple(_sketches(findings, every, taken)),
         breaking=breaking,
     )
+    # Marks are the target branch's, whichever revision is deployed.
+    tip = sides.get(None) or await read_sides(comparison.base, comparison.head, policy, options)
+    answered = not gaps and len(censuses) == len(asked)
+    lives = [Live(c.deployment, wanted, c.sides.base) for c, wanted in censuses if answered]
+    return await with_lifecycle(report, comparison, tip, lives, policy, options)
 
 
 def _chosen(

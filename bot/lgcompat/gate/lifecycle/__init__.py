@@ -1,0 +1,1 @@
+"""The lifecycle, with what only history, deployments and traces can tell about it."""
