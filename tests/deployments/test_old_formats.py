@@ -65,4 +65,4 @@ def test_every_release_gives_the_same_verdicts(databases, tmp_path, edits, harme
     report = check(tmp_path, databases, edits).json
     assert report["verdict"] == ("blocked" if harmed else "clear")
     found = {name: blocking(report, name) for name in databases}
-    assert found == dict.fromkeys(databases, {(*hit, True) for hit in harmed})
+    assert found == {name: {(*hit, True) for hit in harmed} for name in databases}

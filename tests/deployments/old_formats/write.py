@@ -34,10 +34,11 @@ THREADS = {
 }
 
 
-def write(database):
+def write(database, serde=None):
     builder = runpy.run_path(str(Path(__file__).parent / "project/graph.py"))["builder"]
     kind = PostgresSaver if database.startswith("postgresql://") else SqliteSaver
     with kind.from_conn_string(database) as saver:
+        saver.serde = serde or saver.serde
         saver.setup()
         graph = builder.compile(checkpointer=saver)
         for thread, steps in THREADS.items():

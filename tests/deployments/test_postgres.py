@@ -1,0 +1,147 @@
+"""Roles, schemas, Aegra's tables, and being a good guest."""
+
+import asyncio
+import uuid
+from urllib.parse import quote, urlsplit
+
+import psycopg
+import pytest
+
+from lgcompat.deployments import limits
+from lgcompat.deployments.connect import connect
+from lgcompat.deployments.sql import postgres as driver
+from lgcompat.deployments.store import Deployment, Query
+from lgcompat.errors import Refusal
+from lgcompat_rules.thread import Needs
+from tests.deployments.reading import read, work
+from tests.deployments.zoo.threads import WORK, fill, some
+from tests.support.ports import free_port
+from tests.support.postgres import execute
+
+FEW = some("asked", "approved", "nested")
+THEIR_WORK = {id: WORK[id] for id in ("asked", "nested")}
+TABLES = "checkpoints, checkpoint_blobs, checkpoint_writes"
+
+
+@pytest.fixture
+def filled(database):
+    fill(database, FEW)
+    return database
+
+
+def role(postgres, database, password="reader-password"):
+    """The name of a new role with no rights, and its URL."""
+    name = f"reader_{uuid.uuid4().hex}"
+    execute(database, f"CREATE ROLE {name} LOGIN PASSWORD '{password}'")
+    return name, postgres.url(urlsplit(database).path[1:], name, password)
+
+
+def fill_schema(database, schema, threads):
+    execute(database, f'CREATE SCHEMA "{schema}"')
+    fill(database + "?options=" + quote(f'-csearch_path="{schema}"'), threads)
+
+
+def test_a_role_needs_only_select(postgres, filled):
+    name, url = role(postgres, filled)
+    execute(filled, f"GRANT SELECT ON checkpoints TO {name}")
+    with pytest.raises(Refusal, match=r"grant it USAGE .* and SELECT"):
+        read(url)
+    execute(filled, f"GRANT SELECT ON {TABLES} TO {name}")
+    assert work(read(url)) == THEIR_WORK
+
+
+def test_row_level_security_never_hides_a_thread_in_silence(postgres, filled):
+    name, url = role(postgres, filled)
+    execute(filled, f"GRANT SELECT ON {TABLES} TO {name}")
+    execute(filled, "ALTER TABLE checkpoints ENABLE ROW LEVEL SECURITY")
+    execute(filled, "CREATE POLICY own ON checkpoints USING (thread_id = 'approved')")
+    with pytest.raises(Refusal, match="Row-level security"):
+        read(url)
+    execute(filled, f"CREATE POLICY gate ON checkpoints FOR SELECT TO {name} USING (true)")
+    assert work(read(url)) == THEIR_WORK
+
+
+def test_schemas(database):
+    fill_schema(database, "Agents", FEW)
+    assert work(read(database)) == THEIR_WORK
+
+    fill_schema(database, "other", some("failed"))
+    with pytest.raises(Refusal, match="Several schemas"):
+        read(database)
+    for parameter in "schema=other", "currentSchema=other", "options=-csearch_path%3Dother":
+        assert read(f"{database}?{parameter}").keys() == {"failed"}
+    with pytest.raises(Refusal, match="The schema has no LangGraph checkpoint tables"):
+        read(f"{database}?schema=absent")
+
+
+def test_aegra_labels_threads_in_a_table_of_its_own(filled):
+    execute(
+        filled,
+        """CREATE TABLE thread (thread_id text PRIMARY KEY, status text, metadata_json jsonb);
+        INSERT INTO thread
+        VALUES ('asked', 'idle', '{"graph_id": "refunds", "team": "billing"}')""",
+    )
+    threads = read(filled, Needs(), metadata=frozenset({"team"}))
+    assert work(threads) == THEIR_WORK
+    assert (threads["asked"].graph, threads["asked"].metadata) == ("refunds", {"team": "billing"})
+    assert threads["nested"].graph is None
+
+
+def test_urls_as_other_tools_write_them(postgres, filled):
+    name, url = role(postgres, filled, password="p@ss:word")
+    execute(filled, f"GRANT SELECT ON {TABLES} TO {name}")
+    assert work(read(f"{url}?pgbouncer=true&ssl=false&connection_limit=1")) == THEIR_WORK
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ({"database": "absent"}, "does not exist"),
+        ({"password": "sl/ash"}, "percent-encode"),
+        ({"password": "100%"}, "percent-encode"),
+        ({"password": ""}, "wants a password"),
+        ({"database": "postgres?sslmode=require"}, "TLS"),
+    ],
+)
+def test_a_wrong_url_is_explained(postgres, parts, cause):
+    with pytest.raises(Refusal, match=cause):
+        read(postgres.url(**parts))
+
+
+def test_a_database_that_is_down_is_explained():
+    with pytest.raises(Refusal, match="cannot be reached"):
+        read(f"postgresql://gate:password@127.0.0.1:{free_port()}/threads")
+
+
+def test_a_statement_that_stalls_is_given_up(filled, monkeypatch):
+    monkeypatch.setattr(limits, "REQUEST_SECONDS", 0.3)
+    with psycopg.connect(filled) as migration:
+        migration.execute("LOCK TABLE checkpoints")
+        with pytest.raises(Refusal, match=r"limit of 0\.3 seconds"):
+            read(filled)
+
+
+def test_a_scan_takes_no_lock_that_a_writer_waits_for(filled, monkeypatch):
+    """A view stands in for the table, to look around from within each of the scan's statements."""
+    monkeypatch.setattr(driver, "PAGE", 1)
+    execute(
+        filled,
+        """ALTER TABLE checkpoints RENAME TO stored;
+        CREATE VIEW checkpoints AS SELECT * FROM stored
+        WHERE current_setting('transaction_read_only')::bool AND NOT EXISTS (
+            SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation'
+                AND mode <> 'AccessShareLock')""",
+    )
+    assert work(read(filled)) == THEIR_WORK
+
+
+async def test_threads_that_come_and_go_hide_no_other(database, monkeypatch):
+    monkeypatch.setattr(driver, "PAGE", 2)
+    threads = {f"t{n:02}": FEW["asked"] for n in range(12)}
+    await asyncio.to_thread(fill, database, threads)
+    seen = []
+    async with connect(Deployment("test", database)) as store:
+        async for batch in store.threads(Query(Needs())):
+            seen += [thread.id for thread in batch]
+            execute(database, "DELETE FROM checkpoints WHERE thread_id = ANY(%s)", [seen])
+    assert sorted(seen) == list(threads)
