@@ -113,7 +113,9 @@ def test_a_missing_secret_is_unknown(repo, job):
 
 
 def test_a_rollback_is_checked_against_what_is_live(repo, job):
-    old = repo.commit(dict.fromkeys(FILES) | {"my agent/flow.py": RENAMED})
+    policy = {".github/lgcompat.yml": "deployments: {prod: {deployed: release}}"}
+    old = repo.commit(dict.fromkeys(FILES) | policy | {"my agent/flow.py": RENAMED})
+    repo.tag("release", old)  # moved already, which is what started this deploy
     repo.tag("live", repo.commit({"my agent/flow.py": GRAPH}))
     inputs = {"base": "live", "path": "my agent", "graphs": "\n refunds=flow.py:graph\n"}
     done = job("push", old, inputs)

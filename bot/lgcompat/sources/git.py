@@ -116,7 +116,7 @@ class Repository:
             comparison = await merged(self.revision(Commit(ancestor, ancestor)), tip, change)
 
         async def revision_at(ref: str) -> Revision:
-            return self.revision(self.find(f"origin/{ref}") or self.commit(ref))
+            return self.revision(self.find(f"refs/remotes/origin/{ref}") or self.commit(ref))
 
         async def base_as_of(when: datetime) -> Revision | None:
             return await asyncio.to_thread(self._as_of, base, when)

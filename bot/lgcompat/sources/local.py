@@ -1,6 +1,6 @@
 """What PATH, `--base` and `--head` mean on this machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lgcompat.errors import Refusal
@@ -62,6 +62,9 @@ async def change(path: Path, base: str | None, head: str | None, merge: bool = T
             return Change(Comparison(old, new), project, head_directory)
         return Change(Comparison(within(old, project), new), "", head_directory)
     comparison = await repository.comparison(tip, commit, merge)
+    if base and not merge:
+        # A deploy names what is live. The policy's `deployed` may by now be the new code itself.
+        comparison = replace(comparison, revision_at=None)
     if project and not _holds(comparison.base, project) and not _holds(comparison.head, project):
         raise Refusal(
             f"git has no file under {quoted(project)} on either side: "
