@@ -34,7 +34,7 @@ def diff(before, after):
 
 def check_run(run):
     icon, color = LOOKS[run.conclusion]
-    body = DIAGRAM.sub("", f"{run.summary}\n\n{run.text or ''}")
+    body = DIAGRAM.sub("", f"{run.summary}\n\n{run.text or ''}").replace("<br>", " · ")
     parts = [Text(run.title, "bold"), Text(), Markdown(body, code_theme="ansi_dark")]
     if run.annotations:
         lines = ", ".join(f"{each['path']}:{each['start_line']}" for each in run.annotations)

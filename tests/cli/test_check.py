@@ -23,6 +23,14 @@ def test_a_first_run_lists_the_change_and_says_how_to_connect(renamed):
     assert "\x1b" not in out
 
 
+def test_a_run_with_nothing_to_compare_says_so(unchanged):
+    code, out, _ = lgcompat("check", cwd=unchanged.path)
+    assert code == 0
+    assert "Nothing differs from `main (" in out
+    unchanged.write({"README.md": "Hello"})
+    assert "Nothing differs" not in lgcompat("check", cwd=unchanged.path).out
+
+
 def test_two_directories_compare_from_anywhere(store, tmp_path):
     sides = "--base", CASE / "before", "--head", CASE / "after"
     result = lgcompat("check", *sides, "--deployment", store, "--format", "json", cwd=tmp_path)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,8 @@ import typer
 
 from lgcompat.cli import options
 from lgcompat.cli.failures import WRONG_CALL
+from lgcompat.sources.revision import changed_paths
+from lgcompat_rules.finding import quoted
 
 if TYPE_CHECKING:
     from lgcompat.report.model import Report
@@ -91,11 +94,22 @@ def check(
             )
             policy = await governing(change.comparison, change.project)
             report = await gate(change.comparison, deployments, policy, settings)
-        await _print(report, change, format)
+        await _print(_with_hint(report, change), change, format)
         invalid = any(finding.rule == "policy-invalid" for finding in report.findings)
         return WRONG_CALL if invalid else EXIT_CODES[report.verdict]
 
     raise typer.Exit(asyncio.run(run()))
+
+
+def _with_hint(report: "Report", change: "Change") -> "Report":
+    """On the default branch itself, a bare "clear" would look like a check of the live code."""
+    if report.graphs or changed_paths(change.comparison.base, change.comparison.head):
+        return report
+    hint = (
+        f"Nothing differs from {quoted(report.base)}. Change a graph and check again, "
+        "or name the revision that is live with `--base REV`."
+    )
+    return replace(report, notes=(*report.notes, hint))
 
 
 async def _print(report: "Report", change: "Change", format: Format) -> None:

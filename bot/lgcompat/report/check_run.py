@@ -85,8 +85,8 @@ def annotation_text(report: Report, finding: Finding) -> str:
     lines = (
         finding.message,
         wording.acceptance(finding.accepted) if finding.accepted else "",
-        wording.harm(finding, report.at),
-        finding.waiting,
+        f"Threads: {wording.who(finding, report.at)}." if finding.threads else "",
+        wording.effect(finding),
         f"Fix: {finding.fix}" if finding.fix else "",
     )
     return clipped("\n".join(printable(line) for line in lines if line), 4000)

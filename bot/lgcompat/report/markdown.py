@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from urllib.parse import quote
 
 from lgcompat.report import wording
@@ -34,6 +35,7 @@ def summary(report: Report, trend: Trend = (), footer: str = "", limit: int = MA
     blocks = [
         *_capped((f"> {_said(unknown)}" for unknown in report.unknowns), 10, "reason"),
         _table(report),
+        _said(wording.remedy(report)),
         _trend(trend),
         *_diagrams(report),
         *_capped(map(_said, report.notes), 10, "note"),
@@ -78,20 +80,24 @@ def _icon(finding: Finding) -> str:
 def _table(report: Report) -> str:
     if not report.findings:
         return ""
-    rows = []
-    for finding in report.findings[:MAX_ROWS]:
-        columns = [clipped(finding.message, 500), quoted(finding.place) if finding.place else ""]
-        threads = wording.tally(finding)
-        if idle := wording.longest_idle(finding, report.at):
-            threads += f" ({'oldest: ' if len(finding.threads) > 1 else ''}{idle})"
-        effect = wording.outcome(finding) + " (accepted)" * bool(finding.accepted)
-        rows.append([_icon(finding), *map(cell, [*columns, threads, effect])])
-    header = ["", "Change", "Where", "Threads", "Effect"]
-    width = len(header) if any(finding.threads for finding in report.findings) else 3
-    table = [f"| {' | '.join(row[:width])} |" for row in (header, ["---"] * width, *rows)]
+    header = ["", "Change", "Threads", "Effect"]
+    rows = [_row(finding, report.at) for finding in report.findings[:MAX_ROWS]]
+    width = len(header) if any(finding.threads for finding in report.findings) else 2
+    table = [f"| {' | '.join(row[:width])} |" for row in (header, [":--"] * width, *rows)]
     if (left := len(report.findings) - MAX_ROWS) > 0:
         table.append(f"\nAnd {wording.counted(left, 'more finding')}.")
     return "\n".join(table)
+
+
+def _row(finding: Finding, now: datetime) -> list[str]:
+    idle = wording.longest_idle(finding, now)
+    age = idle and f"{'oldest' if len(finding.threads) > 1 else 'for'} {idle}"
+    columns = (
+        (clipped(finding.message, 500), quoted(finding.place) if finding.place else ""),
+        (wording.tally(finding), age),
+        (wording.outcome(finding), "accepted" if finding.accepted else ""),
+    )
+    return [_icon(finding), *("<br>".join(map(cell, filter(None, lines))) for lines in columns)]
 
 
 def _trend(trend: Trend) -> str:
@@ -112,27 +118,20 @@ def _diagrams(report: Report) -> Iterator[str]:
 def _sections(report: Report) -> Iterator[str]:
     shown: set[str] = set()
     for finding in report.findings:
-        place = f" ({code(finding.place)})" if finding.place else ""
+        facts = {
+            "Threads": wording.threads(report, finding, MAX_THREADS, partial(_linked, report)),
+            "Effect": _said(wording.effect(finding)),
+            "Fix": _said(finding.fix),
+        }
         blocks = [
-            f"### {_icon(finding)} {code(finding.id)}",
-            _said(finding.message) + place,
+            f"### {_icon(finding)} {_said(finding.message)}",
+            " · ".join(map(code, filter(None, (finding.place, finding.id)))),
             _said(wording.acceptance(finding.accepted)) if finding.accepted else "",
-            _said(f"{wording.harm(finding, report.at)} {finding.waiting}".strip()),
-            _threads(report, finding),
-            f"**Fix:** {_said(finding.fix)}" if finding.fix else "",
+            "\n".join(f"- **{label}:** {text}" for label, text in facts.items() if text),
             _patch(finding.patch, shown),
             _steps(finding.steps),
         ]
         yield "\n\n".join(filter(None, blocks))
-
-
-def _threads(report: Report, finding: Finding) -> str:
-    named = wording.first_threads(report, finding, MAX_THREADS)
-    if not named:
-        return ""
-    left = len(finding.threads) - len(named)
-    more = f" and {left:,} more (`lgcompat check --format json` lists all)" if left else ""
-    return f"**Threads:** {', '.join(_linked(report, hit) for hit in named)}{more}"
 
 
 def _linked(report: Report, hit: Hit) -> str:
@@ -156,4 +155,4 @@ def _patch(patch: str, shown: set[str]) -> str:
 
 def _steps(steps: Sequence[str]) -> str:
     numbered = "\n".join(f"{n}. {_said(step)}" for n, step in enumerate(steps, 1))
-    return f"**In this order:**\n\n{numbered}" if steps else ""
+    return f"**To finish the change safely:**\n\n{numbered}" if steps else ""

@@ -9,6 +9,7 @@ from lgcompat_rules.shape import END, START
 
 _TERMINALS = {START: "start", END: "end"}
 _STYLES = {
+    "kept": "fill:#f6f8fa,stroke:#8c959f,color:#1f2328",
     "removed": "fill:#ffebe9,stroke:#cf222e,color:#1f2328,stroke-dasharray:4",
     "added": "fill:#dafbe1,stroke:#1a7f37,color:#1f2328",
 }
@@ -35,8 +36,8 @@ def sketched(sketch: Sketch) -> str:
     lines = []
     for name, id in known.items():
         change, waiting = sketch.nodes.get(name, "kept"), sketch.waiting.get(name)
-        remarks = [change] * (change != "kept") + [f"{waiting or 0:,} waiting"] * bool(waiting)
-        lines.append(box(id, name, ", ".join(remarks)) + f":::{change}" * (change != "kept"))
+        remarks = ("" if change == "kept" else change, f"{waiting:,} waiting" if waiting else "")
+        lines.append(box(id, name, ", ".join(filter(None, remarks))) + f":::{change}")
     for (source, target), change in sketch.edges.items():
         arrow = {"kept": "-->", "added": "==>", "removed": "-.->"}[change]
         lines.append(f"{known[source]} {arrow} {known[target]}")

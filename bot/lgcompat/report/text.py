@@ -50,7 +50,7 @@ def as_text(report: Report, source: Mapping[str, str], root: str = "") -> Iterat
             patches.add(finding.patch)
             yield from _patch(finding.patch)
         for n, step in enumerate(finding.steps, 1):
-            yield Line(styled(step), f"{_label('order' if n == 1 else '')}{n}. ")
+            yield Line(styled(step), f"{_label('steps' if n == 1 else '')}{n}. ")
         yield Line(Text(printable(finding.id), "dim"), _label("id"), wraps=False)
         yield BLANK
     if (left := len(report.findings) - MAX_FINDINGS) > 0:
@@ -63,6 +63,8 @@ def as_text(report: Report, source: Mapping[str, str], root: str = "") -> Iterat
     yield Line(Text(f"{wording.title(report)}.", _VERDICTS[verdict]))
     for unknown in report.unknowns:
         yield Line(styled(unknown), "  - ")
+    if remedy := wording.remedy(report):
+        yield Line(styled(remedy))
 
 
 def _label(word: str) -> str:
@@ -80,15 +82,10 @@ def _place(finding: Finding, source: str, root: str, style: str) -> Iterator[Lin
 
 
 def _explanation(report: Report, finding: Finding) -> Iterator[Line]:
-    named = wording.first_threads(report, finding, MAX_THREADS)
-    threads = ", ".join(quoted(hit.id) for hit in named)
-    if named and (left := len(finding.threads) - len(named)):
-        threads += f" and {left:,} more (see `--format json`)"
     sentences = {
         "accepted": wording.acceptance(finding.accepted) if finding.accepted else "",
-        "effect": wording.harm(finding, report.at),
-        "threads": threads,
-        "waiting": finding.waiting,
+        "threads": wording.threads(report, finding, MAX_THREADS, lambda hit: quoted(hit.id)),
+        "effect": wording.effect(finding),
         "fix": finding.fix,
     }
     return (Line(styled(text), _label(word)) for word, text in sentences.items() if text)

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -13,7 +13,7 @@ from lgcompat_rules.place import Place
 OUTCOMES: Mapping[Effect, str] = {
     "crash": "would crash",
     "stuck": "would be stuck",
-    "misdelivered": "would misdeliver an answer or result",
+    "misdelivered": "would mix up answers or results",
     "lost": "would lose data",
     "repeated": "would repeat work",
     "skipped": "would skip work",
@@ -99,9 +99,9 @@ def outcome(finding: Finding) -> str:
     """Such as "would crash", or "2 would crash, 1 may skip work"."""
     effects = Counter((hit.effect, hit.certain) for hit in finding.threads)
     parts = []
-    for effect, certain in sorted(effects, key=lambda pair: (EFFECTS.index(pair[0]), not pair[1])):
-        words = OUTCOMES[effect] if certain else OUTCOMES[effect].replace("would", "may")
-        parts.append(words if len(effects) == 1 else f"{effects[effect, certain]:,} {words}")
+    for kind, certain in sorted(effects, key=lambda pair: (EFFECTS.index(pair[0]), not pair[1])):
+        words = OUTCOMES[kind] if certain else OUTCOMES[kind].replace("would", "may")
+        parts.append(words if len(effects) == 1 else f"{effects[kind, certain]:,} {words}")
     return ", ".join(parts)
 
 
@@ -111,37 +111,45 @@ def longest_idle(finding: Finding, now: datetime) -> str:
 
 
 def who(finding: Finding, now: datetime) -> str:
-    """How many threads, in what state and how old."""
-    if not finding.threads:
-        return ""
-    total, states = len(finding.threads), {hit.state for hit in finding.threads}
-    if len(states) == 1:
-        sentence = counted(total, f"{states.pop()} thread")
-    else:
-        sentence = f"{total:,} threads ({tally(finding)})"
+    """Such as "10 paused, 2 failed, the oldest idle for 9 days (10 block)"."""
+    words, total = tally(finding), len(finding.threads)
     if idle := longest_idle(finding, now):
-        sentence += f", idle for {idle}" if total == 1 else f", the oldest idle for {idle}"
+        words += f", idle for {idle}" if total == 1 else f", the oldest idle for {idle}"
     blocking = sum(hit.blocks for hit in finding.threads)
     if 0 < blocking < total:
-        sentence += f"; {blocking:,} of them {'blocks' if blocking == 1 else 'block'}"
-    return f"{sentence}."
+        words += f" ({blocking:,} {'blocks' if blocking == 1 else 'block'})"
+    return words
 
 
-def harm(finding: Finding, now: datetime) -> str:
-    """Who is hit, and what would happen to them."""
+def effect(finding: Finding) -> str:
+    """What would happen to its threads, and whether waiting helps."""
     consequence = finding.consequence
     if finding.threads and not consequence:
-        consequence = f"Effect: {outcome(finding)}."
-    return " ".join(filter(None, (who(finding, now), consequence)))
+        consequence = f"{outcome(finding).capitalize()}."
+    return f"{consequence} {finding.waiting}".strip()
 
 
-def first_threads(report: Report, finding: Finding, limit: int) -> list[Hit]:
-    """Those to name: the ones that block, oldest first."""
-    if not report.show_ids:
-        return []
-    return heapq.nsmallest(
+def remedy(report: Report) -> str:
+    """How far `lgcompat fix` gets with what blocks."""
+    errors = [finding for finding in report.findings if finding.level == "error"]
+    if not (mended := sum(bool(finding.patch) for finding in errors)):
+        return ""
+    if mended < len(errors):
+        return f"Run `lgcompat fix` to mend {mended:,} of these {len(errors):,} errors."
+    return "Run `lgcompat fix`: it keeps this change and makes it safe."
+
+
+def threads(report: Report, finding: Finding, limit: int, name: Callable[[Hit], str]) -> str:
+    """`who`, and the first few by name if ids may be shown: those that block, oldest first."""
+    words = who(finding, report.at)
+    if not report.show_ids or not finding.threads:
+        return words
+    first = heapq.nsmallest(
         limit, finding.threads, key=lambda hit: (not hit.blocks, hit.updated or report.at, hit.id)
     )
+    left = len(finding.threads) - len(first)
+    more = f" and {left:,} more (`lgcompat check --format json` lists all)" if left else ""
+    return f"{words}: {', '.join(map(name, first))}{more}"
 
 
 def acceptance(accepted: Acceptance) -> str:
@@ -162,7 +170,7 @@ def provenance(report: Report) -> Iterator[str]:
     yield f"{compared}, for the {noun} {graphs}." if graphs else f"{compared}."
     for scan in report.scans:
         yield _looked(scan, report.show_ids)
-    if not report.scans:
+    if not report.scans and not report.unknowns:
         yield "No deployment was asked."
 
 
