@@ -80,7 +80,8 @@ def either(when: Guard, then: Value, otherwise: Value) -> Value:
         return otherwise
     if when is ALWAYS or then is otherwise:
         return then
-    if isinstance(then, Const | External) and repr(then) == repr(otherwise):
+    # By repr, because 1 == True. That of any other value would print whole modules.
+    if isinstance(then, Const | External) and then == otherwise and repr(then) == repr(otherwise):
         return then
     return Either(when, then, otherwise)
 
