@@ -21,7 +21,7 @@ def test_naming_another_teams_deployment_is_like_naming_none(world):
 
 
 def test_names_and_reasons_stay_text(world):
-    node = "a` @acme/all <img src=x> [b](http://b.test) **c** #1"
+    node = "a` @acme/all <img src=x> [b](//b.test) **c** #1"
     repo, threads = world.team(node=node)
     threads.pause(node)
     # LangGraph refuses a pipe in a node's name, but only when the new code runs.
