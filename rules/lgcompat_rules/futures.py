@@ -88,6 +88,11 @@ class Futures:
         return bool(self.missing or self.extra) or sure != self.head_must
 
     @cached_property
+    def decided_otherwise(self) -> bool:
+        """Tests that the thread's data does not settle are not the same on both sides."""
+        return self.base.open_tests != self.head.open_tests
+
+    @cached_property
     def surely_differ(self) -> bool:
         shared = self.base.must.keys() & self.head_must.keys()
         return (

@@ -69,6 +69,8 @@ def _waiting(concern: Concern, hits: Sequence[Hit], unchecked: bool, policy: Pol
     if blocking and all(hit.state == "finished" for hit in blocking):
         days = policy.threads.finished_within.days
         return f"Waiting clears it only once these conversations have been idle for {days} days."
+    if hits and not blocking:
+        return "New threads can be affected until you deploy." if inflow else ""
     if hits or unchecked:
         if inflow:
             return "Waiting may not clear it: the live code keeps bringing new threads there."

@@ -51,19 +51,30 @@ def is_scalar(value: Value) -> bool:
 def _reader(value: Value) -> Read | None:
     if isinstance(value, Sym):
         return value.read
-    if isinstance(value, Seq) and all(map(is_scalar, value.items)):
-        return lambda _: list(value.items)
+    if isinstance(value, Seq):
+        readers = [
+            _reader(item) for item in value.items if isinstance(item, Sym) or is_scalar(item)
+        ]
+        known = [reader for reader in readers if reader]
+        if len(known) < len(value.items):
+            return None
+        return lambda frame: data.attempt(_listed, *[reader(frame) for reader in known])
     plain = isinstance(value, Record) and not value.ref and value.rest is None
     if plain and isinstance(value, Record) and all(map(is_scalar, value.fields.values())):
         return lambda _: dict(value.fields)
     return (lambda _: value) if is_scalar(value) else None
 
 
+def _listed(*items: object) -> list[object]:
+    return list(items)
+
+
 def lift(what: object, work: Callable[..., object], *args: Value) -> Value:
     """`work` applied to the arguments: now if they are constants, or else for each thread."""
     result = unknown(what, *args)
     readers = [reader for arg in args if (reader := _reader(arg))]
-    syms = [arg for arg in args if isinstance(arg, Sym)]
+    parts = (part for arg in args for part in (arg.items if isinstance(arg, Seq) else (arg,)))
+    syms = [part for part in parts if isinstance(part, Sym)]
     cost = 1 + sum(sym.cost for sym in syms)
     if len(readers) < len(args) or cost > MAX_COST:
         return result

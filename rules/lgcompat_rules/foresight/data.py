@@ -163,6 +163,24 @@ OPERATIONS: Mapping[str, Callable[..., object]] = {
     "enumerate": lambda items, start=0: [list(entry) for entry in enumerate(items, start)],
     "concat": lambda *parts: [entry for part in parts for entry in part],
 }
+# Builtins that the reader leaves opaque, but that are plain to work out on plain data.
+BUILTINS: Mapping[str, Callable[..., object]] = {
+    "abs": abs,
+    "all": all,
+    "any": any,
+    "max": max,
+    "min": min,
+    "round": round,
+    "sorted": sorted,
+    "sum": sum,
+}
+
+
+def builtin(name: str, *args: object) -> object:
+    parts = (part for arg in args for part in (arg if isinstance(arg, list) else [arg]))
+    if any(kind(part) in ("object", "dict") for part in parts):  # keywords arrive as a dict
+        return Gap.UNMODELLED
+    return BUILTINS[name](*args)
 
 
 def operate(name: str, *args: object) -> object:

@@ -42,6 +42,7 @@ from lgcompat_rules.foresight.values import (
     options,
     origin,
     record,
+    sources,
     stored,
     unknown,
 )
@@ -219,8 +220,7 @@ class _Graph(Supersteps):
                     run.returns.append((unknown("library"), ()))
                 else:
                     run.of(router.body, node_input(state | writes, self.plan, node, router.input))
-                for failure in _failures(run):
-                    own.fail((), failure)
+                _note(run, own)
                 chosen = [way for v, _ in run.returns for way in routes(v, router, shape, run)]
                 chosen = list({frozenset(way): way for way in chosen}.values())
                 ways = [(*way, *more) for way in ways for more in chosen]
@@ -310,9 +310,12 @@ def _alike(results: list[Outcome]) -> list[Outcome]:
     ]
 
 
-def _failures(run: Run) -> list[Failure]:
+def _note(run: Run, doings: Doings) -> None:
+    """What a node's or a router's run fails on, and what it leaves undecided."""
     raises = any(event.kind == "raise" and not event.guards for event in run.events)
-    return [*run.failures, Failure(RAISES)] if raises else run.failures
+    for failure in [*run.failures, Failure(RAISES)] if raises else run.failures:
+        doings.fail((), failure)
+    doings.open_tests.update(origin(test) for test in run.tests if sources(test))
 
 
 def _doings(script: Script, run: Run, inner: Mapping[int, Forecast]) -> Doings:
@@ -334,6 +337,5 @@ def _doings(script: Script, run: Run, inner: Mapping[int, Forecast]) -> Doings:
             doings.rank.setdefault(((), label), rank)
             if not event.guards:
                 doings.must[(), label] = 1
-    for failure in _failures(run):
-        doings.fail((), failure)
+    _note(run, doings)
     return doings

@@ -29,7 +29,7 @@ from lgcompat_rules.foresight.values import (
 
 MAX_STEPS = 50_000
 MAX_TURNS = 200  # of a loop that pauses; others need only a few to show what they do
-FEW_TURNS = 4
+FEW_TURNS = 6
 
 FICKLE: Path = ("outside",)  # the source of a clock's, a die's or a network's answer
 

@@ -40,6 +40,7 @@ class Doings:
     failures: dict[tuple[Nodes, Failure], Failure] = field(default_factory=dict)
     sees: set[tuple[Nodes, str]] = field(default_factory=set)  # a key as stored, or as absent
     updates: set[tuple[Nodes, str]] = field(default_factory=set)  # a key that is still as stored
+    open_tests: set[int] = field(default_factory=set)  # the origins of those left undecided
     whole: bool = True  # false when a budget ran out
 
     def add(self, other: Doings, sure: bool, within: Nodes = (), rank: Rank = ()) -> None:
@@ -52,6 +53,7 @@ class Doings:
             self.fail((*within, *nodes), failure)
         self.sees.update(((*within, *nodes), key) for nodes, key in other.sees)
         self.updates.update(((*within, *nodes), key) for nodes, key in other.updates)
+        self.open_tests |= other.open_tests
         self.whole &= other.whole
 
     def fail(self, nodes: Nodes, failure: Failure) -> None:

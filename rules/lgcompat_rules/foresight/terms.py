@@ -60,6 +60,8 @@ class Terms(Access):
                 return self.attribute(self.value(of, scope), name, term.place)
             case Method(of, name, args):
                 return self.method(self.value(of, scope), name, self.all(args, scope), term.place)
+            case Opaque(what, args) if what in data.BUILTINS:
+                return self._spread(what, self.all(args, scope))
             case Opaque(what, args):
                 return unknown(what, *self.all(args, scope))
             case Op("and" | "or"):
@@ -138,6 +140,10 @@ class Terms(Access):
                 return self._merge(args)
             case "concat" | "+", _ if any(isinstance(arg, Seq) for arg in args):
                 return self._concat(name, args)
+            case "any" | "all", [Seq(items)] if None not in (truths := set(map(self.truth, items))):
+                return True in truths if name == "any" else False not in truths
+            case _ if name in data.BUILTINS:
+                return lift(name, partial(data.builtin, name), *args)
         return self._plain(name, args)
 
     def _plain(self, name: str, args: Sequence[Value]) -> Value:

@@ -50,6 +50,7 @@ class Sym:
 class Seq:
     items: tuple[Value, ...]
     origin: int
+    sources: frozenset[Path]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,7 +81,7 @@ def origin(value: Value) -> int:
 def sources(value: Value) -> frozenset[Path]:
     if isinstance(value, Either):
         return frozenset().union(*map(sources, value.options))
-    return value.sources if isinstance(value, Sym) else frozenset()
+    return value.sources if isinstance(value, Sym | Seq) else frozenset()
 
 
 def unknown(what: object, *args: Value, kind: str = "") -> Sym:
@@ -95,7 +96,8 @@ def stored(path: Path, read: Read | None = None, *, at: object = (), loose: bool
 
 def seq(items: Iterable[Value]) -> Seq:
     held = tuple(items)
-    return Seq(held, hash(("seq", *map(origin, held))))
+    derived = frozenset().union(*map(sources, held))
+    return Seq(held, hash(("seq", *map(origin, held))), derived)
 
 
 def record(

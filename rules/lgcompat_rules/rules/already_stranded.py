@@ -15,7 +15,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         yield Change(
             subject=transition.graph,
             message=f"Threads of {quoted(transition.graph)} wait at nodes that were already gone.",
-            consequence="Resuming them does nothing, with or without this change.",
+            consequence="Resuming such a thread does nothing, with or without this change.",
             fix="Bring those nodes back to revive them, or delete the threads.",
             judge=partial(_judge, transition),
             may_block=False,

@@ -29,8 +29,8 @@ def changes(transition: Transition) -> Iterator[Change]:
             yield Change(
                 subject=routine.subject,
                 message=f"An `interrupt()` in {routine.title} now expects another form of answer.",
-                consequence="An answer in the old form, stored or still to come, would crash them "
-                "or be misread.",
+                consequence="An answer in the old form, stored or still to come, would crash "
+                "its thread or be misread.",
                 fix="Accept both forms until the threads that were asked in the old way have gone.",
                 judge=partial(_judge, routine, changed),
                 place=routine.place(changed),

@@ -36,7 +36,8 @@ def changes(transition: Transition) -> Iterator[Change]:
     yield Change(
         subject=subject,
         message=message,
-        consequence="They would pause at the breakpoint again on every resume, for ever.",
+        consequence="A thread that still stores a name that is gone would pause there on every "
+        "resume, for ever.",
         fix=fix,
         judge=partial(_judge, transition),
         place=next(

@@ -57,8 +57,8 @@ def _change(
     return Change(
         subject=routine.subject,
         message=message,
-        consequence="Saved work is matched by position, so theirs would be done again, or handed "
-        "to the wrong call.",
+        consequence="Saved work is matched by position, so it would be done again, or handed to "
+        "the wrong call.",
         fix=fix,
         judge=routine.judge("task", "subgraph", "result"),
         place=routine.place(first or after),

@@ -53,7 +53,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         yield Change(
             subject=name,
             message=message,
-            consequence="What they hold there would be lost, doubled, or crash the next update.",
+            consequence="A value held there would be lost or doubled, or crash the next update.",
             fix=f"Keep {quoted(name)} as it was, and put the new kind of value under a new key.",
             judge=partial(_judge, transition, before, after),
             place=after.place,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.finding import Effect, quoted
 from lgcompat_rules.foresight.data import is_empty
 from lgcompat_rules.foresight.given import SAVED, held, pending_writes
 from lgcompat_rules.foresight.values import ABSENT
@@ -23,17 +23,16 @@ def changes(transition: Transition) -> Iterator[Change]:
     for ref, keys in holders(base).items():
         before, after = base.classes[ref], head.classes.get(ref)
         successor = after or _successor(before, base.classes, head.classes)
-        how = _difference(before, after) if after else "can no longer be imported from there"
+        how = _difference(before, after) if after else _whereabouts(before, successor)
         if not how:
             continue
         module = ref.partition(":")[0]
-        hint = f" (now {quoted(successor.ref)}?)" if successor and not after else ""
         stored = keys - {EXCHANGED} | ({START, SAVED} if base.shape.kind == "entrypoint" else set())
         yield Change(
             subject=before.name,
-            message=f"The stored class {quoted(before.name)} of {quoted(module)} {how}{hint}.",
-            consequence="They hold such an object, which would load as plain data, or with a part "
-            "missing, and then crash the code that uses it.",
+            message=f"{quoted(ref.replace(':', '.'))}, which threads store, {how}.",
+            consequence="A stored object would load as plain data, or with a part missing, and "
+            "nothing would be logged.",
             fix="Keep old members and fields, and give new fields a default."
             if after
             else f"Keep {quoted(before.name)} importable from {quoted(module)}, as an alias.",
@@ -51,6 +50,14 @@ def _successor(gone: Class, base: Classes, head: Classes) -> Class | None:
     named = (known for known in new if known.name == gone.name)
     alike = (known for known in new if _members(known) == _members(gone))
     return next(named, None) or next(alike, None)
+
+
+def _whereabouts(gone: Class, successor: Class | None) -> str:
+    if successor is None:
+        return "is gone"
+    if successor.name == gone.name:
+        return f"has moved to {quoted(successor.ref.partition(':')[0])}"
+    return f"is gone (renamed to {quoted(successor.name)}?)"
 
 
 def _members(known: Class) -> list[object]:
@@ -93,9 +100,21 @@ def _judge(
                 reviver = successor if named is False else after
                 whole = None if data is HIDDEN else _survives(data, reviver, named, transition)
                 if not whole:
-                    yield Harm("lost", certain=whole is False and named is not None)
+                    plain = reviver is None and before.kind != "enum"
+                    crashes = plain and _has_attribute_read(transition, keys, situation)
+                    effect: Effect = "crash" if crashes else "lost"
+                    yield Harm(effect, certain=whole is False and named is not None)
     if situation.may_be_within(transition):
         yield Harm("lost", certain=False)
+
+
+def _has_attribute_read(transition: Transition, keys: set[str], situation: Situation) -> bool:
+    """Whether code that is still to run treats what these keys hold as an object."""
+    head, here = transition.head, (position for position, _ in situation.at(transition))
+    due = {work.node for position in here for work in position.works if work.open} or {START}
+    scripts = (head.scripts[node] for node in due | head.ahead(due) if node in head.scripts)
+    paths = (path for script in scripts for path in script.reads)
+    return any(len(p) > 2 and p[1] in keys and str(p[-1]).startswith(".") for p in paths)
 
 
 def _places(

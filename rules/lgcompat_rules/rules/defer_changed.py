@@ -22,7 +22,8 @@ def changes(transition: Transition) -> Iterator[Change]:
         yield Change(
             subject=node.name,
             message=f"{name} is {'now' if node.defer else 'no longer'} deferred.",
-            consequence="Their trigger for it is stored in a form that the new code misreads.",
+            consequence="A thread stores its trigger for that node in a form that the new code "
+            "misreads.",
             fix=f"Keep {name} as it was, and give the changed node a new name.",
             judge=partial(_judge, transition, node.name, node.defer, joined),
             place=node.place,

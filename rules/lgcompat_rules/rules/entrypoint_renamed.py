@@ -16,7 +16,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         yield Change(
             subject=old,
             message=f"The entrypoint {quoted(old)} is now named {quoted(new)}.",
-            consequence="They would start again from nothing, repeating their tasks and "
+            consequence="An open run would start again from nothing and repeat its tasks and "
             "questions, or crash.",
             fix=f"Keep the function's name, and add {quoted(f'{new} = {old}')} below it.",
             judge=partial(_judge, transition),

@@ -17,7 +17,7 @@ def removal(graph: Graph, added: Mapping[str, Graph]) -> Change:
     return Change(
         subject=graph.id,
         message=f"The graph {name} is gone{hint}.",
-        consequence="They could be neither loaded nor resumed.",
+        consequence="Its threads could be neither loaded nor resumed.",
         fix=f"Keep {name} as a legacy entry until its threads are no longer needed.",
         judge=lambda _: [Harm("crash")],
         place=successor.place if successor else None,

@@ -32,8 +32,8 @@ def changes(transition: Transition) -> Iterator[Change]:
             message=f"The `interrupt()` calls in {routine.title} no longer come in the same order."
             if displaced or shuffled
             else f"The `interrupt()` calls in {routine.title} now depend on other conditions.",
-            consequence="Answers are matched by position, so theirs would reach the wrong "
-            "question, or none.",
+            consequence="Answers are matched by position, so one would reach the wrong question, "
+            "or none.",
             fix="Keep the existing calls and their order. Ask new questions after them, or in a "
             "new node.",
             judge=routine.judge("interrupt"),

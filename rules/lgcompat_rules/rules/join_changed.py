@@ -28,8 +28,8 @@ def changes(transition: Transition) -> Iterator[Change]:
         yield Change(
             subject=node,
             message=f"{name} now waits for {_sources(after)}; it waited for {_sources(before)}.",
-            consequence=f"They would lose count of the branches that have reached {name}, so it "
-            "would never run, or would ask again what they have answered.",
+            consequence=f"A thread would lose count of the branches that have reached {name}, "
+            "and never run it, or be asked again what it has answered.",
             fix="Keep the sources in their old order." if reordered and now == node else fix,
             judge=partial(_judge, transition, node),
             place=(after[0] if after else head.shape.nodes[now]).place,

@@ -31,7 +31,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             message=f"{reader} now expects {name} in a form that older threads may not hold."
             if reshaped
             else f"{reader} now needs {name}, which older threads may not hold.",
-            consequence=f"They would crash on reading {name}.",
+            consequence=f"Such a thread would crash on reading {name}.",
             fix=f"Accept the old form of {name} too, or keep the new form under a new key."
             if reshaped
             else f"Read it with `.get()`, and say what a thread without {name} should do.",

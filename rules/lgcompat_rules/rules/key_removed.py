@@ -41,7 +41,7 @@ def _change(transition: Transition, key: Key, conditional: bool) -> Change:
     return Change(
         subject=key.name,
         message=message + transition.blame_upgrade(base.shape.kind == "agent"),
-        consequence="They hold a value there, which they would lose with no error.",
+        consequence="A thread that holds a value there would lose it, with no error.",
         fix=fix,
         judge=partial(_judge, transition, key, not (conditional or doubts), minor, read),
         place=(successor or state or head.shape).place,
@@ -50,7 +50,7 @@ def _change(transition: Transition, key: Key, conditional: bool) -> Change:
         ),
         replacement=successor.name if successor else "",
         steps=(
-            f"Stop writing {name}, but keep it declared.",
+            f"Merge this with {name} still declared, and nothing writing it.",
             "Wait for the threads that hold it to finish.",
             f"Remove {name}.",
         ),

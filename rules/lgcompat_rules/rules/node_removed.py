@@ -26,7 +26,7 @@ def _change(transition: Transition, node: Node, now: Node | None) -> Change:
     successor = head.shape.nodes.get(transition.renames.get(node.name, ""))
     conditional = now is not None and now.label == node.label
     doubts = transition.new_doubts("nodes") if transition.doubts("nodes") else []
-    fix = f"Keep {name} and its outgoing edges, and send no new threads there."
+    fix = f"Keep {name} and its outgoing edges, with no edge leading to it."
     if conditional:
         message = f"{name} is now added only under a condition that depends on the run."
         fix = f"Add {name} always, and put the condition on the edges that lead to it."
@@ -35,9 +35,13 @@ def _change(transition: Transition, node: Node, now: Node | None) -> Change:
         fix = "Name nodes with plain strings or a `StrEnum`, never with a `(str, Enum)` member."
     elif successor is not None:
         message = f"{name} is gone (renamed to {quoted(successor.name)}?)."
-        fix = f"Keep {name} and its outgoing edges beside {quoted(successor.name)}."
+        fix = (
+            f"Keep {name} and its outgoing edges, and send new threads to {quoted(successor.name)}."
+        )
     else:
         message = f"{name} is gone."
+    if base.shape.kind == "agent" and not conditional:
+        fix = _for_agent(node)
     if doubts:
         message += f" It may still be added where {doubts[0].reason}."
     bypassed = now is None and successor is None and any(n[0] == node.name for n, _ in base.deeds)
@@ -55,13 +59,20 @@ def _change(transition: Transition, node: Node, now: Node | None) -> Change:
         ),
         replacement=successor.name if successor else "",
         steps=(
-            f"Keep {name} with its outgoing edges, and route new threads past it.",
+            "Merge this with the safe edit, and deploy it.",
             f"Wait until no thread is at {name}.",
-            f"Remove {name}.",
+            f"Remove {name} in a later pull request.",
         ),
         inflow=node.name in base.reachable,
         doubt=bool(doubts),
     )
+
+
+def _for_agent(node: Node) -> str:
+    """A prebuilt agent names its own nodes: `<middleware>.<hook>`, or whatever its library does."""
+    if middleware := node.name.rpartition(".")[0]:
+        return f"Keep the middleware, with the name {quoted(middleware)}, while threads wait there."
+    return "Keep the old agent under its graph id, and serve the new one under a new id."
 
 
 def _judge(

@@ -32,8 +32,8 @@ def changes(transition: Transition) -> Iterator[Change]:
             yield Change(
                 subject=routine.subject,
                 message=f"{routine.title} now {_ACTS[step.kind]} outside a task: {chain}.",
-                consequence="Each resume runs that again, and a different result can take them "
-                "down another path from the one that they were on.",
+                consequence="Each resume runs that again, and a different result can take a "
+                "thread down another path than the one it was on.",
                 fix="Move the call into a `@task`, placed after the calls that threads have saved.",
                 judge=partial(_judge, routine),
                 place=step.place,

@@ -7,7 +7,7 @@ from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight.plan import Deed, Plan
 from lgcompat_rules.foresight.position import Position
-from lgcompat_rules.foresight.script import Guards, state_keys
+from lgcompat_rules.foresight.script import Guards, Script, state_keys
 from lgcompat_rules.foresight.values import ANSWER, origin, sources
 from lgcompat_rules.futures import Futures
 from lgcompat_rules.shape import START
@@ -30,15 +30,16 @@ def changes(transition: Transition) -> Iterator[Change]:
     # In another order, a node may read a key before the node that writes it has run.
     read = state_keys(frozenset(path for s in head.scripts.values() for path in s.reads))
     unwritten = frozenset(k for k in read & head.writers.keys() if k != "messages" and may_block)
+    retested = [a for a, b in decided if _tests(base.scripts[a]) != _tests(head.scripts[b])]
     routers = head.scripts[new].routers
     edges = (edge.place for edge in head.shape.edges if edge.source == new and rewired)
     yield Change(
         subject=old,
         message=_message(transition, changed, rewired=bool(rewired)),
-        consequence="They would go on by a different route from the one that they started on.",
-        fix="If they should keep the old route, stamp a `flow_version` in the first node and "
+        consequence="A thread under way would go on by another route than the one it started on.",
+        fix="To keep the old route for it, stamp a `flow_version` in the first node and "
         "branch on it, taking a missing stamp as the old version.",
-        judge=partial(_judge, transition),
+        judge=partial(_judge, transition, retested),
         place=routers[0].place if routers else next(edges, head.scripts[new].node.place),
         needs=Needs(
             finished=True,
@@ -112,6 +113,10 @@ def _reorders(transition: Transition, old: str, new: str) -> bool:
     return joined or after != base.ahead([old]) & set(origins.values())
 
 
+def _tests(script: Script) -> set[int]:
+    return {origin(test) for run in (script.run, *script.router_runs) for test in run.tests}
+
+
 def _on_state(guards: Guards) -> frozenset[Hashable]:
     return frozenset((origin(test), truth) for test, truth in guards if sources(test))
 
@@ -166,7 +171,7 @@ def _tests_answers(plan: Plan, node: str) -> bool:
     return any(path[0] == ANSWER for test in plan.scripts[node].run.tests for path in sources(test))
 
 
-def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
+def _judge(transition: Transition, retested: list[str], situation: Situation) -> Iterator[Harm]:
     for position, _ in situation.at(transition):
         if not position.shown:
             yield Harm("skipped", certain=False)
@@ -177,8 +182,10 @@ def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
     for _, failure in futures.failures:
         if failure.path[0] != ANSWER and not failure.hidden:
             yield Harm("crash", certain=failure.sure)
+    deciding = any(((*transition.path, node), "") in futures.base.may for node in retested)
+    may_differ = futures.may_differ or (deciding and futures.decided_otherwise)
     # A finished thread's next turn is a new run, so only a sure difference is worth a mention.
-    if futures.surely_differ or (futures.may_differ and not situation.position.finished):
+    if futures.surely_differ or (may_differ and not situation.position.finished):
         yield Harm("rerouted", certain=futures.surely_differ)
     if situation.may_be_within(transition) and not situation.position.finished:
         yield Harm("rerouted", certain=False)

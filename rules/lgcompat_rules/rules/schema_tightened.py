@@ -150,7 +150,7 @@ def _change(
     return Change(
         subject=subject,
         message=f"{name} in {quoted(after.schema.name)} {how}.",
-        consequence="What they hold would fail the new schema, so they would crash on resuming.",
+        consequence="A thread whose state fails the new schema would crash on resuming.",
         fix=f"Give {name} a default."
         if required
         else f"Keep accepting the old values of {name}, and check new ones where they are written.",
@@ -170,7 +170,7 @@ def _validated(transition: Transition, schema: Class) -> Change:
     return Change(
         subject=schema.name,
         message=f"{quoted(schema.name)} has a new validator, which lgcompat cannot run.",
-        consequence="If what they hold fails it, they would crash on resuming.",
+        consequence="A thread whose state fails it would crash on resuming.",
         fix="Check new values in the node that writes them, or accept this finding.",
         judge=judge,
         place=schema.place,

@@ -30,7 +30,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             yield Change(
                 subject=node,
                 message=f"{quoted(node)} now reads {field} from the payload of its `Send`.",
-                consequence="Their payloads were stored in the old form, so they would crash.",
+                consequence="A thread that stores a payload in the old form would crash.",
                 fix=f"Have {quoted(node)} accept the old form of its payload too.",
                 judge=partial(_judge, transition, node),
                 place=head.run.reads.get(new[0]) or head.node.place,

@@ -34,7 +34,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         yield Change(
             subject=tool,
             message=message,
-            consequence="The call that they have open would not run, even if it is approved.",
+            consequence="An open call to it would not run, even if it is approved.",
             fix=fix,
             judge=partial(_judge, transition, tool, node, missing, not doubted),
             place=(now or transition.head.shape).place,

@@ -16,7 +16,7 @@ from lgcompat_rules.thread import HIDDEN, Needs
 from lgcompat_rules.tool_calls import needs_for_calls, open_calls
 from lgcompat_rules.transition import Transition
 
-_CONSEQUENCE = "They depend on that part, and lgcompat cannot tell whether they would be harmed."
+_CONSEQUENCE = "Harm to a thread that depends on that part can be neither shown nor ruled out."
 
 
 def changes(transition: Transition) -> Iterator[Change]:
