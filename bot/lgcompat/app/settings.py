@@ -93,7 +93,7 @@ class Settings:
         found = {self.variables.webhook_secret, make_url(self.variables.database_url).password}
         for deployment in self.deployments:
             password = urlsplit(deployment.url).password or ""
-            found |= {password, unquote(password), deployment.api_key}
+            found |= {password, unquote(password), deployment.api_key, deployment.traces_key}
             found |= set(deployment.headers.values())
         return {secret for secret in found if secret}
 

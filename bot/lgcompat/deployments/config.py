@@ -12,7 +12,9 @@ from lgcompat.errors import Refusal
 PREFIX = "LGCOMPAT_DEPLOYMENT_"
 UNNAMED = "default"
 
-_VARIABLE = re.compile(rf"{PREFIX}(?:(\w+?)_)??(URL|API_KEY|HEADERS|REPOS)")
+_VARIABLE = re.compile(
+    rf"{PREFIX}(?:(\w+?)_)??(URL|API_KEY|HEADERS|REPOS|TRACES_KEY|TRACES_ENDPOINT)"
+)
 _NAMED_URL = re.compile(r"([\w-]+)=(.*)", re.DOTALL)
 # SQLAlchemy adds the driver to the scheme, as in postgresql+psycopg://.
 _URL = re.compile(r"(?:jdbc:)?([a-z][a-z0-9]*)(?:\+\w+)?://(.+)", re.IGNORECASE)
@@ -40,7 +42,10 @@ def configured(environ: Mapping[str, str], urls: Sequence[str] = ()) -> list[Dep
         if match := _VARIABLE.fullmatch(variable):
             settings[(match[1] or UNNAMED).lower()][match[2]] = _unquoted(value)
         elif variable.startswith(PREFIX):
-            problems.append(f"{variable} must end in _URL, _API_KEY, _HEADERS or _REPOS.")
+            problems.append(
+                f"{variable} must end in _URL, _API_KEY, _HEADERS, _REPOS, _TRACES_KEY or"
+                " _TRACES_ENDPOINT."
+            )
 
     given: set[str] = set()
     for argument in map(_unquoted, urls):
@@ -90,6 +95,8 @@ def _deployment(name: str, values: Mapping[str, str]) -> Deployment:
         api_key,
         _headers(name, values.get("HEADERS", "")),
         _repos(name, values.get("REPOS", "")),
+        values.get("TRACES_KEY", ""),
+        values.get("TRACES_ENDPOINT", ""),
     )
 
 

@@ -18,6 +18,14 @@ class Deployment:
     api_key: str | None = field(default=None, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     repos: frozenset[str] = frozenset()  # "owner/name" or "owner/*", in lower case
+    traces_key: str = field(default="", repr=False)  # for LangSmith
+    traces_endpoint: str = field(default="", repr=False)  # "" for LangSmith's own
+
+
+@dataclass(frozen=True)
+class Join:
+    channel: str  # "join:a+b:c"
+    deferred: frozenset[str]  # the deferred nodes of its graph or subgraph
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,8 @@ class Query:
     # By graph id, the nodes of each base graph that has no parallel work and no subgraph or
     # `@task`. A thread paused in one has a single task, which a search alone can name.
     sequential: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # By graph id, the joins of each base graph and of its subgraphs.
+    joins: Mapping[str, frozenset[Join]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

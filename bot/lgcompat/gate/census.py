@@ -33,6 +33,22 @@ async def _give_time_to_move() -> None:
     await asyncio.sleep(SECOND_LOOK_SECONDS)
 
 
+async def prove_sight(store: Store, wanted: DeploymentPolicy, seen: int) -> None:
+    """Credentials that are limited to their own threads see an empty deployment."""
+    advice = "Check that the credentials can see every user's threads"
+    if seen < wanted.min_threads:
+        count = await store.count(wanted.min_threads)
+        if count < wanted.min_threads:
+            raise Refusal(
+                f"It shows {count:,} threads, and `min_threads` is {wanted.min_threads:,}. "
+                f"{advice}, or lower `min_threads` for it in the policy."
+            )
+    if wanted.canary:
+        found = store.threads(Query(Needs(), frozenset({wanted.canary})))
+        if not [thread async for batch in found for thread in batch]:
+            raise Refusal(f"It does not show the canary thread. {advice}.")
+
+
 class Census:
     def __init__(
         self, deployment: Deployment, sides: Sides, policy: Policy, options: Options
@@ -65,7 +81,7 @@ class Census:
                     self.scan, kind=store.kind, address=store.address, studio_link=link
                 )
                 await self._judge_all(store)
-                await self._prove_sight(store, wanted)
+                await prove_sight(store, wanted, self._judged)
                 await self._compare_with_served(store)
         except Refusal as refusal:
             self.scan = replace(self.scan, failure=str(refusal))
@@ -144,21 +160,6 @@ class Census:
         name = self.deployment.name
         hit = Hit(thread.id, thread.state, harm.effect, harm.certain, blocks, name, thread.updated)
         self.hits[concern].append(hit)
-
-    async def _prove_sight(self, store: Store, wanted: DeploymentPolicy) -> None:
-        """Credentials that are limited to their own threads see an empty deployment."""
-        advice = "Check that the credentials can see every user's threads"
-        if self._judged < wanted.min_threads:
-            count = await store.count(wanted.min_threads)
-            if count < wanted.min_threads:
-                raise Refusal(
-                    f"It shows {count:,} threads, and `min_threads` is {wanted.min_threads:,}. "
-                    f"{advice}, or lower `min_threads` for it in the policy."
-                )
-        if wanted.canary:
-            found = store.threads(Query(Needs(), frozenset({wanted.canary})))
-            if not [thread async for batch in found for thread in batch]:
-                raise Refusal(f"It does not show the canary thread. {advice}.")
 
     async def _compare_with_served(self, store: Store) -> None:
         for id, survey in self._surveys.items():

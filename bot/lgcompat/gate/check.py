@@ -71,7 +71,7 @@ async def _judged(
     policy: Policy,
     options: Options,
 ) -> Report:
-    asked, missing = _chosen(deployments, policy, options)
+    asked, missing = chosen(deployments, policy, options)
     wishes = [*(wanted for _, wanted in asked), *(policy.deployments[name] for name in missing)]
     refs = dict.fromkeys(wanted.deployed for wanted in wishes or [DeploymentPolicy()])
     sides = {ref: await _sides(comparison, ref, policy, options) for ref in refs}
@@ -110,7 +110,7 @@ async def _judged(
     return await with_lifecycle(report, comparison, tip, lives, policy, options)
 
 
-def _chosen(
+def chosen(
     deployments: Sequence[Deployment], policy: Policy, options: Options
 ) -> tuple[list[tuple[Deployment, DeploymentPolicy]], list[str]]:
     """The deployments to ask, and those that the policy names but that are not given."""

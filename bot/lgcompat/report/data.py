@@ -30,13 +30,13 @@ def as_json(report: Report) -> str:
             "ids_shown": report.show_ids,
             "unknowns": report.unknowns,
             "notes": report.notes,
-            "deployments": [_scan(scan, report.show_ids) for scan in report.scans],
+            "deployments": [scan_fields(scan, report.show_ids) for scan in report.scans],
             "findings": [_finding(finding, report.show_ids) for finding in report.findings],
         }
     )
 
 
-def _scan(scan: Scan, show_address: bool) -> dict[str, object]:
+def scan_fields(scan: Scan, show_address: bool) -> dict[str, object]:
     return {
         "name": scan.deployment,
         "kind": scan.kind,

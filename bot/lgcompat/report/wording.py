@@ -169,12 +169,12 @@ def provenance(report: Report) -> Iterator[str]:
     noun = "graph" if len(report.graphs) == 1 else "graphs"
     yield f"{compared}, for the {noun} {graphs}." if graphs else f"{compared}."
     for scan in report.scans:
-        yield _looked(scan, report.show_ids)
+        yield looked(scan, report.show_ids)
     if not report.scans and not report.unknowns:
         yield "No deployment was asked."
 
 
-def _looked(scan: Scan, show_address: bool) -> str:
+def looked(scan: Scan, show_address: bool) -> str:
     address = quoted(scan.address) if show_address and scan.address else ""
     details = ", ".join(filter(None, (scan.kind, address)))
     where = f"{quoted(scan.deployment)} ({details})" if details else quoted(scan.deployment)
