@@ -180,6 +180,8 @@ class Access:
             # A table looked up by something unknown still gives one of its entries.
             table = of.fields.values() if of.rest is None and of.path is None else ()
             return either(table, limit=64) if table else unknown("item", of, key)
+        if of.ref and isinstance(key, int) and 0 <= key < len(of.fields):
+            return list(of.fields.values())[key]  # a named tuple
         if key not in of.fields and of.rest is not None:
             return self.item(of.rest, key, place)
         value = self._field(of, key)
@@ -265,4 +267,6 @@ class Access:
         if isinstance(of, Sym) and of.path is not None:
             self.reads.setdefault((*of.path, f".{name}"), place)
             self.checked(result, (*of.path, f".{name}"), place)
+        elif isinstance(result, Sym) and name != "get":
+            result = replace(result, made_of=(of, *args))
         return result

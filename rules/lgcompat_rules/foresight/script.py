@@ -41,7 +41,7 @@ def label(event: Event) -> str:
     """Tells one question or side effect from another, wherever its code has moved."""
     match event.step:
         case ir.Ask():
-            return f"ask {wording(event.value)}"
+            return f"ask {wording(event.value, 8, through=True)}"
         case ir.Outside(name=name, kind="effect" | "network"):
             return f"{name} {wording(event.value)}"
         case ir.Unfollowed():

@@ -63,7 +63,8 @@ class Terms(Access):
             case Opaque(what, args) if what in data.BUILTINS:
                 return self._spread(what, self.all(args, scope))
             case Opaque(what, args):
-                return unknown(what, *self.all(args, scope))
+                given = self.all(args, scope)
+                return replace(unknown(what, *given), made_of=tuple(given))
             case Op("and" | "or"):
                 return self._short_circuit(term.name == "or", term.args, scope)
             case Op("if", (test, then, otherwise)):
@@ -154,6 +155,8 @@ class Terms(Access):
             return result
         if name == "format" or (name == "+" and any(isinstance(a, str | Text) for a in args)):
             result = _text(result, args)
+        elif name == "%":
+            result = replace(result, made_of=tuple(args))
         parts = [arg for arg in args if isinstance(arg, Sym) and arg.path is not None]
         for part in parts:
             assert part.path is not None
@@ -197,7 +200,7 @@ class Terms(Access):
     def _merge(self, parts: Sequence[Value]) -> Value:
         fields: dict[Scalar, Value] = {}
         rest = None
-        for part in parts:
+        for part in map(self._as_mapping, parts):
             if self.kind(part) in ("list", "str", "none", *_NUMBERS):
                 self.fail(part, "|")
             known = [option for option in options(part) if isinstance(option, Record)]
@@ -211,6 +214,13 @@ class Terms(Access):
                     rest = extra if rest is None else unknown("merge", rest, extra)
         first = parts[0] if parts and isinstance(parts[0], Record) else record({})
         return record(fields, first.ref, rest, first.path)
+
+    def _as_mapping(self, value: Value) -> Value:
+        """`dict` and `update` take a list of pairs too."""
+        if not isinstance(value, Seq):
+            return value
+        pairs = (pair.items if isinstance(pair, Seq) else (pair, pair) for pair in value.items)
+        return self._dict([half for pair in pairs for half in pair])
 
     def _is_instance(self, value: Value, classes: Sequence[Value]) -> Value:
         if isinstance(value, Record | Seq) and self.kind(value) != "object":

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 from typing import Final
 
 from lgcompat_rules.schema import Scalar
@@ -44,6 +45,7 @@ class Sym:
     kind: str = ""  # "list", "dict", "str" and so on, if known
     loose: bool = False  # a stored dict may be an object by the time that code sees it
     cost: int = 1  # of `read`, in operations
+    made_of: tuple[Value, ...] = ()  # what a library was given, as by `json.dumps(question)`
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -130,17 +132,20 @@ def constant(data: object) -> Value:
     return data if isinstance(data, str | int | float | None) else unknown("unmodelled")
 
 
-def wording(value: Value, depth: int = 4) -> str:
-    """The text that the code itself puts into a value."""
+def wording(value: Value, depth: int = 4, *, through: bool = False) -> str:
+    """The text that the code itself puts into a value; with `through`, by way of libraries too."""
+    inner = partial(wording, depth=depth - 1, through=through)
     if isinstance(value, Seq) and depth:
-        return " ".join(filter(None, (wording(item, depth - 1) for item in value.items)))
+        return " ".join(filter(None, map(inner, value.items)))
     if isinstance(value, Record) and depth:
         fields = sorted(value.fields.items(), key=lambda entry: str(entry[0]))
-        return " ".join(f"{name}={wording(item, depth - 1)}" for name, item in fields)
+        return " ".join(f"{name}={inner(item)}" for name, item in fields)
     if isinstance(value, Either) and depth:
-        return "|".join(sorted({wording(option, depth - 1) for option in value.options}))
+        return "|".join(sorted(set(map(inner, value.options))))
     if isinstance(value, Text):
         return value.template
+    if isinstance(value, Sym) and through and depth:
+        return inner(seq(part for part in value.made_of if not isinstance(part, int | float)))
     return str(value) if isinstance(value, str | int | float) else ""
 
 
