@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lgcompat.cli import check, explain, graph, serve, setup
+from lgcompat.cli import check, explain, fix, graph, serve, setup
 from lgcompat.cli.failures import explained
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("check")(check.check)
+app.command("fix")(fix.fix)
 app.command("graph")(graph.graph)
 app.command("serve")(serve.serve)
 app.command("setup")(setup.setup)

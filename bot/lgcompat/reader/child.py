@@ -37,7 +37,7 @@ class _Reader:
     def read(
         self,
         listing: Mapping[str, File],
-        request: Request,
+        request: Any,
         fatal: Mapping[str, str],
         seconds: float,
     ) -> None:
@@ -47,7 +47,7 @@ class _Reader:
         files = Files(listing, self.fetch, self.blobs)
         sources = Sources(files, self.parsed, fatal, self.announce)
         try:
-            wire.send(self.outbox, "done", Session(sources, request).read())
+            wire.send(self.outbox, "done", _answer(sources, request))
         except Refusal as refusal:
             wire.send(self.outbox, "refused", str(refusal))
 
@@ -67,6 +67,12 @@ class _Reader:
 
     def announce(self, path: str) -> None:
         wire.send(self.outbox, "parsing", path)
+
+
+def _answer(sources: Sources, request: Any) -> object:
+    if isinstance(request, Request):
+        return Session(sources, request).read()
+    return request.carry_out(sources)  # an edit of `lgcompat fix`
 
 
 def _limit(kind: int, value: int) -> None:

@@ -29,6 +29,7 @@ class _Plain(pickle.Unpickler):
     """Builds plain data only. The worker parses hostile text, so the parent does not trust it."""
 
     _MODULES = ("body", "place", "schema", "shape")
+    _EDITS = "lgcompat.fixes.edits"
     _OTHERS = (
         ("datetime", "date"),
         ("builtins", "Ellipsis"),
@@ -38,7 +39,7 @@ class _Plain(pickle.Unpickler):
     )
 
     def find_class(self, module: str, name: str) -> Any:
-        vocabulary = module in (f"lgcompat_rules.{own}" for own in self._MODULES)
+        vocabulary = module in (*(f"lgcompat_rules.{own}" for own in self._MODULES), self._EDITS)
         if "." not in name and (vocabulary or (module, name) in self._OTHERS):
             found = super().find_class(module, name)
             if not vocabulary or getattr(found, "__module__", "") == module:

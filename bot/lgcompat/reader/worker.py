@@ -101,11 +101,17 @@ def _rest(worker: _Worker) -> None:
 
 async def read(revision: Revision, request: Request) -> Reading:
     """A graph past a limit comes back `Unread`. Raises `Refusal` if nothing could be read."""
+    reading: Reading = await ask(revision, request)
+    return reading
+
+
+async def ask(revision: Revision, request: object) -> Any:
+    """The worker's answer to a `Request`, or to an edit of `lgcompat fix`."""
     fatal: dict[str, str] = {}
     while True:
         worker = _take()
         try:
-            reading = await _converse(worker, revision, request, fatal)
+            answer = await _converse(worker, revision, request, fatal)
         except (EOFError, BrokenPipeError):
             with suppress(subprocess.TimeoutExpired):
                 await asyncio.to_thread(worker.process.wait, 5)
@@ -119,12 +125,12 @@ async def read(revision: Revision, request: Request) -> Reading:
             raise
         else:
             _rest(worker)
-            return reading
+            return answer
 
 
 async def _converse(
-    worker: _Worker, revision: Revision, request: Request, fatal: dict[str, str]
-) -> Reading:
+    worker: _Worker, revision: Revision, request: object, fatal: dict[str, str]
+) -> Any:
     left = limits.DEADLINE_SECONDS
     message: tuple[object, ...] = (dict(revision.files), request, fatal, left)
     while True:
@@ -139,8 +145,7 @@ async def _converse(
             ) from None
         left -= time.monotonic() - started
         if reply[0] == "done":
-            reading: Reading = reply[1]
-            return reading
+            return reply[1]
         if reply[0] == "refused":
             raise Refusal(reply[1])
         message = (await _fetch(revision, *reply[1:]),)

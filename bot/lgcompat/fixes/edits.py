@@ -1,0 +1,153 @@
+"""What the editor is asked to write. Plain data, since it runs in the reader's worker process.
+
+A place is in head unless its name says otherwise. A mark is the comment for what an edit keeps.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from lgcompat_rules.place import Place
+
+if TYPE_CHECKING:
+    from lgcompat.reader.python.source import Sources
+
+BASE = "//base/"  # the editor sees one revision: head, with base's files under this prefix
+
+
+@dataclass(frozen=True)
+class Edit:
+    files: frozenset[str]  # those that the graph is read from
+
+    def carry_out(self, sources: "Sources") -> dict[str, bytes]:
+        from lgcompat.fixes.editor import carry_out
+
+        return carry_out(sources, self)
+
+
+@dataclass(frozen=True)
+class Original:
+    """A node as one of the two sides adds it."""
+
+    name: str
+    function: str
+    place: Place
+    in_base: bool
+    routers: tuple[Place, ...]
+
+
+@dataclass(frozen=True)
+class KeepNode(Edit):
+    name: str
+    like: Original
+    mark: str
+    near: tuple[Place, ...]  # where head adds other nodes, best first
+    builder: Place
+    targets: tuple[tuple[str, Place | None], ...]  # of plain edges, with a call that spells each
+    breakpoints: tuple[str, ...]  # the arguments of `compile` that must list it
+    present: bool  # head still adds the node, and it lacks only its edges
+
+
+@dataclass(frozen=True)
+class PinNode(Edit):
+    """For a node that is named after its function."""
+
+    place: Place
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class PinTask(Edit):
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class PinEntrypoint(Edit):
+    place: Place
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class PinMiddleware(Edit):
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class SpellByValue(Edit):
+    enum: str
+
+
+@dataclass(frozen=True)
+class OrderJoin(Edit):
+    place: Place
+    written: tuple[str, ...]
+    stored: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Holder:
+    """A class, and the line of base that declared one of its fields."""
+
+    place: Place
+    kind: str
+    declared_in_base: Place
+
+
+@dataclass(frozen=True)
+class KeepField(Edit):
+    name: str
+    holders: tuple[Holder, ...]
+    mark: str
+    nullable: bool  # whether to add `None` to its type
+
+
+@dataclass(frozen=True)
+class Default:
+    place: Place
+    name: str
+    kind: str  # of its class
+    empty: str  # "list", "dict", "set" or "tuple"; "" for None
+    widen: bool = False  # its type does not allow None yet
+
+
+@dataclass(frozen=True)
+class GiveDefaults(Edit):
+    defaults: tuple[Default, ...]
+
+
+@dataclass(frozen=True)
+class ReadWithDefault(Edit):
+    key: str
+    empty: str
+    places: tuple[Place, ...]
+
+
+@dataclass(frozen=True)
+class CarryKey(Edit):
+    old: str
+    new: str
+    keep: KeepField | None  # None for a field of a payload that no schema declares
+    loosen: tuple[Default, ...]  # declarations of the new key that older threads would fail
+    kind: str  # of the class that its readers receive
+    schemas: tuple[str, ...]  # the names of those classes
+    appends: bool  # the key is a list that a reducer adds to
+    strict: bool  # writers clear the old key, so two different values are an error
+
+
+@dataclass(frozen=True)
+class KeepClass(Edit):
+    place_in_base: Place
+    name: str
+    successor: str  # its ref; "" if the class was deleted
+    successor_path: str
+
+
+@dataclass(frozen=True)
+class KeepGraph(Edit):
+    manifest_in_base: str
+    id: str
+    entry_in_base: str  # "path/from/root.py:name"
+    successor: str  # its new id; "" if it has none

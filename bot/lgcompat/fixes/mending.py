@@ -1,0 +1,160 @@
+"""Makes one edit after another, and keeps each only if the edited head passes the rules."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Protocol
+
+from lgcompat.errors import Refusal
+from lgcompat.fixes.benign import is_benign
+from lgcompat.fixes.edits import BASE
+from lgcompat.fixes.remedies import REMEDIES
+from lgcompat.fixes.remedies.remedy import Problem, Remedy
+from lgcompat.reader import worker
+from lgcompat.sources.memory import assembled, overlaid
+from lgcompat.sources.revision import Revision
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.shape import END, Reading
+from lgcompat_rules.survey import Concern, Survey
+
+_UNPROVEN = "the edit that lgcompat drafted did not pass its own check"
+
+
+class Sides(Protocol):
+    """What the gate makes of base and one head."""
+
+    @property
+    def base(self) -> Reading: ...
+    @property
+    def head(self) -> Reading: ...
+    @property
+    def surveys(self) -> Sequence[Survey]: ...
+    @property
+    def unanalysed(self) -> Sequence[object]: ...
+
+
+@dataclass(frozen=True)
+class Mending:
+    files: Mapping[str, bytes] = field(default_factory=dict)  # their new contents
+    made: Mapping[str, str] = field(default_factory=dict)  # by finding: what was done for it
+    mended: frozenset[str] = frozenset()  # the findings that are gone, those that follow too
+    left: tuple[Concern, ...] = ()  # the changes that can still harm a thread
+    reasons: Mapping[str, str] = field(default_factory=dict)  # by finding: why it has no edit
+
+
+@dataclass(frozen=True)
+class _Draft:
+    sides: Sides
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    made: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Mender:
+    base: Revision
+    head: Revision
+    compare: Callable[[Revision], Awaitable[Sides]]  # base with an edited head
+    may_block: Callable[[Concern], bool]
+
+    async def mend(self, sides: Sides, only: Collection[str] = ()) -> Mending:
+        """`sides` are those of the two revisions. `only` names the findings to mend."""
+        draft, reasons = _Draft(sides), dict[str, str]()
+        original = self._harmful(sides)
+        for graph in dict.fromkeys(concern.transition.graph for concern in original.values()):
+            # A graph's edits stand or fall together, since one alias can lead to the next.
+            edited = await self._mend_graph(draft, graph, only, reasons)
+            if flaw := self._flaw(draft.sides, edited.sides):
+                reasons |= dict.fromkeys(edited.made.keys() - draft.made.keys(), flaw)
+            else:
+                draft = edited
+        left = self._harmful(draft.sides)
+        mended = frozenset(original.keys() - left.keys())
+        return Mending(draft.files, draft.made, mended, tuple(left.values()), reasons)
+
+    def _harmful(self, sides: Sides) -> dict[str, Concern]:
+        concerns = (concern for survey in sides.surveys for concern in survey.concerns)
+        return {c.id: c for c in concerns if self.may_block(c) and not is_benign(c)}
+
+    async def _mend_graph(
+        self, draft: _Draft, graph: str, only: Collection[str], reasons: dict[str, str]
+    ) -> _Draft:
+        tried: set[str] = set()
+        while waiting := [
+            concern
+            for rule in REMEDIES
+            for id, concern in self._harmful(draft.sides).items()
+            if (concern.rule, concern.transition.graph) == (rule, graph)
+            if id not in tried and (id in only or not only)
+        ]:
+            tried.add(waiting[0].id)
+            try:
+                draft = await self._mend_one(draft, waiting[0])
+            except Refusal as refusal:
+                reasons[waiting[0].id] = str(refusal).rstrip(".")
+        return draft
+
+    async def _mend_one(self, draft: _Draft, concern: Concern) -> _Draft:
+        problem = Problem(concern, draft.sides.base, draft.sides.head, datetime.now(UTC).date())
+        remedies = (remedy for source in REMEDIES[concern.rule] for remedy in source(problem))
+        refusal = None
+        while remedy := await asyncio.to_thread(next, remedies, None):
+            try:
+                files = {**draft.files, **await worker.ask(self._both(draft), remedy.edit)}
+                sides = await self.compare(overlaid(self.head, files))
+                if await asyncio.to_thread(self._is_mended, concern, remedy, draft.sides, sides):
+                    return _Draft(sides, files, {**draft.made, concern.id: remedy.summary})
+                refusal = Refusal(_UNPROVEN)
+            except Refusal as error:
+                refusal = error
+        if refusal:
+            raise refusal
+        return draft
+
+    def _both(self, draft: _Draft) -> Revision:
+        """Plain files only: an edit through a symbolic link would land somewhere else."""
+        sides = ("", overlaid(self.head, draft.files)), (BASE, self.base)
+        origins = {
+            prefix + path: (side, path)
+            for prefix, side in sides
+            for path, file in side.files.items()
+            if file.kind == "file" and path.endswith((".py", ".json"))
+        }
+        return assembled(self.head.label, origins)
+
+    def _is_mended(self, concern: Concern, remedy: Remedy, before: Sides, after: Sides) -> bool:
+        if not after.surveys:  # the edit has made the files what they are in base
+            return not after.unanalysed
+        old = concern.transition
+        family = (t for survey in after.surveys for t in survey.transition.family())
+        same = (t for t in family if (t.graph, t.path) == (old.graph, old.path))
+        fixed = next((t for t in same if t.base.shape == old.base.shape), None)
+        known = self._harmful(before).keys() - {concern.id}
+        remains = any(
+            (found.transition, found.change.subject) == (fixed, concern.change.subject)
+            for id, found in self._harmful(after).items()
+            if id not in known and (id == concern.id or found.rule not in REMEDIES)
+        )
+        return fixed is not None and not remains and remedy.holds(fixed)
+
+    def _flaw(self, before: Sides, after: Sides) -> str:
+        """What a graph's edits, taken together, have made worse."""
+        if len(after.unanalysed) > len(before.unanalysed):
+            return _UNPROVEN
+        if missing := set(_loose_ends(after)) - set(_loose_ends(before)):
+            return f"it leads to {quoted(min(missing))}, which is gone too"
+        known = self._harmful(before)
+        for id, concern in self._harmful(after).items():
+            if id not in known:
+                return f"the edit would leave another harm: {concern.change.message.rstrip('.')}"
+        return ""
+
+
+def _loose_ends(sides: Sides) -> Iterator[str]:
+    for plan in (plan for survey in sides.surveys for plan in survey.transition.head.family()):
+        shape = plan.shape
+        named = [edge.target for edge in shape.edges]
+        named += (name for router in shape.routers for name in (router.targets or {}).values())
+        named += (name for node in shape.nodes.values() for name in node.destinations)
+        named += (t.node for s in plan.scripts.values() for way, _ in s.ways for t in way)
+        yield from (name for name in named if name != END and name not in shape.nodes)
