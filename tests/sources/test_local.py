@@ -98,6 +98,13 @@ async def test_a_rollback_is_a_change(repo):
     assert await changed(repo.path, "main", "main~1") == {"agent/graph.py"}
 
 
+async def test_a_hook_in_a_linked_worktree_sees_the_same_change(repo, tmp_path, monkeypatch):
+    repo.git("worktree", "add", "--quiet", "-b", "feature", tmp_path / "linked")
+    linked = write(tmp_path / "linked", {"agent/graph.py": "new\n"})
+    monkeypatch.setenv("GIT_DIR", str(repo.path / ".git/worktrees/linked"))
+    assert await changed(linked / "agent") == {"agent/graph.py"}
+
+
 async def test_the_default_branch_is_the_remotes(tmp_path):
     origin = Repo(tmp_path / "origin", branch="live")
     origin.commit({"graph.py": "old"})

@@ -17,6 +17,8 @@ _INERT = {
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
+# git sets these for its hooks, and they would make any directory the repository's root.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class GitFailure(Refusal):
@@ -39,8 +41,8 @@ class Git:
         settings = {"core.fsmonitor": "false"}
         if filters_off:
             settings |= {key: "" for key in self.config if key.startswith("filter.")}
+        env = {k: v for k, v in os.environ.items() if k not in _HOOK_VARIABLES} | _INERT
         # Unlike `-c`, these variables cannot be misled by a key that holds "=".
-        env = os.environ | _INERT
         given = int(env.get("GIT_CONFIG_COUNT") or 0)
         env["GIT_CONFIG_COUNT"] = str(given + len(settings))
         for n, (key, value) in enumerate(settings.items(), given):
