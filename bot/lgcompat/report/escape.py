@@ -8,7 +8,7 @@ from lgcompat_rules.finding import quoted
 MAX_NAME = 300
 
 # A stray mention or link is treated as a name too.
-_NAME = re.compile(r"`([^`]*)`|(@[\w-]+|#\d+|\b(?:\w+://|www\.)[^\s`]*[^\s`.,)])")
+_NAME = re.compile(r"`([^`]*)`|(@[\w-]+|#\d+|\b(?:\w+://|www\.)[^\s`]*[^\s`.,;:)])")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$]")
 
 

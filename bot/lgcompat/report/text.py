@@ -44,7 +44,7 @@ def as_text(report: Report, source: Mapping[str, str], root: str = "") -> Iterat
         level = shown_level(report, finding)
         heading = Text.assemble((f"{level}[{printable(finding.rule)}]", _LEVELS[level]), ": ")
         yield Line(heading + styled(finding.message, "bold"))
-        yield from _place(finding, source.get(finding.id, ""), root, _LEVELS[level])
+        yield from _place(finding, source.get(finding.id, ""), root)
         yield from _explanation(report, finding)
         if finding.patch and finding.patch not in patches:
             patches.add(finding.patch)
@@ -71,14 +71,13 @@ def _label(word: str) -> str:
     return f"{word:>9}  "
 
 
-def _place(finding: Finding, source: str, root: str, style: str) -> Iterator[Line]:
+def _place(finding: Finding, source: str, root: str) -> Iterator[Line]:
     if not finding.place:
         return
     path, number = posixpath.relpath(posixpath.join(root, finding.place.path)), finding.place.line
     yield Line(Text(printable(f"{path}:{number}")), _label("-->"), wraps=False)
     if line := clipped(printable(source.strip()), 160):
         yield Line(Text(line), f"{number:>7} |  ", wraps=False)
-        yield Line(Text("^" * Text(line).cell_len, style), _label("|"), wraps=False)
 
 
 def _explanation(report: Report, finding: Finding) -> Iterator[Line]:

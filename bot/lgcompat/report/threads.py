@@ -137,7 +137,7 @@ def _deprecation(standing: Standing) -> dict[str, object]:
     return {
         "kind": member.name.kind,
         "graph": member.name.graph,
-        "name": "/".join((*member.name.path, member.name.own)),
+        "name": member.name.inner,
         "tier": mark.tier,
         "since": mark.since and str(mark.since),
         "replacement": mark.replacement or None,
