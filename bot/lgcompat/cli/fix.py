@@ -88,7 +88,10 @@ async def _run(
     elif complete and mending.files:
         assert change.root
         await save(change.root, change.project, head, mending.files)
-    _say([*_account(mending, complete, diff), *([] if left else sides.notes)], stderr=diff)
+    _say(
+        [*_account(mending, complete, diff), *([] if sides.base.graphs else sides.notes)],
+        stderr=diff,
+    )
     return 0 if complete else NO_SAFE_EDIT
 
 
@@ -107,7 +110,7 @@ def _account(mending: "Mending", complete: bool, diff: bool) -> Iterator[str]:
             flags = shlex.join(word for id in mending.made for word in ("--only", id))
             yield f"The other changes have safe edits. To make those alone, add {quoted(flags)}."
     elif not mending.files:
-        yield "Nothing to fix."
+        yield "Nothing to fix. `lgcompat check` also reports what only a person can judge."
     elif not diff:
         yield f"Changed {', '.join(map(quoted, sorted(mending.files)))}."
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lgcompat_rules.place import Place
+from lgcompat_rules.schema import ClassKind
 
 if TYPE_CHECKING:
     from lgcompat.reader.python.source import Sources
@@ -88,34 +89,27 @@ class OrderJoin(Edit):
 
 
 @dataclass(frozen=True)
-class Holder:
-    """A class, and the line of base that declared one of its fields."""
-
-    place: Place
-    kind: str
-    declared_in_base: Place
+class Together(Edit):
+    parts: tuple[Edit, ...]
 
 
 @dataclass(frozen=True)
 class KeepField(Edit):
     name: str
-    holders: tuple[Holder, ...]
+    place_in_base: Place
+    into: Place  # the class, or the field to put it beside
+    kind: ClassKind
     mark: str
-    nullable: bool  # whether to add `None` to its type
+    widen: bool  # add `None` to its type
 
 
 @dataclass(frozen=True)
-class Default:
-    place: Place
+class GiveDefault(Edit):
     name: str
-    kind: str  # of its class
+    place: Place
+    kind: ClassKind
     empty: str  # "list", "dict", "set" or "tuple"; "" for None
-    widen: bool = False  # its type does not allow None yet
-
-
-@dataclass(frozen=True)
-class GiveDefaults(Edit):
-    defaults: tuple[Default, ...]
+    widen: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,14 +121,15 @@ class ReadWithDefault(Edit):
 
 @dataclass(frozen=True)
 class CarryKey(Edit):
+    """Has each read of a renamed key go through a helper that knows both names."""
+
     old: str
     new: str
-    keep: KeepField | None  # None for a field of a payload that no schema declares
-    loosen: tuple[Default, ...]  # declarations of the new key that older threads would fail
-    kind: str  # of the class that its readers receive
-    schemas: tuple[str, ...]  # the names of those classes
-    appends: bool  # the key is a list that a reducer adds to
-    strict: bool  # writers clear the old key, so two different values are an error
+    kind: ClassKind  # of what its readers receive
+    helper: str
+    home: str  # the file that declares it
+    appends: bool = False  # it is a list that a reducer adds to
+    strict: bool = False  # its writers clear the old key, so two values are an error
 
 
 @dataclass(frozen=True)

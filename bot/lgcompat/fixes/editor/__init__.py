@@ -5,14 +5,32 @@ from typing import Any
 
 from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
-from lgcompat.fixes.editor import nodes
+from lgcompat.fixes.editor import entries, fields, names, nodes, reads
 from lgcompat.fixes.editor.workspace import Workspace
 from lgcompat.reader.files import Unreadable
 from lgcompat.reader.python.source import Sources
 
+
+def _together(work: Workspace, edit: edits.Together) -> None:
+    for part in edit.parts:
+        _EDITORS[type(part)](work, part)
+
+
 _EDITORS: Mapping[type[edits.Edit], Callable[[Workspace, Any], None]] = {
     edits.KeepNode: nodes.keep_node,
     edits.OrderJoin: nodes.order_join,
+    edits.PinNode: names.pin_node,
+    edits.PinTask: names.pin_task,
+    edits.PinEntrypoint: names.pin_entrypoint,
+    edits.PinMiddleware: names.pin_middleware,
+    edits.SpellByValue: names.spell_by_value,
+    edits.KeepField: fields.keep_field,
+    edits.GiveDefault: fields.give_default,
+    edits.ReadWithDefault: reads.read_with_default,
+    edits.CarryKey: reads.carry_key,
+    edits.KeepClass: entries.keep_class,
+    edits.KeepGraph: entries.keep_graph,
+    edits.Together: _together,
 }
 
 

@@ -50,6 +50,7 @@ class Document:
         self._offsets = list(accumulate(map(len, self._layout.tokens), initial=0))
         self.text = "".join(self._layout.tokens)
         self._breaks = [match.start() for match in re.finditer("\n", self.text)]
+        self.nodes = list(self._layout.starts)  # in their written order
         self.splices: list[tuple[int, int, str]] = []
 
     def start(self, node: cst.CSTNode) -> int:
@@ -71,7 +72,7 @@ class Document:
         return self.tree.code_for_node(node)
 
     def all(self, kind: type[Node], within: cst.CSTNode | None = None) -> list[Node]:
-        found = [node for node in self._layout.starts if isinstance(node, kind)]
+        found = [node for node in self.nodes if isinstance(node, kind)]
         return [node for node in found if within is None or self.holds(within, node)]
 
     def at(self, kind: type[Node], line: int) -> list[Node]:

@@ -1,0 +1,83 @@
+"""Declares a field again, or gives one a default."""
+
+import libcst as cst
+
+from lgcompat.errors import Refusal
+from lgcompat.fixes import edits
+from lgcompat.fixes.editor import syntax
+from lgcompat.fixes.editor.document import Document
+from lgcompat.fixes.editor.imports import require
+from lgcompat.fixes.editor.restoring import provide
+from lgcompat.fixes.editor.workspace import Side, Workspace, unfamiliar
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.place import Place
+
+_WRAPPERS = ("Annotated", "NotRequired", "Required", "ReadOnly")
+
+
+def keep_field(work: Workspace, edit: edits.KeepField) -> None:
+    old, field = _field(work.base, edit.place_in_base, edit.name)
+    new = work.head.open(edit.into.path)
+    beside = new.at(cst.AnnAssign, edit.into.line)[:1]
+    classes = new.at(cst.ClassDef, edit.into.line)
+    classes += filter(None, (new.enclosing(found, cst.ClassDef) for found in beside))
+    if not classes:
+        raise unfamiliar(edit.into)
+    annotation = field.annotation.annotation
+    provide(work, old, annotation, new, classes[0])
+    core = _core(annotation)
+    widened = cst.parse_expression(_or_none(old, core)) if edit.widen else core
+    # New threads never set it, so a class that validates must not ask for it.
+    default = "" if edit.kind == "typeddict" else " = None"
+    code = f"{edit.mark}\n{edit.name}: {old.code(annotation.deep_replace(core, widened))}{default}"
+    if beside and edit.kind in ("typeddict", "pydantic"):
+        new.add_after(new.statements(beside[0])[0], code)
+    else:  # the order of a dataclass's fields is that of its arguments
+        syntax.add_member(new, classes[0], code)
+
+
+def give_default(work: Workspace, edit: edits.GiveDefault) -> None:
+    document, field = _field(work.head, edit.place, edit.name)
+    if edit.widen:
+        core = _core(field.annotation.annotation)
+        document.replace(core, _or_none(document, core))
+    plain = {"": "None", "tuple": "()"}.get(edit.empty)
+    option = f"default={plain}" if plain else f"default_factory={edit.empty}"
+    if isinstance(field.value, cst.Call):
+        if required := syntax.argument(field.value, 0, "default"):
+            document.splice(document.start(required), document.end(required.value), option)
+        else:
+            syntax.add_argument(document, field.value, option)
+        return
+    if not plain:
+        module, maker = (
+            ("pydantic", "Field") if edit.kind == "pydantic" else ("dataclasses", "field")
+        )
+        require(work, document, module, maker)
+        plain = f"{maker}({option})"
+    document.splice(
+        document.end(field.annotation), document.end(field.value or field.annotation), f" = {plain}"
+    )
+
+
+def _field(side: Side, place: Place, name: str) -> tuple[Document, cst.AnnAssign]:
+    document = side.open(place.path)
+    for field in document.at(cst.AnnAssign, place.line):
+        if syntax.last_name(field.target) == name:
+            return document, field
+    raise Refusal(f"{quoted(name)} is not declared as a field of a class in this repository")
+
+
+def _core(annotation: cst.BaseExpression) -> cst.BaseExpression:
+    """The type inside `NotRequired[...]` and its kin."""
+    match annotation:
+        case cst.Subscript(value, [cst.SubscriptElement(cst.Index(inner)), *_]):
+            return _core(inner) if syntax.last_name(value) in _WRAPPERS else annotation
+    return annotation
+
+
+def _or_none(document: Document, core: cst.BaseExpression) -> str:
+    quoted_type = syntax.text_of(core)
+    if quoted_type is None:
+        return f"{document.code(core)} | None"
+    return document.literal(f"{quoted_type} | None")

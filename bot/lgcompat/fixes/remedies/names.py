@@ -1,0 +1,89 @@
+"""Where a stored name follows from a name in the code, the old one can be pinned for good."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from lgcompat.fixes import edits
+from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
+from lgcompat_rules import body as ir
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.plan import Plan
+from lgcompat_rules.foresight.script import steps
+from lgcompat_rules.transition import Transition
+
+
+def for_node(problem: Problem) -> Iterator[Remedy]:
+    transition, old = problem.transition, problem.subject
+    base, head = transition.base.shape, transition.head.shape
+    before, new = base.nodes[old], transition.renames.get(old, "")
+    if now := head.nodes.get(old):
+        enum, dot, _ = now.label.partition(".")
+        if dot and before.label == old != now.label:
+            summary = f"Made {quoted(enum)} spell its members by value, as nodes are stored."
+            yield Remedy(summary, edits.SpellByValue(problem.files, enum))
+    elif new and head.kind == "agent":
+        (was, _, hook), (name, _, same) = old.rpartition("."), new.rpartition(".")
+        if was and name and hook == same:
+            yield Remedy(_pinned(name, was), edits.PinMiddleware(problem.files, was, name))
+    elif new and (before.function, head.nodes[new].function) == (old, new) and new not in head.keys:
+        edit = edits.PinNode(problem.files, placed(head.nodes[new].place), old, new)
+        yield Remedy(_pinned(new, old), edit, partial(_is_pinned, transition.head, old, new))
+
+
+def _is_pinned(before: Plan, old: str, new: str, fixed: Transition) -> bool:
+    """The graph is the author's, but for that one name."""
+
+    def name(node: str) -> str:
+        return old if node == new else node
+
+    after = fixed.head
+    routes = {name(node): set(map(name, to)) for node, to in before.successors.items()}
+    deeds = {((name(nodes[0]), *nodes[1:]), label) for nodes, label in before.deeds}
+    return (
+        routes == after.successors
+        and deeds == set(after.deeds)
+        and set(map(name, before.shape.interrupt_before)) == after.shape.interrupt_before
+        and set(map(name, before.shape.interrupt_after)) == after.shape.interrupt_after
+    )
+
+
+def for_entrypoint(problem: Problem) -> Iterator[Remedy]:
+    old, new = problem.subject, problem.concern.change.replacement
+    place = placed(problem.transition.head.shape.nodes[new].place)
+    yield Remedy(_pinned(new, old), edits.PinEntrypoint(problem.files, place, old, new))
+
+
+def for_tasks(problem: Problem) -> Iterator[Remedy]:
+    before, after = (_tasks(plan) for plan in (problem.transition.base, problem.transition.head))
+    gone = [name for name in before if name not in after]
+    added = [name for name in after if name not in before]
+    # One that does other work under a new name is another task, and must not get saved results.
+    pairs = {
+        old: new
+        for old in gone
+        for new in added
+        if _is_alike(before[old], after[new], alone=len(gone) == len(added) == 1)
+    }
+    if pairs and len(set(pairs.values())) == len(pairs):
+        pins = tuple(edits.PinTask(problem.files, old, new) for old, new in pairs.items())
+        summary = " ".join(_pinned(new, old) for old, new in pairs.items())
+        yield Remedy(summary, edits.Together(problem.files, pins))
+
+
+def _tasks(plan: Plan) -> dict[str, ir.RunTask]:
+    bodies = (
+        body for node in plan.shape.nodes.values() for body in (node.body, *node.tools.values())
+    )
+    return {s.name: s for body in bodies for s in steps(body) if isinstance(s, ir.RunTask)}
+
+
+def _is_alike(old: ir.RunTask, new: ir.RunTask, alone: bool) -> bool:
+    def outside(task: ir.RunTask) -> list[tuple[str, tuple[ir.Term, ...]]]:
+        return [(s.name, s.args) for s in steps(task.body) if isinstance(s, ir.Outside)]
+
+    same_effects = bool(outside(old)) and outside(old) == outside(new)
+    return old.body == new.body or (alone and old.args == new.args and same_effects)
+
+
+def _pinned(new: str, old: str) -> str:
+    return f"Pinned the stored name of {quoted(new)} to {quoted(old)}."
