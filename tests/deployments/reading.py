@@ -27,7 +27,7 @@ def outline(frame):
     """Such as `outer paused 0[review paused+1]`: a subgraph run, in which one answer is given."""
     if frame.tasks is HIDDEN:
         return "?"
-    parts = [_task(task) for task in frame.tasks]
+    parts = [_task(task) for task in sorted(frame.tasks, key=lambda task: task.node)]
     if frame.barriers is not HIDDEN:
         for channel, arrived in frame.barriers.items():
             parts.append(f"{channel} has {'?' if arrived is HIDDEN else '+'.join(sorted(arrived))}")

@@ -114,6 +114,11 @@ def _merged(queries: Sequence[Query]) -> Query:
             for graph, nodes in first.sequential.items()
             if all(other.sequential.get(graph) == nodes for other in others)
         },
+        joins={
+            graph: frozenset().union(*(query.joins.get(graph, ()) for query in queries))
+            for query in queries
+            for graph in query.joins
+        },
     )
 
 

@@ -75,10 +75,26 @@ def joined(**options):
 
 join = joined()
 deferred_join = joined(defer=True)
-past_join = (
-    beside(beside(StateGraph(State), "left", logs("left")), "right", logs("right"))
-    .add_node("merge", asks("ok?"))
-    .add_edge(["left", "right"], "merge")
+
+
+def after_join(action):
+    builder = beside(beside(StateGraph(State), "left", logs("left")), "right", logs("right"))
+    return builder.add_node("merge", action).add_edge(["left", "right"], "merge")
+
+
+past_join = after_join(asks("ok?")).compile()
+stopping_join = after_join(logs("merge")).compile(interrupt_before=["merge"])
+failing_join = after_join(fails).compile()
+graph_after_join = after_join(past_join).compile()
+beside_join = (
+    after_join(logs("merge")).add_node("review", asks("ok?")).add_edge("left", "review").compile()
+)
+wide_join = (
+    beside(chain(prepare=logs("prepare"), review=asks("ok?")), "quick", logs("quick"))
+    .add_node("check", logs("check"))
+    .add_edge("prepare", "check")
+    .add_node("merge", logs("merge"))
+    .add_edge(["quick", "check", "review"], "merge")
     .compile()
 )
 deferred = (

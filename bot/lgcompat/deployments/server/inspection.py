@@ -1,26 +1,21 @@
 """Asks the server about one thread, as far as the changes at hand need."""
 
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, TypeVar
+from typing import Literal
 
 from langgraph_sdk.client import LangGraphClient
 
 from lgcompat.deployments import layout, limits
 from lgcompat.deployments.server import interrupts, rows
-from lgcompat.deployments.server.history import History, supersteps
 from lgcompat.deployments.server.http import Declined, TooLarge, expect
 from lgcompat.deployments.server.paging import Json
+from lgcompat.deployments.server.states import UNLOADABLE, States, namespace, optional, raised
 from lgcompat.deployments.store import Query
 from lgcompat_rules.thread import HIDDEN, Frame, Hidden, Task, Thread
 
-T = TypeVar("T")
-
-STEP_FIELDS: Any = ["tasks", "metadata", "checkpoint", "parent_checkpoint", "created_at"]
 _RECENT_RUNS = 100
 _MOST_SUBGRAPH_RUNS = 100
-# The server computes a state through the deployed graph, which can fail for one thread alone.
-_UNLOADABLE = (400, 409, 422, 500)
 
 
 class Inspection:
@@ -30,16 +25,18 @@ class Inspection:
         self._id, self._needs = row["thread_id"], query.needs
         self._simple = rows.label(row) in query.sequential
         self._runs: list[Json] | None = None
-        self._past = query.needs.past or query.needs.versions
+        self._joins = rows.joins(row, query)
+        self._states = States(client, row, self._joins)
+        self._past = query.needs.past or query.needs.versions or bool(self._joins)
 
     async def thread(self) -> Thread | None:
         """None if it has been deleted."""
         try:
-            state = await expect(dict, self._client.threads.get_state(self._id, subgraphs=True))
+            state = await self._states.root()
         except TooLarge:
             return self._opaque(f"larger than {limits.REPLY_BYTES // 2**20} MiB")
         except Declined as error:
-            if error.status in _UNLOADABLE:
+            if error.status in UNLOADABLE:
                 return self._opaque(f"more than the server can load (HTTP {error.status})")
             if error.status != 404:
                 raise
@@ -77,24 +74,35 @@ class Inspection:
         never_ran = state is not None and not state.get("created_at") and not row.get("values")
         if rows.is_at_rest(row) or (never_ran and row["status"] == "error"):
             return rows.thread(row, Frame((), values, plain_json=True), self._query)
-        tasks = HIDDEN if row["status"] == "busy" else await self._lost_tasks(row)
-        found = rows.thread(row, Frame(tasks, values, plain_json=True), self._query)
-        loaded = state is None or bool(state.get("created_at"))
-        return replace(found, stranded=loaded and row["status"] != "busy")
+        if row["status"] == "busy":
+            return rows.thread(row, Frame(HIDDEN, values, plain_json=True), self._query)
+        channels = await self._routing_channels() if row.get("interrupts") else set()
+        nodes = {
+            *map(layout.target, channels),
+            *self._query.sequential.get(rows.label(row) or "", ()),
+        }
+        tasks = rows.askers(row, nodes, self._version, self._needs)
+        found = rows.thread(row, Frame(tasks or HIDDEN, values, plain_json=True), self._query)
+        return replace(found, stranded=state is None or await self._is_lost(state, tasks, channels))
 
-    async def _lost_tasks(self, row: Json) -> tuple[Task, ...] | Hidden:
-        if not row.get("interrupts"):
-            return HIDDEN
-        # The names of a thread's channels outlive its nodes.
-        storage = await _optional(dict, self._client.http.get(f"/threads/{self._id}/storage"))
+    async def _is_lost(self, state: Json, tasks: Sequence[Task], channels: set[str]) -> bool:
+        """Whether its node is gone. A node that a join has started looks just the same."""
+        if tasks:
+            joined = {layout.target(name) for name in channels if name.startswith(layout.JOIN)}
+            return joined.isdisjoint(task.node for task in tasks)
+        if self._joins and await self._states.history(state) is HIDDEN:
+            return False
+        return bool(state.get("created_at"))
+
+    async def _routing_channels(self) -> set[str]:
+        """Their names outlive the nodes."""
+        storage = await optional(dict, self._client.http.get(f"/threads/{self._id}/storage"))
         channels = (storage or {}).get("channel_values", {}).get("by_channel", ())
-        nodes = {layout.target(channel) for channel in channels if not layout.is_state(channel)}
-        nodes.update(self._query.sequential.get(rows.label(row) or "", ()))
-        return rows.askers(row, nodes, self._version, self._needs) or HIDDEN
+        return {channel for channel in channels if not layout.is_state(channel)}
 
     async def _frame(self, state: Json) -> Frame:
         tasks = tuple([await self._task(task, state) for task in state["tasks"]])
-        history = await self._history(state) if self._past else HIDDEN
+        history = await self._states.history(state) if self._past else HIDDEN
         return Frame(
             tasks,
             rows.values(state["values"], self._needs),
@@ -110,20 +118,17 @@ class Inspection:
             writes = _writes(task.get("result"), self._query)
             return Task(node, "finished", sent, writes=writes, calls=calls, subgraphs={})
 
-        namespace = state["checkpoint"].get("checkpoint_ns") or ""
-        raised = task.get("interrupts") or []
-        own = raised and interrupts.asker([node], task["id"], raised[0].get("id"), namespace)
-        status: Literal["due", "paused", "failed"] = "paused" if raised else "due"
-        if task.get("error") and not (raised and self._row["status"] == "interrupted"):
+        asked = raised([task])
+        own = asked and interrupts.asker([node], task["id"], asked[0]["id"], namespace(state))
+        status: Literal["due", "paused", "failed"] = "paused" if asked else "due"
+        if task.get("error") and not (asked and self._row["status"] == "interrupted"):
             status = "failed"
         counted = own[1] if own and status == "paused" else None
         return Task(
             node,
             status,
             sent,
-            question=raised[0]["value"]
-            if counted is not None and self._needs.exchanges
-            else HIDDEN,
+            question=asked[0]["value"] if counted is not None and self._needs.exchanges else HIDDEN,
             answers=() if status == "due" else await self._answers(task, state, counted),
             writes={},
             triggers=frozenset(),
@@ -143,8 +148,7 @@ class Inspection:
         resumes = interrupts.resumes_since(await self._recent_runs(), state)
         if resumes is HIDDEN:
             return known
-        namespace = state["checkpoint"].get("checkpoint_ns") or ""
-        answers, by_id = interrupts.answers_to(resumes, namespace, task["name"], task["id"])
+        answers, by_id = interrupts.answers_to(resumes, namespace(state), task["name"], task["id"])
         if sure:
             return tuple(answers) if len(answers) == counted else known
         return tuple(answers) if by_id or (self._simple and counted is not None) else HIDDEN
@@ -157,36 +161,28 @@ class Inspection:
         if not first.get("created_at"):
             return {} if explained or not task.get("interrupts") else HIDDEN
 
-        states = [first]
+        asked = raised([task])
+        states = [await self._states.completed(first, asked)]
         while len(states) < _MOST_SUBGRAPH_RUNS:
-            at: Any = {"checkpoint_ns": f"{first['checkpoint']['checkpoint_ns']}|{len(states)}"}
-            reply = self._client.threads.get_state(self._id, at, subgraphs=True)
-            if (later := await _optional(dict, reply)) is None:
+            if (later := await self._states.at(f"{namespace(first)}|{len(states)}")) is None:
                 return HIDDEN
             if not later.get("created_at"):
                 break
-            states.append(later)
+            states.append(await self._states.completed(later, asked))
         else:
             return HIDDEN
 
         # Every run of a node is read through one graph, which shows nothing of another's run.
-        shown = {raised.get("id") for state in states for raised in _raised(state["tasks"])}
-        asked = {raised.get("id") for raised in _raised([task])}
-        explained = explained or (asked <= shown if asked else bool(states[-1]["tasks"]))
+        shown = {one.get("id") for state in states for one in raised(state["tasks"])}
+        if not explained:
+            explained = shown >= {one.get("id") for one in asked} and bool(
+                asked or states[-1]["tasks"]
+            )
         frames = [await self._frame(state) for state in states]
         return {
             position: frame if frame.tasks else _doubted(frame, self._query, finished=explained)
             for position, frame in enumerate(frames)
         }
-
-    async def _history(self, state: Json) -> History | Hidden:
-        if not state.get("created_at"):
-            return ()
-        at: Any = {"checkpoint_ns": state["checkpoint"].get("checkpoint_ns") or ""}
-        reply = self._client.threads.get_history(
-            self._id, limit=limits.HISTORY_STEPS, checkpoint=at, select=STEP_FIELDS
-        )
-        return supersteps(await _optional(list, reply) or (), state)
 
     async def _turns(self, state: Json, root: Frame) -> bool | Hidden:
         if root.history is not HIDDEN:
@@ -203,21 +199,9 @@ class Inspection:
     async def _recent_runs(self) -> list[Json]:
         """Newest first."""
         if self._runs is None:
-            listed = await _optional(list, self._client.runs.list(self._id, limit=_RECENT_RUNS))
+            listed = await optional(list, self._client.runs.list(self._id, limit=_RECENT_RUNS))
             self._runs = sorted(listed or (), key=lambda run: run["created_at"], reverse=True)
         return self._runs
-
-
-async def _optional(kind: type[T], reply: Awaitable[object]) -> T | None:
-    """Evidence that a server's version or its auth rules may withhold."""
-    try:
-        return await expect(kind, reply)
-    except TooLarge:
-        return None
-    except Declined as error:
-        if error.status in (403, 404, 405, 501, *_UNLOADABLE):
-            return None
-        raise
 
 
 def _open_tasks(state: Json) -> list[Json]:
@@ -226,10 +210,6 @@ def _open_tasks(state: Json) -> list[Json]:
 
 def _is_untouched(task: Json) -> bool:
     return not task.get("interrupts") and not task.get("error")
-
-
-def _raised(tasks: Sequence[Json]) -> list[Json]:
-    return [raised for task in tasks for raised in task.get("interrupts") or ()]
 
 
 def _writes(result: object, query: Query) -> Mapping[str, object] | Hidden:

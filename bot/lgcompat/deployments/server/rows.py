@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from lgcompat.deployments import layout
 from lgcompat.deployments.server import interrupts
 from lgcompat.deployments.server.paging import Json
-from lgcompat.deployments.store import Query
+from lgcompat.deployments.store import Join, Query
 from lgcompat_rules.thread import HIDDEN, Frame, Hidden, Needs, Task, Thread, ThreadState
 
 FIELDS = ["thread_id", "status", "updated_at", "state_updated_at", "metadata", "interrupts"]
@@ -16,6 +16,12 @@ _BY_STATUS: dict[str, ThreadState] = {"interrupted": "paused", "error": "failed"
 def label(row: Json) -> str | None:
     graph = (row.get("metadata") or {}).get("graph_id")
     return graph if isinstance(graph, str) else None
+
+
+def joins(row: Json, query: Query) -> frozenset[Join]:
+    """Those that its graph may have."""
+    own = query.joins.get(label(row) or "")
+    return frozenset().union(*query.joins.values()) if own is None else own
 
 
 def stamp(row: Json) -> tuple[object, ...]:

@@ -18,9 +18,10 @@ from lgcompat.deployments.scanning import Batches, ahead
 from lgcompat.deployments.server import rows
 from lgcompat.deployments.server.history import names
 from lgcompat.deployments.server.http import CONCURRENCY, Client, Declined, expect, not_a_server
-from lgcompat.deployments.server.inspection import STEP_FIELDS, Inspection
+from lgcompat.deployments.server.inspection import Inspection
 from lgcompat.deployments.server.memory import Memory
 from lgcompat.deployments.server.paging import Json, pages
+from lgcompat.deployments.server.states import STEP_FIELDS
 from lgcompat.deployments.store import Deployment, Query, Step, Store
 from lgcompat.errors import Refusal
 from lgcompat_rules.thread import HIDDEN, Frame, Thread
@@ -152,7 +153,7 @@ class _Server:
         if row["status"] == "busy" or not served:
             return None
         asked = needs.finished, needs.past or needs.versions, graph in query.sequential
-        return rows.stamp(row), served[1], asked
+        return rows.stamp(row), served[1], asked, rows.joins(row, query)
 
     async def _inspect(self, page: Sequence[Json], query: Query) -> list[Thread | None]:
         waiting = iter(page)
