@@ -162,7 +162,7 @@ def _key(reader: GraphReader, name: str, hint: Value, site: Site, default: Value
         kind,
         _reducer_name(py, reducer, site),
         reader.body(reducer, "reducer", site) if own else None,
-        mark=marks.of_key(py, site, [default, *metadata]),
+        mark=marks.of_key(py, name, site, [default, *metadata]),
         place=site.place,
     )
 
