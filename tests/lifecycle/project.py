@@ -79,7 +79,7 @@ class Project:
         return self
 
     @contextmanager
-    def _running(self, source):
+    def running(self, source):
         namespace = {"__name__": __name__}
         exec(source, namespace)
         with closing(sqlite3.connect(self._file, check_same_thread=False)) as connection:
@@ -88,12 +88,12 @@ class Project:
             yield graph
 
     def start(self, source, *ids, **state):
-        with self._running(source) as graph:
+        with self.running(source) as graph:
             for id in ids:
                 graph.invoke({"order": SECRET, **state}, {"configurable": {"thread_id": id}})
 
     def answer(self, source, *ids):
-        with self._running(source) as graph:
+        with self.running(source) as graph:
             for id in ids:
                 graph.invoke(Command(resume=SECRET), {"configurable": {"thread_id": id}})
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lgcompat.cli import check, explain, fix, graph, serve, setup
+from lgcompat.cli import check, explain, fix, graph, serve, setup, threads
 from lgcompat.cli.failures import explained
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command("check")(check.check)
 app.command("fix")(fix.fix)
 app.command("graph")(graph.graph)
+app.command("threads")(threads.threads)
 app.command("serve")(serve.serve)
 app.command("setup")(setup.setup)
 app.command("explain")(explain.explain)

@@ -23,7 +23,12 @@ class Name(NamedTuple):
     @property
     def whole(self) -> str:
         """As a finding's id spells it."""
-        return "/".join((self.graph, *self.path, self.own))
+        return f"{self.graph}/{self.inner}"
+
+    @property
+    def inner(self) -> str:
+        """Within its graph."""
+        return "/".join((*self.path, self.own))
 
     @property
     def holder(self) -> Name | None:
@@ -32,7 +37,7 @@ class Name(NamedTuple):
         return None if self.kind == "graph" else Name("graph", self.graph, (), self.graph)
 
     def __str__(self) -> str:
-        return f"{self.kind} {quoted('/'.join((*self.path, self.own)))}"
+        return f"{self.kind} {quoted(self.inner)}"
 
 
 @dataclass(frozen=True, eq=False)

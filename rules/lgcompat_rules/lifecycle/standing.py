@@ -21,20 +21,29 @@ class Age:
 
 @dataclass(frozen=True)
 class Visits:
-    """What traces show of a node or a graph since a given time."""
+    """What traces show of a node since a given time."""
 
     since: datetime
     count: int
     more: bool  # counting stopped at `count`
     last: datetime | None
-    traced: bool  # there are runs of any name, so silence means something
+    traced: bool  # every deployment has runs of some name, so silence means something
+
+    def __add__(self, other: Visits) -> Visits:
+        last = max(filter(None, (self.last, other.last)), default=None)
+        more, traced = self.more or other.more, self.traced and other.traced
+        return Visits(self.since, self.count + other.count, more, last, traced)
 
     def __str__(self) -> str:
         since = f"since {self.since:%Y-%m-%d}"
         if not self.last:
-            return f"Traces show no {'entry' if self.traced else 'run at all'} {since}."
-        entries = f"{self.count:,}{'+' * self.more} {'entry' if self.count == 1 else 'entries'}"
-        return f"Traces show {entries} {since}, the last at {self.last:%Y-%m-%d %H:%M} UTC."
+            scope = "" if self.traced else ", but some deployment has none for that time"
+            return f"Traces show no entry {since}{scope}."
+        last = f"{self.last:%Y-%m-%d %H:%M} UTC"
+        if self.more:
+            return f"Traces show over {self.count:,} entries {since}, some as late as {last}."
+        entries = "1 entry" if self.count == 1 else f"{self.count:,} entries"
+        return f"Traces show {entries} {since}, the last at {last}."
 
 
 @dataclass(frozen=True)

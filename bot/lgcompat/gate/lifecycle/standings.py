@@ -3,8 +3,12 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from functools import reduce
+from operator import add
 
 from lgcompat.deployments.store import Deployment
+from lgcompat.errors import Refusal
 from lgcompat.gate.census import Census
 from lgcompat.gate.findings import hits_of
 from lgcompat.gate.options import Options
@@ -13,9 +17,12 @@ from lgcompat.policy.model import DeploymentPolicy, Policy
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.lifecycle.dependence import rehearsal
 from lgcompat_rules.lifecycle.members import Member, Name, members
-from lgcompat_rules.lifecycle.standing import Age, Standing
+from lgcompat_rules.lifecycle.standing import Age, Standing, Visits
 from lgcompat_rules.lifecycle.uses import Use, uses
 from lgcompat_rules.shape import Reading
+
+# Traces are read back for `deprecation.min_age`, within these. LangSmith allows no longer span.
+SHORTEST_LOOK_BACK, LONGEST_LOOK_BACK = timedelta(days=14), timedelta(days=400)
 
 
 @dataclass(frozen=True)
@@ -40,14 +47,37 @@ async def standings(
     """And a sentence for each question that went unanswered."""
     answers = await asyncio.gather(*(_ask(live, list(ages), policy, options) for live in lives))
     failures = [answer.failure for answer in answers if answer.failure]
+    nodes = {member.name.own for member in ages if member.name.kind == "node"}
+    visits, untraced = await _visits(nodes, lives, policy)
     found = []
     for member, age in ages.items():
         deployed = (use for answer in answers for use in answer.inflow.get(member.name, ()))
         inflow = tuple(dict.fromkeys([*_live_uses(member), *deployed]))
         count = sum(len(answer.threads[member.name]) for answer in answers)
         whole = bool(answers) and not failures
-        found.append(Standing(member, age, inflow, count if count or whole else None))
-    return found, failures
+        seen = visits.get(member.name.own) if member.name.kind == "node" else None
+        found.append(Standing(member, age, inflow, count if count or whole else None, seen))
+    return found, [*failures, *untraced]
+
+
+async def _visits(
+    nodes: set[str], lives: Sequence[Live], policy: Policy
+) -> tuple[Mapping[str, Visits], list[str]]:
+    projects = [(live.deployment, live.wanted.traces) for live in lives if live.wanted.traces]
+    if not nodes or not projects:
+        return {}, []
+    from lgcompat.deployments import traces
+
+    back = min(max(policy.deprecation.min_age, SHORTEST_LOOK_BACK), LONGEST_LOOK_BACK)
+    since, answers, failures = datetime.now(UTC) - back, [], []
+    for deployment, project in projects:
+        try:
+            answers.append(await traces.visits(deployment, project, nodes, since))
+        except Refusal as refusal:
+            failures.append(f"The traces of {quoted(deployment.name)} were not read. {refusal}")
+    nothing = Visits(since, 0, False, None, traced=len(answers) == len(lives))
+    totals = {node: reduce(add, (answer[node] for answer in answers), nothing) for node in nodes}
+    return totals if answers else {}, failures
 
 
 def _live_uses(member: Member) -> list[Use]:
