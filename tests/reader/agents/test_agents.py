@@ -64,6 +64,43 @@ def test_a_custom_hook_has_a_body():
     assert machine.events == [("ask", "tides")]
 
 
+def asked(body, given):
+    machine = Machine(given)
+    machine.call(body)
+    return [question for _, question in machine.events]
+
+
+def test_a_wrapper_that_asks_is_part_of_each_call():
+    nodes = read("""
+        from langchain.agents.middleware import AgentMiddleware, wrap_model_call
+        class Gate(AgentMiddleware):
+            def wrap_tool_call(self, request, handler):
+                interrupt(f"Allow {request.tool_call['name']}?")
+                return handler(request)
+        @wrap_model_call
+        def budget(request, handler):
+            interrupt("Spend?")
+            return handler(request)
+        graph = create_agent("m", [delete], middleware=[Gate(), budget, TodoListMiddleware()])
+    """).shape.nodes
+    tools = nodes["tools"].tools
+    assert asked(tools["delete"], {"target": "db"}) == ["Allow delete?", "Delete db False?"]
+    assert asked(tools["write_todos"], {}) == ["Allow write_todos?"]
+    assert asked(nodes["model"].body, {}) == ["Spend?"]
+
+
+def test_a_wrapper_that_cannot_pause_changes_nothing():
+    wrapped = read("""
+        from langchain.agents.middleware import wrap_tool_call
+        @wrap_tool_call
+        def timed(request, handler):
+            print("calling")
+            return handler(request)
+        graph = create_agent("m", [delete], middleware=[timed])
+    """)
+    assert wrapped.shape == read("graph = create_agent('m', [delete])").shape
+
+
 def test_middleware_under_a_flag_is_possible():
     shape = read("""
         stack = []

@@ -195,7 +195,7 @@ def test_a_reducer_gets_both_arguments():
 
 
 @pytest.mark.parametrize(("work", "may_pause"), [("print(n)", False), ("interrupt(n)", True)])
-def test_recursion_is_unfollowed(work, may_pause):
+def test_recursion_ends_unfollowed(work, may_pause):
     body = node_body(f"""
         def down(n):
             if n:

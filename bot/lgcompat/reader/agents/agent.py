@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from lgcompat.reader.agents.draft import Draft, Prebuilt, Ways, first_of
 from lgcompat.reader.agents.middleware import Middleware, read_all
 from lgcompat.reader.agents.releases import HOOKS, WRAPPER_ADDS_TOOLS_NODE, WRAPPER_LOOPS_TO_MODEL
-from lgcompat.reader.agents.tools import Toolbox
+from lgcompat.reader.agents.tools import Toolbox, pausing
+from lgcompat.reader.bodies.wrappers import Handler
 from lgcompat.reader.graphs.compiled import compiled
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
@@ -31,7 +32,7 @@ class Agent(Prebuilt):
 
 
 def assemble(draft: Draft, stack: Sequence[Middleware], tools: Value, default: Value) -> Shape:
-    box = Toolbox(draft.reader, draft.site)
+    box = Toolbox(draft.reader, draft.site, wrappers=_wrappers(draft, stack, "wrap_tool_call"))
     for middleware in stack:
         _declare_state(draft, middleware)
         box.add_all(middleware.tools, middleware.when)
@@ -46,7 +47,8 @@ def assemble(draft: Draft, stack: Sequence[Middleware], tools: Value, default: V
     has_tools = box.filled
     if draft.versions.match("langchain", WRAPPER_ADDS_TOOLS_NODE):
         has_tools |= _any_has(stack, "wrap_tool_call")
-    draft.node("model")
+    around_model = _wrappers(draft, stack, "wrap_model_call")
+    draft.node("model", action=Handler(around_model) if around_model else v.MISSING)
     draft.node("tools", has_tools, tools=box.bodies)
     for middleware in stack:
         for hook in HOOKS:
@@ -64,6 +66,11 @@ def _declare_state(draft: Draft, middleware: Middleware) -> None:
     for key, when in middleware.keys:
         draft.declare([key], middleware.when & when & ~custom)
     draft.declare_class(middleware.state, middleware.when)
+
+
+def _wrappers(draft: Draft, stack: Sequence[Middleware], hook: str) -> list[v.Item]:
+    hooks = (v.Item(each.hooks[hook].action, each.when) for each in stack if hook in each.hooks)
+    return pausing(draft.reader, (own for own in hooks if own.value is not v.MISSING), draft.site)
 
 
 def _any_has(stack: Sequence[Middleware], hook: str) -> Guard:

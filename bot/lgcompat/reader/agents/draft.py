@@ -58,8 +58,8 @@ class Draft:
         doubt = self.versions.doubt(library, self.site.place) if library in COVERED else None
         if doubt and doubt not in self.doubts:
             self.doubts.append(doubt)
-            if doubt.reason not in self.reader.notes:
-                self.reader.notes.append(doubt.reason)
+            if (note := f"{doubt.reason}. {doubt.remedy}") not in self.reader.notes:
+                self.reader.notes.append(note)
 
     def argument(self, position: int | None, *names: str) -> Value:
         """MISSING also when an unresolved `**` may hold it, which is a doubt of its own."""

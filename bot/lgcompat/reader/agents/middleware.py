@@ -187,9 +187,11 @@ def _decorated(draft: Draft, made: Decorated) -> Middleware | None:
     if name is None:
         return None
     jumps = _jumps(draft, options.get("can_jump_to", _configured_jumps(py, made.function)))
+    # A dynamic prompt wraps the model too, but is given no handler to call it with.
+    is_prompt = made.hook == "dynamic_prompt"
     return Middleware(
         name,
-        hooks={made.hook: Step(made.function, jumps)},
+        hooks={"wrap_model_call": Step()} if is_prompt else {made.hook: Step(made.function, jumps)},
         state=options.get("state_schema", MISSING),
         tools=options.get("tools", MISSING),
     )
@@ -253,6 +255,5 @@ def _decorator(hook: str, py: Interpreter, call: Call) -> Value:
 
 
 MODELS: Mapping[str, Model] = {
-    **{f"langchain.{hook}": partial(_decorator, hook) for hook in (*HOOKS, *WRAPPERS)},
-    "langchain.dynamic_prompt": partial(_decorator, "wrap_model_call"),
+    f"langchain.{hook}": partial(_decorator, hook) for hook in (*HOOKS, *WRAPPERS, "dynamic_prompt")
 }

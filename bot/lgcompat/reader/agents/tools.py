@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from lgcompat.reader.bodies.wrapped import Tool, as_tool_node, tool_node_tools
+from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, tool_node_tools
+from lgcompat.reader.bodies.wrappers import Handler
 from lgcompat.reader.python import values as v
-from lgcompat.reader.python.classes import find
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
-from lgcompat_rules.body import Body, Const, Op, Opaque, Return
+from lgcompat_rules.body import Ask, Body, Const, Op, Opaque, Return, RunGraph, RunTask
+from lgcompat_rules.foresight.script import steps
 from lgcompat_rules.shape import Doubt
 
 if TYPE_CHECKING:
@@ -32,11 +33,15 @@ class Toolbox:
     filled: Guard = NEVER  # when it holds a tool that the graph runs
     returns_directly: bool = False
     handoffs: list[str] = field(default_factory=list)
+    wrappers: list[v.Item] = field(default_factory=list)  # see `pausing`
 
     def add_all(self, tools: Value, when: Guard = ALWAYS) -> None:
         py = self.reader.py
         for guard, option in py.options(tools):
             if node := as_tool_node(py, option):
+                hooks = (node.call.kwargs.get(f"{form}wrap_tool_call") for form in ("a", ""))
+                if hook := next(filter(None, hooks), None):
+                    self.wrappers += pausing(self.reader, [v.Item(hook)], self.site)
                 self.add_all(tool_node_tools(py, node), when & guard)
             elif option is not MISSING and option != NONE:
                 for item in py.items(option, self.site):
@@ -44,7 +49,7 @@ class Toolbox:
                         self._add(tool, when & guard & item.when & then)
 
     def add_named(self, name: str, body: Body | None = None, when: Guard = ALWAYS) -> None:
-        self.bodies[name] = body
+        self.bodies[name] = body or self._body(name, None)
         self.filled |= when
 
     def add_handoff(self, agent: str, name: str | None = None) -> None:
@@ -52,26 +57,37 @@ class Toolbox:
         self.add_named(name or handoff_name(agent), (Return(goto),) if self.reader.bodies else None)
         self.handoffs.append(agent)
 
+    def _body(self, name: str, tool: Tool | None) -> Body | None:
+        action = Handler(self.wrappers, name, tool) if self.wrappers else tool
+        return self.reader.body(action, "node", self.site) if action else None
+
     def _add(self, value: Value, when: Guard) -> None:
         py = self.reader.py
         if when is NEVER or isinstance(value, v.Table) or value == NONE:
             return  # a dict is a tool that the model's provider runs
-        tool = _from_class(py, value, self.site) if isinstance(value, v.Instance) else None
-        tool = tool or Tool.of(value)
+        tool = as_tool(py, value, self.site)
         if tool.handoff is not MISSING and (agent := py.text(tool.handoff)):
             self.add_handoff(agent, py.text(tool.name))
         elif name := tool.known_name(py):
             is_known = not isinstance(py.force(tool.function), v.Unknown | v.ClassValue)
             has_code = is_known and tool.function is not MISSING
-            self.add_named(
-                name, self.reader.body(tool, "node", self.site) if has_code else None, when
-            )
+            self.add_named(name, self._body(name, tool) if has_code else None, when)
             self.returns_directly |= py.truth(tool.return_direct) is not NEVER
         else:
             # Tools that are loaded at run time, as from an MCP server, are taken to be there.
             self.filled |= when
             site = value.site if isinstance(value, v.Unknown) and value.site else self.site
             self.doubts.append(self.reader.doubt("tools", value, site, "a tool", _REMEDY))
+
+
+def pausing(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> list[v.Item]:
+    """Those that ask, or call a task or a graph. The others leave no trace in a checkpoint."""
+
+    def pauses(wrapper: v.Item) -> bool:
+        body = reader.body(Handler([wrapper]), "node", site)
+        return any(isinstance(step, Ask | RunGraph | RunTask) for step in steps(body))
+
+    return [wrapper for wrapper in wrappers if pauses(wrapper)]
 
 
 def handoff_name(agent: str, prefix: str = "transfer_to_") -> str:
@@ -86,14 +102,6 @@ def tools_of(
         if as_tool_node(reader.py, option):
             box.add_all(option, when)
     return box.bodies, box.doubts
-
-
-def _from_class(py: Interpreter, instance: v.Instance, site: Site) -> Tool | None:
-    """An instance of a subclass of `BaseTool`."""
-    run = next((n for n in ("_run", "_arun") if find(py, instance.cls, n) is not MISSING), None)
-    if run is None:
-        return None
-    return Tool(py.attribute(instance, run, site), py.attribute(instance, "name", site))
 
 
 def _made(function: Value, name: Value, call: Call) -> Tool:

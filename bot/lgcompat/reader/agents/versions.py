@@ -40,7 +40,6 @@ class Versions:
         return [fact for fact in facts if self.match(library, fact.when)]
 
     def doubt(self, library: str, place: Place) -> Doubt | None:
-        """Its reason is also the note that the report shows."""
         pin = Pin(self.libraries.get(library, ""))
         oldest, newest = COVERED[library]
         if not pin.locked:

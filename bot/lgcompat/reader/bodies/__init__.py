@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from lgcompat.reader.bodies import calls, runs
+from lgcompat.reader.bodies import calls, runs, wrappers
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.reach import hidden_code, origin_of
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref
@@ -33,13 +33,20 @@ def lower(
         if role == "reducer":
             pair = [Ref(Item(INPUT, Const(position)), origin=DATA) for position in (0, 1)]
             return calls.call(cx, Ref(value=option), Args(pair))
-        if isinstance(option, v.Unknown) and origin_of(cx.py, option) == FOREIGN:
+        if isinstance(option, wrappers.Handler):
+            return wrappers.run(cx, option)
+        if _is_untraceable(cx, option):
             into = cx.fresh()
             cx.emit(Unfollowed(into.name, cx.py.digest(option), (INPUT,), True, site.place))
             return Ref(into)
         return runs.invoke(cx, option, Ref(INPUT, origin=DATA))
 
     return cx.whole(lambda: cx.choose(calls.alternatives(cx, action, run)))[0]
+
+
+def _is_untraceable(cx: Lowering, action: v.Value) -> bool:
+    is_unknown = isinstance(action, v.Unknown) and not runs.is_runnable(cx, action)
+    return is_unknown and origin_of(cx.py, action) == FOREIGN
 
 
 def _is_librarys(cx: Lowering, action: v.Value) -> bool:

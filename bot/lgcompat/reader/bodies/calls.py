@@ -8,12 +8,21 @@ from functools import partial
 
 import libcst as cst
 
-from lgcompat.reader.bodies import classes, expressions, library, methods, names, runs, statements
+from lgcompat.reader.bodies import (
+    classes,
+    expressions,
+    library,
+    methods,
+    names,
+    runs,
+    statements,
+    wrappers,
+)
 from lgcompat.reader.bodies.lowering import Arm, Frame, Lowering
 from lgcompat.reader.bodies.outline import MUTATORS, RUNS
 from lgcompat.reader.bodies.reach import GRAPH_MAKERS, hidden_code, origin_of
 from lgcompat.reader.bodies.refs import FOREIGN, Args, Ref, given, holding, listed, mapping, one_of
-from lgcompat.reader.bodies.wrapped import Task, Tool
+from lgcompat.reader.bodies.wrapped import Task, Tool, decorated
 from lgcompat.reader.graphs.compiled import is_graph
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
@@ -36,6 +45,7 @@ from lgcompat_rules.body import (
 # Past the first budget, only code that may pause is inlined.
 STEPS, STEPS_THAT_MAY_PAUSE = 1_500, 6_000
 MAX_DEPTH = 12
+MAX_RECURSION = 4
 MAX_CANDIDATES = 24
 _BUILDING = {key.rpartition(".")[2] for key in GRAPH_MAKERS} | {"add_node", "add_edge"}
 
@@ -154,10 +164,14 @@ def _call(cx: Lowering, callee: Value, args: Args) -> Ref:
             return methods.call(cx, Ref(value=callee), "__call__", args)
         case v.External():
             return library.call(cx, callee, args)
+        case wrappers.Handler():
+            return wrappers.handle(cx, callee, args.get(0, "request") or Ref())
         case Task():
             return runs.run_task(cx, callee, args)
         case Tool():
             return call(cx, Ref(value=callee.function), args)
+        case v.Unknown() if inner := decorated(cx.py, callee):
+            return _call(cx, inner, args)
         case v.Unknown() if not hidden_code(cx.py, callee):
             return library.call_object(cx, origin_of(cx.py, callee), "", args)
     return cx.unfollowed([callee], args)
@@ -233,9 +247,11 @@ def keyword(keywords: Ref, name: str, default: Term) -> Ref:
 
 
 def _affordable(cx: Lowering, function: v.Function) -> bool:
-    active = [frame for frame in cx.stack if frame.function is function]
-    if len(cx.stack) >= MAX_DEPTH or active:
+    active = sum(frame.function is function for frame in cx.stack)
+    if len(cx.stack) >= MAX_DEPTH or active >= MAX_RECURSION:
         return False
+    if active:  # a helper that asks again until it gets a good answer
+        return "interrupt" in cx.reach.outline(function.node.body).called and cx.size < STEPS
     return cx.size < STEPS or (cx.size < STEPS_THAT_MAY_PAUSE and cx.reach.may_pause(function))
 
 

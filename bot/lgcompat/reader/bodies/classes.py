@@ -10,7 +10,7 @@ from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref, holding, listed, mapping, negated
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage, namespace
-from lgcompat_rules.body import Branch, Const, Jump, Op, Opaque, Term
+from lgcompat_rules.body import Branch, Const, Item, Jump, Op, Opaque, Term
 
 
 def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:
@@ -24,12 +24,15 @@ def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:
         by_position = zip((field.name for field in described.fields), args.positional, strict=False)
         named = dict(by_position) | args.named
         fields = {name: cx.dynamic(ref) for name, ref in named.items()}
+        if args.double and not fields:
+            return parsed(cx, cls, args.double)
+        fields = fields or _defaults(cx, cls)
         term = mapping({name: ref.term for name, ref in fields.items()})
         if args.star:
             term = Opaque("fields", (term, args.star.term))
         if args.double:
             term = Op("merge", (args.double.term, term))
-        return replace(record(cx, cls, holding(term, [*fields.values()])), fields=fields)
+        return replace(_record(cx, cls, holding(term, [*fields.values()])), fields=fields)
     instance = v.Instance(cls, born=cx.py.path)
     cx.made[instance] = {}
     if isinstance(initializer, v.Function):
@@ -40,7 +43,26 @@ def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:
     return Ref(value=instance)
 
 
-def record(cx: Lowering, cls: v.ClassValue, fields: Ref) -> Ref:
+def _defaults(cx: Lowering, cls: v.ClassValue) -> dict[str, Ref]:
+    """The fields of an object that is made with no arguments, as settings are."""
+    made = cx.py.force(cx.py.call(cls, v.Call([], {}, cx.site)))
+    attributes = made.attributes if isinstance(made, v.Instance) else {}
+    return {name: cx.dynamic(Ref(value=value)) for name, value in attributes.items()}
+
+
+def parsed(cx: Lowering, cls: v.ClassValue, data: Ref) -> Ref:
+    """`Model.model_validate(data)` and `Model(**data)`, which fail without a required field."""
+    data = cx.dynamic(cx.keep(data))
+    described = cx.reader.types.describe(cls)
+    if not any(validator.before for validator in described.validators):
+        keys = [field.name for field in described.fields if field.required and not field.alias]
+        reads = listed(*(Item(data.term, Const(key), cx.place) for key in keys))
+        is_object = Op("isinstance", (data.term, Const(cx.reader.types.ref(cls))))
+        cx.drop(Ref(Op("or", (is_object, reads))))
+    return _record(cx, cls, holding(Op("merge", (data.term,)), [data]))
+
+
+def _record(cx: Lowering, cls: v.ClassValue, fields: Ref) -> Ref:
     term = Op("new", (Const(cx.reader.types.ref(cls)), fields.term))
     return Ref(term, inner=fields.inner, origin=DATA, hint=cls)
 

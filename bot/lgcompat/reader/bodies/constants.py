@@ -9,6 +9,7 @@ from lgcompat.reader.bodies.reach import Reach, hidden_code, origin_of
 from lgcompat.reader.bodies.refs import DATA, Ref, holding, mapping, one_of
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.body import Const, Op, Opaque, Term
 
@@ -65,7 +66,7 @@ class Constants:
 
     def _opaque(self, value: Value) -> Ref:
         objects = (value,) if hidden_code(self.py, value) else ()
-        term = Opaque(self.py.digest(value))
+        term = Opaque(self.py.digest(value), _template(self.py, value))
         return Ref(term, None, objects, objects, origin_of(self.py, value))
 
     def _container(self, value: v.Seq | v.Table, depth: int) -> Ref:
@@ -94,6 +95,13 @@ class Constants:
         ref = Const(self.reader.types.ref(value.cls))
         term = Op("new", (ref, mapping({name: held.term for name, held in fields.items()})))
         return replace(holding(term, list(fields.values())), origin=DATA, hint=value.cls)
+
+
+def _template(py: Interpreter, value: Value) -> tuple[Term, ...]:
+    """The text of `Template(text)` and its kin, which a question may be made from."""
+    if not isinstance(value, v.Made) or "Template" not in value.maker.name:
+        return ()
+    return (Const(py.text(value.call.get(0, "template"))),)
 
 
 def _name(value: Value) -> str:

@@ -19,7 +19,7 @@ DATA_METHODS = _words("""
     rfind isdigit isalpha isalnum isnumeric isspace islower isupper zfill ljust rjust center encode
     decode model_dump model_dump_json model_copy dict json to_dict _asdict isoformat strftime
     timestamp total_seconds date weekday astimezone group groups groupdict hexdigest digest text
-    get_secret_value most_common pretty_repr
+    get_secret_value most_common pretty_repr substitute safe_substitute
 """)
 # They give back the same runnable, set up differently.
 CONFIGURING = _words("""
@@ -41,7 +41,7 @@ _PURE_LIBRARIES = _words("""
     datetime decimal difflib enum fnmatch fractions functools hashlib heapq hmac html inspect
     itertools jinja2 json math numbers numpy operator os.environ os.getenv os.path pprint.pformat
     pydantic re statistics string textwrap types typing typing_extensions unicodedata urllib.parse
-    uuid yaml zoneinfo tiktoken
+    uuid yaml zoneinfo tiktoken gettext
     langchain.messages langchain.chat_models.init_chat_model langchain_core.messages
     langchain_core.output_parsers langchain_core.prompts langchain_core.runnables.config
     langchain_core.runnables.ensure_config langchain_core.utils langgraph.config.get_config

@@ -8,7 +8,7 @@ from functools import partial
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls, names, statements
+from lgcompat.reader.bodies import calls, fixed, names, statements
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import target_names
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, listed, negated, one_of
@@ -151,6 +151,8 @@ def _subscript(cx: Lowering, node: cst.Subscript) -> Ref:
     of, key = subscript_parts(cx, node)
     cx.site = cx.at(node)
     if isinstance(node.slice[0].slice, cst.Slice):
+        if known := fixed.sliced(cx, of, key.term):
+            return known
         of, bounds = cx.dynamic(of), key.term
         sliced = Opaque("slice", (of.term, *(bounds.args if isinstance(bounds, Op) else (bounds,))))
         return one_of(sliced, [of])
@@ -179,14 +181,14 @@ def item(cx: Lowering, of: Ref, key: Ref) -> Ref:
     if of.packed and isinstance(constant, int) and (packed := of.packed.get(constant)):
         return packed
     if of.value is not None:
-        fixed = cx.py.force(of.value)
-        if isinstance(fixed, v.ClassValue | v.External) and fixed != v.External("os.environ"):
+        whole = cx.py.force(of.value)
+        if isinstance(whole, v.ClassValue | v.External) and whole != v.External("os.environ"):
             if key.value is None:
                 return Ref(Opaque("member", (cx.term(of), index)))
-            return Ref(value=cx.py.subscript(fixed, key.value, cx.site))
-        is_table = isinstance(fixed, v.Seq | v.Table) and not cx.reach.changes_later(fixed)
+            return Ref(value=cx.py.subscript(whole, key.value, cx.site))
+        is_table = isinstance(whole, v.Seq | v.Table) and not cx.reach.changes_later(whole)
         if is_table and key.value is not None:
-            found = cx.py.force(cx.py.subscript(fixed, key.value, cx.site))
+            found = cx.py.force(cx.py.subscript(whole, key.value, cx.site))
             if found is not v.MISSING and not isinstance(found, v.Unknown | v.Seq | v.Table):
                 return Ref(value=found)
         of = cx.dynamic(of)
@@ -275,7 +277,7 @@ def _comprehension(
         cx.assign(result, holding(Op("merge" if is_dict else "concat", (result, added)), refs))
 
     def loop(clause: cst.CompFor) -> None:
-        over = value(cx, clause.iter)
+        over = fixed.iterable(cx, lower(cx, clause.iter))
         for name in target_names(clause.target):
             own.append(name)
             cx.frame.locals[name] = Ref(cx.fresh())

@@ -7,18 +7,30 @@ from dataclasses import replace
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls, effects, names
+from lgcompat.reader.bodies import calls, effects, fixed, names
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import RUNS
 from lgcompat.reader.bodies.reach import DESCRIBING, GRAPH_MAKERS
-from lgcompat.reader.bodies.refs import DATA, FOREIGN, NOTHING, Args, Ref, holding, listed, one_of
+from lgcompat.reader.bodies.refs import (
+    DATA,
+    FOREIGN,
+    NOTHING,
+    Args,
+    Ref,
+    holding,
+    listed,
+    mapping,
+    one_of,
+)
 from lgcompat.reader.python import values as v
-from lgcompat_rules.body import Ask, Const, Loop, Op, Opaque, OpName, Outside, Term
+from lgcompat_rules.body import Ask, Const, Loop, Method, Op, Opaque, OpName, Outside, Term
 
 Lower = Callable[[Lowering, Args], Ref]
 
 
 def call(cx: Lowering, callee: v.External, args: Args) -> Ref:
+    if callee.key in fixed.FUNCTIONS and (known := fixed.call(cx, callee, args)):
+        return known
     if callee.key in _MODELS:
         return _MODELS[callee.key](cx, args)
     if callee.key in _INTERPRETED and isinstance(cx.site.node, cst.Call):
@@ -108,8 +120,8 @@ def _operator(name: OpName, least: int = 1, most: int = 1) -> Lower:
 
 
 def _list(cx: Lowering, args: Args) -> Ref:
-    refs = [cx.dynamic(ref) for ref in args.all()]
-    return one_of(Op("concat", cx.terms(args)) if refs else listed(), refs)
+    refs = [fixed.iterable(cx, ref) for ref in args.all()]
+    return one_of(Op("concat", tuple(ref.term for ref in refs)) if refs else listed(), refs)
 
 
 def _set(cx: Lowering, args: Args) -> Ref:
@@ -167,6 +179,19 @@ def _getattr(cx: Lowering, args: Args) -> Ref:
 
 
 def _any_attribute(cx: Lowering, owner: Ref, name: Term) -> Ref:
+    """`getattr(self, f"on_{event}")` is one of the methods whose names begin with "on_"."""
+    first = name.args[0] if isinstance(name, Op) and name.name in ("format", "+") else None
+    prefix = first.value if isinstance(first, Const) and isinstance(first.value, str) else ""
+    instance, *others = owner.objects
+    if isinstance(instance, v.Instance) and not others and instance not in cx.made:
+        methods = {
+            key: cx.dynamic(names.attribute(cx, Ref(value=instance), key))
+            for key in names.methods_of(cx, instance.cls)
+            if key.startswith(prefix)
+        }
+        if prefix and methods:
+            table = mapping({key: method.term for key, method in methods.items()})
+            return one_of(Method(table, "get", (name,)), list(methods.values()))
     unknown = v.Unknown((*owner.objects, v.Native()), cx.site)
     return Ref(Opaque("getattr", (name,)), objects=(unknown,))
 
@@ -190,7 +215,7 @@ def _deferred(cx: Lowering, args: Args) -> Ref:
 
 def each(cx: Lowering, over: Ref, use: Callable[[Ref], Ref]) -> Ref:
     """The list of what `use` gives for each item."""
-    over, results, element = cx.dynamic(over), cx.fresh(), cx.fresh()
+    over, results, element = fixed.iterable(cx, over), cx.fresh(), cx.fresh()
     cx.assign(results, Ref(listed()))
     with cx.block() as steps:
         result = cx.dynamic(use(over.part(element)))
@@ -204,6 +229,27 @@ def _map(cx: Lowering, args: Args) -> Ref:
         return call_object(cx, "builtins.map", "", args)
     function, over = args.positional
     return each(cx, over, lambda item: calls.call(cx, function, Args([item])))
+
+
+def _reduce(cx: Lowering, args: Args) -> Ref:
+    if len(args.positional) != 3:
+        return call_object(cx, "functools.reduce", "", args)
+    function, over, start = args.positional
+    total = cx.fresh()
+    cx.assign(total, start)
+
+    def turn(item: Ref) -> Ref:
+        return cx.assign(total, calls.call(cx, function, Args([cx.variables[total.name], item])))
+
+    each(cx, over, turn)
+    return cx.variables[total.name]
+
+
+def _fields(cx: Lowering, args: Args) -> Ref:
+    cls = cx.py.force(names.mirror(cx, args.get(0) or Ref()))
+    if isinstance(cls, v.ClassValue):
+        return fixed.field_list(cx, cls)
+    return call_object(cx, "dataclasses.fields", "", args)
 
 
 def _keyed(name: str) -> Lower:
@@ -239,11 +285,18 @@ _INTERPRETED = GRAPH_MAKERS | {
     "langgraph.task",
 }
 
+# The libraries' own forms for a question.
+_TYPED_DICTS = (
+    *(f"langgraph.{name}" for name in ("HumanInterrupt", "HumanInterruptConfig", "ActionRequest")),
+    *(f"langchain.{name}" for name in ("HITLRequest", "ReviewConfig", "ActionRequest")),
+)
+
 _MODELS: Mapping[str, Lower] = {
     "langgraph.interrupt": _interrupt,
     "langgraph.Command": _command,
     "langgraph.Send": _pair("send", "node", "arg"),
     "langgraph.final": _pair("final", "value", "save"),
+    **dict.fromkeys(_TYPED_DICTS, dictionary),
     "builtins.len": _operator("len"),
     "builtins.bool": _operator("bool"),
     "builtins.str": _operator("str"),
@@ -269,6 +322,9 @@ _MODELS: Mapping[str, Lower] = {
     "copy.copy": lambda cx, args: copied(cx, args.get(0) or Ref()),
     "copy.deepcopy": lambda cx, args: copied(cx, args.get(0) or Ref()),
     "dataclasses.replace": _replace,
+    "dataclasses.fields": _fields,
+    "functools.reduce": _reduce,
+    "contextlib.nullcontext": _argument(0),
     "asyncio.gather": _gather,
     "asyncio.to_thread": _deferred,
     **{

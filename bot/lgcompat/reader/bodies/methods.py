@@ -6,7 +6,7 @@ import string
 from collections.abc import Callable
 from dataclasses import replace
 
-from lgcompat.reader.bodies import calls, classes, effects, expressions, library, names, runs
+from lgcompat.reader.bodies import calls, classes, effects, expressions, fixed, library, names, runs
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import MUTATORS, RUNS
 from lgcompat.reader.bodies.reach import hidden_code, origin_of
@@ -17,7 +17,7 @@ from lgcompat.reader.python.classes import find, lineage
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.body import Attr, Const, Item, Method, Op, Opaque, Outside, Term
 
-_PARSERS = ("model_validate", "parse_obj", "model_construct")
+_PARSERS = ("model_validate", "parse_obj")
 _LIST_MUTATORS = ("append", "extend", "setdefault", "sort", "reverse")
 
 
@@ -44,16 +44,17 @@ def _on_value(cx: Lowering, receiver: Value, name: str, args: Args) -> Ref:
     match receiver:
         case Compiled() | Definition():
             return runs.on_graph(cx, receiver, name, args)
-        case _ if name in effects.CONFIGURING and runs.is_runnable(receiver):
+        case _ if name in effects.CONFIGURING and runs.is_runnable(cx, receiver):
             return Ref(value=receiver)
-        case _ if name in RUNS and runs.is_runnable(receiver):
+        case _ if name in (*RUNS, "run", "arun") and runs.is_runnable(cx, receiver):
             return runs.invoke(cx, receiver, args.get(0, "input") or Ref())
         case v.Instance() | v.ClassValue() | v.Member():
             return _on_object(cx, receiver, name, args)
         case v.Module() | v.External() | v.Function() | v.Native():
             return calls.call(cx, names.attribute(cx, Ref(value=receiver), name), args)
-        case v.Const(str() as template) if name == "format":
-            if filled := _format(cx, template, args):
+        case v.Const(str() as template):
+            filled = _format(cx, template, args) if name == "format" else None
+            if filled := filled or fixed.call(cx, cx.py.attribute(receiver, name, cx.site), args):
                 return filled
         case v.Seq() | v.Table() if name in MUTATORS:
             into = cx.fresh()
@@ -79,7 +80,7 @@ def _on_object(
         return calls.call(cx, names.attribute(cx, Ref(value=receiver), name), args)
     if receiver is cls:
         if name in _PARSERS:
-            return classes.record(cx, cls, library.dictionary(cx, args))
+            return classes.parsed(cx, cls, args.get(0, "obj") or library.dictionary(cx, args))
         if name.startswith(("model_", "parse_", "schema")):
             made = Opaque(name, (Const(cx.reader.types.ref(cls)), *cx.terms(args)))
             return Ref(made, origin=DATA, hint=cls)
@@ -124,8 +125,9 @@ def _declared_method(
 
 
 def _read(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
-    term: Term = Method(receiver.term, name, cx.terms(args), cx.place)
-    if args.named or args.star or args.double:
+    # `model_dump(mode="json")` gives the same fields.
+    term: Term = Method(receiver.term, name, cx.terms(Args(args.positional)), cx.place)
+    if args.named.keys() - {"mode"} or args.star or args.double:
         term = Opaque(f".{name}", (receiver.term, *cx.terms(args)))
     if name != "get":
         return replace(one_of(term, [receiver]), objects=())

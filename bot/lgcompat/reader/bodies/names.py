@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls
+from lgcompat.reader.bodies import calls, fixed
 from lgcompat.reader.bodies.lowering import Frame, Lowering
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, one_of
 from lgcompat.reader.graphs.compiled import is_graph
@@ -121,6 +121,8 @@ def attribute(cx: Lowering, of: Ref, name: str) -> Ref:
         return cx.constants.fold(v.Unknown((member,), cx.site))
     if cls and name == "value" and cx.reader.types.describe(cls).kind == "enum":
         return Ref(of.term, origin=DATA)
+    if name == "context" and of.origin == "langgraph.runtime":  # of a `Runtime[Context]`
+        return Ref(Attr(of.term, name, cx.place), origin=f"{of.origin}.{name}", hint=of.hint)
     term = Attr(of.term, name, cx.place)
     if of.fields and name in of.fields:
         return replace(of.fields[name], term=term)
@@ -136,6 +138,8 @@ def _fixed(cx: Lowering, owner: Value, name: str) -> Ref:
         member = cx.py.force(find(cx.py, cls, name))
         if isinstance(member, v.Function) and member.binding == "property":
             return calls.inline(cx, member, Args([Ref(value=owner)]))
+    if isinstance(owner, v.ClassValue) and name in ("model_fields", "__dataclass_fields__"):
+        return fixed.field_table(cx, owner)
     value = cx.py.attribute(owner, name, cx.site)
     if isinstance(owner, v.Module) and owner.scope:
         return _global(cx, owner.scope, name, value)
@@ -155,10 +159,10 @@ def set_attribute(cx: Lowering, of: Ref, name: str, ref: Ref) -> None:
     attributes = cx.made[owner]
     owner.attributes[name] = mirror(cx, ref)
     earlier = attributes.get(name)
-    fixed = ref.value is not None and cx.frame.nesting == 0
+    is_fixed = ref.value is not None and cx.frame.nesting == 0
     if earlier and isinstance(earlier.term, Var):
         cx.assign(earlier.term, ref)
-    elif fixed and not cx.reach.is_reassigned(owner.cls, name):
+    elif is_fixed and not cx.reach.is_reassigned(owner.cls, name):
         attributes[name] = ref
     else:
         variable = cx.fresh()
@@ -170,6 +174,12 @@ def set_attribute(cx: Lowering, of: Ref, name: str, ref: Ref) -> None:
             )
         else:
             attributes[name] = cx.assign(variable, ref, always=True)
+
+
+def methods_of(cx: Lowering, cls: v.ClassValue) -> list[str]:
+    bases = [base for base in lineage(cx.py, cls) if isinstance(base, v.ClassValue)]
+    members = (entry for base in bases for entry in namespace(cx.py, base).names.items())
+    return sorted({name for name, member in members if isinstance(member, v.Function)})
 
 
 def declared_class(cx: Lowering, ref: Ref) -> v.ClassValue | None:
@@ -196,7 +206,8 @@ def field_hint(cx: Lowering, of: Ref, name: object) -> Value | None:
 
 def annotated(cx: Lowering, ref: Ref, annotation: cst.Annotation | None, scope: Scope) -> Ref:
     """Gives data its declared type, which is looked at only if it is needed."""
-    if annotation is None or ref.origin != DATA or ref.hint or ref.value is not None:
+    is_data = ref.origin in (DATA, "langgraph.runtime") and ref.value is None
+    if annotation is None or not is_data or ref.hint:
         return ref
     return replace(ref, hint=cx.py.evaluate(annotation.annotation, scope))
 

@@ -10,13 +10,34 @@ from lgcompat.reader.bodies import calls, effects, library, methods
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import RUNS
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, given, listed, one_of
-from lgcompat.reader.bodies.wrapped import Task, Tool, is_tool_node, signature, tool_node_tools
+from lgcompat.reader.bodies.wrapped import (
+    Task,
+    Tool,
+    as_tool,
+    configured,
+    is_tool_node,
+    signature,
+    stages,
+    tool_method,
+    tool_node_tools,
+)
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
 from lgcompat.reader.python.source import names_in
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.body import PREVIOUS, Const, Item, Opaque, RunGraph, RunTask
+from lgcompat_rules.body import (
+    INPUT,
+    PREVIOUS,
+    Const,
+    Item,
+    Method,
+    Op,
+    Opaque,
+    RunGraph,
+    RunTask,
+    Term,
+)
 
 MAX_NESTED_GRAPHS = 6
 _INJECTED = ("config", "runtime", "store", "writer", "previous", "error")
@@ -27,9 +48,14 @@ _TOOL_INJECTIONS = frozenset(
 _LAMBDAS = ("langchain_core.RunnableLambda", "langgraph.RunnableCallable")
 
 
-def is_runnable(value: Value) -> bool:
+def is_runnable(cx: Lowering, value: Value) -> bool:
     if isinstance(value, v.Made):
         return value.maker.key in _LAMBDAS or is_tool_node(value)
+    if isinstance(value, v.Instance):
+        return bool(tool_method(cx.py, value)) and find(cx.py, value.cls, "invoke") is v.MISSING
+    if isinstance(value, v.Unknown):  # a chain that cannot pause is not worth looking into
+        is_chain = configured(cx.py, value) or stages(cx.py, value)[1:]
+        return bool(is_chain) and cx.reach.may_pause(value)
     # A library's decorator, such as `@chain`, may have made a runnable of a function.
     return isinstance(value, Tool) or (isinstance(value, v.Function) and bool(value.decorators))
 
@@ -39,8 +65,8 @@ def invoke(cx: Lowering, action: Value, argument: Ref) -> Ref:
     match action:
         case Compiled() | Definition():
             return _run_graph(cx, action, argument)
-        case Tool():
-            return _run_tool(cx, action, cx.dynamic(cx.keep(argument)))
+        case Tool() | v.Instance() if is_runnable(cx, action):
+            return _run_tool(cx, as_tool(cx.py, action, cx.site), _arguments(cx, argument))
         case v.Made() if action.maker.key in _LAMBDAS:
             function = action.call.get(0, "func", "afunc")
             if cx.py.force(function) == v.NONE:
@@ -48,6 +74,10 @@ def invoke(cx: Lowering, action: Value, argument: Ref) -> Ref:
             return cx.choose(calls.alternatives(cx, function, lambda f: invoke(cx, f, argument)))
         case v.Made() if is_tool_node(action):
             return _run_tool_node(cx, action, argument)
+        case v.Unknown() if is_runnable(cx, action):
+            for stage in stages(cx.py, configured(cx.py, action) or action):
+                argument = cx.keep(_run_stage(cx, stage, argument))
+            return argument
         case v.Instance() if find(cx.py, action.cls, "__call__") is v.MISSING:
             return methods.call(cx, Ref(value=action), "invoke", Args([argument]))
     asked = [parameter.name.value for parameter in signature(cx.py, action)[1:]]
@@ -55,6 +85,29 @@ def invoke(cx: Lowering, action: Value, argument: Ref) -> Ref:
     if "previous" in injected:
         injected["previous"] = Ref(PREVIOUS, origin=DATA)
     return calls.call(cx, Ref(value=action), Args([argument], injected))
+
+
+def _run_stage(cx: Lowering, stage: Value, argument: Ref) -> Ref:
+    if isinstance(stage, v.Function | v.Bound | v.Partial):
+        return invoke(cx, stage, argument)
+    return methods.call(cx, Ref(value=stage), "invoke", Args([argument]))
+
+
+def _arguments(cx: Lowering, given: Ref) -> Ref:
+    """A tool takes its arguments, or a whole call from a model, which holds them."""
+    given = cx.dynamic(given)
+    match given.term:
+        case Op("dict", entries) if Const("tool_call") not in entries[1::2]:
+            return given
+        case term if term == INPUT or _is_text(term):
+            return given
+    call = cx.keep(given).term
+    is_call = Op("==", (Method(call, "get", (Const("type"),)), Const("tool_call")))
+    return cx.keep(given.part(Op("if", (is_call, Item(call, Const("args")), call))))
+
+
+def _is_text(term: Term) -> bool:
+    return isinstance(term, Const) or (isinstance(term, Op) and term.name == "format")
 
 
 def on_graph(cx: Lowering, graph: Compiled | Definition, method: str, args: Args) -> Ref:
@@ -120,7 +173,7 @@ def _run_tool(cx: Lowering, tool: Tool, arguments: Ref) -> Ref:
         if parameter.name.value in ("runtime", "run_manager", "callbacks")
         or (parameter.annotation and names_in(parameter.annotation) & _TOOL_INJECTIONS)
     }
-    is_text = isinstance(arguments.term, Const) or getattr(arguments.term, "name", "") == "format"
+    is_text = _is_text(arguments.term)
     args = Args([arguments], injected) if is_text else Args([], injected, double=arguments)
     return calls.call(cx, Ref(value=tool.function), args)
 
@@ -139,7 +192,7 @@ def _run_tool_node(cx: Lowering, node: v.Made, state: Ref) -> Ref:
             cx,
             chosen,
             held.inner or [v.Unknown((tools,))],
-            lambda tool: _run_tool(cx, Tool.of(tool), arguments),
+            lambda tool: _run_tool(cx, as_tool(cx.py, tool, cx.site), arguments),
         )
 
     results = library.each(cx, Ref(Opaque("tool calls", (cx.term(state),))), run)

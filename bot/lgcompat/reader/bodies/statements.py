@@ -8,7 +8,7 @@ from functools import partial
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls, expressions, methods, names, patterns
+from lgcompat.reader.bodies import calls, expressions, fixed, methods, names, patterns
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import RUNS, imported_as
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, listed, negated, one_of
@@ -143,8 +143,8 @@ def _unpack(cx: Lowering, elements: Sequence[cst.BaseElement], whole: Ref) -> No
         if isinstance(element, cst.StarredElement):
             index = position + 1 - len(elements)
             bounds = (Const(position), Const(index or None), NOTHING)
-            rest = Opaque("slice", (cx.term(whole), *bounds))
-            store(cx, element.value, one_of(rest, [cx.dynamic(whole)]))
+            rest = one_of(Opaque("slice", (cx.term(whole), *bounds)), [cx.dynamic(whole)])
+            store(cx, element.value, fixed.sliced(cx, whole, listed(*bounds)) or rest)
         else:
             store(cx, element.value, expressions.item(cx, whole, Ref(value=v.Const(index))))
             index += 1
@@ -189,7 +189,9 @@ def _if(cx: Lowering, node: cst.If) -> None:
 
 
 def _loop(cx: Lowering, node: cst.For | cst.While) -> None:
-    over = expressions.value(cx, node.iter) if isinstance(node, cst.For) else None
+    over = None
+    if isinstance(node, cst.For):
+        over = fixed.iterable(cx, expressions.lower(cx, node.iter))
     unbroken = cx.fresh() if node.orelse else None
     if unbroken:
         cx.emit(Assign(unbroken.name, Const(True)))

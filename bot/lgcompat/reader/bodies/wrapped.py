@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
+from lgcompat.reader.bodies.effects import CONFIGURING
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage
 from lgcompat.reader.python.interpreter import Interpreter
@@ -44,9 +45,42 @@ class Tool(Wrapped):
     return_direct: Value = MISSING
     handoff: Value = MISSING  # the agent that a library's handoff tool passes control to
 
-    @staticmethod
-    def of(value: Value) -> Tool:
-        return value if isinstance(value, Tool) else Tool(value)
+
+def as_tool(py: Interpreter, value: Value, site: Site) -> Tool:
+    """Libraries take a plain function for a tool too."""
+    if isinstance(value, v.Instance) and (method := tool_method(py, value)):
+        return Tool(py.attribute(value, method, site), py.attribute(value, "name", site))
+    return value if isinstance(value, Tool) else Tool(value)
+
+
+def tool_method(py: Interpreter, instance: v.Instance) -> str | None:
+    """What a subclass of `BaseTool` runs."""
+    return next((n for n in ("_run", "_arun") if find(py, instance.cls, n) is not MISSING), None)
+
+
+def decorated(py: Interpreter, value: Value) -> Value | None:
+    """The function in `traceable(function)`: a library's decorator leaves it as it is."""
+    match value:
+        case v.Unknown(parts=(v.External() | v.Made(), v.Call(args=[argument]))):
+            function = py.force(argument)
+            return function if isinstance(function, v.Function | v.Bound | v.Partial) else None
+    return None
+
+
+def configured(py: Interpreter, value: Value) -> Value | None:
+    """The runnable in `runnable.with_retry()` and its like."""
+    match value:
+        case v.Unknown(parts=(v.Unknown(parts=(Value() as inner, str(method))), _)):
+            return py.force(inner) if method in CONFIGURING - {"with_fallbacks"} else None
+    return None
+
+
+def stages(py: Interpreter, value: Value) -> list[Value]:
+    """The parts of `first | second | third`."""
+    match value:
+        case v.Unknown(parts=(Value() as left, "BitOr", Value() as right)):
+            return [*stages(py, py.force(left)), *stages(py, py.force(right))]
+    return [value]
 
 
 def function_name(py: Interpreter, function: Value) -> str | None:
@@ -79,6 +113,8 @@ def signature(py: Interpreter, function: Value) -> list[cst.Param]:
             return [parameter for parameter in left if parameter.name.value not in call.kwargs]
         case v.Instance(cls=cls):
             return signature(py, find(py, cls, "__call__"))[1:]
+        case v.Unknown() as unknown if original := decorated(py, unknown):
+            return signature(py, original)
     return []
 
 
