@@ -46,6 +46,8 @@ class Change:
     speculative: bool = False
     # It names no cause of its own, so it leaves out the threads that another change explains.
     fallback: bool = False
+    # A finished thread's next turn takes a new route: worth listing, but not worth a large scan.
+    reroutes_finished: bool = False
     doubt: bool = False  # it rests on a part that the reader could not resolve
     incidental: bool = False  # no reason to ask a deployment, but judged when one is asked
 

@@ -15,6 +15,7 @@ from lgcompat_rules.change import Harm
 from lgcompat_rules.foresight.access import lift
 from lgcompat_rules.foresight.given import Evidence, Replayed
 from lgcompat_rules.foresight.lens import Lens
+from lgcompat_rules.foresight.plan import Deed, Plan
 from lgcompat_rules.foresight.position import Position, Work
 from lgcompat_rules.foresight.run import FICKLE, Event, Run, Slot
 from lgcompat_rules.foresight.script import label
@@ -141,6 +142,10 @@ class Replay:
                 slips |= _subgraph(event, base, head, waits)
         end = _at(head, past[-1]) if past else None
         reached = head.events[: head.events.index(end) + 1] if end else head.events
+        if end and self.work.state == "paused" and not slips.keys() - {"wording"}:
+            live = (e for e in reached if not self._is_spared(e, base, head, past))
+            if any(_intercepts(event, past) for event in live):
+                slips["interrupt"] = Harm("misdelivered")
         if past and (_digests(past) != _digests(reached) or not (base.whole and head.whole)):
             slips["unfollowed"] = Harm("misdelivered", certain=False)
         for failure in head.failures:
@@ -148,6 +153,16 @@ class Replay:
                 cause: Cause = "answer" if failure.path[0] == ANSWER else "result"
                 slips[cause] = Harm("crash", certain=not failure.hidden)
         return slips
+
+    def _is_spared(self, event: Event, base: Run, head: Run, past: Sequence[Event]) -> bool:
+        """Whether it lies in a task of head whose saved result is found, so that it never runs."""
+        return any(
+            task.kind == "task"
+            and event.slot[:-1][: len(task.slot)] == task.slot
+            and _name(_at(base, task)) == _name(task)
+            and self._finished(task.slot, past)
+            for task in head.events
+        )
 
     def _finished(self, slot: Slot, past: Sequence[Event]) -> bool:
         if self.work.calls is None:  # then all have, but those that it waits in
@@ -221,10 +236,16 @@ def _effects_within(task: Event, run: Run) -> set[str]:
     return {label(event) for event in inside} - {""}
 
 
+def subgraph_call(event: Event) -> tuple[frozenset[str], int, tuple[Deed, ...]]:
+    """Its nodes and its input, then the deeds that tell twins from one factory apart."""
+    assert isinstance(event.step, ir.RunGraph)
+    shape = event.step.graph
+    return frozenset(shape.nodes), origin(event.value), Plan(shape, {}).deeds
+
+
 def _subgraph(old: Event, base: Run, head: Run, waits: bool) -> Slips:
     def identity(event: Event) -> object:
-        assert isinstance(event.step, ir.RunGraph)
-        return frozenset(event.step.graph.nodes), origin(event.value)
+        return subgraph_call(event)[:2]
 
     new = _at(head, old)
     if new is None:
@@ -232,7 +253,17 @@ def _subgraph(old: Event, base: Run, head: Run, waits: bool) -> Slips:
         if waits or still_called:
             return {"subgraph": Harm("misdelivered" if still_called else "skipped")}
         return {}
-    return {"subgraph": Harm("misdelivered")} if _moved(old, new, base, head, identity) else {}
+    ways = (identity, subgraph_call, lambda event: subgraph_call(event)[0])
+    moved = any(_moved(old, new, base, head, way) for way in ways)
+    return {"subgraph": Harm("misdelivered")} if moved else {}
+
+
+def _intercepts(event: Event, past: Sequence[Event]) -> bool:
+    """Whether head pauses here, ahead of the open question, and so takes a bare answer to it."""
+    if any((event.kind, event.slot) == (old.kind, old.slot) for old in past):
+        return False
+    inner = subgraph_call(event)[2] if event.kind == "graph" else ()
+    return event.kind == "ask" or any(text.startswith("ask ") for _, text in inner)
 
 
 def _moved(

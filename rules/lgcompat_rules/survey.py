@@ -49,7 +49,7 @@ class Survey:
 
     @cached_property
     def _for_finished(self) -> list[Concern]:
-        return [concern for concern in self.concerns if concern.change.needs.finished]
+        return [c for c in self.concerns if c.change.needs.finished or c.change.reroutes_finished]
 
     def settled(self, thread: Thread) -> Thread:
         """A checkpoint does not tell a breakpoint from a running node, but the graph does."""

@@ -14,6 +14,7 @@ from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
 from lgcompat.gate.options import Options
 from lgcompat.gate.ownership import Owners
+from lgcompat.gate.queries import query_about
 from lgcompat.gate.sides import Sides
 from lgcompat.policy.model import DeploymentPolicy, Policy
 from lgcompat.report.model import Scan
@@ -26,6 +27,7 @@ SECOND_LOOK_SECONDS = 3.0
 # A thread that has been "running" for longer than this has most likely lost its process.
 STILL_MOVING = timedelta(minutes=10)
 MAX_SECOND_LOOKS = 5_000
+FEW_THREADS = 1_000  # among more, finished ones are read only if they could be harmed
 
 
 async def _give_time_to_move() -> None:
@@ -95,19 +97,23 @@ class Census:
     def _query(self) -> Query:
         needs = reduce(or_, (survey.needs for survey in self._surveys.values()), Needs())
         plans = {survey.transition.graph: survey.transition.base for survey in self.sides.surveys}
-        sequential = {
-            id: frozenset(plan.shape.nodes) for id, plan in plans.items() if plan.is_sequential
-        }
-        return Query(needs, self._options.threads, self._owners.metadata, sequential)
+        return query_about(plans, needs, self._options.threads, self._owners.metadata)
 
     async def _judge_all(self, store: Store) -> None:
         query, moving = self._query(), set[str]()
+        if not query.needs.finished and await self._lists_finished(store):
+            query = replace(query, needs=query.needs | Needs(finished=True))
         seen = await self._stream(store, query, moving)
         if query.ids is not None and (unseen := len(query.ids) - seen) > 0:
             raise Refusal(f"It lacks {unseen} of the threads to check: check their ids.")
         if moving:
             await _give_time_to_move()
             await self._stream(store, replace(query, ids=frozenset(moving)), None)
+
+    async def _lists_finished(self, store: Store) -> bool:
+        changes = (c.change for survey in self._surveys.values() for c in survey.concerns)
+        rerouted = any(change.reroutes_finished for change in changes)
+        return rerouted and await store.count(FEW_THREADS + 1) <= FEW_THREADS
 
     async def _stream(self, store: Store, query: Query, moving: set[str] | None) -> int:
         seen = 0

@@ -96,6 +96,7 @@ class Access:
         self.failures: list[Failure] = []
         self.reads: dict[Path, Place | None] = {}  # that fail on data of another shape
         self.touched: set[Path] = set()  # every read, forgiving ones too
+        self.attributes: set[str] = set()  # of the input itself, which is then no dict
         self._probed: set[Path] = set()
 
     def truth(self, value: Value) -> bool | None:
@@ -244,6 +245,7 @@ class Access:
         if isinstance(of, Either):
             return either(self.attribute(option, name, place) for option in of.options)
         if isinstance(of, Sym) and of.path == (STATE,):
+            self.attributes.add(name)
             return self._part(of, name, unknown("item", of, name))
         if isinstance(of, Sym):
             part = lift(("attribute", of.loose), data.attribute, of, name, of.loose)

@@ -220,8 +220,8 @@ class _Graph(Supersteps):
                     run.returns.append((unknown("library"), ()))
                 else:
                     run.of(router.body, node_input(state | writes, self.plan, node, router.input))
-                _note(run, own)
                 chosen = [way for v, _ in run.returns for way in routes(v, router, shape, run)]
+                _note(run, own)
                 chosen = list({frozenset(way): way for way in chosen}.values())
                 ways = [(*way, *more) for way in ways for more in chosen]
             yield from (Ending(node, writes, way) for way in ways)
@@ -332,7 +332,7 @@ def _doings(script: Script, run: Run, inner: Mapping[int, Forecast]) -> Doings:
         pauses += asks
         if id(event) in inner:
             doings.add(inner[id(event)], not event.guards, rank=rank)
-        elif label := script.labels.get(id(event.step)):
+        elif label := script.label_of(event):
             doings.may.add(((), label))
             doings.rank.setdefault(((), label), rank)
             if not event.guards:

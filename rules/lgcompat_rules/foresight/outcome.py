@@ -99,7 +99,8 @@ def _ways(
     value: Value, names: Mapping[object, str], anywhere: tuple[str, ...], access: Access
 ) -> list[Way]:
     ways: list[Way] = []
-    for option in map(access.settled, options(value)):
+    for given in options(value):
+        option = access.settled(given)
         if isinstance(option, Seq):
             together: list[Way] = [()]
             for item in option.items:
@@ -110,6 +111,8 @@ def _ways(
             nodes = _ways(option.fields.get("node"), {}, anywhere, access)
             ways += [(Target(t.node, True, payload=payload),) for way in nodes for t in way]
         elif isinstance(option, str | int | float | None):
+            if names and option not in names:
+                access.fail(given, "route")  # a path map raises on what it does not list
             name = names.get(option, option)
             ways.append((Target(name),) if isinstance(name, str) else ())
         else:

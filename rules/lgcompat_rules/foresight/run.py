@@ -32,6 +32,7 @@ MAX_TURNS = 200  # of a loop that pauses; others need only a few to show what th
 FEW_TURNS = 6
 
 FICKLE: Path = ("outside",)  # the source of a clock's, a die's or a network's answer
+HANDED_BACK: Path = ("subgraph",)  # the state that a subgraph returns to its caller
 
 Kind = Literal["ask", "task", "graph", "outside", "unfollowed", "raise"]
 # The positions of the enclosing `@task` calls, then the step's own among those of its kind.
@@ -167,7 +168,9 @@ class Run(Terms):
             return given if given and not step.answer else stored((ANSWER, str(slot)))
         if isinstance(step, ir.RunGraph):
             event = self._event("graph", step, self.value(step.input, scope))
-            return self._subgraph(event) if self._subgraph else unknown("graph", event.value)
+            if self._subgraph:
+                return self._subgraph(event)
+            return replace(unknown("graph", event.value), path=HANDED_BACK)
         args = self.operate("list", self.all(step.args, scope))
         assert isinstance(args, Seq)
         if isinstance(step, ir.Outside):

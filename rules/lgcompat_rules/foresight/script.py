@@ -87,16 +87,23 @@ class Script:
         return subgraphs(self.node)
 
     @cached_property
-    def labels(self) -> Mapping[int, str]:
-        """By the id of the step. A step in a loop goes by its first turn."""
-        return {id(event.step): label(event) for event in reversed(self.run.events)}
+    def _labels(self) -> Mapping[int, list[str]]:
+        """By the id of the step, one for each of its turns in a loop."""
+        found: dict[int, list[str]] = {}
+        for event in self.run.events:
+            found.setdefault(id(event.step), []).append(label(event))
+        return found
+
+    def label_of(self, event: Event) -> str:
+        """The same for every thread, whatever data has found its way into the wording."""
+        known = self._labels.get(id(event.step), [""])
+        return own if len(known) > 1 and (own := label(event)) in known else known[0]
 
     @cached_property
     def deeds(self) -> tuple[str, ...]:
         """The labels of all that the world can notice of this node."""
         if self.node.body is not None:
-            labels = (self.labels[id(event.step)] for event in self.run.events)
-            return tuple(dict.fromkeys(filter(None, labels)))
+            return tuple(dict.fromkeys(filter(None, map(label, self.run.events))))
         acts = self.node.tools or self.node.approvals or self.shape.kind != "agent"
         return ("library ",) if acts and self.node.name != START else ()
 

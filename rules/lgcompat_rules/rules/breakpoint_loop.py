@@ -71,9 +71,11 @@ def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
             continue
         futures = situation.futures(transition, position)
         stuck_before = any(_is_stale(c, base) for c in surely)
-        if stuck_before and _stops(base, per_run, futures.base.may):
+        # A task that has finished is still part of the superstep that a resume stops before.
+        now = {((work.node,), "") for work in position.works}
+        if stuck_before and _stops(base, per_run, futures.base.may | now):
             continue
-        if _stops(head, per_run, futures.head.may) or not position.shown:
+        if _stops(head, per_run, futures.head.may | now) or not position.shown:
             yield Harm("stuck", certain=position.shown and bool(stale & surely))
         elif guessed and any(work.state == "due" for work in position.works):
             yield Harm("stuck", certain=False)

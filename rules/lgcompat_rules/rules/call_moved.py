@@ -3,27 +3,37 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lgcompat_rules import body as ir
-from lgcompat_rules.change import Change, Rule
+from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight.run import Event, Run
 from lgcompat_rules.foresight.values import Record, Seq, origin
+from lgcompat_rules.replay import subgraph_call
 from lgcompat_rules.resuming import Routine, edited_routines, outline
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.thread import Needs
 from lgcompat_rules.transition import Transition
 
 
 def changes(transition: Transition) -> Iterator[Change]:
+    saves = transition.base.shape.checkpointer
+    if transition.path and saves is not False and saves != transition.head.shape.checkpointer:
+        yield _saved_elsewhere(transition)
     for routine in edited_routines(transition):
         before, after = ([e for e in r.events if e.kind in ("task", "graph")] for r in routine.runs)
         old, new = list(map(_identity, before)), list(map(_identity, after))
         displaced = _is_displaced(old, new)
         guarded = list(map(outline, before)) != list(map(outline, after))[: len(before)]
-        if displaced or guarded or _results(routine.runs[0]) != _results(routine.runs[1], routine):
+        edited = len(old) > 1 and old != new[: len(old)]  # which may hide a swap
+        reshaped = _results(routine.runs[0]) != _results(routine.runs[1], routine)
+        if displaced or guarded or edited or reshaped:
             first = [e for index, e in enumerate(after) if old[index:][:1] != [_identity(e)]]
             yield _change(routine, before, after, first, displaced)
 
 
 def _identity(event: Event) -> tuple[str, int]:
-    return event.step.name if isinstance(event.step, ir.RunTask) else "", origin(event.value)
+    if isinstance(event.step, ir.RunTask):
+        return event.step.name, origin(event.value)
+    return "", hash(subgraph_call(event))
 
 
 def _is_displaced(old: list[tuple[str, int]], new: list[tuple[str, int]]) -> bool:
@@ -68,13 +78,36 @@ def _change(
     )
 
 
+def _saved_elsewhere(transition: Transition) -> Change:
+    """A subgraph's `checkpointer` decides the namespace that its state is saved under."""
+    persistent, node = transition.base.shape.checkpointer is True, quoted(transition.path[-1])
+
+    def judge(situation: Situation) -> Iterator[Harm]:
+        if next(situation.at(transition), None):
+            yield Harm("lost")
+        elif situation.may_be_within(transition):
+            yield Harm("lost", certain=persistent and situation.position.ran is not None)
+
+    return Change(
+        subject="checkpointer",
+        message=f"The subgraph in {node} is compiled with another `checkpointer`.",
+        consequence="Its saved state would no longer be found, so it would start again.",
+        fix=f"Keep {node} as it was, and add the changed subgraph under a new name.",
+        judge=judge,
+        place=transition.head.shape.place,
+        needs=Needs(finished=persistent, past=persistent),
+        inflow=True,
+    )
+
+
 RULE = Rule(
     name="call-moved",
     summary="`@task` or subgraph calls are renamed, reordered, inserted or removed.",
     breaks="On a resume, a task's saved result is found by its name and position, and a "
     "subgraph's saved state by its position alone. A task that has moved or been renamed runs "
     "again, side effects included. When calls to one task, or to subgraphs, shift, each gets "
-    "what was saved for another. A saved result can also have a form that the new code fails on.",
+    "what was saved for another. A saved result can also have a form that the new code fails "
+    "on. A subgraph whose `checkpointer` changes looks for its state in another place.",
     example="""\
 +guest = tidy(guest).result()
  receipt = charge_deposit(guest).result()

@@ -20,6 +20,7 @@ from lgcompat_rules.validation import kind_of
 
 _ACCUMULATING = ("reducer", "topic", "delta")
 _FORGETFUL = ("ephemeral", "untracked")
+_SEQUENCES = {"list", "set", "tuple"}
 _NAMES = {
     "plain": "a plain key",
     "reducer": "a key with a reducer",
@@ -37,16 +38,14 @@ def changes(transition: Transition) -> Iterator[Change]:
         before = transition.base.shape.keys.get(name)
         if before is None or before.channel in _FORGETFUL:
             continue
-        retyped = after.channel in _ACCUMULATING and kind_of(before.type) != kind_of(after.type)
+        retyped = after.channel in _ACCUMULATING and _kind(before) != _kind(after)
         rewritten = (before.reducer, before.reducer_body) != (after.reducer, after.reducer_body)
         if before.channel != after.channel:
             message = (
                 f"{quoted(name)} is now {_NAMES[after.channel]}, not {_NAMES[before.channel]}."
             )
         elif retyped or rewritten:
-            message = (
-                f"The reducer of {quoted(name)} now merges another kind of value, or otherwise."
-            )
+            message = f"The reducer of {quoted(name)}, or the kind of value it merges, has changed."
         else:
             continue
         drops = before.channel == "delta" != after.channel or after.channel in _FORGETFUL
@@ -68,7 +67,11 @@ def changes(transition: Transition) -> Iterator[Change]:
 
 def _judge(transition: Transition, before: Key, after: Key, situation: Situation) -> Iterator[Harm]:
     for position, frame in situation.at(transition):
-        value = held(frame, before.name)
+        value, writes = held(frame, before.name), pending_writes(frame, before.name)
+        merges = after.channel in _ACCUMULATING
+        for write in writes if merges else ():
+            if _fails_to_merge(before, after, write, frame, side=1):
+                yield Harm("crash", certain=write is not HIDDEN)
         if value is ABSENT:
             continue
         filled, certain = not data.is_empty(value), value is not HIDDEN
@@ -78,9 +81,8 @@ def _judge(transition: Transition, before: Key, after: Key, situation: Situation
             yield Harm("lost", certain=False)
         elif filled and (before.channel == "plain") != (after.channel == "plain"):
             # A write that waits to be committed was made for the other kind of channel.
-            writes = pending_writes(frame, before.name)
             yield from (Harm("lost", certain and write is not HIDDEN) for write in writes)
-        clashes = after.channel in _ACCUMULATING and _fails_to_merge(before, after, frame)
+        clashes = merges and _fails_to_merge(before, after, value, frame, side=0)
         if clashes and (not position.shown or _is_updated(transition, before.name, situation)):
             yield Harm("crash", certain)
     if situation.may_be_within(transition):
@@ -94,20 +96,28 @@ def _is_updated(transition: Transition, key: str, situation: Situation) -> bool:
     return any(nodes[:-1] == transition.head_path and name == key for nodes, name in updates)
 
 
-def _fails_to_merge(before: Key, after: Key, frame: Frame) -> bool:
-    value, wanted = held(frame, before.name), kind_of(after.type)
+def _fails_to_merge(before: Key, after: Key, value: object, frame: Frame, side: int) -> bool:
+    """Whether head's reducer fails on an old value as its first or its second argument."""
+    old, new = _kind(before), _kind(after)
     if value is HIDDEN:
-        return kind_of(before.type) != wanted
+        return old != new
     if after.channel == "topic":
-        return not isinstance(value, list)
-    if data.kind(value) == wanted:
+        return side == 0 and not isinstance(value, list)
+    # Sets and tuples are decoded as lists, so there only the declared types tell them apart.
+    by_type = isinstance(value, list) and {old, new} <= _SEQUENCES
+    if old == new if by_type else data.kind(value) == kind_of(after.type):
         return False
     left, right = ir.Item(ir.INPUT, ir.Const(0)), ir.Item(ir.INPUT, ir.Const(1))
     operator = _OPERATORS.get(after.reducer.rpartition(".")[2])
     body = after.reducer_body or ((ir.Return(ir.Op(operator, (left, right))),) if operator else ())
-    current = stored((STATE, before.name), lambda _: value, loose=frame.plain_json)
-    update = replace(unknown("update"), kind=wanted)
-    return bool(Run(Lens(frame)).of(body, seq([current, update])).failures)
+    read = None if by_type else lambda _: value
+    kept = replace(stored((STATE, before.name), read, loose=frame.plain_json), kind=old)
+    other = replace(unknown("other"), kind=new)
+    return bool(Run(Lens(frame)).of(body, seq([other, kept] if side else [kept, other])).failures)
+
+
+def _kind(key: Key) -> str:
+    return key.type.name if key.type.name in _SEQUENCES else kind_of(key.type)
 
 
 RULE = Rule(

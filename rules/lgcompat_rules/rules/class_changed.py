@@ -100,12 +100,19 @@ def _judge(
                 reviver = successor if named is False else after
                 whole = None if data is HIDDEN else _survives(data, reviver, named, transition)
                 if not whole:
-                    plain = reviver is None and before.kind != "enum"
+                    plain = _loads_plain(before, reviver, named, transition)
                     crashes = plain and _has_attribute_read(transition, keys, situation)
                     effect: Effect = "crash" if crashes else "lost"
                     yield Harm(effect, certain=whole is False and named is not None)
     if situation.may_be_within(transition):
         yield Harm("lost", certain=False)
+
+
+def _loads_plain(before: Class, reviver: Class | None, named: bool | None, at: Transition) -> bool:
+    state = at.head.classes.get(at.head.shape.state)
+    if reviver is None:  # a pydantic state makes objects of dicts again
+        return before.kind != "enum" and not (state and state.kind == "pydantic")
+    return named is False or reviver.kind == "dataclass"
 
 
 def _has_attribute_read(transition: Transition, keys: set[str], situation: Situation) -> bool:

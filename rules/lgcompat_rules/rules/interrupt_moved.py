@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lgcompat_rules.change import Change, Rule
+from lgcompat_rules.foresight.run import Run
 from lgcompat_rules.foresight.script import label
 from lgcompat_rules.foresight.values import origin
 from lgcompat_rules.resuming import edited_routines, outline
@@ -22,7 +23,8 @@ def changes(transition: Transition) -> Iterator[Change]:
             a != b and (len(old) != len(new) or a in new or b in old or {a, b} & moved)
             for a, b in pairs
         )
-        if not (displaced or shuffled or paths[0] != paths[1][: len(old)]):
+        preceded = _is_preceded(*routine.runs)
+        if not (displaced or shuffled or preceded or paths[0] != paths[1][: len(old)]):
             continue
         differing = [
             event for index, event in enumerate(after) if old[index:][:1] != [label(event)]
@@ -30,7 +32,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         yield Change(
             subject=routine.subject,
             message=f"The `interrupt()` calls in {routine.title} no longer come in the same order."
-            if displaced or shuffled
+            if displaced or shuffled or preceded
             else f"The `interrupt()` calls in {routine.title} now depend on other conditions.",
             consequence="Answers are matched by position, so one would reach the wrong question, "
             "or none.",
@@ -42,6 +44,14 @@ def changes(transition: Transition) -> Iterator[Change]:
             inflow=True,
             speculative=not (displaced or shuffled),
         )
+
+
+def _is_preceded(base: Run, head: Run) -> bool:
+    """Whether a new question or subgraph comes ahead of one that a thread can be waiting in."""
+    old, new = (
+        [(e.kind, e.slot) for e in run.events if e.kind in ("ask", "graph")] for run in (base, head)
+    )
+    return len(new) > len(old) and old != new[: len(old)]
 
 
 RULE = Rule(

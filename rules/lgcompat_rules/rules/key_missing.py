@@ -25,7 +25,7 @@ def changes(transition: Transition) -> Iterator[Change]:
     for root, (node, path, place) in found.items():
         key = "previous" if root == (PREVIOUS,) else str(root[1])
         name, reader = quoted(key), "The first router" if node == START else quoted(node)
-        reshaped = len(path) > len(root)
+        reshaped = len(path) > len(root) and (entrypoint or key in transition.base.shape.keys)
         yield Change(
             subject=key,
             message=f"{reader} now expects {name} in a form that older threads may not hold."
@@ -63,7 +63,7 @@ def _is_hazard(transition: Transition, node: str, path: Path) -> bool:
         same_writers = before is not None and writers == set(base.writers.get(after.name, ()))
         return not starts_empty(after) and not (same_writers and read_in_base)
     if before is None or read_in_base:
-        return False
+        return before is None and not starts_empty(after)
     # The last message's attributes and the like are no promise about what was stored.
     by_name = isinstance(path[-1], str) and not path[-1].startswith(".")
     return by_name or before.type != after.type or not transition.written_alike(after.name)

@@ -7,6 +7,7 @@ from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight.data import is_empty
 from lgcompat_rules.foresight.given import held, pending_writes
+from lgcompat_rules.foresight.run import HANDED_BACK
 from lgcompat_rules.foresight.values import ABSENT, STATE
 from lgcompat_rules.shape import Key
 from lgcompat_rules.situation import Situation
@@ -69,7 +70,8 @@ def _judge(
 ) -> Iterator[Harm]:
     lost = [
         value
-        for _, frame in situation.at(transition)
+        for position, frame in situation.at(transition)
+        if not (position.finished and position.address) or _outlives(transition, key, situation)
         for value in (held(frame, key.name), *pending_writes(frame, key.name))
         if value is not ABSENT and not is_empty(value)
     ]
@@ -83,6 +85,17 @@ def _judge(
         for nodes, failure in situation.futures().failures:
             if nodes[:-1] == transition.head_path and failure.path[:2] in read:
                 yield Harm("crash", certain and failure.sure and not failure.hidden)
+
+
+def _outlives(transition: Transition, key: Key, situation: Situation) -> bool:
+    """Whether a subgraph's key still matters once its run has finished."""
+    others = [plan for plan in situation.root.base.family() if plan is not transition.base]
+    scripts = (script for plan in others for script in plan.scripts.values())
+    return (
+        transition.base.shape.checkpointer is True
+        or key.name in situation.root.base.shape.keys
+        or any((*HANDED_BACK, key.name) in script.touched for script in scripts)
+    )
 
 
 RULE = Rule(

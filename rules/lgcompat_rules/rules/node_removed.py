@@ -5,10 +5,11 @@ from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.position import task_at
+from lgcompat_rules.foresight.position import Position, task_at
+from lgcompat_rules.foresight.script import Script
 from lgcompat_rules.shape import Node
 from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.thread import HIDDEN, Frame, Needs
 from lgcompat_rules.transition import Transition
 
 
@@ -44,18 +45,22 @@ def _change(transition: Transition, node: Node, now: Node | None) -> Change:
         fix = _for_agent(node)
     if doubts:
         message += f" It may still be added where {doubts[0].reason}."
-    bypassed = now is None and successor is None and any(n[0] == node.name for n, _ in base.deeds)
+    # Threads that have yet to get there would miss a step, or be asked something else.
+    if successor:
+        detours = _questions(base.scripts[node.name]) != _questions(head.scripts[successor.name])
+    else:
+        detours = now is None and any(nodes[0] == node.name for nodes, _ in base.deeds)
     after = (head.shape.nodes[n] for n in sorted(base.successors[node.name]) if n in head.scripts)
     return Change(
         subject=node.name,
         message=message + transition.blame_upgrade(node.body is None),
         consequence="Resuming a thread that waits there would do nothing, with no error.",
         fix=fix,
-        judge=partial(_judge, transition, node, not (conditional or doubts), bypassed),
+        judge=partial(_judge, transition, node, not (conditional or doubts), detours),
         place=(now or successor or next(after, None) or head.shape).place,
         needs=Needs(
-            keys=transition.deciding_keys if bypassed else frozenset(),
-            past=node.defer or (bypassed and base.has_waits),
+            keys=transition.deciding_keys if detours else frozenset(),
+            past=node.defer or (detours and base.has_waits),
         ),
         replacement=successor.name if successor else "",
         steps=(
@@ -64,6 +69,7 @@ def _change(transition: Transition, node: Node, now: Node | None) -> Change:
             f"Remove {name} in a later pull request.",
         ),
         inflow=node.name in base.reachable,
+        reroutes_finished=detours,
         doubt=bool(doubts),
     )
 
@@ -75,36 +81,63 @@ def _for_agent(node: Node) -> str:
     return "Keep the old agent under its graph id, and serve the new one under a new id."
 
 
+def _questions(script: Script) -> set[str]:
+    return {label for label in script.deeds if label.startswith("ask ")}
+
+
 def _judge(
-    transition: Transition, node: Node, certain: bool, bypassed: bool, situation: Situation
+    transition: Transition, node: Node, certain: bool, detours: bool, situation: Situation
+) -> Iterator[Harm]:
+    if not situation.position.finished:
+        for position, frame in situation.at(transition):
+            yield from _at_work(transition, node, certain, position, frame)
+            yield from _queued(transition, node, certain, position, frame, situation)
+        if situation.may_be_within(transition):
+            yield Harm("skipped", certain=False)
+    if detours:
+        nodes, futures = (*transition.path, node.name), situation.futures()
+        ahead = futures.base.may if node.name in transition.renames else futures.missing
+        if situation.position.finished:  # its next turn is a new run: mention only what is sure
+            ahead = ahead.intersection(futures.base.must)
+        if any(label and path[: len(nodes)] == nodes for path, label in ahead):
+            yield Harm("rerouted")
+
+
+def _at_work(
+    transition: Transition, node: Node, certain: bool, position: Position, frame: Frame
 ) -> Iterator[Harm]:
     still_named = node.name in transition.head.shape.nodes and certain
-    for position, frame in situation.at(transition):
-        for work in position.works:
-            if work.node != node.name or (
-                still_named and (work.sent or position.joined(node.name))
-            ):
-                continue
-            task = task_at(frame, work.index)
-            wrote = task.writes is HIDDEN or bool(task.writes)
-            if work.open:
-                yield Harm("skipped", certain)
-            elif wrote or transition.base.successors[node.name]:
-                yield Harm("lost" if wrote else "skipped", certain)
-        may_wait = node.defer and not (position.waits_known or position.finished)
-        # The oldest formats record a plain edge by the node that it leaves.
-        if node.name in position.queued or node.label in frame.after:
+    for work in position.works:
+        if work.node != node.name or (still_named and (work.sent or position.joined(node.name))):
+            continue
+        task = task_at(frame, work.index)
+        wrote = task.writes is HIDDEN or bool(task.writes)
+        if work.open:
             yield Harm("skipped", certain)
-        elif node.name in position.maybe_queued or not position.shown or may_wait:
-            yield Harm("skipped", certain=False)
-    if situation.may_be_within(transition) and not situation.position.finished:
-        yield Harm("skipped", certain=False)
-    if bypassed and not situation.position.finished:
-        nodes = (*transition.path, node.name)
-        if any(
-            label and path[: len(nodes)] == nodes for path, label in situation.futures().missing
-        ):
-            yield Harm("rerouted")
+        elif wrote or transition.base.successors[node.name]:
+            yield Harm("lost" if wrote else "skipped", certain)
+
+
+def _queued(
+    transition: Transition,
+    node: Node,
+    certain: bool,
+    position: Position,
+    frame: Frame,
+    situation: Situation,
+) -> Iterator[Harm]:
+    may_wait = node.defer and not (position.waits_known or position.finished)
+    # The oldest formats record a plain edge by the node that it leaves.
+    surely = node.name in position.queued or node.label in frame.after
+    if not (surely or node.name in position.maybe_queued or not position.shown or may_wait):
+        return
+    if position.shown and (successor := transition.renames.get(node.name)):
+        # Work that is still open may trigger it again, under its new name.
+        futures = situation.futures(transition, position)
+        runs = futures.head.must[(successor,), ""]
+        if node.label not in frame.after and runs >= max(1, futures.base.must[(node.name,), ""]):
+            return
+    yield Harm("skipped", certain and surely)
 
 
 RULE = Rule(

@@ -8,6 +8,7 @@ from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight.run import Event, Run
+from lgcompat_rules.foresight.script import label
 from lgcompat_rules.resuming import Routine, edited_routines
 from lgcompat_rules.situation import Situation
 from lgcompat_rules.transition import Transition
@@ -16,6 +17,7 @@ _ACTS = {
     "clock": "reads the clock",
     "random": "draws a random value",
     "network": "uses the network",
+    "effect": "has a side effect",
 }
 
 
@@ -23,8 +25,9 @@ def changes(transition: Transition) -> Iterator[Change]:
     if transition.head.shape.kind != "entrypoint":
         return
     for routine in edited_routines(transition):
-        known = Counter(step.name for _, step in _replayed(routine.runs[0]))
-        calls = _replayed(routine.runs[1])
+        sheltered = {label(event) for event in routine.runs[0].events if len(event.slot) > 1}
+        before, calls = (_replayed(run, sheltered) for run in routine.runs)
+        known = Counter(step.name for _, step in before)
         added = Counter(step.name for _, step in calls) - known
         if found := next((call for call in calls if call[1].name in added), None):
             event, step = found
@@ -42,11 +45,15 @@ def changes(transition: Transition) -> Iterator[Change]:
             )
 
 
-def _replayed(run: Run) -> list[tuple[Event, ir.Outside]]:
-    """The unsteady calls outside any task that come before a pause or a task."""
+def _replayed(run: Run, sheltered: set[str]) -> list[tuple[Event, ir.Outside]]:
+    """The unsteady calls outside any task that come before a pause or a task.
+
+    A plain side effect counts if base had it inside a task.
+    """
     last = max((i for i, e in enumerate(run.events) if e.kind in ("ask", "task")), default=0)
     steps = ((event, event.step) for event in run.events[:last] if len(event.slot) == 1)
-    return [(e, step) for e, step in steps if isinstance(step, ir.Outside) and step.kind in _ACTS]
+    outside = ((event, step) for event, step in steps if isinstance(step, ir.Outside))
+    return [(e, step) for e, step in outside if step.kind != "effect" or label(e) in sheltered]
 
 
 def _judge(routine: Routine, situation: Situation) -> Iterator[Harm]:

@@ -7,9 +7,10 @@ from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight.plan import Deed, Plan
 from lgcompat_rules.foresight.position import Position
-from lgcompat_rules.foresight.script import Guards, Script, state_keys
+from lgcompat_rules.foresight.script import Guards, Script, label, state_keys
 from lgcompat_rules.foresight.values import ANSWER, origin, sources
 from lgcompat_rules.futures import Futures
+from lgcompat_rules.replay import subgraph_call
 from lgcompat_rules.shape import START
 from lgcompat_rules.situation import Situation
 from lgcompat_rules.thread import Needs
@@ -26,10 +27,11 @@ def changes(transition: Transition) -> Iterator[Change]:
         return
     old, new = changed[0]
     reordered = bool(transition.moved_deeds) or any(_reorders(transition, *p) for p in rewired)
-    may_block = reordered or bool(decided)
+    unsettled = reordered or bool(decided)
+    may_block = reordered or _may_fall_between(transition, decided)
     # In another order, a node may read a key before the node that writes it has run.
     read = state_keys(frozenset(path for s in head.scripts.values() for path in s.reads))
-    unwritten = frozenset(k for k in read & head.writers.keys() if k != "messages" and may_block)
+    unwritten = frozenset(k for k in read & head.writers.keys() if k != "messages" and unsettled)
     retested = [a for a, b in decided if _tests(base.scripts[a]) != _tests(head.scripts[b])]
     routers = head.scripts[new].routers
     edges = (edge.place for edge in head.shape.edges if edge.source == new and rewired)
@@ -42,10 +44,10 @@ def changes(transition: Transition) -> Iterator[Change]:
         judge=partial(_judge, transition, retested),
         place=routers[0].place if routers else next(edges, head.scripts[new].node.place),
         needs=Needs(
-            finished=True,
+            finished=may_block,
             keys=transition.deciding_keys | unwritten,
             exchanges=bool(base.sent_to) or any(_tests_answers(head, n) for _, n in changed),
-            past=may_block or base.has_waits,
+            past=unsettled or base.has_waits,
         ),
         steps=(
             "Stamp `flow_version` in the first node, and keep the old route for the rest.",
@@ -56,6 +58,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         inflow=True,
         speculative=not (rewired and reordered),
         fallback=True,
+        reroutes_finished=True,
     )
 
 
@@ -65,12 +68,14 @@ def _message(transition: Transition, changed: list[tuple[str, str]], rewired: bo
 
     old, new = changed[0]
     name = "The start" if new == START else quoted(new)
-    others = f" So do {len(changed) - 1} more nodes." if len(changed) > 1 else ""
+    others = ", ".join(quoted(node) for _, node in changed[1:4]) + ", ..." * (len(changed) > 4)
     before, after = transition.base.successors[old], transition.head.successors[new]
     if rewired and before != after:
-        more = f" The edges from {len(changed) - 1} more of its nodes change too." if others else ""
+        more = f" The edges from {others} change too." if others else ""
         return f"{name} now leads to {names(after)}; it led to {names(before)}.{more}"
-    return f"{name} now does other work, or chooses otherwise what comes next.{others}"
+    more = f" So has that of {others}." if others else ""
+    what = "The first router" if new == START else f"The code of {name} or of its router"
+    return f"{what} has changed.{more}"
 
 
 def _next(plan: Plan, node: str, name: Callable[[str], str | None]) -> frozenset[Hashable]:
@@ -121,24 +126,47 @@ def _on_state(guards: Guards) -> frozenset[Hashable]:
     return frozenset((origin(test), truth) for test, truth in guards if sources(test))
 
 
+def _may_fall_between(transition: Transition, decided: list[tuple[str, str]]) -> bool:
+    """Whether a thread can meet one decision as it was and another as it is, or fail on one.
+
+    A lone new decision on what threads have always held only sends them the way of a new thread.
+    """
+    base, head = transition.base, transition.head
+    return any(
+        len(decided) > 1
+        or not all(map(transition.written_alike, head.scripts[new].tested))
+        or _refusals(head.scripts[new]) != _refusals(base.scripts[old])
+        for old, new in decided
+        if _chooses_otherwise(transition, old, new)
+    )
+
+
+def _refusals(script: Script) -> Hashable:
+    """What it raises on: its own tests, and any stored value that a path map does not list."""
+    runs = (script.run, *script.router_runs)
+    raises = (_on_state(e.guards) for run in runs for e in run.events if e.kind == "raise")
+    looked_up = any(sources(value) for run in script.router_runs for value, _ in run.returns)
+    listed = (name for router in script.routers if looked_up for name in router.targets or ())
+    return frozenset(filter(None, raises)), frozenset(listed)
+
+
 def _decides_otherwise(transition: Transition, old: str, new: str) -> bool:
+    """Or leaves other values for later decisions."""
+    deciding = transition.deciding_keys & transition.head.shape.keys.keys() - {"messages"}
+    before, after = transition.base.scripts[old].written, transition.head.scripts[new].written
+    restamped = any(before.get(key) != after.get(key) for key in deciding)
+    return restamped or _chooses_otherwise(transition, old, new)
+
+
+def _chooses_otherwise(transition: Transition, old: str, new: str) -> bool:
     def decisions(plan: Plan, node: str, name: Callable[[str], str]) -> Hashable:
         script = plan.scripts[node]
         ways = [(frozenset(name(t.node) for t in way), _on_state(on)) for way, on in script.ways]
-        deciding = transition.deciding_keys & transition.head.shape.keys.keys() - {"messages"}
-        stamps = frozenset(item for item in script.written.items() if item[0] in deciding)
-        raises = [_on_state(event.guards) for event in script.run.events if event.kind == "raise"]
-        return (
-            tuple(ways),
-            tuple(map(origin, script.choices)),
-            stamps,
-            frozenset(filter(None, raises)),
-        )
+        return tuple(ways), tuple(map(origin, script.choices)), _refusals(script)
 
     def guards(plan: Plan, node: str, deed: Callable[[Deed], Deed]) -> dict[Deed, Hashable]:
-        script = plan.scripts[node]
-        labelled = ((script.labels[id(e.step)], _on_state(e.guards)) for e in script.run.events)
-        return {deed(((node,), label)): on for label, on in labelled if label}
+        events = filter(label, plan.scripts[node].run.events)
+        return {deed(((node,), label(event))): _on_state(event.guards) for event in events}
 
     before = guards(transition.base, old, lambda deed: deed)
     after = guards(transition.head, new, transition.base_deed)
@@ -154,14 +182,16 @@ def _works_otherwise(transition: Transition, old: str, new: str) -> bool:
     shared = set(transition.base.deeds) & set(map(transition.base_deed, transition.head.deeds))
 
     def notable(plan: Plan, node: str, deed: Callable[[Deed], Deed]) -> list[Deed]:
-        script, found = plan.scripts[node], []
-        for event in script.run.events:
-            label = script.labels[id(event.step)]
-            own = deed(((node,), label))
+        found: list[Deed] = []
+        for event in plan.scripts[node].run.events:
+            own = deed(((node,), label(event)))
             matters = event.kind == "ask" or len(event.slot) > 1 or _on_state(event.guards)
-            if label and (matters or own in shared):
+            if event.kind == "graph":
+                inner = subgraph_call(event)[2]
+                found += (deed(((node, *nodes), text)) for nodes, text in inner[:1])
+            elif own[1] and (matters or own in shared):
                 found.append(own)
-        return [*found, *(deed(((node,), "subgraph")) for _ in script.subgraphs)]
+        return found
 
     before = notable(transition.base, old, lambda deed: deed)
     return before != notable(transition.head, new, transition.base_deed)

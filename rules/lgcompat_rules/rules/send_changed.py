@@ -17,10 +17,8 @@ def changes(transition: Transition) -> Iterator[Change]:
         node = base.node.name
         if node not in transition.base.sent_to | transition.head.sent_to:
             continue
-        attributes = (p for p in head.run.touched - base.run.touched if len(p) == 2)
-        typed = transition.head.input_class(node)
-        objects = typed is not None and typed.kind != "typeddict"
-        reads = [*(head.run.reads.keys() - base.run.reads.keys()), *(attributes if objects else ())]
+        attributes = ((STATE, f".{name}") for name in head.run.attributes - base.run.attributes)
+        reads = [*(head.run.reads.keys() - base.run.reads.keys()), *attributes]
         new = sorted(
             (p for p in reads if p[0] == STATE and not _always_sent(transition.base, node, p)),
             key=str,
@@ -42,10 +40,12 @@ def changes(transition: Transition) -> Iterator[Change]:
 def _always_sent(plan: Plan, node: str, path: Path) -> bool:
     ways = (way for script in plan.scripts.values() for way, _ in script.ways)
     payloads = [t.payload for way in ways for t in way if t.sent and t.node == node]
+    name = str(path[-1])
     return bool(payloads) and all(
         isinstance(payload, Record)
         and len(path) == 2
-        and ABSENT not in options(payload.fields.get(path[1], ABSENT))
+        and bool(payload.ref) == name.startswith(".")
+        and ABSENT not in options(payload.fields.get(name.removeprefix("."), ABSENT))
         for payload in payloads
     )
 
