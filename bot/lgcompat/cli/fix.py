@@ -34,7 +34,7 @@ def fix(
     ] = None,
     graph: options.Graphs = None,
 ) -> None:
-    """Edit the working tree so that your change stays and no longer harms threads.
+    """Edit your change so that it stays, and harms no thread.
 
     Writes nothing unless every breaking change has a safe edit. Exits with 0 when none is left,
     1 when one has no safe edit, 2 for a wrong call, and 3 when a changed graph cannot be read.
@@ -61,7 +61,7 @@ async def _run(
     from lgcompat.fixes.saving import save
     from lgcompat.gate.options import Options
     from lgcompat.gate.patches import mend
-    from lgcompat.gate.sides import read_sides
+    from lgcompat.gate.sides import live_revision, read_sides
     from lgcompat.policy.governing import governing
     from lgcompat.sources import local
 
@@ -73,8 +73,10 @@ async def _run(
             raise Refusal(f"This change conflicts with the target branch in {where}. Resolve that.")
         policy = (await governing(comparison, change.project)).policy
         settings = Options(project=change.project, graphs=graphs)
-        sides = await read_sides(comparison.base, head, policy, settings)
-        mending = await mend(comparison.base, head, sides, policy, settings, only)
+        refs = (wanted.deployed for wanted in policy.deployments.values())
+        live = await live_revision(comparison, next(refs, None))
+        sides = await read_sides(live, head, policy, settings)
+        mending = await mend(live, head, sides, policy, settings, only)
     if sides.unanalysed:
         _say([f"{found.message} {found.fix}" for found in sides.unanalysed], stderr=True)
         return UNKNOWN

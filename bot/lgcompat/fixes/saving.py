@@ -31,4 +31,6 @@ def _require_writable(root: Path, project: str, path: str, read: bytes | None) -
     if not os.access(existing, os.W_OK):
         raise Refusal(f"{quoted(path)} is read-only. {advice}")
     if (file.read_bytes() if file.exists() else None) != read:
-        raise Refusal(f"{quoted(path)} is not as lgcompat read it. {advice}")
+        raise Refusal(
+            f"{quoted(path)} has changed on the target branch: merge that in first. {advice}"
+        )

@@ -13,7 +13,8 @@ from lgcompat.gate.census import Census
 from lgcompat.gate.lifecycle.notices import with_lifecycle
 from lgcompat.gate.lifecycle.standings import Live
 from lgcompat.gate.options import Options
-from lgcompat.gate.sides import Sides, read_sides
+from lgcompat.gate.patches import with_patches
+from lgcompat.gate.sides import Sides, live_revision, read_sides
 from lgcompat.gate.sketches import sketch
 from lgcompat.policy.governing import Governing, Problem
 from lgcompat.policy.model import DeploymentPolicy, Policy
@@ -74,7 +75,8 @@ async def _judged(
     asked, missing = chosen(deployments, policy, options)
     wishes = [*(wanted for _, wanted in asked), *(policy.deployments[name] for name in missing)]
     refs = dict.fromkeys(wanted.deployed for wanted in wishes or [DeploymentPolicy()])
-    sides = {ref: await _sides(comparison, ref, policy, options) for ref in refs}
+    live = {ref: await live_revision(comparison, ref) for ref in refs}
+    sides = {ref: await read_sides(live[ref], comparison.head, policy, options) for ref in refs}
     concerns = {ref: list(_concerns(side, policy)) for ref, side in sides.items()}
     censuses = [
         (Census(deployment, sides[wanted.deployed], policy, options), wanted)
@@ -86,6 +88,8 @@ async def _judged(
     gaps = list(_gaps(taken, missing, bool(asked), options))
     every = [concern for found in concerns.values() for concern in found]
     findings = _findings(every, taken, list(sides.values()), bool(gaps), policy, options)
+    for ref, side in sides.items():
+        findings = await with_patches(findings, live[ref], comparison.head, side, policy, options)
     errors = [finding for finding in findings if finding.level == "error"]
     forbidden = {concern.id for concern in every if weigh.is_forbidden(concern, policy)}
     breaking = any(weigh.may_block(concern, policy) for concern in every)
@@ -124,14 +128,6 @@ def chosen(
     return asked, [
         name for key, name in named.items() if key not in given and not options.handpicked
     ]
-
-
-async def _sides(
-    comparison: Comparison, ref: str | None, policy: Policy, options: Options
-) -> Sides:
-    # Two directories, or a deploy's two commits, already say what is live.
-    deployed = await comparison.revision_at(ref) if ref and comparison.revision_at else None
-    return await read_sides(deployed or comparison.base, comparison.head, policy, options)
 
 
 def _concerns(sides: Sides, policy: Policy) -> Iterator[Concern]:

@@ -9,7 +9,7 @@ from lgcompat.policy.governing import POLICY_PATHS, policy_of
 from lgcompat.policy.model import Policy
 from lgcompat.reader.request import Entry, Request
 from lgcompat.sources.relevance import matters
-from lgcompat.sources.revision import Revision, changed_paths
+from lgcompat.sources.revision import Comparison, Revision, changed_paths
 from lgcompat_rules.finding import Finding, quoted
 from lgcompat_rules.shape import Graph, Reading, Unread
 from lgcompat_rules.survey import Survey, surveys
@@ -33,6 +33,11 @@ def request_for(policy: Policy, project: str, only: tuple[Entry, ...] = ()) -> R
     also = tuple(Entry(id, graph.entry) for id, graph in policy.graphs.items() if graph.entry)
     ignore = frozenset(id for id, graph in policy.graphs.items() if graph.ignore)
     return Request(project, only, also, ignore)
+
+
+async def live_revision(comparison: Comparison, ref: str | None) -> Revision:
+    # Two directories, or a deploy's two commits, already say what is live.
+    return await comparison.revision_at(ref) if ref and comparison.revision_at else comparison.base
 
 
 async def read_sides(base: Revision, head: Revision, policy: Policy, options: Options) -> Sides:
