@@ -15,10 +15,11 @@ from lgcompat.reader.files import Unreadable, ancestors, is_under
 from lgcompat.reader.finding import discovery, manifests
 from lgcompat.reader.finding.entries import open_entry
 from lgcompat.reader.finding.location import Location, home_of, locate, made_up_id, roots
-from lgcompat.reader.graphs.compiled import Compiled, as_graph
+from lgcompat.reader.graphs.compiled import Compiled, as_graph, is_graph
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.limits import MEMORY_BYTES
 from lgcompat.reader.python.finder import Layout
+from lgcompat.reader.python.interpreter import Effort
 from lgcompat.reader.python.source import Sources
 from lgcompat.reader.python.values import (
     FALSE,
@@ -199,13 +200,14 @@ class Session:
         self.files.touched |= self._versions[home][1]
         return self._versions[home][0]
 
-    def _interpret(self, at: Location) -> _Result:
+    def _interpret(self, at: Location, patient: bool = False) -> _Result:
         where = [*roots(self.files, at.home, at.dependencies)]
-        reader = GraphReader(
-            self.sources, self.layout, where, self._locked(at.home), self.request.bodies
-        )
+        effort = Effort(patient, comparable=self.request.bodies)
+        reader = GraphReader(self.sources, self.layout, where, self._locked(at.home), effort)
         py = reader.py
         opened = open_entry(py, at)
+        if not is_graph(py, opened.graph) and py.gave_up:
+            return self._interpret(at, patient=True)
         shape = reader.shape(opened.graph) or _no_graph(reader, at, opened.graph, opened.site.place)
         aliases = dict(_looked_up(reader, at, self.request.lookups))
         classes = reader.types.classes()
@@ -287,7 +289,7 @@ def _explained(error: Exception, at: Location) -> Unread:
         return Unread("its code is nested past the reader's limit", _SIMPLIFY, place)
     if isinstance(error, MemoryError):
         return Unread(
-            f"reading it passes the limit of {MEMORY_BYTES >> 30} GB of memory", _SIMPLIFY, place
+            f"reading it goes past the limit of {MEMORY_BYTES >> 30} GB of memory", _SIMPLIFY, place
         )
     remedy = "Report it as a bug of lgcompat. Meanwhile the policy can ignore this graph."
     return Unread(f"the reader failed on it with {type(error).__name__}", remedy, place)

@@ -21,4 +21,6 @@ class Request:
     # Id and entry of the other side's graphs that no manifest lists. A discovered graph that is
     # one of them, moved or not, takes its id.
     counterparts: tuple[tuple[str, str], ...] = ()
-    bodies: bool = True  # false leaves every body None, for callers that need only names
+    # False is quicker, for callers that need only names: every body is None, and digests mean
+    # nothing outside the reading.
+    bodies: bool = True

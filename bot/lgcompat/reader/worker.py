@@ -140,8 +140,8 @@ async def _converse(
         except TimeoutError:
             where = f", at `{worker.parsing}`" if worker.parsing else ""
             raise Refusal(
-                f"Reading {revision.label} passed the limit of {limits.DEADLINE_SECONDS:g} seconds"
-                f"{where}. Simplify the code that builds the graphs, or name fewer graphs."
+                f"Reading {revision.label} went past the limit of {limits.DEADLINE_SECONDS:g} "
+                f"seconds{where}. Simplify the code that builds the graphs, or name fewer graphs."
             ) from None
         left -= time.monotonic() - started
         if reply[0] == "done":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -15,12 +16,11 @@ from lgcompat.reader.graphs.compiled import Compiled, Definition, as_graph
 from lgcompat.reader.graphs.types import Types
 from lgcompat.reader.python.finder import Finder, Layout
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
-from lgcompat.reader.python.interpreter import Interpreter, Library
+from lgcompat.reader.python.interpreter import Effort, Interpreter, Library
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.source import Sources
 from lgcompat.reader.python.values import (
     FALSE,
-    MISSING,
     TRUE,
     Call,
     Either,
@@ -33,13 +33,14 @@ from lgcompat.reader.python.values import (
 )
 from lgcompat_rules.body import Body
 from lgcompat_rules.place import Place
-from lgcompat_rules.shape import EVERY_NODE, Doubt, Mark, Node, Shape
+from lgcompat_rules.shape import EVERY_NODE, Doubt, Node, Shape
 
 # Never read from a copy inside the repository: what they do is modelled.
 LIBRARIES = frozenset(
     {"langgraph", "langchain", "langchain_core", "deepagents", "langgraph_supervisor"}
     | {"langgraph_swarm", "pydantic", "typing", "typing_extensions"}
 )
+_WORDS = re.compile(r"(?i)graph|workflow|node|edge|middleware|create_\w*(agent|supervisor|swarm)")
 _REMEDY = "Write it as a literal, or as a constant of this repository."
 _MAX_NESTING = 20  # graphs within graphs
 
@@ -51,14 +52,15 @@ class GraphReader:
         layout: Layout,
         roots: Sequence[str],
         libraries: Mapping[str, str],
-        bodies: bool,
+        effort: Effort,
     ) -> None:
         methods = builder.METHODS | {"compile"}
-        library = Library({**builder.MODELS, **agents.MODELS}, builder.CONSTANTS, methods)
-        self.py = Interpreter(sources, Finder(layout, roots, LIBRARIES), library)
+        models = {**builder.MODELS, **agents.MODELS}
+        library = Library(models, builder.CONSTANTS, methods, _WORDS)
+        self.py = Interpreter(sources, Finder(layout, roots, LIBRARIES), library, effort)
         self.types = Types(self.py)
         self.libraries = libraries
-        self.bodies = bodies
+        self.bodies = effort.comparable
         self.notes: list[str] = []
         self.nested: list[Place | None] = []  # where the builders of its subgraphs are made
         self._shapes: dict[object, Shape] = {}
@@ -167,7 +169,7 @@ class GraphReader:
             name,
             self.body(action, "node", site),
             naming.of_function(self.py, action, site),
-            mark=self.mark(site, action),
+            mark=marks.commented(site, name) or marks.of_code(self.py, action),
             place=site.place,
         )
 
@@ -182,9 +184,6 @@ class GraphReader:
     def tools(self, action: Value, site: Site) -> tuple[Mapping[str, Body | None], Sequence[Doubt]]:
         return agents.tools_of(self, action, site)
 
-    def mark(self, site: Site, action: Value = MISSING) -> Mark | None:
-        return marks.commented(site) or marks.of_code(self.py, action)
-
     def doubt(
         self,
         part: Any,
@@ -195,10 +194,13 @@ class GraphReader:
         when: Guard = ALWAYS,
     ) -> Doubt:
         origin, limit = _origin(cause)
-        code = origin.text if origin else getattr(cause, "name", "") or (site.text if site else "")
+        if origin is None and isinstance(cause, External):
+            code = cause.name
+        else:
+            code = shown.text if (shown := origin or site) else ""
         reason = f"{what} comes from `{code}`"
         if limit:
-            reason += f", which passes the limit of {limit}"
+            reason += f", which goes past the limit of {limit}"
         place = site.place if site else None
         return Doubt(part, self.py.digest(cause, self.py.only_if(when)), reason, remedy, place)
 

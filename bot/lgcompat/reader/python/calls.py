@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from lgcompat.reader.limits import MAX_DEPTH
 from lgcompat.reader.python import classes, containers, instances, operators
 from lgcompat.reader.python.guards import NEVER, ask
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import is_generator, names_in
+from lgcompat.reader.python.source import is_generator, mentions, names_in
 from lgcompat.reader.python.values import (
     MISSING,
     NONE,
@@ -76,9 +75,7 @@ def call(py: Interpreter, function: Value, arguments: Call) -> Value:
     def make() -> Value:
         return py.each(function, lambda option: _call(py, option, arguments))
 
-    if not isinstance(function := py.ready(function), Lazy):
-        return make()
-    if any(isinstance(v, Native) and v.fragile for v in _held(py, arguments.values(), deep=True)):
+    if not isinstance(function := py.ready(function), Lazy) or _carries_builder(py, arguments):
         return make()
     return _when_ready(py, [function, *arguments.values()], arguments.site, make)
 
@@ -142,8 +139,9 @@ def unmodelled(py: Interpreter, function: External, call: Call) -> Made:
 
 def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
     receiver, method = None, ""
-    if isinstance(function, Unknown) and len(function.parts) == 2:
-        receiver, method = function.parts[0], str(function.parts[1])
+    match function:
+        case Unknown(parts=(owner, str() as name)):
+            receiver, method = owner, name
     if method == "run_until_complete" and call.args:
         return call.args[0]
     if isinstance(receiver, Unknown) and method in _ADDING and call.args:
@@ -159,12 +157,21 @@ def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
 
 
 def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
-    limit = py.exhausted()
-    if len(py.stack) >= MAX_DEPTH:
-        limit = f"{MAX_DEPTH} nested calls"
-    # Recursion that a runtime condition ends would never end here.
-    if limit or any(running is function and path is not py.path for running, path in py.stack):
-        return _unfollowed(py, function, call, limit)
+    used = mentions(function.node)
+    related = not py.stack or any(map(py.words.search, (*used.names, *used.attributes)))
+    related = related or _carries_builder(py, call)
+    with py.visiting(related) as limit:
+        # Recursion that a runtime condition ends would never end here.
+        if limit or any(running is function and path is not py.path for running, path in py.stack):
+            return _unfollowed(py, function, call, limit)
+        return _run(py, function, call)
+
+
+def _carries_builder(py: Interpreter, call: Call) -> bool:
+    return any(isinstance(v, Native) and v.fragile for v in _held(py, call.values(), deep=True))
+
+
+def _run(py: Interpreter, function: Function, call: Call) -> Value:
     key = (*call.args, *call.kwargs.items()) if function.cache is not None else None
     if function.cache and key in function.cache:
         return function.cache[key]

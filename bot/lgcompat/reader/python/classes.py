@@ -88,7 +88,7 @@ def namespace(py: Interpreter, cls: ClassValue) -> Scope:
         cls.scope = cls.site.scope.child("class", cls.born)
         cls.scope.cls = cls
         if isinstance(cls.site.node, cst.ClassDef):
-            with py.under(cls.born):
+            with py.under(cls.born), py.fresh_allowance():
                 py.execute(cls.site.node.body, cls.scope)
     return cls.scope
 
@@ -99,7 +99,7 @@ def lineage(py: Interpreter, cls: ClassValue) -> list[Value]:
         cls.lineage = [cls]  # a class can be its own base only in code that does not run
         found: list[Value] = [cls]
         for written in cls.bases:
-            with py.under(cls.born):
+            with py.under(cls.born), py.fresh_allowance():
                 base = py.force(written)
                 while isinstance(base, Alias):
                     base = py.force(base.origin)
@@ -185,7 +185,8 @@ def members(py: Interpreter, cls: ClassValue) -> dict[str, Member]:
         cls.members = {}
         last = 0
         for name, written in namespace(py, cls).names.items():
-            value = py.force(written)
+            with py.fresh_allowance():
+                value = py.force(written)
             if name.startswith("_") or isinstance(value, Function | ClassValue):
                 continue
             if isinstance(value, Made) and value.maker.key == "enum.auto":

@@ -57,7 +57,7 @@ def digest(py: Interpreter, parts: Sequence[object]) -> str:
     waiting = list(parts)
     with py.under(ALWAYS), py.fresh_allowance():
         while waiting:
-            part = _settled(py, waiting.pop())
+            part = _settled(py, waiting.pop()) if py.effort.comparable else _shallow(waiting.pop())
             if isinstance(part, Const | External | str | int | None):
                 label = _label(part)
                 waiting += _data_files(py, part.value) if isinstance(part, Const) else ()
@@ -71,6 +71,13 @@ def digest(py: Interpreter, parts: Sequence[object]) -> str:
                 waiting += inner
             hasher.update(f"{label}\0".encode(errors="backslashreplace"))
     return hasher.hexdigest()[:16]
+
+
+def _shallow(part: object) -> object:
+    """Enough to tell it from other values of this reading, without reading a file."""
+    if isinstance(part, Site):
+        return id(part.node)
+    return id(part) if isinstance(part, Lazy | Function | ClassValue | Module | Unknown) else part
 
 
 def _label(part: Const | External | str | int | None) -> str:

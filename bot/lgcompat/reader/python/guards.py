@@ -1,21 +1,27 @@
 """The runtime conditions under which something happens.
 
 A guard is a reduced, ordered decision diagram, so equivalent guards are the same object: a node
-that both arms of an `if` add comes out as ALWAYS.
+that both arms of an `if` add comes out as ALWAYS. Diagrams can grow exponentially, so a costly one
+is replaced by a single new question. That only ever turns what is certain into what is possible.
 """
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 
-_ranks = itertools.count(1)
+_MAX_WORK = 120  # pairs of nodes that one operation may visit
+_MAX_WEIGHT = 6
+
+
+class _TooCostly(Exception):
+    pass
 
 
 class Condition:
     """One question that only a run can answer, about the value `subject`."""
 
     __slots__ = ("guards", "rank", "subject")
+    count = 0  # of the questions asked so far
 
     def __init__(self, subject: object, rank: int) -> None:
         self.subject = subject
@@ -33,13 +39,15 @@ class Condition:
 class Guard:
     """Combine with `&`, `|` and `~`; compare with `is`."""
 
-    __slots__ = ("condition", "no", "opposite", "yes")
+    __slots__ = ("condition", "no", "opposite", "summary", "weight", "yes")
 
     def __init__(self, condition: Condition, yes: Guard | None, no: Guard | None) -> None:
         self.condition = condition
         self.yes: Guard = yes or self
         self.no: Guard = no or self
+        self.weight: int = 1 + yes.weight + no.weight if yes and no else 0  # its size as a tree
         self.opposite: Guard | None = None
+        self.summary: Guard | None = None  # the single question that stands for it
 
     def __invert__(self) -> Guard:
         if self.opposite is None:
@@ -48,14 +56,36 @@ class Guard:
         return self.opposite
 
     def __and__(self, other: Guard) -> Guard:
-        return _both(self, other, {})
+        try:
+            return _both(self, other, {})
+        except _TooCostly:
+            pass
+        try:
+            return _both(self, other._summarised(), {})
+        except _TooCostly:
+            return _both(self._summarised(), other._summarised(), {})
 
     def __or__(self, other: Guard) -> Guard:
-        return ~_both(~self, ~other, {})
+        return ~(~self & ~other)
 
     def given(self, known: Guard) -> Guard:
         """What is left to ask once `known` holds."""
-        return _given(self, known, {})
+        try:
+            return _given(self, known, {}, {})
+        except _TooCostly:
+            return self
+
+    def simplified(self) -> Guard:
+        """For a test: everything inside its branch pays for each question in it."""
+        return self._summarised() if self.weight > _MAX_WEIGHT else self
+
+    def _summarised(self) -> Guard:
+        if self.weight <= 1:
+            return self
+        if self.summary is None:
+            self.summary = ask((self,))
+            (~self).summary = ~self.summary
+        return self.summary
 
     def cases(self) -> Iterator[tuple[tuple[object, bool], ...]]:
         """Each way for it to hold, as subjects and their answers."""
@@ -86,7 +116,8 @@ _Memo = dict[tuple[Guard, Guard], Guard]
 
 def ask(subject: object) -> Guard:
     # The newest question goes on top, which makes entering a branch a constant-time step.
-    return Condition(subject, next(_ranks)).choose(ALWAYS, NEVER)
+    Condition.count += 1
+    return Condition(subject, Condition.count).choose(ALWAYS, NEVER)
 
 
 def known(answer: object) -> Guard:
@@ -102,27 +133,34 @@ def _both(a: Guard, b: Guard, memo: _Memo) -> Guard:
         return b
     if b is ALWAYS or a is NEVER:
         return a
+    if a.opposite is b:
+        return NEVER
     if (a, b) not in memo:
+        if len(memo) > _MAX_WORK:
+            raise _TooCostly
         top = a.condition if a.condition.rank > b.condition.rank else b.condition
         (a_yes, a_no), (b_yes, b_no) = _arms(a, top), _arms(b, top)
         memo[a, b] = top.choose(_both(a_yes, b_yes, memo), _both(a_no, b_no, memo))
     return memo[a, b]
 
 
-def _given(guard: Guard, care: Guard, memo: _Memo) -> Guard:
+def _given(guard: Guard, care: Guard, memo: _Memo, shared: _Memo) -> Guard:
     if care is ALWAYS or care is NEVER or guard is ALWAYS or guard is NEVER:
         return guard
     if guard is care:
         return ALWAYS
     if (guard, care) not in memo:
+        if len(memo) > _MAX_WORK:
+            raise _TooCostly
         yes, no = _arms(care, guard.condition)
         if care.condition.rank > guard.condition.rank:
-            left = _given(guard, care.yes | care.no, memo)
+            left = _given(guard, ~_both(~care.yes, ~care.no, shared), memo, shared)
         elif yes is NEVER:
-            left = _given(guard.no, no, memo)
+            left = _given(guard.no, no, memo, shared)
         elif no is NEVER:
-            left = _given(guard.yes, yes, memo)
+            left = _given(guard.yes, yes, memo, shared)
         else:
-            left = guard.condition.choose(_given(guard.yes, yes, memo), _given(guard.no, no, memo))
+            arms = _given(guard.yes, yes, memo, shared), _given(guard.no, no, memo, shared)
+            left = guard.condition.choose(*arms)
         memo[guard, care] = left
     return memo[guard, care]

@@ -6,6 +6,7 @@ either arm writes is tagged with `path`, the guard under which the code is runni
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ from lgcompat.reader.python import (
     stdlib,
 )
 from lgcompat.reader.python.finder import Finder
-from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
+from lgcompat.reader.python.guards import ALWAYS, NEVER, Condition, Guard
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.source import Sources
 from lgcompat.reader.python.values import (
@@ -48,6 +49,8 @@ from lgcompat.reader.python.values import (
     either,
 )
 
+_WEARY = f"{limits.MAX_QUESTIONS} runtime conditions in code that builds no graph"
+
 
 @dataclass(frozen=True)
 class Library:
@@ -56,16 +59,27 @@ class Library:
     models: Mapping[str, Model]
     constants: Mapping[str, Value]
     methods: frozenset[str]  # that change a modelled object, so a call to one is never put off
+    words: re.Pattern[str]  # in the names that code which deals with those objects uses
+
+
+@dataclass(frozen=True)
+class Effort:
+    patient: bool = False  # follow unrelated code to its end: see `Interpreter.visiting`
+    comparable: bool = True  # digests must mean the same in another revision, which is costly
 
 
 class Interpreter:
-    def __init__(self, sources: Sources, finder: Finder, library: Library) -> None:
+    def __init__(self, sources: Sources, finder: Finder, library: Library, effort: Effort) -> None:
         self.sources = sources
         self.files = sources.files
         self.finder = finder
         self.models = {**builtin.MODELS, **stdlib.MODELS, **library.models}
         self.constants = {**stdlib.CONSTANTS, **library.constants}
         self.urgent_methods = methods.MUTATORS | library.methods
+        self.words = library.words
+        self.effort = effort
+        self.errand: int | None = None  # the count of questions when unrelated code was entered
+        self.gave_up = False  # on some of that code
         self.path: Guard = ALWAYS
         self.stack: list[tuple[Function, Guard]] = []  # the calls that are running
         self.steps = 0
@@ -156,6 +170,7 @@ class Interpreter:
         for _ in range(limits.MAX_OPTIONS * 16):
             if not waiting:
                 return list(found.values())
+            self.steps += 1
             when, option = waiting.pop()
             if (path := self.path & when) is NEVER:
                 continue
@@ -207,6 +222,8 @@ class Interpreter:
     def force(self, value: Value) -> Value:
         while True:
             if type(value) is Lazy:
+                if value.value is None and self._is_weary():
+                    return self.memo.setdefault(value, Unknown((value,), value.site, _WEARY))
                 value = self._resolve(value)
             elif type(value) is not Either or (narrowed := self.narrow(value)) is value:
                 return value
@@ -267,12 +284,35 @@ class Interpreter:
     @contextmanager
     def fresh_allowance(self) -> Iterator[None]:
         """Keeps one costly statement from using up what the others need."""
-        before, start = self.allowance, self.steps
-        self.allowance = start + limits.MAX_STATEMENT_STEPS
+        before, start, errand = self.allowance, self.steps, self.errand
+        self.allowance, self.errand = start + limits.MAX_STATEMENT_STEPS, None
         try:
             yield
         finally:
+            self.errand = errand
             self.allowance = before + self.steps - start
+
+    @contextmanager
+    def visiting(self, related: bool) -> Iterator[str]:
+        """Around a call. Gives the limit that stops it from being followed, or "".
+
+        Code that loads settings branches a great deal, and ends in an unknown value anyway.
+        """
+        before = self.errand
+        if related or self.effort.patient:
+            self.errand = None
+        elif before is None:
+            self.errand = Condition.count
+        try:
+            deep = len(self.stack) >= limits.MAX_DEPTH
+            yield f"{limits.MAX_DEPTH} nested calls" if deep else self.exhausted()
+        finally:
+            self.errand = before
+
+    def _is_weary(self) -> bool:
+        weary = self.errand is not None and Condition.count - self.errand > limits.MAX_QUESTIONS
+        self.gave_up |= weary
+        return weary
 
     def exhausted(self) -> str:
         """The limit that stops calls and loops from being followed, or ""."""
@@ -280,4 +320,4 @@ class Interpreter:
             return f"{limits.MAX_STEPS:,} evaluation steps for one graph"
         if self.steps > self.allowance:
             return f"{limits.MAX_STATEMENT_STEPS:,} evaluation steps for one statement"
-        return ""
+        return _WEARY if self._is_weary() else ""

@@ -82,8 +82,8 @@ def _over(py: Interpreter, value: Value, test: Callable[[Value], Guard]) -> Guar
     found = NEVER
     for when, option in py.options(value):
         with py.under(py.path & when):
-            found |= when & test(option)
-    return found
+            found |= when & test(option).simplified()
+    return found.simplified()
 
 
 def truth(py: Interpreter, value: Value) -> Guard:

@@ -68,7 +68,7 @@ def fill(py: Interpreter, registry: Seq | Table) -> None:
     (scope, name), registry.home = registry.home, None
     words = _handles(scope, name)
     loaded = [module for module in py.finder.modules.values() if module.scope]
-    plugins = run_mentions(py, words, loaded)
+    plugins = bool(py.exhausted()) or run_mentions(py, words, loaded)
     if plugins or (_is_empty(registry) and (len(words) > 1 or _is_filled(scope, name))):
         site = _definition(scope, name)
         rest = Unknown((name, Lazy(lambda: _everywhere(py, words), ALWAYS, site)), site)
@@ -149,18 +149,28 @@ def _imported(py: Interpreter, start: list[Module]) -> Iterator[tuple[Module, st
         except Unreadable:
             continue
         yield module, text
-        found = [py.finder.relative(2 if module.directories else 1, "", module.path)]
-        for dots, origin, listed in _IMPORT.findall(text):
-            for name in ["", *re.findall(r"[\w.]+", re.sub(r"#.*|\bas\s+\w+", "", listed))]:
-                full = ".".join(filter(None, (origin, name)))
-                if dots:
-                    found.append(py.finder.relative(len(dots), full, module.path))
-                elif full:
-                    found.append(py.finder.absolute(full, module.path))
-        for other in found:
-            if other and other not in seen:
+        if module.imports is None:
+            module.imports = [*filter(None, _imports(py, module, text))]
+        for other in module.imports:
+            if other not in seen:
                 seen.add(other)
                 waiting.append(other)
+
+
+def _imports(py: Interpreter, module: Module, text: str) -> Iterator[Module | None]:
+    finder = py.finder
+    yield finder.relative(2 if module.directories else 1, "", module.path)
+    for dots, origin, listed in _IMPORT.findall(text):
+        names = re.findall(r"[\w.]+", re.sub(r"#.*|\bas\s+\w+", "", listed))
+        if dots:
+            yield (found := finder.relative(len(dots), origin, module.path))
+        elif origin:
+            yield (found := finder.absolute(origin, module.path))
+        else:
+            yield from (finder.absolute(name, module.path) for name in names)
+            continue
+        for directory in found.directories if found else ():
+            yield from (finder.inside(directory, [name]) for name in names)
 
 
 def _everywhere(py: Interpreter, words: set[str]) -> Value:

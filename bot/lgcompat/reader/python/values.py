@@ -83,7 +83,13 @@ def either(when: Guard, then: Value, otherwise: Value) -> Value:
     # By repr, because 1 == True. That of any other value would print whole modules.
     if isinstance(then, Const | External) and then == otherwise and repr(then) == repr(otherwise):
         return then
+    if _is_blank(then) and _is_blank(otherwise):  # following both would teach nothing more
+        return Unknown((when, otherwise, then), getattr(then, "site", None))
     return Either(when, then, otherwise)
+
+
+def _is_blank(value: Value) -> bool:
+    return type(value) is Unknown and not value.added and not value.limit
 
 
 @dataclass(eq=False, slots=True)
@@ -217,6 +223,7 @@ class Module(Value):
     directories: tuple[str, ...] = ()  # where a package's submodules are
     scope: Scope | None = None
     wanted: dict[str, Lazy] = field(default_factory=dict)  # names imported before it has run
+    imports: list[Module] | None = None  # going by its text
 
 
 @dataclass(slots=True)
