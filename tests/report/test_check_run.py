@@ -66,14 +66,21 @@ def test_the_title_gives_the_verdict_and_its_reason(result, conclusion, title):
 def test_the_summary_says_what_who_and_where_it_looked():
     trend = [(NOW - timedelta(days=1), 12), (NOW, 2)]
     run = check_run(report(finding(), sketches=(sketch(),)), trend=trend, footer="**Footer**")
-    row = "Node `review` is gone.<br>`graph.py:2` | 2 paused<br>oldest 9 days | would skip work |"
-    assert f"{row}\n\nRun `lgcompat fix`: it keeps this change" in run.summary
+    row = "Node `review` is gone.<br>`graph.py:2` | 2 paused<br>idle up to 9 days | would skip work"
+    assert f"{row} |\n\nRun `lgcompat fix` to make this change safe." in run.summary
     assert "since 2027-01-09 12:00 UTC: 12 → 2" in run.summary
     assert '["review<br>removed, 2 waiting"]' in run.summary
     assert (
         f"40 threads on `prod` (Agent Server, `{ADDRESS}`) at 2027-01-10 12:00 UTC" in run.summary
     )
     assert run.summary.endswith("**Footer**")
+
+
+def test_the_threads_that_block_come_first():
+    done = hit("t-3", 30, state="finished", effect="lost", blocks=False)
+    run = check_run(report(finding(threads=(done, hit()))))
+    assert "| 1 paused<br>idle 1 day | would skip work |" in run.summary
+    assert f"1 day: [`t-1`]({ADDRESS}/t-1). Also 1 finished, not blocking." in run.text
 
 
 def test_the_summary_promises_only_the_edits_that_exist():
@@ -95,7 +102,7 @@ def test_annotations_sit_on_the_authors_lines():
     run = check_run(report(finding(), finding(place=None)), author_lines={"graph.py": [4, 7]})
     (note,) = run.annotations
     assert (note["path"], note["start_line"], note["end_line"]) == ("graph.py", 7, 7)
-    assert "Threads: 2 paused, the oldest idle for 9 days." in note["message"]
+    assert "Threads: 2 paused, idle up to 9 days." in note["message"]
     assert "`graph.py:7`" in run.summary
 
 

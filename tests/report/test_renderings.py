@@ -129,7 +129,7 @@ async def test_text_shows_the_source_and_ends_with_the_verdict():
         "error[node-removed]: Node `review` is gone.",
         "      -->  graph.py:2",
         '      2 |  add_node("approve")',
-        "  threads  2 paused, the oldest idle for 9 days: `t-2`, `t-1`",
+        "  threads  2 paused, idle up to 9 days: `t-2`, `t-1`.",
         "   effect  Resuming them would do nothing. Waiting will not clear this.",
         "      fix  Keep `review` for now.",
         "    steps  1. Add the new node beside `review`.",

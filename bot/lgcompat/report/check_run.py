@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
-from lgcompat.report import wording
+from lgcompat.report import hits, wording
 from lgcompat.report.escape import clipped, printable
 from lgcompat.report.markdown import Trend, details, summary
 from lgcompat.report.model import Report, Verdict
@@ -85,8 +85,8 @@ def annotation_text(report: Report, finding: Finding) -> str:
     lines = (
         finding.message,
         wording.acceptance(finding.accepted) if finding.accepted else "",
-        f"Threads: {wording.who(finding, report.at)}." if finding.threads else "",
-        wording.effect(finding),
+        f"Threads: {hits.who(report, finding)}" if finding.threads else "",
+        hits.effect(finding),
         f"Fix: {finding.fix}" if finding.fix else "",
     )
     return clipped("\n".join(printable(line) for line in lines if line), 4000)

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from urllib.parse import quote
 
-from lgcompat.report import wording
+from lgcompat.report import hits, wording
 from lgcompat.report.escape import cell, clipped, code, fenced, markdown
 from lgcompat.report.mermaid import sketched
 from lgcompat.report.model import Report
@@ -90,12 +90,11 @@ def _table(report: Report) -> str:
 
 
 def _row(finding: Finding, now: datetime) -> list[str]:
-    idle = wording.longest_idle(finding, now)
-    age = idle and f"{'oldest' if len(finding.threads) > 1 else 'for'} {idle}"
+    foremost = hits.foremost(finding)
     columns = (
         (clipped(finding.message, 500), quoted(finding.place) if finding.place else ""),
-        (wording.tally(finding), age),
-        (wording.outcome(finding), "accepted" if finding.accepted else ""),
+        (hits.tally(foremost), hits.age(foremost, now)),
+        (hits.outcome(foremost), "accepted" if finding.accepted else ""),
     )
     return [_icon(finding), *("<br>".join(map(cell, filter(None, lines))) for lines in columns)]
 
@@ -119,8 +118,8 @@ def _sections(report: Report) -> Iterator[str]:
     shown: set[str] = set()
     for finding in report.findings:
         facts = {
-            "Threads": wording.threads(report, finding, MAX_THREADS, partial(_linked, report)),
-            "Effect": _said(wording.effect(finding)),
+            "Threads": hits.who(report, finding, MAX_THREADS, partial(_linked, report)),
+            "Effect": _said(hits.effect(finding)),
             "Fix": _said(finding.fix),
         }
         blocks = [

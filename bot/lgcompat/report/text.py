@@ -7,7 +7,7 @@ from contextlib import suppress
 from rich.text import Text
 
 from lgcompat.errors import Refusal
-from lgcompat.report import wording
+from lgcompat.report import hits, wording
 from lgcompat.report.check_run import shown_level
 from lgcompat.report.escape import clipped, printable
 from lgcompat.report.model import Report
@@ -83,8 +83,8 @@ def _place(finding: Finding, source: str, root: str) -> Iterator[Line]:
 def _explanation(report: Report, finding: Finding) -> Iterator[Line]:
     sentences = {
         "accepted": wording.acceptance(finding.accepted) if finding.accepted else "",
-        "threads": wording.threads(report, finding, MAX_THREADS, lambda hit: quoted(hit.id)),
-        "effect": wording.effect(finding),
+        "threads": hits.who(report, finding, MAX_THREADS, lambda hit: quoted(hit.id)),
+        "effect": hits.effect(finding),
         "fix": finding.fix,
     }
     return (Line(styled(text), _label(word)) for word, text in sentences.items() if text)

@@ -1,24 +1,12 @@
 """The sentences that every rendering shares. Names stand in backticks, as in a finding."""
 
-import heapq
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from lgcompat.report.model import Report, Scan
-from lgcompat_rules.finding import EFFECTS, Acceptance, Effect, Finding, Hit, quoted
+from lgcompat_rules.finding import Acceptance, Hit, quoted
 from lgcompat_rules.place import Place
-
-OUTCOMES: Mapping[Effect, str] = {
-    "crash": "would crash",
-    "stuck": "would be stuck",
-    "misdelivered": "would mix up answers or results",
-    "lost": "would lose data",
-    "repeated": "would repeat work",
-    "skipped": "would skip work",
-    "rerouted": "would take another route",
-}
 
 
 def counted(number: int, noun: str) -> str:
@@ -89,46 +77,6 @@ def _distinct(hits: Iterable[Hit]) -> int:
     return len({(hit.deployment, hit.id) for hit in hits})
 
 
-def tally(finding: Finding) -> str:
-    """Such as "10 paused, 2 failed"."""
-    states = Counter(hit.state for hit in finding.threads)
-    return ", ".join(f"{number:,} {state}" for state, number in states.most_common())
-
-
-def outcome(finding: Finding) -> str:
-    """Such as "would crash", or "2 would crash, 1 may skip work"."""
-    effects = Counter((hit.effect, hit.certain) for hit in finding.threads)
-    parts = []
-    for kind, certain in sorted(effects, key=lambda pair: (EFFECTS.index(pair[0]), not pair[1])):
-        words = OUTCOMES[kind] if certain else OUTCOMES[kind].replace("would", "may")
-        parts.append(words if len(effects) == 1 else f"{effects[kind, certain]:,} {words}")
-    return ", ".join(parts)
-
-
-def longest_idle(finding: Finding, now: datetime) -> str:
-    oldest = min((hit.updated for hit in finding.threads if hit.updated), default=None)
-    return span(now - oldest) if oldest else ""
-
-
-def who(finding: Finding, now: datetime) -> str:
-    """Such as "10 paused, 2 failed, the oldest idle for 9 days (10 block)"."""
-    words, total = tally(finding), len(finding.threads)
-    if idle := longest_idle(finding, now):
-        words += f", idle for {idle}" if total == 1 else f", the oldest idle for {idle}"
-    blocking = sum(hit.blocks for hit in finding.threads)
-    if 0 < blocking < total:
-        words += f" ({blocking:,} {'blocks' if blocking == 1 else 'block'})"
-    return words
-
-
-def effect(finding: Finding) -> str:
-    """What would happen to its threads, and whether waiting helps."""
-    consequence = finding.consequence
-    if finding.threads and not consequence:
-        consequence = f"{outcome(finding).capitalize()}."
-    return f"{consequence} {finding.waiting}".strip()
-
-
 def remedy(report: Report) -> str:
     """How far `lgcompat fix` gets with what blocks."""
     errors = [finding for finding in report.findings if finding.level == "error"]
@@ -136,20 +84,7 @@ def remedy(report: Report) -> str:
         return ""
     if mended < len(errors):
         return f"Run `lgcompat fix` to mend {mended:,} of these {len(errors):,} errors."
-    return "Run `lgcompat fix`: it keeps this change and makes it safe."
-
-
-def threads(report: Report, finding: Finding, limit: int, name: Callable[[Hit], str]) -> str:
-    """`who`, and the first few by name if ids may be shown: those that block, oldest first."""
-    words = who(finding, report.at)
-    if not report.show_ids or not finding.threads:
-        return words
-    first = heapq.nsmallest(
-        limit, finding.threads, key=lambda hit: (not hit.blocks, hit.updated or report.at, hit.id)
-    )
-    left = len(finding.threads) - len(first)
-    more = f" and {left:,} more (`lgcompat check --format json` lists all)" if left else ""
-    return f"{words}: {', '.join(map(name, first))}{more}"
+    return "Run `lgcompat fix` to make this change safe."
 
 
 def acceptance(accepted: Acceptance) -> str:
@@ -181,7 +116,13 @@ def looked(scan: Scan, show_address: bool) -> str:
     if scan.failure:
         return f"Got no full answer from {where} at {moment(scan.at)}."
     old = f", leaving out {scan.too_old:,} as too old" if scan.too_old else ""
-    return f"Checked {counted(scan.threads, 'thread')} on {where} at {moment(scan.at)}{old}."
+    # Most changes ask only for the threads in flight, so none at all is no empty deployment.
+    seen = (
+        f"Checked {counted(scan.threads, 'thread')}"
+        if scan.threads
+        else "Found no thread in flight"
+    )
+    return f"{seen} on {where} at {moment(scan.at)}{old}."
 
 
 def on_author_lines(report: Report, author_lines: Mapping[str, Sequence[int]]) -> Report:
