@@ -1,9 +1,12 @@
 """Five pull requests against examples/refunds, and what must happen to each."""
 
+from contextlib import suppress
+
 from examples.demo import screen
 from tests.support.github import MergeRefused
 
 COUPON = "SPRING-4711"  # a state value, which no check run may show
+PATIENCE = 180  # seconds
 
 
 class Differs(Exception):
@@ -23,17 +26,20 @@ def rename_the_approval_node(repo, server):
     screen.chapter("1. A rename that would strand waiting threads")
     waiting = request_refunds(server, "approve", ["A-101", "A-102", "A-103"])
     pull = propose(repo, "Rename approve to manager_review", {'"approve"': '"manager_review"'})
-    red = expect_check(pull, "failure", naming=["node-removed", *waiting])
+    expect_check(pull, "failure", naming=["node-removed", *waiting])
     expect_refusal(pull)
 
     screen.say("A manager answers all three, and the author comments `/lgcompat recheck`.")
     for thread in waiting:
         state = server.client.runs.wait(thread, "refunds", command={"resume": "yes"})
         expect(state.get("outcome") == "paid", "an approved refund is paid")
-    pull.comment("/lgcompat recheck")
-    expect_check(pull, "success", after=red)
-    expect(pull.can_merge, "the pull request can merge")
-    pull.merge()
+    comment = pull.comment("/lgcompat recheck")
+    reactions = repo.github.wait_until(lambda: comment.reactions, PATIENCE)
+    expect(reactions == ["+1"], "the comment gets a thumbs-up")
+    # The App's own timer may have looked while only some threads were answered.
+    pull.wait_for_check("success", timeout=PATIENCE)
+    expect_check(pull, "success")
+    repo.github.wait_until(lambda: merges(pull), PATIENCE)
     screen.say(f"Pull request #{pull.number} is merged.", "green")
 
 
@@ -105,15 +111,20 @@ def propose(repo, title, replacements, path="graph.py"):
     return pull
 
 
-def expect_check(pull, conclusion, naming=(), after=None):
-    run = pull.wait_for_check(after=after, timeout=180)
+def expect_check(pull, conclusion, naming=()):
+    run = pull.wait_for_check(timeout=PATIENCE)
     screen.check_run(run)
     shown = f"{run.title} {run.summary} {run.text} {run.annotations}"
     expect(run.conclusion == conclusion, f"the check concludes {conclusion}")
     expect(COUPON not in shown, "the check shows no state value")
     for name in naming:
         expect(name in shown, f"the check names {name}")
-    return run
+
+
+def merges(pull):
+    with suppress(MergeRefused):  # while a check is running again
+        pull.merge()
+    return pull.merged
 
 
 def expect_refusal(pull):
