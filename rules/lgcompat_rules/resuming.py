@@ -108,7 +108,7 @@ class Routine:
             sides = self.transition, position, work, self.bodies, inputs
             return Replay(*sides, lens, evidence).slips()
 
-        return situation.recall((work, self.tool), replayed)
+        return situation.recall((self.transition, work, self.tool), replayed)
 
 
 def edited_routines(transition: Transition) -> Iterator[Routine]:

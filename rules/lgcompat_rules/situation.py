@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 
 from lgcompat_rules.foresight.given import Evidence
 from lgcompat_rules.foresight.lens import Lens, Memo
+from lgcompat_rules.foresight.plan import Plan
 from lgcompat_rules.foresight.position import Position, position_of, signature
 from lgcompat_rules.futures import Futures
 from lgcompat_rules.thread import Frame, Needs, Thread
+from lgcompat_rules.tool_calls import open_calls
 from lgcompat_rules.transition import Transition
 
 MAX_POSITIONS = 10_000
@@ -42,7 +44,7 @@ class Situation:
     def __init__(self, thread: Thread, known: Recollection) -> None:
         self.thread, self._known = thread, known
         self.position = known.position(thread.root)
-        self._futures: dict[Position, Futures] = {}
+        self._futures: dict[tuple[Transition, Position], Futures] = {}
 
     @property
     def root(self) -> Transition:
@@ -54,8 +56,10 @@ class Situation:
             yield self.position, self.thread.root
             return
         for position in self.position.family():
-            if position.plan is transition.base:
-                yield position, position.frame(self.thread.root)
+            if transition.base is position.plan or transition.base in position.twins:
+                frame = position.frame(self.thread.root)
+                if not position.twins or transition.base in _able(position, frame):
+                    yield position, frame
 
     def may_be_within(self, transition: Transition) -> bool:
         """Whether the thread could have a run of this subgraph that the store does not show."""
@@ -68,7 +72,7 @@ class Situation:
         for node in transition.path:
             works = [w for p in inside for w in p.works if w.node == node and w.open]
             started = [w for w in works if w.state != "due" or self.thread.state != "paused"]
-            if any(not p.shown for p in inside) or any(w.inner is None for w in started):
+            if any(p.twins or not p.shown for p in inside) or any(w.inner is None for w in started):
                 return True
             inside = [inner for work in works for inner in work.positions()]
         return False
@@ -85,7 +89,14 @@ class Situation:
         self, transition: Transition | None = None, position: Position | None = None
     ) -> Futures:
         """Of the whole thread, or of one of its runs of a subgraph."""
-        here, sides = position or self.position, transition or self.root
-        if here not in self._futures:
-            self._futures[here] = self.recall(here, lambda *view: Futures(sides, here, *view))
-        return self._futures[here]
+        key = transition or self.root, position or self.position
+        if key not in self._futures:
+            self._futures[key] = self.recall(key, lambda *view: Futures(*key, *view))
+        return self._futures[key]
+
+
+def _able(position: Position, frame: Frame) -> list[Plan]:
+    """Agents all have the same nodes, but only some have the tools that a run has called."""
+    plans = [position.plan, *position.twins]
+    called = {call.name for call in open_calls(frame, position.plan) or ()}
+    return [plan for plan in plans if called <= plan.tools] or plans

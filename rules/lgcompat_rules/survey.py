@@ -15,6 +15,7 @@ from lgcompat_rules.rules.graph_removed import removal
 from lgcompat_rules.shape import Graph, Reading, Shape
 from lgcompat_rules.situation import Recollection, Situation
 from lgcompat_rules.thread import Needs, Thread
+from lgcompat_rules.tool_calls import needs_for_calls
 from lgcompat_rules.transition import Transition
 
 _NOTHING = Shape("graph", {}, {})
@@ -41,7 +42,10 @@ class Survey:
 
     @cached_property
     def needs(self) -> Needs:
-        return reduce(or_, (concern.change.needs for concern in self.concerns), Needs())
+        needs = [concern.change.needs for concern in self.concerns]
+        # Which of several inner agents a thread is in shows only in the tools that it calls.
+        inner = (c.transition.base for c in self.concerns if c.transition.path)
+        return reduce(or_, [*needs, *(needs_for_calls(p) for p in inner if p.tools)], Needs())
 
     @cached_property
     def _known(self) -> Recollection:

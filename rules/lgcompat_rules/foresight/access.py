@@ -94,6 +94,8 @@ class Access:
         self.lens = lens
         self.assumed = assumed  # the truth of some undecided values, by origin
         self.failures: list[Failure] = []
+        self.tests: list[Value] = []  # that could go either way
+        self.lookups: list[Value] = []  # in tables of the code's own, which lack some keys
         self.reads: dict[Path, Place | None] = {}  # that fail on data of another shape
         self.touched: set[Path] = set()  # every read, forgiving ones too
         self.attributes: set[str] = set()  # of the input itself, which is then no dict
@@ -172,25 +174,34 @@ class Access:
         if isinstance(of, Sym):
             part = lift("item", data.item, of, key)
             return self._strict(of, key, part, place) if isinstance(key, str | int) else part
-        key = self.settled(key)
+        wanted, key = key, self.settled(key)
         if isinstance(of, Seq) and isinstance(key, int) and -len(of.items) <= key < len(of.items):
             return of.items[key]
         if not isinstance(of, Record):
             return lift("item", data.item, of, key)
         if not isinstance(key, str | int | float | None):
-            # A table looked up by something unknown still gives one of its entries.
-            table = of.fields.values() if of.rest is None and of.path is None else ()
-            return either(table, limit=64) if table else unknown("item", of, key)
+            self.lookups.append(unknown("lookup", seq(of.fields), key))
+            return self._any_entry(of, key)
         if of.ref and isinstance(key, int) and 0 <= key < len(of.fields):
             return list(of.fields.values())[key]  # a named tuple
         if key not in of.fields and of.rest is not None:
             return self.item(of.rest, key, place)
         value = self._field(of, key)
         present = self.presence(value)
+        if of.path is None and present is False:
+            self.fail(wanted, "lookup", place)
         if of.path is not None and not present and (*of.path, key) not in self._probed:
             hidden = present is None and isinstance(value, Sym)
             self.failures.append(Failure((*of.path, key), present is False, hidden, place))
         return either(self._present(value))
+
+    def _any_entry(self, table: Record, key: Value) -> Value:
+        """A table looked up by something unknown still gives one of its entries."""
+        entry = unknown("item", table, key)
+        if table.rest is not None or table.path is not None or not table.fields:
+            return entry
+        self.tests.append(entry)
+        return either(table.fields.values(), limit=64)
 
     def has(self, of: Value, key: Value) -> Value:
         if isinstance(of, Sym | Record) and of.path is not None and isinstance(key, str):
@@ -217,7 +228,7 @@ class Access:
         if not isinstance(of, Record):
             return unknown("get", of, key, default)
         if not isinstance(key, str | int | float | None):
-            return either([self.item(of, key), default], limit=64)
+            return either([self._any_entry(of, key), default], limit=64)
         if key not in of.fields and of.rest is not None:
             return self.get(of.rest, key, default, place)
         value = self._field(of, key)

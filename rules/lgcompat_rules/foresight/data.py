@@ -78,8 +78,7 @@ def attribute(data: object, name: str, loose: bool) -> object:
         return data.data if name == "value" else Gap.UNMODELLED
     if loose and data is not None:
         return data.get(name, Gap.UNMODELLED) if isinstance(data, dict) else Gap.UNMODELLED
-    # PostgreSQL stores a member of a string enum as a plain string.
-    may_have = kind(data) == "object" or name in ("value", "name") or hasattr(data, name)
+    may_have = kind(data) == "object" or hasattr(data, name)
     return Gap.UNMODELLED if may_have and not isinstance(data, dict) else Gap.FAILED
 
 

@@ -119,6 +119,10 @@ class Plan:
         return frozenset().union(*(script.tested for script in scripts))
 
     @cached_property
+    def tools(self) -> frozenset[str]:
+        return frozenset(tool for node in self.shape.nodes.values() for tool in node.tools)
+
+    @cached_property
     def breakpoints(self) -> frozenset[str]:
         before = self.shape.interrupt_before
         return frozenset(self.shape.nodes) if EVERY_NODE in before else before

@@ -6,7 +6,7 @@ What a store hides is inferred here, from the thread's history and the base grap
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lgcompat_rules.foresight.plan import Plan
 from lgcompat_rules.shape import EVERY_NODE, START
@@ -59,6 +59,7 @@ class Position:
     maybe_queued: frozenset[str] = frozenset()  # by a router whose choice is hidden
     waits_known: bool = True  # false when barriers and deferred nodes are anyone's guess
     ran: frozenset[str] | None = None
+    twins: tuple[Plan, ...] = ()  # other subgraphs that it may just as well be a run of
 
     @property
     def finished(self) -> bool:
@@ -176,22 +177,23 @@ def _work(
     if task.calls is not HIDDEN:
         calls = {i: _work(t, node, index, (*slot, i), plan, address) for i, t in task.calls.items()}
     if task.subgraphs is not HIDDEN:
-        inner = {
-            i: position_of(frame, _fitting(frame, i, node, plan), (*address, (index, slot, i)))
-            for i, frame in task.subgraphs.items()
-        }
+        inner = {}
+        for i, frame in task.subgraphs.items():
+            likeliest, *twins = _fitting(frame, i, node, plan)
+            position = position_of(frame, likeliest, (*address, (index, slot, i)))
+            inner[i] = replace(position, twins=tuple(twins))
     answers = None if task.answers is HIDDEN else len(task.answers)
     return Work(node, task.state, task.sent, index, answers, calls, inner)
 
 
-def _fitting(frame: Frame, position: int, node: str, plan: Plan) -> Plan:
-    """Which of the node's subgraphs a frame belongs to: by its names, then by call order."""
-    names = names_in(frame)
-    ranked = [
-        (len(names & (inner.names.keys() | inner.shape.nodes.keys())), index == position, -index)
-        for index, inner in enumerate(plan.subplans(node))
-    ]
-    return plan.subplans(node)[-max(ranked)[2]] if ranked else plan.unseen
+def _fitting(frame: Frame, position: int, node: str, plan: Plan) -> list[Plan]:
+    """The node's subgraphs that a frame can belong to: by its names, then by call order."""
+    names, subplans = names_in(frame), plan.subplans(node)
+    fits = [len(names & (inner.names.keys() | inner.shape.nodes.keys())) for inner in subplans]
+    best = [inner for inner, fit in zip(subplans, fits, strict=True) if fit == max(fits)]
+    if len(best) > 1 and (called := plan.scripts[node].subgraph_at(position)):
+        return [plan.inner(called)] if plan.inner(called) in best else best
+    return best or [plan.unseen]
 
 
 def _chosen(task: Task, node: str, plan: Plan) -> tuple[frozenset[str], frozenset[str], list[str]]:

@@ -91,7 +91,6 @@ class Run(Terms):
         super().__init__(lens or Lens(), assumed or {})
         self.events: list[Event] = []
         self.forks: list[tuple[int, Value]] = []  # tests that decide the events from an index on
-        self.tests: list[Value] = []  # that could go either way
         self.returns: list[tuple[Value, tuple[tuple[Value, bool], ...]]] = []
         self.results: dict[str, Value] = {}  # of `@task` bodies, by name
         self.whole = True
@@ -113,9 +112,6 @@ class Run(Terms):
         if not self.whole:
             self.returns.append((unknown("too long"), ()))
         return self
-
-    def undecided(self, test: Value) -> None:
-        self.tests.append(test)
 
     def _block(self, body: ir.Body, scope: Scope | None) -> Scope | None:
         """The scope at its end, or None if no run gets there."""
@@ -193,7 +189,7 @@ class Run(Terms):
         truth = self.truth(test)
         if truth is not None:
             return self._block(then if truth else otherwise, scope)
-        self.undecided(test)
+        self.tests.append(test)
         guards, mark = self._guards, self._mark()
         self._guards = (*guards, (test, True))
         first = self._block(then, dict(scope))
@@ -254,7 +250,7 @@ class Run(Terms):
             return
         if self.kind(over) in ("int", "float", "bool", "none"):
             self.fail(over, "for")
-        self.undecided(over)
+        self.tests.append(over)
         for index in count():
             more = lift("more", lambda items, n: len(items) > n, over, index)
             if self.truth(more) is False:

@@ -86,6 +86,14 @@ class Script:
     def subgraphs(self) -> list[Shape]:
         return subgraphs(self.node)
 
+    def subgraph_at(self, position: int) -> Shape | None:
+        """The one that it calls at this position, if that is the same on every run."""
+        calls = [event for event in self.run.events if event.kind == "graph"][: position + 1]
+        if len(calls) <= position or any(call.guards or len(call.slot) > 1 for call in calls):
+            return None
+        assert isinstance(calls[-1].step, ir.RunGraph)
+        return calls[-1].step.graph
+
     @cached_property
     def _labels(self) -> Mapping[int, list[str]]:
         """By the id of the step, one for each of its turns in a loop."""

@@ -95,11 +95,8 @@ class Terms(Access):
         truth = self.truth(test)
         if truth is not None:
             return self.value(then if truth else otherwise, scope)
-        self.undecided(test)
+        self.tests.append(test)
         return either([self.value(then, scope), self.value(otherwise, scope)], limit=64)
-
-    def undecided(self, test: Value) -> None:
-        """Called with each test that could go either way."""
 
     def _spread(self, name: str, args: Sequence[Value]) -> Value:
         """An operation on alternatives gives the alternatives of its results."""

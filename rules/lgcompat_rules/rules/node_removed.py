@@ -60,7 +60,7 @@ def _change(transition: Transition, node: Node, now: Node | None) -> Change:
         place=(now or successor or next(after, None) or head.shape).place,
         needs=Needs(
             keys=transition.deciding_keys if detours else frozenset(),
-            past=node.defer or (detours and base.has_waits),
+            past=_waits_unseen(transition, node) or (detours and base.has_waits),
         ),
         replacement=successor.name if successor else "",
         steps=(
@@ -83,6 +83,11 @@ def _for_agent(node: Node) -> str:
 
 def _questions(script: Script) -> set[str]:
     return {label for label in script.deeds if label.startswith("ask ")}
+
+
+def _waits_unseen(transition: Transition, node: Node) -> bool:
+    """A server shows neither a deferred node's trigger, nor a task that a join has started."""
+    return node.defer or bool(transition.base.joins_into.get(node.name))
 
 
 def _judge(
@@ -126,7 +131,7 @@ def _queued(
     frame: Frame,
     situation: Situation,
 ) -> Iterator[Harm]:
-    may_wait = node.defer and not (position.waits_known or position.finished)
+    may_wait = _waits_unseen(transition, node) and not (position.waits_known or position.finished)
     # The oldest formats record a plain edge by the node that it leaves.
     surely = node.name in position.queued or node.label in frame.after
     if not (surely or node.name in position.maybe_queued or not position.shown or may_wait):

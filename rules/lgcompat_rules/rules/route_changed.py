@@ -142,12 +142,13 @@ def _may_fall_between(transition: Transition, decided: list[tuple[str, str]]) ->
 
 
 def _refusals(script: Script) -> Hashable:
-    """What it raises on: its own tests, and any stored value that a path map does not list."""
+    """What it raises on: its own tests, and a stored value that a path map or a table lacks."""
     runs = (script.run, *script.router_runs)
     raises = (_on_state(e.guards) for run in runs for e in run.events if e.kind == "raise")
     looked_up = any(sources(value) for run in script.router_runs for value, _ in run.returns)
     listed = (name for router in script.routers if looked_up for name in router.targets or ())
-    return frozenset(filter(None, raises)), frozenset(listed)
+    tables = (origin(lookup) for run in runs for lookup in run.lookups if sources(lookup))
+    return frozenset(filter(None, raises)), frozenset(listed), frozenset(tables)
 
 
 def _decides_otherwise(transition: Transition, old: str, new: str) -> bool:

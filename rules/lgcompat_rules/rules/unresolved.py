@@ -93,11 +93,10 @@ def _judge(transition: Transition, part: str, situation: Situation) -> Iterator[
             unread = frame.values.keys() - base.shape.keys.keys() - head.shape.keys.keys()
             depends = any(not is_empty(frame.values[key]) for key in unread)
         elif part == "tools":
-            known = {tool for node in head.shape.nodes.values() for tool in node.tools}
             calls = [open_calls(frame, base, task_at(frame, w.index)) for w in position.works]
             approving = any(w.state == "paused" for w in position.works)
             depends = any(
-                found is None or any(approving or call.name not in known for call in found)
+                found is None or any(approving or call.name not in head.tools for call in found)
                 for found in calls
             )
         else:

@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.given import held
+from lgcompat_rules.foresight.plan import Plan
+from lgcompat_rules.foresight.values import ABSENT, STATE
+from lgcompat_rules.schema import Field
+from lgcompat_rules.situation import Situation
+from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.transition import Transition
+
+
+def changes(transition: Transition) -> Iterator[Change]:
+    before = _defaults(transition.base)
+    for name, field in _defaults(transition.head).items():
+        if name in before and before[name].default != field.default:
+            yield Change(
+                subject=name,
+                message=f"{quoted(name)} has another default.",
+                consequence="A thread that never set it would go on with the new one.",
+                fix=f"If that matters, have the first node write {quoted(name)}, and change the "
+                "default once the older threads have finished.",
+                judge=partial(_judge, transition, name),
+                place=field.place,
+                needs=Needs(keys=transition.deciding_keys | {name}),
+                may_block=False,
+                inflow=True,
+                speculative=True,
+            )
+
+
+def _defaults(plan: Plan) -> dict[str, Field]:
+    state = plan.classes.get(plan.shape.state)
+    return {field.name: field for field in (state.fields if state else ()) if field.default_known}
+
+
+def _judge(transition: Transition, key: str, situation: Situation) -> Iterator[Harm]:
+    scripts = transition.head.scripts.items()
+    readers = {((node,), key) for node, script in scripts if (STATE, key) in script.touched}
+    for position, frame in situation.at(transition):
+        value = held(frame, key)
+        unset = (value is ABSENT or value is HIDDEN) and not position.finished
+        if unset and not readers.isdisjoint(situation.futures(transition, position).head.sees):
+            yield Harm("rerouted", certain=value is ABSENT)
+
+
+RULE = Rule(
+    name="default-changed",
+    summary="A field of a pydantic or dataclass state gets another default.",
+    breaks="Defaults are not stored. A thread that never set the field began with the old "
+    "default, and carries on with the new one. This only warns.",
+    example="""\
+ class State(BaseModel):
+-    currency: str = "EUR"
++    currency: str = "USD\"""",
+    safe_way="Have the first node write the value, so that it is stored. Change the default once "
+    "the threads that lack it have finished.",
+    changes=changes,
+)
