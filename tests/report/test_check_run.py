@@ -113,6 +113,6 @@ def test_a_huge_report_stays_within_githubs_limits():
     run = check_run(result, footer="Footer")
     assert max(len(run.summary.encode()), len(run.text.encode())) <= 65_535
     assert run.summary.endswith("Footer")
-    assert f"{200 - run.text.count('### ')} more findings" in run.text
+    assert f"{200 - run.text.count('### ❌')} more findings" in run.text
     assert len(run.annotations) == 50
     assert all(len(note["title"].encode()) <= 255 for note in run.annotations)

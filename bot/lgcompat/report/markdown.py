@@ -14,7 +14,7 @@ from lgcompat_rules.finding import Finding, Hit, quoted
 MAX_BYTES = 65_535  # of a check run's summary and of its text, and of a comment
 MAX_ROWS = 20
 MAX_THREADS = 10
-MAX_PATCH_BYTES = 8000
+MAX_PATCH_BYTES = 12_000
 MAX_SENTENCE_BYTES = 1500
 
 # Threads that blocked at earlier checks of the same pull request and at this one, oldest first.
@@ -45,12 +45,14 @@ def summary(report: Report, trend: Trend = (), footer: str = "", limit: int = MA
 
 
 def details(report: Report, limit: int = MAX_BYTES) -> str:
-    sections = _fitting(_sections(report), limit - 200)
+    edits = _fitting(map(_edit, wording.patches(report)), limit // 2)
+    room = limit - sum(len(edit.encode()) + 2 for edit in edits) - 200
+    sections = _fitting((_section(report, finding) for finding in report.findings), room)
     if left := len(report.findings) - len(sections):
         sections.append(
             f"{wording.counted(left, 'more finding')}: `lgcompat check` lists them all."
         )
-    return "\n\n".join(sections)
+    return "\n\n".join([*sections, *edits])
 
 
 def _said(sentence: str) -> str:
@@ -114,23 +116,20 @@ def _diagrams(report: Report) -> Iterator[str]:
         yield caption + fenced(sketched(sketch), "mermaid")
 
 
-def _sections(report: Report) -> Iterator[str]:
-    shown: set[str] = set()
-    for finding in report.findings:
-        facts = {
-            "Threads": hits.who(report, finding, MAX_THREADS, partial(_linked, report)),
-            "Effect": _said(hits.effect(finding)),
-            "Fix": _said(finding.fix),
-        }
-        blocks = [
-            f"### {_icon(finding)} {_said(finding.message)}",
-            " · ".join(map(code, filter(None, (finding.place, finding.id)))),
-            _said(wording.acceptance(finding.accepted)) if finding.accepted else "",
-            "\n".join(f"- **{label}:** {text}" for label, text in facts.items() if text),
-            _patch(finding.patch, shown),
-            _steps(finding.steps),
-        ]
-        yield "\n\n".join(filter(None, blocks))
+def _section(report: Report, finding: Finding) -> str:
+    facts = {
+        "Threads": hits.who(report, finding, MAX_THREADS, partial(_linked, report)),
+        "Effect": _said(hits.effect(finding)),
+        "Fix": _said(finding.fix),
+    }
+    blocks = [
+        f"### {_icon(finding)} {_said(finding.message)}",
+        " · ".join(map(code, filter(None, (finding.place, finding.id)))),
+        _said(wording.acceptance(finding.accepted)) if finding.accepted else "",
+        "\n".join(f"- **{label}:** {text}" for label, text in facts.items() if text),
+        _steps(finding.steps),
+    ]
+    return "\n\n".join(filter(None, blocks))
 
 
 def _linked(report: Report, hit: Hit) -> str:
@@ -141,15 +140,10 @@ def _linked(report: Report, hit: Hit) -> str:
     return f"[{code(hit.id)}]({quote(link, safe=':/?&=%#', errors='replace')})"
 
 
-def _patch(patch: str, shown: set[str]) -> str:
-    if not patch:
-        return ""
-    if patch in shown:
-        return "The edit above covers this too."
+def _edit(patch: str) -> str:
     if len(patch.encode(errors="replace")) > MAX_PATCH_BYTES:
-        return "`lgcompat fix` makes this edit, and `lgcompat fix --diff` shows it."
-    shown.add(patch)
-    return f"`lgcompat fix` makes this edit:\n\n{fenced(patch, 'diff')}"
+        return "The safe edit is too long to show here: `lgcompat fix --diff` shows it."
+    return f"### The safe edit, as `lgcompat fix` makes it\n\n{fenced(patch, 'diff')}"
 
 
 def _steps(steps: Sequence[str]) -> str:

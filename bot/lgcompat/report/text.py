@@ -39,22 +39,20 @@ async def excerpts(report: Report, head: Revision) -> dict[str, str]:
 
 def as_text(report: Report, source: Mapping[str, str], root: str = "") -> Iterator[Line]:
     """`root` leads from the current directory to the revision's, so that paths can be clicked."""
-    patches: set[str] = set()
     for finding in report.findings[:MAX_FINDINGS]:
         level = shown_level(report, finding)
         heading = Text.assemble((f"{level}[{printable(finding.rule)}]", _LEVELS[level]), ": ")
         yield Line(heading + styled(finding.message, "bold"))
         yield from _place(finding, source.get(finding.id, ""), root)
         yield from _explanation(report, finding)
-        if finding.patch and finding.patch not in patches:
-            patches.add(finding.patch)
-            yield from _patch(finding.patch)
         for n, step in enumerate(finding.steps, 1):
             yield Line(styled(step), f"{_label('steps' if n == 1 else '')}{n}. ")
         yield Line(Text(printable(finding.id), "dim"), _label("id"), wraps=False)
         yield BLANK
     if (left := len(report.findings) - MAX_FINDINGS) > 0:
         yield Line(styled(f"{wording.counted(left, 'more finding')}: see `--format json`."))
+    for patch in wording.patches(report):
+        yield from _edit(patch)
     for note in report.notes:
         yield Line(styled(note), "note: ")
     for sentence in wording.provenance(report):
@@ -90,10 +88,11 @@ def _explanation(report: Report, finding: Finding) -> Iterator[Line]:
     return (Line(styled(text), _label(word)) for word, text in sentences.items() if text)
 
 
-def _patch(patch: str) -> Iterator[Line]:
+def _edit(patch: str) -> Iterator[Line]:
     lines = patch.splitlines()
     if len(lines) > MAX_PATCH_LINES:
-        yield Line(styled("`lgcompat fix` makes this edit, and `--diff` shows it."), _label(""))
-        return
-    yield Line(styled("`lgcompat fix` makes this edit:"), _label(""))
-    yield from (Line(diff_line(line), _label("|"), wraps=False) for line in lines)
+        yield Line(styled("The safe edit is long: `lgcompat fix --diff` shows it."))
+    else:
+        yield Line(styled("The safe edit, as `lgcompat fix` makes it:", "bold"))
+        yield from (Line(diff_line(line), _label("|"), wraps=False) for line in lines)
+    yield BLANK

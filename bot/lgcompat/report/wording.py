@@ -77,6 +77,11 @@ def _distinct(hits: Iterable[Hit]) -> int:
     return len({(hit.deployment, hit.id) for hit in hits})
 
 
+def patches(report: Report) -> list[str]:
+    """Each once: one edit often mends several findings."""
+    return list(dict.fromkeys(finding.patch for finding in report.findings if finding.patch))
+
+
 def remedy(report: Report) -> str:
     """How far `lgcompat fix` gets with what blocks."""
     errors = [finding for finding in report.findings if finding.level == "error"]
