@@ -155,8 +155,9 @@ class Transition:
         edits: dict[Deed, Deed] = {}
         for nodes, label in dict.fromkeys(d for d in origins.values() if d not in known):
             # An effect with edited arguments, or a reworded question, is still the same one.
-            kind = label.partition(" ")[0]
-            same = (d for d in unmatched if d[0] == nodes and d[1].partition(" ")[0] == kind)
+            role = _role(self.head, self.renames.get(nodes[0], nodes[0]), label)
+            here = (deed for deed in unmatched if deed[0] == nodes)
+            same = (deed for deed in here if _role(self.base, nodes[0], deed[1]) == role)
             if edited := next(same, None):
                 unmatched.remove(edited)
                 edits[nodes, label] = edited
@@ -164,6 +165,12 @@ class Transition:
 
     def base_deed(self, deed: Deed) -> Deed:
         return self._deed_origins.get(deed) or (self.base_nodes(deed[0]), deed[1])
+
+
+def _role(plan: Plan, node: str, label: str) -> tuple[str, str]:
+    """What is called, and in which `@task`."""
+    script = plan.scripts.get(node)
+    return label.partition(" ")[0], script.tasks.get(label, "") if script else ""
 
 
 def _paired(before: list[Plan], after: list[Plan]) -> Iterator[tuple[Plan, Plan]]:

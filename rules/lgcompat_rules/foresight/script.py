@@ -116,6 +116,13 @@ class Script:
         return ("library ",) if acts and self.node.name != START else ()
 
     @cached_property
+    def tasks(self) -> Mapping[str, str]:
+        """By the label of a deed, the `@task` that does it."""
+        events = self.run.events
+        names = {e.slot: e.step.name for e in events if isinstance(e.step, ir.RunTask)}
+        return {label(e): names[e.slot[:-1]] for e in events if len(e.slot) > 1}
+
+    @cached_property
     def outcomes(self) -> tuple[tuple[Outcome, Guards], ...]:
         if self.node.body is None:
             return tuple((outcome, ()) for outcome in library_outcomes(self.node))
