@@ -1,11 +1,16 @@
 """Changes that the rules ask a deployment about, though no edit is called for."""
 
+from dataclasses import replace
+
 from lgcompat.fixes.remedies.keys import helper_name
-from lgcompat_rules.body import Helper
+from lgcompat_rules.body import Helper, RunGraph
 from lgcompat_rules.foresight.script import Script, label, state_keys, steps
-from lgcompat_rules.foresight.values import STATE
+from lgcompat_rules.foresight.values import STATE, origin
+from lgcompat_rules.resuming import outline
+from lgcompat_rules.schema import Class, Field, Type
 from lgcompat_rules.survey import Concern
 from lgcompat_rules.transition import Transition
+from lgcompat_rules.validation import includes, parts
 
 
 def is_benign(concern: Concern) -> bool:
@@ -15,13 +20,17 @@ def is_benign(concern: Concern) -> bool:
         return change.speculative or _only_bypasses(transition)
     if concern.rule == "key-missing":
         return _is_carried(transition, change.subject)
+    if concern.rule == "schema-tightened":
+        return change.speculative and _holds_the_same(transition, change.subject.rpartition(".")[2])
     scripts = next((pair for pair in transition.kept if pair[0].node.name == change.subject), None)
     if concern.rule == "send-changed" and scripts:
         new = state_keys(frozenset(scripts[1].reads)) - state_keys(scripts[0].touched)
         return bool(new) and new <= _carried(scripts[1])
     if concern.rule in ("interrupt-moved", "call-moved") and scripts and change.speculative:
-        # A condition on a renamed key looks like another condition.
-        return bool(_carried(scripts[1])) and _outline(scripts[0]) == _outline(scripts[1])
+        # A condition on a renamed key looks like another condition, and a subgraph with an alias
+        # like another subgraph.
+        disguised = _carried(scripts[1]) or _calls_alike(transition, *scripts)
+        return bool(disguised) and _outline(scripts[0]) == _outline(scripts[1])
     return False
 
 
@@ -46,6 +55,52 @@ def _carried(script: Script) -> set[str]:
 
 def _outline(script: Script) -> list[tuple[str, str]]:
     return [(event.kind, label(event)) for event in script.run.events if event.kind != "raise"]
+
+
+def _calls_alike(transition: Transition, before: Script, after: Script) -> bool:
+    """It gives the same inputs, in the same order, to subgraphs that have changed within."""
+    pairs = {(id(child.base.shape), id(child.head.shape)) for child in transition.children}
+    old, new = ([e for e in s.run.events if e.kind != "raise"] for s in (before, after))
+    return before.subgraphs != after.subgraphs and all(
+        outline(a) == outline(b)
+        and origin(a.value) == origin(b.value)
+        and (
+            not isinstance(a.step, RunGraph)
+            or (isinstance(b.step, RunGraph) and (id(a.step.graph), id(b.step.graph)) in pairs)
+        )
+        for a, b in zip(old, new, strict=False)
+    )
+
+
+def _holds_the_same(transition: Transition, key: str) -> bool:
+    """The classes in a key's type have only moved, or gained fields that have a default."""
+    base, head = transition.base, transition.head
+
+    def moved(type: Type) -> Type:
+        known = head.classes.get(type.ref) if type.name == "class" else None
+        return replace(
+            type, args=tuple(map(moved, type.args)), ref=known.ref if known else type.ref
+        )
+
+    def accepts(old: Class, new: Class | None) -> bool:
+        if new is None or (old.extra, old.validators) != (new.extra, new.validators):
+            return False
+        before = {field.name: replace(field, type=moved(field.type)) for field in old.fields}
+        return set(old.members) <= set(new.members) and all(
+            field == before.get(field.name) or not (field.required or _narrows(field, before))
+            for field in new.fields
+        )
+
+    old, new = base.shape.keys.get(key), head.shape.keys.get(key)
+    if old is None or new is None or moved(old.type) != new.type:
+        return False
+    refs = {part.ref for part in parts(old.type, base.classes) if part.ref in base.classes}
+    return all(accepts(base.classes[ref], head.classes.get(ref)) for ref in refs)
+
+
+def _narrows(field: Field, before: dict[str, Field]) -> bool:
+    old = before.get(field.name)
+    return old is not None and (old.alias != field.alias or not includes(field.type, old.type))
 
 
 def _only_bypasses(transition: Transition) -> bool:

@@ -101,6 +101,7 @@ class KeepField(Edit):
     kind: ClassKind
     mark: str
     widen: bool  # add `None` to its type
+    keep_default: bool  # or else its default is `None`
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
-from lgcompat.fixes.editor import entries, fields, names, nodes, reads
+from lgcompat.fixes.editor import entries, fields, joins, names, nodes, reads
 from lgcompat.fixes.editor.workspace import Workspace
 from lgcompat.reader.files import Unreadable
 from lgcompat.reader.python.source import Sources
@@ -18,7 +18,7 @@ def _together(work: Workspace, edit: edits.Together) -> None:
 
 _EDITORS: Mapping[type[edits.Edit], Callable[[Workspace, Any], None]] = {
     edits.KeepNode: nodes.keep_node,
-    edits.OrderJoin: nodes.order_join,
+    edits.OrderJoin: joins.order_join,
     edits.PinNode: names.pin_node,
     edits.PinTask: names.pin_task,
     edits.PinEntrypoint: names.pin_entrypoint,

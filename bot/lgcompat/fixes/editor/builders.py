@@ -1,6 +1,6 @@
 """Where a graph's builder is in the source, and how to give it more calls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import libcst as cst
@@ -8,7 +8,7 @@ import libcst as cst
 from lgcompat.errors import Refusal
 from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document, Statement
-from lgcompat.fixes.editor.workspace import Side
+from lgcompat.fixes.editor.workspace import Side, place_of, unfamiliar
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.place import Place
 
@@ -31,20 +31,26 @@ class Opening:
     statement: Statement
     builder: str  # how the code there refers to it; "" inside a chain of calls
     link: cst.Call | None = None  # the call of that chain to follow
+    guard: str = ""  # for code that runs for many nodes: the test that picks the one
 
     def add(self, mark: str, calls: Sequence[str]) -> None:
         """Each call is like `add_edge("a", "b")`."""
         document = self.document
         if self.link is None:
-            lines = [mark, *(f"{self.builder}.{call}" for call in calls)]
-            document.add_after(self.statement, "\n".join(lines), gap=1)
-            if document.text[document.end(self.statement) :][:1].strip("\n"):
+            code = "\n".join(filter(None, [mark, *(f"{self.builder}.{call}" for call in calls)]))
+            if self.guard:
+                code = f"if {self.guard}:\n{document.indented(code, document.tree.default_indent)}"
+            gap = int(bool(mark) and not self.guard)
+            document.add_after(self.statement, code, gap)
+            if gap and document.text[document.end(self.statement) :][:1].strip("\n"):
                 document.insert(document.end(self.statement), "\n")
             return
         indent = document.indent(self.statement)
         margin = _spread(document, self.link, indent + document.tree.default_indent)
         links = [f".{document.indented(call, indent).strip()}" for call in calls]
-        document.insert(document.end(self.link), "".join(f"\n{margin}{t}" for t in [mark, *links]))
+        document.insert(
+            document.end(self.link), "".join(f"\n{margin}{t}" for t in [mark, *links] if t)
+        )
         _break_lines(document, self.link, indent, margin)
 
 
@@ -70,38 +76,59 @@ def chain(document: Document, call: cst.Call) -> list[cst.Call]:
     return links
 
 
-def varies(document: Document, node: cst.CSTNode) -> bool:
-    """Whether it takes another value on each turn of a loop, or each call of a helper."""
-    for name in syntax.variables(document, node):
-        by = syntax.binding(document, name.value, name)
-        if isinstance(by, cst.Param) and name.value not in ("self", "cls"):
-            return True
-        if syntax.is_loop_variable(document, by):
-            return True
+def varies(document: Document, name: cst.BaseExpression) -> bool:
+    """Whether a node's name can be another on each turn of a loop, or each call of a helper."""
+    for variable in syntax.variables(document, name):
+        by = syntax.binding(document, variable.value, variable)
+        if by and not isinstance(by, syntax.Definition | cst.ImportAlias):
+            local = syntax.scope_of(document, by) is not document.tree
+            if local or _loops(document, by):
+                return True
     return False
 
 
-def openings(head: Side, near: Sequence[Place], made: Place) -> Iterator[Opening]:
-    """Beside a call that adds a node, and failing that, after the calls where it is made."""
+def beside(document: Document, call: cst.Call, name: cst.BaseExpression, text: str) -> Opening:
+    """For calls that are to run once, when `call` runs for the node named `text`."""
+    statement, start = document.statements(call)[0], chain(document, call)[0].func
+    if not varies(document, name):
+        opening = _after(document, call)
+    elif isinstance(start, cst.Attribute) and syntax.scope_of(document, call) is syntax.scope_of(
+        document, statement
+    ):
+        implicit = syntax.last_name(call) == "add_node" and not syntax.argument(call, 1, "action")
+        spelt = document.code(name) + (".__name__" if implicit else "")
+        guard = f"{spelt} == {document.literal(text)}"
+        opening = Opening(document, statement, document.code(start.value), guard=guard)
+    else:
+        opening = None
+    leaves = isinstance(statement, cst.SimpleStatementLine) and document.all(cst.Return, statement)
+    if opening is None or (leaves and opening.link is None):
+        raise unfamiliar(place_of(document, call))
+    return opening
+
+
+def anywhere(head: Side, near: Sequence[Place], made: Place) -> Opening:
+    """After a call that adds one fixed node, or else after the calls where the builder is made."""
     for place in near:
         document = head.open(place.path)
-        for call in calls_at(document, place.line, ADDING)[:1]:
-            # A helper that adds the node that it is given runs many times.
-            in_helper = not _loops(document, call) and varies(document, call.args[0].value)
-            if not in_helper:
-                yield from _opening(document, call)
+        for call in calls_at(document, place.line, ["add_node"])[:1]:
+            fixed = call.args and not varies(document, call.args[0].value)
+            if fixed and (opening := _after(document, call)):
+                return opening
     document = head.open(made.path)
     for call in document.at(cst.Call, made.line)[:1]:
-        yield from _opening(document, chain(document, call)[0])
+        if opening := _after(document, chain(document, call)[0]):
+            return opening
+    raise unfamiliar(made)
 
 
 def _loops(document: Document, node: cst.CSTNode) -> list[Statement]:
     scope = syntax.scope_of(document, node)
-    inside = (s for s in document.statements(node) if s is not scope and document.holds(scope, s))
+    inside = (s for s in document.statements(node) if document.holds(scope, s))
     return [statement for statement in inside if isinstance(statement, cst.For | cst.While)]
 
 
-def _opening(document: Document, call: cst.Call) -> Iterator[Opening]:
+def _after(document: Document, call: cst.Call) -> Opening | None:
     links, statement = chain(document, call), document.statements(call)[0]
     building = [link for link in links if syntax.last_name(link) in _METHODS]
     last, outer = (building or links[:1])[-1], document.parent(links[-1])
@@ -111,13 +138,8 @@ def _opening(document: Document, call: cst.Call) -> Iterator[Opening]:
     elif isinstance(outer, cst.Expr) and isinstance(links[0].func, cst.Attribute):
         builder = links[0].func.value
     if builder is None or len(building) > 1:
-        if not _loops(document, call):
-            yield Opening(document, statement, "", last)
-            return
-        if builder is None:
-            return
-    statement = [statement, *_loops(document, call)][-1]
-    yield Opening(document, _last_use(document, statement, builder), document.code(builder))
+        return Opening(document, statement, "", last)
+    return Opening(document, _last_use(document, statement, builder), document.code(builder))
 
 
 def _last_use(document: Document, first: Statement, builder: cst.CSTNode) -> Statement:

@@ -29,6 +29,9 @@ def keep_field(work: Workspace, edit: edits.KeepField) -> None:
     widened = cst.parse_expression(_or_none(old, core)) if edit.widen else core
     # New threads never set it, so a class that validates must not ask for it.
     default = "" if edit.kind == "typeddict" else " = None"
+    if default and edit.keep_default and field.value:
+        provide(work, old, field.value, new, classes[0])
+        default = f" = {old.code(field.value)}"
     code = f"{edit.mark}\n{edit.name}: {old.code(annotation.deep_replace(core, widened))}{default}"
     if beside and edit.kind in ("typeddict", "pydantic"):
         new.add_after(new.statements(beside[0])[0], code)

@@ -41,6 +41,12 @@ def _strings(document: Document, value: str) -> list[cst.SimpleString]:
 
 
 def pin_task(work: Workspace, edit: edits.PinTask) -> None:
+    for document in work.head.mentioning(edit.files, edit.new):
+        for call in document.all(cst.Call):
+            wraps = [syntax.last_name(arg.value) for arg in call.args[:1]] == [edit.new]
+            if syntax.last_name(call) == "task" and wraps:
+                syntax.add_argument(document, call, f"name={document.literal(edit.old)}")
+                return
     document, function = _definition(work.head, edit.files, edit.new, cst.FunctionDef)
     _name_by_decorator(document, function, ("task",), edit.old)
 

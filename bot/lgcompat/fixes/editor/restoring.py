@@ -8,7 +8,8 @@ from lgcompat.errors import Refusal
 from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document, Statement
 from lgcompat.fixes.editor.imports import add_import, origin
-from lgcompat.fixes.editor.workspace import Workspace
+from lgcompat.fixes.editor.workspace import Side, Workspace
+from lgcompat.reader.python.source import fingerprint
 from lgcompat_rules.finding import quoted
 
 
@@ -29,6 +30,42 @@ def provide(
         for attribute in old.all(cst.Attribute, code):
             if old.code(attribute.value) == own.name.value:
                 _provide_attribute(work, old, own, attribute.attr.value, new, at)
+
+
+def provide_old_version(
+    work: Workspace, old: Document, action: cst.BaseExpression, new: Document, at: Statement
+) -> str:
+    """Copies a function that head has rewritten, and returns the copy's name. Else ""."""
+    before, after = (
+        _function(side, document, action, where)
+        for side, document, where in ((work.base, old, action), (work.head, new, at))
+    )
+    if before is None or after is None or fingerprint(before[1]) == fingerprint(after[1]):
+        return ""
+    home, function = before
+    name, limit = f"{function.name.value}_legacy", new.statements(at)[-1]
+    if syntax.binding(new, name, at):
+        raise Refusal(f"the name {quoted(name)} is taken in {quoted(new.path)}")
+    provide(work, home, function, new, limit)
+    copy = snippet(home, function.with_changes(name=cst.Name(name)))
+    new.add_before(_old_position(home, function, new, limit) or limit, copy, 2)
+    return name
+
+
+def _function(
+    side: Side, document: Document, use: cst.BaseExpression, at: cst.CSTNode
+) -> tuple[Document, cst.FunctionDef] | None:
+    """The top-level function that `name` or `module.name` stands for."""
+    first = use.value if isinstance(use, cst.Attribute) else use
+    by = syntax.binding(document, first.value, at) if isinstance(first, cst.Name) else None
+    path, name = origin(side, document, by) if isinstance(by, cst.ImportAlias) else (None, "")
+    if path and (not name or first is use):
+        document = side.open(path)
+        by = syntax.binding(document, name or syntax.last_name(use), document.tree)
+    elif first is not use:
+        return None
+    at_top = isinstance(by, cst.FunctionDef) and document.parent(by) is document.tree
+    return (document, by) if at_top and isinstance(by, cst.FunctionDef) else None
 
 
 def provide_export(work: Workspace, path: str, name: str = "") -> None:

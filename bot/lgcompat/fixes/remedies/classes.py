@@ -101,6 +101,8 @@ def kept_field(
     # A reducer starts from an empty value of the declared type, so that must stay as it is.
     widen = not allows_none(field.type) and (key is None or key.channel == "plain")
     place = placed(beside.place if beside else into.place)
+    # The old name of a renamed key must show whether a thread holds it.
+    keep_default = beside is None and not field.required
     return edits.KeepField(
-        problem.files, field.name, placed(field.place), place, into.kind, mark, widen
+        problem.files, field.name, placed(field.place), place, into.kind, mark, widen, keep_default
     )

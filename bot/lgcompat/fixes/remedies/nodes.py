@@ -27,9 +27,17 @@ def for_removed(problem: Problem) -> Iterator[Remedy]:
         raise Refusal("it is part of a join, whose stored name an alias cannot keep")
     if successor and merges_triggers(base, name):
         raise Refusal("parallel branches meet there, so a thread could run it under both names")
-    if successor:
+    for ((there, *_), _), ((was, *_), _) in transition.moved_deeds.items():
+        if was == name and transition.origins.get(there) in base.ahead([name]):
+            raise Refusal(f"{quoted(there)} now does its work, which a thread would then repeat")
+    # An answer belongs to the question that was asked, so new wording needs the old code.
+    if successor and _questions(base, name) <= _questions(head, successor.name):
         yield _alias(problem, head, successor, successor.name)
     yield _alias(problem, base, base.shape.nodes[name], successor.name if successor else "")
+
+
+def _questions(plan: Plan, node: str) -> set[str]:
+    return {label for nodes, label in plan.deeds if nodes[0] == node and label.startswith("ask ")}
 
 
 def for_lost_edges(problem: Problem) -> Iterator[Remedy]:
@@ -89,13 +97,14 @@ def _is_alias(edit: edits.KeepNode, side: Plan, before: Plan, fixed: Transition)
     original, alias = side.scripts[edit.like.name], after.scripts[name]
     same_work = edit.present or all(
         getattr(original.node, part) == getattr(alias.node, part)
-        for part in ("body", "function", "defer", "tools", "only_if")
+        for part in ("body", "defer", "tools", "only_if")
     )
     same_exits = [r.body for r in original.routers] == [r.body for r in alias.routers] and set(
         after.edges[name]
     ) == {target for target, _ in edit.targets} - {END}
     return (
         same_work
+        and (alias.node.body is not None or alias.node.function == original.node.function)
         and same_exits
         and all(name in getattr(after.shape, keyword) for keyword in edit.breakpoints)
         and all(after.shape.nodes.get(n) == node for n, node in before.shape.nodes.items())
