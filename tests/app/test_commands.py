@@ -1,10 +1,8 @@
-import sqlite3
 import time
-from contextlib import closing
 
 import pytest
 
-from tests.app.world import FINDING, POLICY, RENAME, prose, shown
+from tests.app.world import FINDING, NAME, POLICY, RENAME, prose, shown
 
 ACCEPT = f"/lgcompat accept {FINDING} only test orders wait there"
 
@@ -33,20 +31,28 @@ def test_an_acceptance_holds_across_a_push_and_lapses_with_one_more_thread(world
     world.ask(pull, "/lgcompat recheck")
     assert not pull.can_merge
 
-    world.ask(pull, ACCEPT)
-    assert pull.can_merge
+    for _ in range(2):  # the second time, the acceptance itself keeps the threads from blocking
+        assert "2 threads " in world.ask(pull, ACCEPT)[1]
+        assert pull.can_merge
     world.ask(pull, f"/lgcompat revoke {FINDING}")
     assert not pull.can_merge
 
 
-def test_an_acceptance_expires(world, blocked):
-    _, _, pull = blocked
+def test_an_acceptance_given_for_a_lax_branch_serves_no_other(world):
+    repo, threads = world.team({POLICY: "accept: {by: admin}\n"})
+    repo.record_deployment("production", repo.tip("main"))
+    repo.create_branch("lax")
+    repo.commit({POLICY: "branches: [lax]\n"}, branch="lax")
+    threads.pause()
+    pull = repo.open_pull(RENAME, head="main", base="lax")
+    pull.wait_for_check("failure")
     world.ask(pull, ACCEPT)
-    assert pull.can_merge
-    with closing(sqlite3.connect(world.directory / "app" / "lgcompat.sqlite")) as db, db:
-        db.execute("UPDATE lgcompat_acceptances SET until = date('now', '-1 day')")
-    world.ask(pull, "/lgcompat recheck")
-    assert not pull.can_merge
+    assert pull.check().conclusion == "success"
+
+    pull.retarget("main")
+    assert pull.wait_for_check(name=NAME).conclusion == "failure"
+    pull.retarget("lax")
+    assert repo.deploy("production", ref=pull.merge()).wait_for_review() == "rejected"
 
 
 def test_an_acceptance_does_not_serve_another_pull_request(world, blocked):

@@ -1,7 +1,7 @@
 """What a check costs in requests to GitHub, and whom a flood of them delays."""
 
 from lgcompat.app.jobs import LANES, CheckPull
-from tests.app.world import RENAME, graph
+from tests.app.world import RENAME, graph, prose
 
 HELPERS = 25
 # A chain of imports is the worst case: no file is known to be needed before the last is read.
@@ -50,6 +50,24 @@ def test_a_passing_recheck_is_as_cheap(world):
     world.ask(pull, "/lgcompat recheck")
     print(f"requests: {len(world.github.requests)} for a comment's recheck that passes")
     assert len(world.github.requests) < 10
+
+
+def test_with_few_requests_left_a_moved_target_rechecks_only_breaking_changes(world, monkeypatch):
+    repo, _ = world.team()
+    breaking, harmless = repo.open_pull(RENAME), repo.open_pull(prose())
+    world.settle()
+
+    def rechecked():
+        world.github.requests.clear()
+        repo.commit({"NEWS.md": prose()["README.md"]})
+        world.settle()
+        paths = "".join(request.path for request in world.github.requests)
+        return [pull for pull in (breaking, harmless) if pull.head_sha in paths]
+
+    with monkeypatch.context() as scarce:
+        scarce.setattr(world.github, "requests_left", 2_000)
+        assert rechecked() == [breaking]
+    assert rechecked() == [breaking, harmless]
 
 
 def test_a_flood_holds_no_more_lanes_than_any_installation_has():

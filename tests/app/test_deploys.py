@@ -57,3 +57,14 @@ def test_an_environment_named_like_a_deployment_asks_only_that_one(world):
     repo.commit(RENAME)
     assert repo.deploy(name.title(), ref="main").wait_for_review() == "approved"
     assert repo.deploy("other", ref="main").wait_for_review() == "rejected"
+
+
+def test_a_deploy_is_reviewed_though_its_report_is_refused_and_a_reply_is_lost(world):
+    repo, _ = world.team()
+    repo.record_deployment("production", repo.tip("main"))
+    world.settle()
+    world.github.fail("POST", r"/check-runs$", 403)
+    world.github.fail("POST", r"/deployment_protection_rule$", 502, applied=True)
+    assert repo.deploy("production").wait_for_review() == "approved"
+    world.settle()
+    assert world.replicas[0].metric("lgcompat_jobs_total", kind="deploy", outcome="retried") == 1

@@ -73,15 +73,23 @@ def test_a_branch_is_gated_once_the_default_branch_lists_it(world):
     assert pull.wait_for_check("success").name == "lgcompat (release/1#2)"
 
 
-def test_a_reopened_pull_request_is_judged_afresh(world):
+def test_a_pass_is_withdrawn_while_its_pull_request_is_closed(world):
     repo, threads = world.team()
     pull = repo.open_pull(RENAME)
     pull.wait_for_check("success")
     pull.close()
-    threads.pause()
-    pull.reopen()
+    pull.wait_for_check("cancelled")
+    waiting = threads.pause()
+    with world.app.deliveries_held():
+        pull.reopen()
+        assert not pull.can_merge
     pull.wait_for_check("failure")
-    assert not pull.can_merge
+
+    threads.answer(waiting)
+    world.ask(pull, "/lgcompat recheck")
+    pull.merge()
+    world.settle()
+    assert pull.check().conclusion == "success"
 
 
 def test_a_stacked_pull_request_is_held_to_the_base_of_its_stack(world):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from lgcompat.app.jobs import CheckPull
 from tests.app.world import RENAME, World, graph, prose, shown
 
 ROOT = Path(__file__).parents[2]
@@ -32,6 +33,22 @@ def test_reordered_and_repeated_deliveries_give_one_run_on_the_latest_commit(wor
         (pull.head_sha, None),
         (pull.head_sha, "failure"),
     ]
+
+
+def test_a_head_that_the_api_shows_later_than_its_event_is_checked(world):
+    repo, _ = world.team()
+    pull = repo.open_pull(prose())
+    world.settle()
+    before = pull.head_sha
+    with world.app.deliveries_lost():
+        after = pull.push(prose())
+    pushed = world.last_delivery("pull_request", "synchronize")
+    pull.head_sha = before
+    with world.github.stalled("GET", r"/git/ref/") as stall:
+        world.app.redeliver(pushed)
+        stall.wait_until_hit()
+        pull.head_sha = after
+    pull.wait_for_check("success")
 
 
 @pytest.mark.parametrize("method", ["POST", "PATCH"])
@@ -66,6 +83,25 @@ def test_when_github_keeps_failing_the_check_is_unknown(world):
     run = repo.open_pull(prose()).wait_for_check()
     assert run.conclusion == "action_required"
     assert "status 404" in shown(run)
+
+
+def test_a_retry_is_not_dropped_for_a_fresh_job():
+    fresh, retry = (CheckPull(number=1, attempt=attempt).key for attempt in (0, 3))
+    assert not fresh.startswith(retry)
+
+
+def test_a_job_that_was_claimed_and_never_started_frees_its_lane(world):
+    repo, _ = world.team()
+    pull = repo.open_pull(prose())
+    world.settle()
+    with world.app.deliveries_lost():
+        pull.push(prose())
+    world.sql(
+        "UPDATE workflow_status SET status = 'PENDING', started_at_epoch_ms = 1 "
+        "WHERE workflow_uuid LIKE ?",
+        f"pull/%/{repo.id}/%",
+    )
+    pull.wait_for_check("success")
 
 
 def test_a_check_past_its_deadline_is_unknown(fresh):

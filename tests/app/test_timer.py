@@ -7,7 +7,7 @@ from tests.app.world import RENAME, World, prose
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
-    with World(tmp_path_factory.mktemp("timer"), teams=4, LGCOMPAT_RECHECK_SECONDS="2") as world:
+    with World(tmp_path_factory.mktemp("timer"), teams=5, LGCOMPAT_RECHECK_SECONDS="2") as world:
         world.replica().start()
         yield world
 
@@ -36,6 +36,17 @@ def test_red_turns_green_as_threads_drain_and_green_turns_red_as_one_arrives(wor
     threads.pause()
     pull.wait_for_check("failure")
     assert not pull.can_merge
+    pull.close()
+
+
+def test_an_acceptance_expires_even_of_code_that_cannot_be_read(world):
+    repo, _ = world.team()
+    pull = repo.open_pull({"graph.py": "def broken(:"})
+    pull.wait_for_check("action_required")
+    pull.comment("/lgcompat accept unresolved:refunds/source it is a template")
+    pull.wait_for_check("success")
+    world.sql("UPDATE lgcompat_acceptances SET until = date('now', '-1 day')")
+    pull.wait_for_check("action_required")
     pull.close()
 
 

@@ -136,9 +136,13 @@ class World:
         return [each for each in matching if each.action == action][-1]
 
     def unfinished_jobs(self):
-        query = "SELECT workflow_uuid FROM workflow_status WHERE status NOT IN ('SUCCESS', 'ERROR')"
-        with closing(sqlite3.connect(self.directory / "app" / "lgcompat.sqlite")) as connection:
-            return connection.execute(query).fetchall()
+        return self.sql("SELECT 1 FROM workflow_status WHERE status NOT IN ('SUCCESS', 'ERROR')")
+
+    def sql(self, statement, *values):
+        """On the App's own SQLite database."""
+        path = self.directory / "app" / "lgcompat.sqlite"
+        with closing(sqlite3.connect(path, timeout=60)) as connection, connection:
+            return connection.execute(statement, values).fetchall()
 
     def ask(self, pull, command, author="dev"):
         """Comments, waits for all that follows, and gives the reaction and the reply, if any."""

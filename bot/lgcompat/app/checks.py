@@ -20,12 +20,15 @@ from lgcompat.report.wording import on_author_lines
 from lgcompat_rules.finding import Acceptance
 
 CHASES = 2  # times that a pass is worked out again because the branch moved meanwhile
+LAG_SECONDS = 3  # by which GitHub's API can trail its own event
 REST_PERIODS = 12  # of the timer, which must not keep feeding the App a job that kills it
 
 
 async def check_pull(services: Services, job: CheckPull) -> None:
     repository = services.repository(job)
     pull = await repository.pull(job.number)
+    if job.expected not in ("", pull.sha):
+        await services.queue.add(job.model_copy(update={"expected": ""}), delay=LAG_SECONDS)
     if pull.open:
         await Check(services, job, repository, pull.repository, pull).run()
 
@@ -95,14 +98,15 @@ class Check:
 
         self.shared = bool(record and set(record.pulls) - set(self.numbers))
         turn = await ledger.begin(slot, job.installation, self.facts.name, self.numbers)
-        # A result that nothing has kept fresh must not stand while we work.
-        announce = job.announce or not (record and record.live)
+        # A result that nothing has kept fresh, or that another earned, must not stand meanwhile.
+        its_own = record and record.live and set(self.numbers) <= set(record.pulls)
+        announce = job.announce or not its_own
         if record and record.conclusion:
             if announce:
                 await runs.start(self.repository, slot)
         else:
             latest = await self.repository.latest_run(slot.sha, slot.name)
-            if not latest or (latest.completed and announce):
+            if not latest or (latest.conclusion and announce):
                 await runs.start(self.repository, slot)
 
         report = await judging.verdict_or_unknown(
@@ -142,7 +146,7 @@ class Check:
         return replace(report, notes=(*report.notes, terms.note)) if terms.note else report
 
     async def _terms(self, tip: str) -> Terms:
-        accepted = await self.services.decisions.acceptances(self.repository.id)
+        accepted = await self.services.decisions.acceptances(self.repository.id, self.slot.target)
         if isinstance(self.head, QueueEntry):
             entries = await self.repository.queue_entries() if accepted else []
             numbers = _contained(self.head, entries)
@@ -195,19 +199,24 @@ class Check:
             trends[0] if trends else (),
             footer,
         )
-        due: float | None = None
-        if report.breaking or report.verdict == "unknown" or self.repository.source.followed_ref:
-            due = 0
-        if self.job.deaths >= judging.MAX_DEATHS:
-            due = time.time() + REST_PERIODS * self.services.settings.variables.recheck_seconds
         return await self.services.ledger.finish(
             self.slot,
             turn,
             conclusion=conclusion,
             tip=self.terms.tip if self.terms else "",
             pulls=self.numbers,
-            due=due,
+            due=self._due(report),
         )
+
+    def _due(self, report: Report) -> float | None:
+        """From when the timer is to look again, if at all."""
+        if self.job.deaths >= judging.MAX_DEATHS:
+            return time.time() + REST_PERIODS * self.services.settings.variables.recheck_seconds
+        # A write of an earlier try that got no answer may land after this one.
+        troubled = self.job.attempt or self.job.deaths
+        if troubled or runs.is_perishable(report) or self.repository.source.followed_ref:
+            return 0
+        return None
 
 
 def _untrusted(slot: Slot) -> str:

@@ -72,6 +72,10 @@ class Request:
     pull: Pull
     role: str
 
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.repository.id, self.pull.sha, self.pull.target)
+
     async def carry_out(self, command: Command) -> Answer:
         if command.verb == "help":
             return Answer("+1", HELP)
@@ -97,7 +101,7 @@ class Request:
 
     async def _recheck(self, command: Command) -> Answer:
         pull = self.pull
-        record = await self.services.ledger.find(Slot(self.repository.id, pull.sha, pull.target))
+        record = await self.services.ledger.find(self.slot)
         if not record:
             tip = await self.repository.source.tip(pull.target)
             if not await judging.is_gated(self.repository, pull.repository, pull.target, tip):
@@ -156,8 +160,8 @@ class Request:
 
     async def _revoke(self, command: Command) -> Answer:
         decisions = self.services.decisions
-        given = (await decisions.acceptances(self.repository.id)).get(self.pull.number, ())
-        accepted = [acceptance.finding for acceptance in given]
+        given = await decisions.acceptances(self.repository.id, self.pull.target)
+        accepted = [acceptance.finding for acceptance in given.get(self.pull.number, ())]
         last = await decisions.last_check(self.repository.id, self.pull.number)
         # Also of a finding that is not accepted: the comment that accepts it may be on its way.
         id = _named(command.finding, [*accepted, *last.findings])
@@ -170,7 +174,7 @@ class Request:
 
     async def _decide(self, acceptance: Acceptance, *, revoked: bool) -> bool:
         return await self.services.decisions.decide(
-            self.repository.id, self.pull.number, self.job.comment, acceptance, revoked=revoked
+            self.slot, self.pull.number, self.job.comment, acceptance, revoked=revoked
         )
 
 

@@ -40,6 +40,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             repository_id BIGINT NOT NULL,
             pull BIGINT NOT NULL,
             finding TEXT NOT NULL,
+            target TEXT NOT NULL,
             comment BIGINT NOT NULL,
             author TEXT NOT NULL,
             reason TEXT NOT NULL,

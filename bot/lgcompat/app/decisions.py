@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 
 from lgcompat.app.database import Database
+from lgcompat.app.ledger import Slot
 from lgcompat.report.model import Report
 from lgcompat_rules.finding import Acceptance, Finding
 
@@ -94,12 +95,18 @@ class Decisions:
             )
         return now
 
-    async def acceptances(self, repository_id: int) -> Mapping[int, Sequence[Acceptance]]:
-        """By pull request. Expired ones too: the gate says that they have lapsed."""
+    async def acceptances(
+        self, repository_id: int, target: str
+    ) -> Mapping[int, Sequence[Acceptance]]:
+        """By pull request, those given for this target: another's policy may let anyone accept.
+
+        Expired ones too, for the gate to weigh.
+        """
         rows = await self._run(
-            "SELECT * FROM lgcompat_acceptances WHERE repository_id = :id AND revoked = 0 "
-            "ORDER BY pull, finding",
+            "SELECT * FROM lgcompat_acceptances "
+            "WHERE repository_id = :id AND target = :target AND revoked = 0 ORDER BY pull, finding",
             id=repository_id,
+            target=target,
         )
         found = defaultdict(list)
         for row in rows:
@@ -110,20 +117,22 @@ class Decisions:
         return dict(found)
 
     async def decide(
-        self, repository_id: int, pull: int, comment: int, acceptance: Acceptance, *, revoked: bool
+        self, slot: Slot, pull: int, comment: int, acceptance: Acceptance, *, revoked: bool
     ) -> bool:
         """False if a later comment has decided already: deliveries come in any order."""
         rows = await self._run(
             """INSERT INTO lgcompat_acceptances
-            VALUES (:id, :pull, :finding, :comment, :author, :reason, :until, :threads, :revoked)
+            VALUES (:id, :pull, :finding, :target, :comment, :author, :reason, :until, :threads,
+                    :revoked)
             ON CONFLICT (repository_id, pull, finding) DO UPDATE
-            SET comment = :comment, author = :author, reason = :reason, until = :until,
-                threads = :threads, revoked = :revoked
+            SET target = :target, comment = :comment, author = :author, reason = :reason,
+                until = :until, threads = :threads, revoked = :revoked
             WHERE lgcompat_acceptances.comment <= :comment
             RETURNING comment""",
-            id=repository_id,
+            id=slot.repository_id,
             pull=pull,
             finding=acceptance.finding,
+            target=slot.target,
             comment=comment,
             author=acceptance.by,
             reason=acceptance.reason,

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from gidgethub import BadRequest
+
 from lgcompat.app import judging, runs
 from lgcompat.app.jobs import ReviewDeploy
+from lgcompat.app.logs import log
 from lgcompat.app.repository import Repository
 from lgcompat.app.services import Services
 from lgcompat.deployments.store import Deployment
@@ -31,7 +34,10 @@ async def review_deploy(services: Services, job: ReviewDeploy) -> None:
     )
     # No branch has a space in its name, so this is never taken for a pull request's check.
     name = f"lgcompat (deploy to {job.environment})"
-    await runs.conclude(repository, job.commit, name, report)
+    try:
+        await runs.conclude(repository, job.commit, name, report)
+    except BadRequest:
+        log.exception("GitHub refused the report")  # the deploy would wait 30 days for its review
     state = "approved" if report.verdict == "clear" else "rejected"
     await repository.review_deploy(job.run, job.environment, state, _comment(report, name))
 
@@ -57,7 +63,8 @@ async def _judge(services: Services, job: ReviewDeploy, repository: Repository) 
             "live is unknown. Name it with `deployed` in the policy, or bypass the rule once."
         )
 
-    accepted = await _merged_acceptances(services, repository)
+    gated = rules.policy.branches or [facts.default_branch]
+    accepted = await _merged_acceptances(services, repository, gated)
     options = judging.options(services, job, facts, FROM_FORK if job.from_fork else "", accepted)
     return await check(
         comparison,
@@ -73,12 +80,15 @@ def _names_what_is_live(policy: Policy, only: Sequence[Deployment]) -> bool:
     return bool(asked) and all(refs.get(name) for name in asked)
 
 
-async def _merged_acceptances(services: Services, repository: Repository) -> tuple[Acceptance, ...]:
+async def _merged_acceptances(
+    services: Services, repository: Repository, targets: Sequence[str]
+) -> tuple[Acceptance, ...]:
     """A risk that was accepted in order to merge is accepted in order to deploy."""
     merged: list[Acceptance] = []
-    for number, given in (await services.decisions.acceptances(repository.id)).items():
-        if (await repository.pull(number)).merged:
-            merged.extend(given)
+    for target in targets:
+        for number, given in (await services.decisions.acceptances(repository.id, target)).items():
+            if (await repository.pull(number)).merged:
+                merged.extend(given)
     return tuple(merged)
 
 

@@ -27,14 +27,15 @@ def job_for(event: Event) -> jobs.Job | None:
 
     match event.event, data.get("action"):
         case "pull_request", "opened" | "synchronize" | "stacked":
-            return jobs.CheckPull(**origin, number=data["pull_request"]["number"])
+            pull = data["pull_request"]
+            return jobs.CheckPull(**origin, number=pull["number"], expected=pull["head"]["sha"])
         case "pull_request", "reopened":
             # Nothing kept its old result fresh while it was closed.
             return jobs.CheckPull(**origin, number=data["pull_request"]["number"], announce=True)
         case "pull_request", "edited" if "base" in (data.get("changes") or {}):
             return jobs.CheckPull(**origin, number=data["pull_request"]["number"], announce=True)
         case "pull_request", "closed":
-            # Another pull request may have shared its commit.
+            # Its pass may need withdrawing, and another pull request may have shared its commit.
             return jobs.SweepRepository(**origin)
         case "push", _ if data["ref"].startswith("refs/heads/") and not data.get("deleted"):
             branch = data["ref"].removeprefix("refs/heads/")
@@ -48,8 +49,11 @@ def job_for(event: Event) -> jobs.Job | None:
             return _comment(origin, data)
         case "deployment_protection_rule", "requested":
             return _deploy(origin, data)
-        case ("installation", "created" | "unsuspend") | ("installation_repositories", "added"):
+        case "installation", "created" | "unsuspend":
             return jobs.SweepInstallation(**origin)
+        case "installation_repositories", "added":
+            added = tuple(each["id"] for each in data["repositories_added"])
+            return jobs.SweepInstallation(**origin, only=added)
     return None
 
 

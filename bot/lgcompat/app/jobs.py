@@ -11,6 +11,7 @@ from lgcompat.app.comments import Command
 # An installation's jobs are spread over this many lanes, each of which runs one job at a time.
 # Workers pick lanes at random, so a flood from one installation takes a bounded share of them.
 LANES = 16
+SWEEP_LANES = 2  # of their own, so that no slow check holds up a repair
 
 
 class Base(BaseModel):
@@ -39,14 +40,19 @@ class Base(BaseModel):
 
     @property
     def lane(self) -> str:
-        lane = zlib.crc32(f"{self.repository_id}/{self.subject}".encode()) % LANES
-        return f"{self.installation}/{lane}"
+        spread = zlib.crc32(f"{self.repository_id}/{self.subject}".encode())
+        if isinstance(self, SweepRepository | SweepInstallation):
+            return f"{self.installation}/sweep{spread % SWEEP_LANES}"
+        return f"{self.installation}/{spread % LANES}"
 
     @property
     def key(self) -> str:
-        """Two waiting jobs with the same key would do the same work."""
+        """Two waiting jobs with the same key would do the same work.
+
+        A fresh job does not stand in for a retry, or the try that concludes might never come.
+        """
         parts = self.kind, self.installation, self.repository_id, self.subject, self.variant
-        return "/".join(map(str, parts)) + ("/timer/" if self.timer else "/event/")
+        return "/".join(map(str, (*parts, "timer" if self.timer else "event", self.attempt, "")))
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -58,6 +64,7 @@ class CheckPull(Base):
     kind: Literal["pull"] = "pull"
     number: int
     announce: bool = False  # show a new run at once, even if its result will be the same
+    expected: str = ""  # the head that its event named, which GitHub's API may not show yet
 
     @property
     def subject(self) -> str:
@@ -136,6 +143,11 @@ class SweepRepository(Base):
 
 class SweepInstallation(Base):
     kind: Literal["installation"] = "installation"
+    only: tuple[int, ...] = ()  # repositories, when not all of them
+
+    @property
+    def variant(self) -> str:
+        return self.delivery if self.only else ""
 
 
 class Tick(Base):
@@ -145,6 +157,11 @@ class Tick(Base):
     @property
     def variant(self) -> str:
         return str(self.number)
+
+    @property
+    def lane(self) -> str:
+        """Even ticks ask GitHub, and can be slow."""
+        return f"timer/{self.number % 2}"
 
 
 Job = (

@@ -43,6 +43,10 @@ class Record:
     created: float
 
     @property
+    def is_perishable_pass(self) -> bool:
+        return self.conclusion == "success" and self.due is not None
+
+    @property
     def resting(self) -> bool:
         """Its check kept killing the App, so for a while only a person may start another."""
         return bool(self.conclusion) and self.due is not None and self.due > time.time()
@@ -111,9 +115,13 @@ class Ledger:
         due: float | None,
     ) -> bool:
         """False if a later job published meanwhile, so that either write may be the last."""
+        # The slot stays unfinished while a later job has it in hand. It is live even if a sweep
+        # retired it meanwhile, so that the next one sees to what has just been written.
         rows = await self._run(
-            "UPDATE lgcompat_checks SET conclusion = :conclusion, tip = :tip, pulls = :pulls, "
-            f"due = :due WHERE {_KEY} AND claimed = :turn RETURNING claimed",
+            f"""UPDATE lgcompat_checks
+            SET conclusion = CASE WHEN begun = :turn THEN :conclusion ELSE '' END,
+                tip = :tip, pulls = :pulls, due = :due, live = 1
+            WHERE {_KEY} AND claimed = :turn RETURNING claimed""",
             **vars(slot),
             turn=turn,
             conclusion=conclusion,

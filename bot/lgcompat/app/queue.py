@@ -8,7 +8,7 @@ import contextvars
 import uuid
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowSerializationFormat
@@ -20,6 +20,7 @@ NAME = "jobs"
 # DBOS runs a job only under the version that queued it, so this must outlive releases.
 VERSION = "1"
 PURGE_BATCH = 2_000
+STARTING = timedelta(minutes=1)  # far more than DBOS needs to start a job that it has claimed
 RECORDING_SECONDS = 0.03  # about what DBOS takes to note a job's end, which frees its lane
 
 
@@ -29,7 +30,7 @@ class Queue:
         self.stopping = False
         self._database_url = database_url
         self._workers = workers
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: dict[asyncio.Task[None], str] = {}  # with the id of its job
         # Callers wait here in order, rather than in threads that fight over the connections.
         self._turn = asyncio.Semaphore(3)
 
@@ -47,11 +48,11 @@ class Queue:
         async def workflow(identity: str, stored: str) -> None:
             # An empty context keeps DBOS from recording the job's own use of the queue as steps.
             task = asyncio.create_task(run(identity, stored), context=contextvars.Context())
-            self._running.add(task)
+            self._running[task] = identity
             try:
                 await task
             finally:
-                self._running.discard(task)
+                del self._running[task]
                 asyncio.get_running_loop().call_later(RECORDING_SECONDS, self._wake)
 
         self._workflow = workflow
@@ -77,7 +78,7 @@ class Queue:
     async def add(self, job: Job, delay: float = 0) -> None:
         """Returns once the job, or a waiting one that will do the same work, is stored."""
         once = isinstance(job, AnswerComment | Tick)  # however often it is delivered
-        identity = job.key + (str(job.attempt) if once else uuid.uuid4().hex)
+        identity = job.key if once else job.key + uuid.uuid4().hex
         async with self._turn:
             if not once and await DBOS.list_workflows_async(
                 workflow_id_prefix=job.key,
@@ -115,6 +116,20 @@ class Queue:
     async def take_over(self, replicas: Collection[str]) -> int:
         """Queues their jobs again, and says how many there were."""
         return len(await DBOS.recover_workflows_async(sorted(replicas)))
+
+    async def revive(self) -> int:
+        """Queues again what DBOS gave this replica and failed to start: it would block its lane."""
+        held = await DBOS.list_workflows_async(
+            status="PENDING",
+            executor_id=self.replica,
+            dequeued_before=(datetime.now(UTC) - STARTING).isoformat(),
+            load_input=False,
+            load_output=False,
+        )
+        idle = {job.workflow_id for job in held} - set(self._running.values())
+        for identity in idle:
+            await DBOS.resume_workflow_async(identity)
+        return len(idle)
 
     async def purge(self, before: datetime) -> None:
         while ended := await DBOS.list_workflows_async(

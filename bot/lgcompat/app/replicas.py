@@ -52,3 +52,5 @@ class Lease:
             holders -= {row["id"] for row in alive}
         if holders:
             log.info("took over %d jobs of stopped replicas", await self._queue.take_over(holders))
+        if revived := await self._queue.revive():
+            log.warning("queued %d jobs again that never started", revived)

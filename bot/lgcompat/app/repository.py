@@ -9,6 +9,7 @@ from typing import Any
 
 from gidgethub import BadRequest
 
+from lgcompat.app.logs import log
 from lgcompat.sources.github import GitHubSource, Objects
 from lgcompat.sources.github_client import Client
 
@@ -49,7 +50,7 @@ class QueueEntry:
 @dataclass(frozen=True)
 class Run:
     id: int
-    completed: bool
+    conclusion: str  # "" until it is completed
     external_id: str
 
 
@@ -100,7 +101,7 @@ class Repository:
         url = f"{self._url}/commits/{sha}/check-runs{{?check_name,app_id}}"
         variables = {"check_name": name, "app_id": str(self._app_id)}
         runs = [
-            Run(run["id"], run["status"] == "completed", run["external_id"] or "")
+            Run(run["id"], run["conclusion"] or "", run["external_id"] or "")
             async for run in self._client.getiter(url, variables, iterable_key="check_runs")
         ]
         return max(runs, key=lambda run: run.id, default=None)
@@ -139,10 +140,14 @@ class Repository:
         return None
 
     async def review_deploy(self, run: int, environment: str, state: str, comment: str) -> None:
-        await self._client.post(
-            f"{self._url}/actions/runs/{run}/deployment_protection_rule",
-            data={"environment_name": environment, "state": state, "comment": comment},
-        )
+        url = f"{self._url}/actions/runs/{run}/deployment_protection_rule"
+        review = {"environment_name": environment, "state": state, "comment": comment}
+        try:
+            await self._client.post(url, data=review)
+        except BadRequest as error:
+            if error.status_code != HTTPStatus.UNPROCESSABLE_ENTITY:
+                raise
+            log.warning("the deploy no longer waits for a review")
 
     def _pull(self, pull: Mapping[str, Any]) -> Pull:
         return Pull(

@@ -17,20 +17,28 @@ from lgcompat.app.settings import Settings
 from lgcompat.report.check_run import CONCLUSIONS, check_run
 from lgcompat.report.model import Report
 
+REFUSED_BODY = (
+    HTTPStatus.BAD_REQUEST,
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    HTTPStatus.UNPROCESSABLE_ENTITY,
+)
+
 
 async def start(repository: Repository, slot: Slot) -> None:
     output = {"title": "Checking", "summary": "Comparing the graphs with their live threads."}
     await repository.create_run(slot.sha, slot.name, {"status": "in_progress", "output": output})
 
 
-async def abandon(repository: Repository, slot: Slot) -> None:
-    """Ends a run that was left in progress on a commit that nothing open points to."""
+async def abandon(repository: Repository, slot: Slot, *, withdraw: bool) -> None:
+    """Ends a run in progress on a commit that nothing open points to, and can withdraw its pass."""
+    summary = "Nothing open has this commit as its head. It is checked again when something does."
+    output = {"title": "Superseded", "summary": summary}
+    fields = {"status": "completed", "conclusion": "cancelled", "output": output}
     run = await repository.latest_run(slot.sha, slot.name)
-    if run and not run.completed:
-        output = {"title": "Superseded", "summary": "Nothing open has this commit as its head."}
-        await repository.update_run(
-            run, {"status": "completed", "conclusion": "cancelled", "output": output}
-        )
+    if run and not run.conclusion:
+        await repository.update_run(run, fields)
+    elif run and run.conclusion == "success" and withdraw:
+        await repository.create_run(slot.sha, slot.name, fields)
 
 
 async def conclude(
@@ -45,7 +53,7 @@ async def conclude(
     conclusion = CONCLUSIONS[report.verdict]
     identity = fingerprint(report)
     run = await repository.latest_run(sha, name)
-    if run and run.completed and run.external_id == identity:
+    if run and (run.conclusion, run.external_id) == (conclusion, identity):
         return conclusion
 
     async def write(output: dict[str, Any]) -> None:
@@ -56,7 +64,7 @@ async def conclude(
             "output": output,
         }
         # Annotations can only be added to, so a new result needs a new run.
-        if run and not run.completed:
+        if run and not run.conclusion:
             await repository.update_run(run, fields)
         else:
             await repository.create_run(sha, name, fields)
@@ -64,7 +72,7 @@ async def conclude(
     try:
         await write(_output(report, trend, footer))
     except BadRequest as error:
-        if error.status_code != HTTPStatus.UNPROCESSABLE_ENTITY:
+        if error.status_code not in REFUSED_BODY:
             raise
         log.exception("GitHub refused the report")
         await write(_bare_output(report))
@@ -113,9 +121,15 @@ def fingerprint(report: Report) -> str:
     return hashlib.sha256(repr((result, findings)).encode()).hexdigest()[:32]
 
 
+def is_perishable(report: Report) -> bool:
+    """Whether the result can change though nothing is pushed: threads move, and days pass."""
+    accepted = any(finding.accepted for finding in report.findings)
+    return report.breaking or accepted or report.verdict != "clear"
+
+
 def footer(report: Report, settings: Settings, *, commands: bool) -> str:
     sentences = []
-    if report.breaking or report.verdict == "unknown":
+    if is_perishable(report):
         seconds = settings.variables.recheck_seconds
         period = f"{seconds / 60:g} minutes" if seconds >= 120 else f"{seconds:g} seconds"
         sentences.append(f"lgcompat looks again every {period}, and posts when the result changes.")

@@ -107,7 +107,7 @@ def load(environ: Mapping[str, str]) -> Settings:
     except ValidationError as invalid:
         for error in invalid.errors():
             why = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-            why = "is not set" if error["type"] == "missing" else why
+            why = "is not set; `lgcompat setup` writes it" if error["type"] == "missing" else why
             problems.append(f"{error['loc'][0]} {why}.")
     deployments: list[Deployment] = []
     try:

@@ -47,7 +47,9 @@ async def tick(services: Services, job: Tick) -> None:
             "repository_id": record.slot.repository_id,
             "repository": record.repository,
         }
-        await services.queue.add(_check(origin, record.slot, record.pulls))
+        # Each of them, because any but one may have been pushed to or closed since.
+        for pulls in [[number] for number in record.pulls] or [[]]:
+            await services.queue.add(_check(origin, record.slot, pulls))
     if job.number % 2:
         return
 
@@ -72,8 +74,8 @@ async def sweep_installation(services: Services, job: SweepInstallation) -> None
         "/installation/repositories?per_page=100", iterable_key="repositories"
     )
     names = {each["id"]: each["full_name"] async for each in listing if not each["archived"]}
-    for id, name in names.items():
-        origin = job.origin | {"repository_id": id, "repository": name}
+    for id in names.keys() & (job.only or names):
+        origin = job.origin | {"repository_id": id, "repository": names[id]}
         await services.queue.add(SweepRepository(**origin))
     await services.ledger.retire_others(job.installation, names)
 
@@ -90,14 +92,29 @@ async def sweep_repository(services: Services, job: SweepRepository) -> None:
         record = records.pop(slot, None)
         if record is None or not record.conclusion or record.pulls != tuple(pulls):
             await services.queue.add(_check(job.origin | {"timer": False}, slot, pulls))
-        elif _is_stale(record, tips[slot.target], job.timer):
-            # A change that was harmless can turn harmful beside the new tip, but it can wait.
-            timer = job.timer or record.due is None
-            await services.queue.add(_check(job.origin | {"timer": timer}, slot, pulls))
-    for slot, record in records.items():
-        if not record.conclusion:
-            await runs.abandon(repository, slot)
-        await services.ledger.retire(slot)
+        elif record.due is not None:
+            # The tick itself has seen to the passes.
+            if record.tip != tips[slot.target] or (job.timer and not record.is_perishable_pass):
+                await services.queue.add(_check(job.origin, slot, pulls))
+        elif record.tip != tips[slot.target] and services.installation(job).client.can_spare:
+            # A change that was harmless can turn harmful beside the new tip. That is rare, and
+            # must not use up the requests that withdraw a stale pass.
+            await services.queue.add(_check(job.origin | {"timer": True}, slot, pulls))
+    for record in records.values():
+        await _retire(services, repository, record, gated=record.slot.target in tips)
+
+
+async def _retire(services: Services, repository: Repository, record: Record, gated: bool) -> None:
+    """Nothing will keep its pass fresh, and reopening or a push could put it to use again."""
+    slot = record.slot
+    if record.is_perishable_pass or not record.conclusion:
+        pulls = [await repository.pull(number) for number in record.pulls]
+        still = [pull for pull in pulls if (pull.sha, pull.target) == (slot.sha, slot.target)]
+        if gated and any(pull.open for pull in still):
+            return  # a listing skips one when another closes between its pages
+        left = bool(pulls) and not any(pull.open or pull.merged for pull in still)
+        await runs.abandon(repository, slot, withdraw=left)
+    await services.ledger.retire(slot)
 
 
 async def _gated_heads(repository: Repository) -> tuple[dict[Slot, list[int]], dict[str, str]]:
@@ -123,12 +140,6 @@ async def _gated_heads(repository: Repository) -> tuple[dict[Slot, list[int]], d
     return {slot: numbers for slot, numbers in heads.items() if slot.target in tips}, tips
 
 
-def _is_stale(record: Record, tip: str, timer: bool) -> bool:
-    # The tick itself has seen to the passes.
-    due = timer and record.due is not None and record.conclusion != "success"
-    return due or record.tip != tip
-
-
 def _check(origin: Mapping[str, Any], slot: Slot, pulls: Sequence[int]) -> CheckPull | CheckGroup:
     return CheckPull(**origin, number=pulls[0]) if pulls else CheckGroup(**origin, commit=slot.sha)
 
@@ -150,6 +161,14 @@ async def _redeliver(services: Services) -> None:
     for tries in reversed(attempts.values()):  # oldest first
         delivered = any(200 <= each["status_code"] < 300 for each in tries)
         if not delivered and len(tries) < MAX_DELIVERY_ATTEMPTS:
-            await services.github.post(f"/app/hook/deliveries/{tries[0]['id']}/attempts", data=b"")
-            log.info("asked again for delivery %s", tries[0]["guid"])
+            await _ask_again(services, tries[0])
     await services.ledger.set_mark("deliveries", now)
+
+
+async def _ask_again(services: Services, delivery: Mapping[str, Any]) -> None:
+    try:
+        await services.github.post(f"/app/hook/deliveries/{delivery['id']}/attempts", data=b"")
+    except BadRequest:
+        log.warning("GitHub will not repeat delivery %s", delivery["guid"])
+    else:
+        log.info("asked again for delivery %s", delivery["guid"])

@@ -29,7 +29,10 @@ FEW_BLOBS = 3  # up to here, plain requests are as cheap as a batch
 BATCH_BLOBS = 100
 BATCH_BYTES = 2_000_000
 GRAPHQL_TEXT_BYTES = 512_000  # GitHub cuts a blob's text here
-KINDS: Mapping[str, Literal["symlink", "submodule"]] = {"120000": "symlink", "160000": "submodule"}
+KINDS: Mapping[str, Literal["file", "symlink", "submodule"]] = {
+    "120000": "symlink",
+    "160000": "submodule",
+}
 
 
 @dataclass

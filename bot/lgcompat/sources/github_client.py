@@ -11,6 +11,7 @@ from typing import Any
 import aiohttp
 from cachetools import LRUCache
 from gidgethub.aiohttp import GitHubAPI
+from gidgethub.sansio import RateLimit
 
 from lgcompat.errors import Refusal
 
@@ -18,6 +19,7 @@ API_VERSION = "2022-11-28"
 ATTEMPTS = 4
 REQUEST_SECONDS = 30
 PATIENCE_SECONDS = 5  # a longer wait is left to the queue, so that it holds no worker
+REPLIES_KEPT = 5_000
 TOKEN_MARGIN = timedelta(minutes=5)
 
 Response = tuple[int, Mapping[str, str], bytes]
@@ -69,6 +71,15 @@ class Client(GitHubAPI):
         self.session = session
         self.observe = observe
         self._paused_until = 0.0
+        self._budget: RateLimit | None = None  # of REST: gidgethub's own mixes in that of GraphQL
+
+    @property
+    def can_spare(self) -> bool:
+        """Whether half of the hour's requests are left, for work that can wait."""
+        budget = self._budget
+        if budget is None or budget.reset_datetime < datetime.now(UTC):
+            return True
+        return budget.remaining >= budget.limit / 2
 
     async def _request(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes = b""
@@ -83,6 +94,8 @@ class Client(GitHubAPI):
                 cause = "did not answer"
             else:
                 self.observe(response[0])
+                if not url.endswith("/graphql"):
+                    self._budget = RateLimit.from_http(response[1])
                 if (wait := rate_limit_wait(response)) is not None:
                     self._paused_until = max(self._paused_until, time.monotonic() + wait)
                     cause = "is limiting the App's requests"
@@ -116,16 +129,24 @@ class _Replies(LRUCache[str, Any]):
     # These are large, never change, and are kept in a smaller form by `github.Objects`.
     IMMUTABLE = ("/git/trees/", "/git/blobs/", "/compare/", "/commits?")
 
+    def __init__(self) -> None:
+        # By the objects held, since a page of pull requests weighs a hundred times one.
+        super().__init__(REPLIES_KEPT, lambda reply: _objects_in(reply[2]))
+
     def __setitem__(self, url: str, reply: Any) -> None:
         if not any(part in url for part in self.IMMUTABLE):
             super().__setitem__(url, reply)
+
+
+def _objects_in(data: object) -> int:
+    return len(data) + 1 if isinstance(data, list) else 1
 
 
 class InstallationClient(Client):
     """Acts as one installation, with a token, a cache and a rate limit of its own."""
 
     def __init__(self, app: Client, installation: int) -> None:
-        super().__init__(app.session, app.base_url, app.observe, cache=_Replies(1000))
+        super().__init__(app.session, app.base_url, app.observe, cache=_Replies())
         self._app = app
         self._installation = installation
         self._token = ""

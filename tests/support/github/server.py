@@ -38,6 +38,7 @@ class GitHub:
         self.violations = []
 
         self.token_lifetime = timedelta(hours=1)
+        self.requests_left = 4_999  # of the hour's 5,000, as every reply says
         self.tree_limit = 100_000
         self.faults = Faults()
         self.failures = []

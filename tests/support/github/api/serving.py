@@ -39,6 +39,9 @@ async def serve(github, endpoint, request):
         except Exception:
             github.violations.append(f"the stand-in failed: {traceback.format_exc()}")
             response = web.Response(status=500)
+    response.headers.setdefault("x-ratelimit-limit", "5000")
+    response.headers.setdefault("x-ratelimit-remaining", str(github.requests_left))
+    response.headers.setdefault("x-ratelimit-reset", str(int(time.time()) + 3600))
     installation = call.token and call.token.installation.id
     github.requests.append(
         Request(request.method, request.path, request.query_string, response.status, installation)
@@ -122,12 +125,6 @@ def _cached(request, response):
 
 
 def _json(data, status, headers=None):
-    budget = {
-        "x-ratelimit-limit": "5000",
-        "x-ratelimit-remaining": "4999",
-        "x-ratelimit-reset": str(int(time.time()) + 3600),
-    }
-    headers = budget | (headers or {})
     if status == 204:
         return web.Response(status=status, headers=headers)
     return web.json_response(data, status=status, headers=headers)
