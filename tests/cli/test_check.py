@@ -43,6 +43,12 @@ def test_a_spot_check_judges_only_its_threads(renamed, store):
     assert (result.code, result.json["deployments"][0]["threads"]) == (0, 1)
 
 
+def test_a_slip_in_a_graphs_name_does_not_pass_the_change(renamed):
+    result = lgcompat("check", renamed.path, "--graph", "grahp.py:graph")
+    assert result.code == 3
+    assert "`grahp.py` is not in the repository" in result.out
+
+
 def test_lines_are_those_of_the_file_on_disk(renamed):
     renamed.commit()
     renamed.switch("main")

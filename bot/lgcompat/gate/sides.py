@@ -53,6 +53,8 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     if not changed and before == after:
         return Sides()
     old = await reader(options)(base, before)
+    if options.graphs:
+        old = replace(old, graphs={id: _if_misnamed(g, changed) for id, g in old.graphs.items()})
     if before == after and _is_out_of_reach(changed, old):
         return Sides(old, old, notes=tuple(_notes(old, old)))
     unlisted = tuple((id, graph.entry) for id, graph in old.graphs.items() if not graph.served)
@@ -68,6 +70,11 @@ def reader(options: Options) -> Read:
     from lgcompat.reader.worker import read
 
     return options.read or read
+
+
+def _if_misnamed(graph: Graph, changed: frozenset[str]) -> Graph:
+    """After a slip in `--graph`, the graph that was meant could be in any file."""
+    return replace(graph, files=graph.files | changed) if isinstance(graph.shape, Unread) else graph
 
 
 def _is_out_of_reach(changed: frozenset[str], reading: Reading) -> bool:
