@@ -166,6 +166,11 @@ def test_time_as_pending_does_not_count(drained):
     assert "only pending" in finding(report, "removed-early")["message"]
 
 
+def test_a_past_that_cannot_be_read_is_not_called_recent(drained):
+    report = drained.merge("def (", 20).merge(ALIASED, 1).check(RENAMED)
+    assert "cannot be analysed as it stood" in finding(report, "removed-early")["message"]
+
+
 def test_a_shallow_clone_cannot_vouch_for_an_age(drained, tmp_path):
     drained.merge(ALIASED, 30, STRICT).repo.commit()
     drained.repo.clone(tmp_path / "shallow/project", "--depth=1")

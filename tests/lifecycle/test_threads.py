@@ -205,7 +205,8 @@ def test_a_key_goes_once_only_a_fallback_reads_it_and_no_thread_holds_it(project
     project.start(FIRST, "empty", coupon="")
     obstacles = ["It is still in use: `pay` reads it.", "1 thread depends on it."]
     assert deprecation(project)["obstacles"] == obstacles
-    fallback = reading.replace('state.get("coupon")', 'state.get("order", state.get("coupon"))')
+    carried = 'state.get("order", state.get("coupon")), "coupon": None'
+    fallback = reading.replace('state.get("coupon")', carried)
     project.merge(fallback).answer(fallback, "holds")
     assert deprecation(project)["can_go"]
 

@@ -98,7 +98,7 @@ def threads(
     async def run() -> "Overview":
         with options.progress():
             change = await _change(path, base)
-            policy = (await governing(change.comparison, change.project)).policy
+            policy = await governing(change.comparison, change.project)
             settings = Options(
                 change.project, graphs, handpicked=bool(deployment), private=options.is_private()
             )

@@ -14,6 +14,7 @@ from lgcompat.gate.lifecycle.standings import Live, standings
 from lgcompat.gate.options import Options
 from lgcompat.gate.sides import reader, request_for
 from lgcompat.gate.whereabouts import Filter, Whereabouts, is_at
+from lgcompat.policy.governing import Governing
 from lgcompat.policy.model import Policy
 from lgcompat.policy.values import suggestion
 from lgcompat.report.overview import Overview
@@ -62,11 +63,12 @@ class Lookout:
 async def lookout(
     comparison: Comparison,
     deployments: Sequence[Deployment],
-    policy: Policy,
+    governing: Governing,
     options: Options,
     wanted: Filter,
     deprecations: bool,
 ) -> Lookout:
+    policy = governing.policy
     asked, missing = chosen(deployments, policy, options)
     if missing:
         name = quoted(missing[0])
@@ -89,6 +91,7 @@ async def lookout(
         ages = {member.name: (member, _UNMERGED) for member in _leaving(head, wanted)}
         ages |= {m.name: (m, await clock.dated(m)) for m in _leaving(base, wanted)}
     readings = [head, base, *(live.reading for live in lives)]
+    notes = [governing.note, *(note for live in lives for note in _unread(live.reading))]
     return Lookout(
         lives,
         dict(ages.values()),
@@ -96,7 +99,7 @@ async def lookout(
         policy,
         options,
         options.connect or SharedScans().connect,
-        tuple(dict.fromkeys(note for live in lives for note in _unread(live.reading))),
+        tuple(dict.fromkeys(filter(None, notes))),
         tuple(_typos([name for reading in readings for name in members(reading)], wanted)),
     )
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import cast
 
-from lgcompat.deployments.store import Connect, Query, Store
+from lgcompat.deployments.store import Connect, Store
 from lgcompat.errors import Refusal
 from lgcompat.gate.census import prove_sight
 from lgcompat.gate.lifecycle.standings import Live
 from lgcompat.gate.ownership import Owners
+from lgcompat.gate.queries import query_about
 from lgcompat.policy.model import Policy
 from lgcompat.report.model import Scan
 from lgcompat.report.overview import Sighting
@@ -53,11 +54,8 @@ class Whereabouts:
             keys=wanted.keys,
             past=any(plan.has_waits for plan in plans.values()),
         )
-        sequential = {
-            id: frozenset(plan.shape.nodes) for id, plan in plans.items() if plan.is_sequential
-        }
-        sequential.pop("", None)
-        self._query = Query(needs, wanted.ids or None, self._owners.metadata, sequential)
+        del plans[""]
+        self._query = query_about(plans, needs, wanted.ids or None, self._owners.metadata)
 
     async def look(self, connect: Connect) -> tuple[Scan, list[Sighting]]:
         """After a failure, which the scan records, the threads are those seen before it."""

@@ -71,7 +71,7 @@ def announcement(member: Member) -> Finding:
     if member.tier == "pending":
         fix = "Mark it as deprecated once its replacement is ready."
     elif live := [use for use in uses(member) if use.live]:
-        fix = f"Stop using it, or it will never drain: {live[0]} it."
+        fix = f"Next, stop using it so that it can drain: {live[0]} it."
     message = f"The {member.name} is {status(member)}."
     return _finding(rules.ANNOUNCED, "notice", member, message, fix, member.marked_at)
 

@@ -8,7 +8,8 @@ from typing import Literal
 
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.script import state_keys
+from lgcompat_rules.foresight.script import Script, state_keys
+from lgcompat_rules.foresight.values import ABSENT, options
 from lgcompat_rules.lifecycle.members import Member, shares
 from lgcompat_rules.place import Place
 from lgcompat_rules.shape import START, Node, Router
@@ -67,7 +68,7 @@ def _accesses(
 ) -> Iterator[Use]:
     for source, script in plan.scripts.items():
         user, live = (*path, source), reached and (source == START or source in plan.reachable)
-        if key in script.written:
+        if _fills(script, key):
             yield Use(user, "writes", script.node.place, script.node.function, live)
         codes: list[Router | Node] = [script.node, *script.routers]
         for code, run in zip(codes, (script.run, *script.router_runs), strict=True):
@@ -77,3 +78,9 @@ def _accesses(
         for inner in plan.subplans(source):
             if shares(plan, inner, key):
                 yield from _accesses(inner, user, key, replacement, live)
+
+
+def _fills(script: Script, key: str) -> bool:
+    """Writing None clears the key, which helps it to drain."""
+    written = (outcome.update[key] for outcome, _ in script.outcomes if key in outcome.update)
+    return any(each is not None and each is not ABSENT for w in written for each in options(w))

@@ -9,9 +9,10 @@ from lgcompat.gate.sides import reader, request_for
 from lgcompat.policy.governing import policy_of
 from lgcompat.policy.model import Policy
 from lgcompat.sources.revision import Comparison
-from lgcompat_rules.lifecycle.members import Member, Members, members
+from lgcompat_rules.finding import quoted
+from lgcompat_rules.lifecycle.members import Member, Members, Name, members
 from lgcompat_rules.lifecycle.standing import Age
-from lgcompat_rules.shape import Reading
+from lgcompat_rules.shape import Reading, Unread
 
 NO_HISTORY = "With no history to date its mark, give the mark a `since=YYYY-MM-DD`."
 
@@ -64,6 +65,10 @@ class Ages:
     async def _was_deprecated(self, member: Member, when: datetime) -> bool:
         if when not in self._past:
             self._past[when] = members(await self._reading(when))
+        graph = member.name.graph
+        whole = self._past[when].get(Name("graph", graph, (), graph))
+        if whole and isinstance(whole.graph.shape, Unread):
+            raise Refusal(f"{quoted(graph)} cannot be analysed as it stood on {when:%Y-%m-%d}.")
         then = self._past[when].get(member.name)
         return then is not None and then.tier == "deprecated"
 
