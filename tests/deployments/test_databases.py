@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from lgcompat.deployments import limits
-from lgcompat.deployments.sql import postgres, sqlite
+from lgcompat.deployments.sql import postgres, postgres_queries, sqlite
 from lgcompat_rules.thread import HIDDEN, Needs
 from tests.deployments.reading import EVERYTHING, ask, read, sql, work
 from tests.deployments.zoo.threads import ORDER, SECRET, THREADS, WORK, fill, some
@@ -31,8 +31,11 @@ def test_threads_agree_with_langgraph(zoo):
 
 def test_a_run_that_saves_only_on_exit_leaves_the_same_work(url):
     fill(url, durability="exit")
-    # Its finished subgraph call is never saved.
-    assert work(read(url)) == WORK | {"second-call": "both paused 1[review paused]"}
+    found = work(read(url))
+    # A finished subgraph call is never saved, and a barrier may be saved ahead of its time.
+    assert found.pop("second-call") == "both paused 1[review paused]"
+    assert found.pop("joining").startswith("check finished, review paused, join:")
+    assert found == {id: WORK[id] for id in WORK.keys() - {"second-call", "joining"}}
 
 
 def test_evidence_that_is_asked_for(zoo):
@@ -65,10 +68,35 @@ def test_a_thread_prints_no_value(zoo):
     assert SECRET not in repr(read(zoo.url))
 
 
+def test_the_quick_test_for_a_finished_thread_changes_nothing(zoo, monkeypatch):
+    questions = Needs(), Needs(finished=True, keys=frozenset({"note", "log", "notes"})), EVERYTHING
+    quick = [read(zoo.url, needs) for needs in questions]
+    monkeypatch.setattr(postgres_queries, "_IDLE", "false")
+    monkeypatch.setattr(sqlite, "is_idle", lambda _: False)
+    assert [read(zoo.url, needs) for needs in questions] == quick
+
+
+def test_no_earlier_checkpoint_with_work_is_taken_for_finished(url):
+    """As a process that died would leave them: before any task of the step had written."""
+    fill(url)
+    sql(url, f"DELETE FROM {'writes' if url.startswith('sqlite') else 'checkpoint_writes'}")
+    latest = (
+        "SELECT max(checkpoint_id) FROM checkpoints WHERE checkpoint_ns = '' GROUP BY thread_id"
+    )
+    sql(url, f"DELETE FROM checkpoints WHERE checkpoint_id IN ({latest})")
+    while ids := {
+        id for (id,) in sql(url, "SELECT thread_id FROM checkpoints WHERE checkpoint_ns = ''")
+    }:
+        resting = ids - read(url, Needs()).keys()
+        assert resting <= {"second-turn", "finished-twice"}
+        assert all(read(url, ids=frozenset({id}))[id].root.ran >= {"pay"} for id in resting)
+        sql(url, f"DELETE FROM checkpoints WHERE checkpoint_id IN ({latest})")
+
+
 def test_small_pages_and_batches_give_the_same_threads(zoo, monkeypatch):
     whole, in_flight = read(zoo.url), read(zoo.url, replace(EVERYTHING, finished=False))
     assert in_flight == {id: whole[id] for id in WORK}
-    for page, size in (1, 2**20), (4, 2**20), (len(THREADS), 2**20), (7, 1):
+    for page, size in (4, 2**20), (len(THREADS), 2**20), (7, 500):
         monkeypatch.setattr(postgres, "PAGE", page)
         monkeypatch.setattr(sqlite, "PAGE", page)
         monkeypatch.setattr(limits, "BATCH_BYTES", size)

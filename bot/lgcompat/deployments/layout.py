@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 from xxhash import xxh3_128_hexdigest
@@ -51,6 +52,7 @@ Address = tuple[str | int, ...]
 _PATH = re.compile(rf"((?:~{PUSH}, )*)(?:~{PULL}, (.*?))?((?:(?:, )?\d{{10}})*)", re.DOTALL)
 
 
+@lru_cache(4096)
 def address(task_path: str) -> Address | None:
     match = _PATH.fullmatch(task_path) if 0 < len(task_path) < 2000 else None
     if not match:

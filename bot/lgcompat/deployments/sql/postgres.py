@@ -5,12 +5,14 @@ import socket
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, closing, contextmanager, suppress
+from dataclasses import asdict
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import psycopg
 
-from lgcompat.deployments import limits
+from lgcompat.deployments import layout, limits
 from lgcompat.deployments.sql import postgres_queries as queries
 from lgcompat.deployments.sql.checkpoint import Row, Write, mapping
 from lgcompat.deployments.sql.codec import Blob, Unreadable
@@ -22,6 +24,7 @@ from lgcompat.errors import Refusal
 from lgcompat_rules.thread import Needs, Thread
 
 PAGE = 5000
+_OF_THREAD = itemgetter(0, 1, 2, 3)  # the columns that its rows share
 _SAVER_TABLES = ("checkpoints", "checkpoint_blobs", "checkpoint_writes")
 
 
@@ -83,17 +86,15 @@ class _Postgres:
         chunk = 50 if psycopg.capabilities.has_stream_chunked() else 1
         rows: Any = cursor.stream(statement, arguments, size=chunk)
         with closing(rows):
-            for (position, id, labels), group in groupby(rows, key=lambda row: row[:3]):
-                columns = sorted((row[3:] for row in group), key=lambda row: row[0])
-                root, *subgraphs = [_row(*row) for row in columns]
-                threads.append(thread(id, root, subgraphs, query, _labels(labels)))
-                size += sum(map(_size, columns))
-                if position == PAGE:
-                    after = id
-                elif size > limits.BATCH_BYTES:
+            for (position, id, idle, labels), group in groupby(rows, key=_OF_THREAD):
+                latest = [_row(*row[4:]) for row in group]
+                if len(latest) > 1:
+                    latest.sort(key=lambda row: row.namespace)
+                threads.append(thread(id, latest[0], latest[1:], query, idle, _labels(labels)))
+                size += sum([row.size for row in latest])
+                if size > limits.BATCH_BYTES:
                     return threads, id
-                else:
-                    after = None
+                after = id if position == PAGE else None
         return threads, after if threads else None
 
     def count(self, up_to: int) -> int:
@@ -152,39 +153,44 @@ def _usable(tables: dict[str, _Table]) -> queries.Tables:
 
 def _wanted(needs: Needs) -> dict[str, object]:
     keys = [key for key in needs.keys if "\0" not in key]
-    return {"keys": keys, "every_key": needs.every_key, "exchanges": needs.exchanges}
+    return asdict(needs) | {"keys": keys}
 
 
 def _row(
     namespace: str,
     id: str,
-    body: str,
     metadata: str,
-    inline: str | None,
-    blobs: Sequence[Any],
+    body: str | None,
+    brief: Sequence[str] | None,
+    values: Sequence[Any],
     writes: Sequence[Any] | None,
     sends: Sequence[Any] | None,
 ) -> Row:
-    row = Row(namespace, id, Blob("json", body.encode()), Blob("json", metadata.encode()))
-    with suppress(Unreadable):  # met again, and reported, when the row is read
-        values = mapping(Blob("json", inline.encode())) if inline else {}
-        for channel, kind, data in blobs:
-            values[channel.decode()] = Blob(kind.decode(), data)
-        row.body = mapping(row.body) | {"channel_values": values}
-        if sends:
-            row.body["pending_sends"] = [Blob(kind.decode(), data) for kind, data in sends]
+    """A finished checkpoint comes as `brief`: its time, the version of its input, and its nodes."""
+    stored = {channel.decode(): Blob(kind.decode(), data) for channel, kind, data in values}
+    row = Row(namespace, id, Blob("json", (body or "").encode()), Blob("json", metadata.encode()))
+    if brief:
+        at, start, *nodes = brief
+        row.body = {
+            "v": layout.NEWEST_FORMAT,
+            "ts": at,
+            "channel_versions": dict.fromkeys([layout.START, *stored], start),
+            "versions_seen": dict.fromkeys(nodes),
+        }
+    try:
+        row.body = mapping(row.body)
+    except Unreadable:  # met again, and reported, when the row is read
+        return row
+    row.body["channel_values"] = {key: blob for key, blob in stored.items() if blob.type != "empty"}
+    if sends:
+        row.body["pending_sends"] = [Blob(kind.decode(), data) for kind, data in sends]
     if writes:
         row.writes = [
             Write(task.decode(), path.decode(), channel.decode(), Blob(kind.decode(), data))
             for task, path, channel, kind, data in writes
         ]
+    row.size = sum([len(parts[-1] or b"") for parts in (*values, *(writes or ()), *(sends or ()))])
     return row
-
-
-def _size(columns: Sequence[Any]) -> int:
-    *_, inline, blobs, writes, sends = columns
-    stored = (*blobs, *(writes or ()), *(sends or ()))
-    return len(inline or "") + sum([len(parts[-1] or b"") for parts in stored])
 
 
 def _labels(text: str | None) -> dict[str, Any] | None:

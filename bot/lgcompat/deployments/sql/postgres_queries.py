@@ -35,6 +35,14 @@ _IDLE = f"""
         @.v == {layout.NEWEST_FORMAT} && @.updated_channels.type() == "array"
         && !exists(@.updated_channels[*] ? ({_ROUTING}))
         && !exists(@.channel_values.keyvalue().key ? ({_ROUTING})))'"""
+# In formats 1 and 2 each node has a channel of its name, and signs its output there.
+_OLD = "c.checkpoint -> 'v' < '3'"
+_OWN = "thread_id = c.thread_id AND checkpoint_ns = c.checkpoint_ns"
+
+
+def _bytes(text: str) -> str:
+    """An array has one type, and these go beside a blob."""
+    return f"convert_to({text}, 'UTF8')"
 
 
 def _bounded(blob: str, wanted: str = "true") -> str:
@@ -82,11 +90,11 @@ class Tables:
         labels = "(SELECT metadata_json::text FROM thread t WHERE t.thread_id = r.thread_id)"
         return f"""
             WITH RECURSIVE roots AS ({roots})
-            SELECT r.n, r.thread_id, {labels if self.labelled else "NULL"}, {self._columns}
+            SELECT r.n, r.thread_id, r.idle, {labels if self.labelled else "NULL"}, {self._columns}
             FROM (
                 SELECT * FROM roots WHERE {finished} OR NOT idle OR n = %(page)s ORDER BY n OFFSET 0
             ) r, LATERAL (
-                SELECT * FROM checkpoints c
+                SELECT {self._whole} FROM checkpoints c
                 WHERE c.thread_id = r.thread_id AND c.checkpoint_ns = '' {self._at("r.id")}
                 UNION ALL
                 SELECT c.* FROM (
@@ -94,19 +102,21 @@ class Tables:
                     WHERE NOT r.idle AND c.thread_id = r.thread_id AND c.checkpoint_ns <> ''
                     GROUP BY checkpoint_ns
                 ) s, LATERAL (
-                    SELECT * FROM checkpoints c WHERE c.thread_id = r.thread_id
+                    SELECT {self._whole} FROM checkpoints c WHERE c.thread_id = r.thread_id
                         AND c.checkpoint_ns = s.checkpoint_ns {self._at("s.id")} LIMIT 1
                 ) c
                 WHERE coalesce(c.metadata #>> '{{parents,""}}', r.id) = r.id
                     OR strpos(split_part(c.checkpoint_ns, '|', 1), ':') = 0
+                OFFSET 0
             ) c
             ORDER BY r.n"""
 
     def history(self) -> str:
         return f"""
-            SELECT {self._columns} FROM (SELECT false AS idle) r, checkpoints c
-            WHERE c.thread_id = %(thread)s AND c.checkpoint_ns = ''
-            ORDER BY {self._newest} LIMIT {limits.HISTORY_STEPS}"""
+            SELECT {self._columns} FROM (SELECT false AS idle) r, (
+                SELECT {self._whole} FROM checkpoints c
+                WHERE c.thread_id = %(thread)s AND c.checkpoint_ns = ''
+                ORDER BY {self._newest} LIMIT {limits.HISTORY_STEPS}) c"""
 
     @property
     def _id(self) -> str:
@@ -120,44 +130,68 @@ class Tables:
         return "" if self.shallow else f"AND c.checkpoint_id = {id}"
 
     @property
+    def _whole(self) -> str:
+        """A large checkpoint is compressed, and would be unpacked again at each use."""
+        parent = "NULL" if self.shallow else "c.parent_checkpoint_id"
+        return f"""
+            c.thread_id, c.checkpoint_ns, {self._id} AS id, {parent} AS parent, c.metadata,
+            c.checkpoint #> '{{}}' AS checkpoint, c.checkpoint -> 'channel_values' AS inline,
+            c.checkpoint -> 'channel_versions' AS versions"""
+
+    @property
     def _columns(self) -> str:
         """Of the checkpoint `c`. Values that were not asked for stay in the database."""
-        own = "thread_id = c.thread_id AND checkpoint_ns = c.checkpoint_ns"
-        path = "task_path" if self.task_paths else "''::text"
-        # In formats 1 and 2 each node has a channel of its name, and signs its output there.
-        old = "c.checkpoint -> 'v' < '3'"
-        parent = f"<> {self._id}" if self.shallow else "= c.parent_checkpoint_id"
-        wanted_blob = f"key <> '{layout.START}' OR {_asked('key')}"
-        wanted_write = f"""
+        brief = "r.idle AND NOT %(versions)s"
+        return f"""
+            c.checkpoint_ns, c.id, (c.metadata - 'writes')::text,
+            CASE WHEN NOT ({brief}) THEN (c.checkpoint - 'channel_values')::text END,
+            CASE WHEN {brief} THEN
+                ARRAY[c.checkpoint ->> 'ts', coalesce(c.versions ->> '{layout.START}', '0')]
+                || ARRAY(SELECT jsonb_object_keys(c.checkpoint -> 'versions_seen')) END,
+            {self._values},
+            CASE WHEN NOT r.idle THEN {self._writes} END,
+            CASE WHEN NOT r.idle AND c.checkpoint -> 'v' < '4' THEN {self._old_sends} END"""
+
+    @property
+    def _values(self) -> str:
+        """Channel, type and bytes. A plain value is in the checkpoint, and any other beside it."""
+        wanted = f"key <> '{layout.START}' OR {_asked('key')}"
+        version = "" if self.shallow else "AND version = c.versions ->> key"
+        return f"""ARRAY(
+            SELECT CASE WHEN c.inline ? key
+                THEN ARRAY[{_bytes("key")}, 'json', {_bounded(_bytes("(c.inline -> key)::text"))}]
+                ELSE coalesce(
+                    (SELECT ARRAY[{_bytes("key")}, {_bytes("type")}, {_bounded("blob", wanted)}]
+                    FROM checkpoint_blobs WHERE {_OWN} AND channel = key {version} LIMIT 1),
+                    ARRAY[{_bytes("key")}, 'empty', NULL]) END
+            FROM (SELECT jsonb_object_keys(c.versions) AS key) channels
+            WHERE CASE
+                WHEN r.idle THEN starts_with(key, '{layout.JOIN}') OR {_asked("key")}
+                    AND key <> '{layout.START}' AND NOT starts_with(key, 'branch:')
+                ELSE {_asked("key")} OR key = '{layout.START}' OR {_routing("key")}
+                    OR ({_OLD} AND c.checkpoint -> 'versions_seen' ? key) END)"""
+
+    @property
+    def _writes(self) -> str:
+        wanted = f"""
             {_asked("channel")} OR channel IN ('{layout.INTERRUPT}', '{layout.RESUME}')
             OR channel = '{layout.SENDS}' OR (channel = '{layout.RETURN}' AND %(exchanges)s)
-            OR ({old} AND octet_length(blob) <= octet_length(channel) + 5)"""
-        return f"""
-            c.checkpoint_ns, {self._id}, (c.checkpoint - 'channel_values')::text,
-            (c.metadata - 'writes')::text,
-            (SELECT jsonb_object_agg(key, value) FROM jsonb_each(c.checkpoint -> 'channel_values')
-                WHERE {_asked("key")} OR key = '{layout.START}' OR {_routing("key")})::text,
-            ARRAY(
-                SELECT ARRAY[convert_to(key, 'UTF8'), convert_to(b.type, 'UTF8'), b.blob]
-                FROM jsonb_each_text(c.checkpoint -> 'channel_versions'), LATERAL (
-                    SELECT type, {_bounded("blob", wanted_blob)} AS blob
-                    FROM checkpoint_blobs WHERE {own} AND channel = key
-                        {"" if self.shallow else "AND version = value"} LIMIT 1) b
-                WHERE b.type <> 'empty' AND CASE
-                    WHEN key = '{layout.START}' THEN NOT r.idle
-                    WHEN r.idle THEN {_asked("key")} AND NOT starts_with(key, 'branch:')
-                        OR starts_with(key, '{layout.JOIN}')
-                    ELSE {_asked("key")} OR {_routing("key")}
-                        OR ({old} AND c.checkpoint -> 'versions_seen' ? key) END),
-            CASE WHEN NOT r.idle THEN ARRAY(
-                SELECT ARRAY[
-                    convert_to(task_id, 'UTF8'), convert_to({path}, 'UTF8'),
-                    convert_to(channel, 'UTF8'), convert_to(coalesce(type, ''), 'UTF8'),
-                    {_bounded("blob", wanted_write)}]
-                FROM checkpoint_writes WHERE {own} AND checkpoint_id = {self._id}
-                ORDER BY task_id, idx) END,
-            CASE WHEN c.checkpoint -> 'v' < '4' THEN ARRAY(
-                SELECT ARRAY[convert_to(coalesce(type, ''), 'UTF8'), {_bounded("blob")}]
-                FROM checkpoint_writes
-                WHERE {own} AND checkpoint_id {parent} AND channel = '{layout.SENDS}'
-                ORDER BY {path}, task_id, idx) END"""
+            OR ({_OLD} AND octet_length(blob) <= octet_length(channel) + 5)"""
+        return f"""ARRAY(
+            SELECT ARRAY[
+                {_bytes("task_id")}, {_bytes(self._path)}, {_bytes("channel")},
+                {_bytes("coalesce(type, '')")}, {_bounded("blob", wanted)}]
+            FROM checkpoint_writes WHERE {_OWN} AND checkpoint_id = c.id ORDER BY task_id, idx)"""
+
+    @property
+    def _old_sends(self) -> str:
+        """Formats 1 to 3 keep a checkpoint's Sends among its parent's writes."""
+        parent = "<> c.id" if self.shallow else "= c.parent"
+        return f"""ARRAY(
+            SELECT ARRAY[{_bytes("coalesce(type, '')")}, {_bounded("blob")}] FROM checkpoint_writes
+            WHERE {_OWN} AND checkpoint_id {parent} AND channel = '{layout.SENDS}'
+            ORDER BY {self._path}, task_id, idx)"""
+
+    @property
+    def _path(self) -> str:
+        return "task_path" if self.task_paths else "''::text"

@@ -134,7 +134,7 @@ class _Sqlite:
                 Write(task, path, channel, Blob(kind, data))
                 for task, path, channel, kind, data in writes
             ]
-        return thread(str(id), root, subgraphs, query)
+        return thread(str(id), root, subgraphs, query, idle)
 
     def count(self, up_to: int) -> int:
         return int(self._execute(_COUNT, (up_to,)).fetchone()[0])

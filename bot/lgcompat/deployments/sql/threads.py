@@ -1,8 +1,9 @@
 """Turns the latest rows of one thread into a `Thread`."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from lgcompat.deployments import layout, limits
@@ -17,21 +18,37 @@ from lgcompat.deployments.store import Query, Step
 from lgcompat_rules.thread import HIDDEN, Frame, Hidden, Task, Thread, ThreadState
 
 _UNDECODABLE = (Unreadable, *MALFORMED)
+_NONE = Schedule()
 
 
 def thread(
-    id: str, root: Row, subgraphs: Sequence[Row], query: Query, labels: dict[str, Any] | None = None
+    id: str,
+    root: Row,
+    subgraphs: Sequence[Row],
+    query: Query,
+    idle: bool,
+    labels: dict[str, Any] | None = None,
 ) -> Thread:
-    """`labels` is metadata kept beside the checkpoints, which wins over theirs."""
+    """`idle` says that it plainly has no work. `labels` win over the checkpoint's metadata."""
     evidence = Evidence(query.needs)
-    frames = _Frames(evidence)
     metadata = labels or {}
+    updated: datetime | None = None
+    several_turns: bool | Hidden = HIDDEN
     try:
         root.metadata = mapping(root.metadata)
         metadata = root.metadata | labels if labels else root.metadata
-        if subgraphs:
-            frames.nest(root, subgraphs)
-        frame = frames.read(root)
+        checkpoint = load(root)
+        updated = _time(checkpoint.at)
+        several_turns = layout.had_several_inputs(checkpoint.versions.get(layout.START, 0))
+        if idle:
+            joined = any(channel.startswith(layout.JOIN) for channel in checkpoint.values)
+            frame = _frame(
+                evidence, root, checkpoint, schedule(checkpoint, ()) if joined else _NONE
+            )
+        else:
+            frames = _Frames(evidence, root, subgraphs)
+            frame = frames.frame(root, checkpoint)
+            updated = max([updated, *frames.times])
     except _UNDECODABLE as error:
         evidence.note(error)
         frame = Frame(HIDDEN)
@@ -41,9 +58,9 @@ def thread(
         _state(frame, root),
         frame,
         graph if isinstance(graph, str) else None,
-        frames.updated or layout.written_at(root.id),
+        updated or layout.written_at(root.id),
         {key: metadata[key] for key in query.metadata if key in metadata},
-        frames.several_turns,
+        several_turns,
         opaque=evidence.opaque,
     )
 
@@ -58,14 +75,15 @@ def step(row: Row) -> Step:
 
 
 class _Frames:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, root: Row, subgraphs: Sequence[Row]) -> None:
         self._evidence = evidence
         self._children: defaultdict[str, list[Child]] = defaultdict(list)
         self._remembered: defaultdict[tuple[str, ...], list[Child]] = defaultdict(list)
-        self.updated: datetime | None = None
-        self.several_turns: bool | Hidden = HIDDEN
+        self.times: list[datetime] = []  # of the subgraphs' checkpoints that were read
+        if subgraphs:
+            self._nest(root, subgraphs)
 
-    def nest(self, root: Row, subgraphs: Sequence[Row]) -> None:
+    def _nest(self, root: Row, subgraphs: Sequence[Row]) -> None:
         """A run begun at an earlier checkpoint of its parent looks paused, but is abandoned.
 
         Only under `checkpointer=True` does its node take it up again.
@@ -86,39 +104,23 @@ class _Frames:
                 names = tuple(level.name for level in levels[:-1])
                 self._remembered[names].append((levels[-1:], row))
 
-    def read(self, row: Row) -> Frame:
+    def frame(self, row: Row, checkpoint: Checkpoint) -> Frame:
+        due = schedule(checkpoint, row.writes)
+        work: tuple[Task, ...] | Hidden = ()
+        if due.due or due.sends or due.unreadable or row.writes or checkpoint.after:
+            step = mapping(row.metadata)["step"]
+            found = attribute(row, checkpoint, step, due, self._beneath(row, due))
+            work = tasks(self._evidence, row.namespace, checkpoint, due, found, self._inner)
+        return _frame(self._evidence, row, checkpoint, due, work)
+
+    def _inner(self, row: Row) -> Frame:
         try:
-            return self._frame(row)
+            checkpoint = load(row)
+            self.times.append(_time(checkpoint.at))
+            return self.frame(row, checkpoint)
         except _UNDECODABLE as error:
             self._evidence.note(error)
             return Frame(HIDDEN)
-
-    def _frame(self, row: Row) -> Frame:
-        checkpoint, metadata = load(row), mapping(row.metadata)
-        at = _time(checkpoint.at)
-        self.updated = max(at, self.updated or at)
-        if not row.namespace:
-            self.several_turns = layout.had_several_inputs(checkpoint.versions.get(layout.START, 0))
-
-        due = schedule(checkpoint, row.writes)
-        for reason in due.unreadable.values():
-            self._evidence.note(reason)
-        work: tuple[Task, ...] | Hidden = ()
-        if due.due or due.sends or due.unreadable or row.writes or checkpoint.after:
-            found = attribute(row, checkpoint, metadata["step"], due, self._beneath(row, due))
-            work = tasks(self._evidence, row.namespace, checkpoint, due, found, self.read)
-        wanted = self._evidence.needs.versions
-        channels, unseen = _versions(checkpoint) if wanted else (HIDDEN, HIDDEN)
-        return Frame(
-            work,
-            self._values(row, checkpoint, metadata),
-            due.barriers,
-            HIDDEN if due.unreadable.keys() - {layout.SENDS} else frozenset(due.deferred),
-            channels,
-            unseen,
-            _names(checkpoint.seen) - layout.NOT_NODES,
-            after=checkpoint.after,
-        )
 
     def _beneath(self, row: Row, due: Schedule) -> list[Child]:
         children = self._children.get(row.namespace, [])
@@ -128,27 +130,49 @@ class _Frames:
         remembered = self._remembered[tuple(level.name for level in layout.segments(row.namespace))]
         return [child for child in remembered if child[0][0].name in nodes] + children
 
-    def _values(
-        self, row: Row, checkpoint: Checkpoint, metadata: Mapping[str, Any]
-    ) -> dict[str, object]:
-        evidence = self._evidence
-        values = {
-            key: evidence.value(stored)
-            for key, stored in checkpoint.values.items()
-            if evidence.asked(key) and layout.is_state(key)
-        }
-        # Between snapshots a DeltaChannel's value lives in earlier writes. Not every kind of
-        # `update_state` carries on the counters that say which keys those are.
-        edited = metadata.get("source") == "update"
-        for key in checkpoint.versions if edited else metadata.get(layout.DELTA_COUNTERS) or ():
-            written = key in checkpoint.versions and key != layout.START
-            if written and evidence.asked(key) and layout.is_state(key):
-                values.setdefault(key, HIDDEN)
-        # The update of a `Command` has yet to pass through the key's reducer.
-        for task, _, key, _ in row.writes:
-            if task == layout.COMMAND_TASK and evidence.asked(key) and layout.is_state(key):
-                values[key] = HIDDEN
-        return values
+
+def _frame(
+    evidence: Evidence,
+    row: Row,
+    checkpoint: Checkpoint,
+    due: Schedule,
+    work: tuple[Task, ...] | Hidden = (),
+) -> Frame:
+    deferred: frozenset[str] | Hidden = frozenset(due.deferred)
+    for channel, reason in due.unreadable.items():
+        evidence.note(reason)
+        deferred = deferred if channel == layout.SENDS else HIDDEN
+    channels, unseen = _versions(checkpoint) if evidence.needs.versions else (HIDDEN, HIDDEN)
+    return Frame(
+        work,
+        _values(evidence, row, checkpoint),
+        due.barriers,
+        deferred,
+        channels,
+        unseen,
+        _nodes(tuple(checkpoint.seen)),
+        after=checkpoint.after,
+    )
+
+
+def _values(evidence: Evidence, row: Row, checkpoint: Checkpoint) -> dict[str, object]:
+    needs, stored, metadata = evidence.needs, checkpoint.values, mapping(row.metadata)
+    if not needs.every_key and not needs.keys:
+        return {}
+    asked = filter(layout.is_state, stored) if needs.every_key else needs.keys & stored.keys()
+    values = {key: evidence.value(stored[key]) for key in asked}
+    # Between snapshots a DeltaChannel's value lives in earlier writes. Not every kind of
+    # `update_state` carries on the counters that say which keys those are.
+    edited = metadata.get("source") == "update"
+    for key in checkpoint.versions if edited else metadata.get(layout.DELTA_COUNTERS) or ():
+        written = key in checkpoint.versions and key != layout.START
+        if written and evidence.asked(key) and layout.is_state(key):
+            values.setdefault(key, HIDDEN)
+    # The update of a `Command` has yet to pass through the key's reducer.
+    for task, _, key, _ in row.writes:
+        if task == layout.COMMAND_TASK and evidence.asked(key) and layout.is_state(key):
+            values[key] = HIDDEN
+    return values
 
 
 def _state(frame: Frame, root: Row) -> ThreadState:
@@ -170,8 +194,14 @@ def _time(text: str) -> datetime:
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
-def _names(keyed: Mapping[Any, object]) -> frozenset[str]:
-    return frozenset([key if type(key) is str else codec.name(key) for key in keyed])
+def _names(keys: Iterable[object]) -> frozenset[str]:
+    return frozenset([key if type(key) is str else codec.name(key) for key in keys])
+
+
+@lru_cache(4096)
+def _nodes(seen: tuple[object, ...]) -> frozenset[str]:
+    """Threads that ran alike share one set, whose hash is then worked out once."""
+    return _names(seen) - layout.NOT_NODES
 
 
 def _versions(checkpoint: Checkpoint) -> tuple[frozenset[str], frozenset[str]]:
