@@ -69,7 +69,8 @@ def fill(py: Interpreter, registry: Seq | Table) -> None:
     words = _handles(scope, name)
     loaded = [module for module in py.finder.modules.values() if module.scope]
     plugins = bool(py.exhausted()) or run_mentions(py, words, loaded)
-    if plugins or (_is_empty(registry) and (len(words) > 1 or _is_filled(scope, name))):
+    changers = words - {name, scope.cls.name if scope.cls else ""}
+    if plugins or (_is_empty(registry) and (changers or _is_filled(scope, name))):
         site = _definition(scope, name)
         rest = Unknown((name, Lazy(lambda: _everywhere(py, words), ALWAYS, site)), site)
         if isinstance(registry, Seq):
