@@ -101,6 +101,27 @@ def test_a_wrapper_that_cannot_pause_changes_nothing():
     assert wrapped.shape == read("graph = create_agent('m', [delete])").shape
 
 
+def test_middleware_that_declares_no_tools_leaves_no_doubt():
+    shape = read("""
+        from langchain.agents.middleware import AgentMiddleware
+        class Quiet(AgentMiddleware):
+            tools: list = []
+        graph = create_agent("m", middleware=[Quiet()])
+    """).shape
+    assert (list(shape.nodes), shape.doubts) == (["model"], ())
+
+
+def test_tuning_a_librarys_tool_is_no_change():
+    code = """
+        from langchain_tavily import TavilyCrawl, TavilySearch
+        graph = create_agent("m", [TavilySearch(max_results=3), TavilyCrawl(name="crawl")])
+    """
+    shape = read(code).shape
+    assert list(shape.nodes["tools"].tools) == ["crawl"]
+    assert shape == read(code.replace("=3", "=5")).shape
+    assert shape != read(code.replace("TavilySearch", "TavilyMap")).shape
+
+
 def test_middleware_under_a_flag_is_possible():
     shape = read("""
         stack = []

@@ -207,6 +207,17 @@ def test_recursion_ends_unfollowed(work, may_pause):
     assert [step.may_pause for step in steps_of(body, ir.Unfollowed)] == [may_pause]
 
 
+def test_looking_at_a_function_does_not_run_it():
+    body = node_body("""
+        import inspect
+        def ask(state):
+            interrupt("q")
+        def node(state):
+            return inspect.signature(ask), callable(ask), inspect.iscoroutinefunction(ask)
+    """)
+    assert not steps_of(body, ir.Unfollowed | ir.Ask)
+
+
 def test_a_question_is_found_after_the_budget_for_other_code_is_spent():
     levels = "".join(f"def f{n}(x):\n" + f"    f{n - 1}(x)\n" * 6 for n in range(1, 9))
     ask = "def ask(): interrupt('q')\ndef node(state):\n    f8(state)\n    ask()\n"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, tool_node_tools
@@ -76,8 +76,15 @@ class Toolbox:
         else:
             # Tools that are loaded at run time, as from an MCP server, are taken to be there.
             self.filled |= when
-            site = value.site if isinstance(value, v.Unknown) and value.site else self.site
-            self.doubts.append(self.reader.doubt("tools", value, site, "a tool", _REMEDY))
+            self.doubts.append(self._doubt(value))
+
+    def _doubt(self, tool: Value) -> Doubt:
+        site = tool.site if isinstance(tool, v.Unknown) and tool.site else self.site
+        doubt = self.reader.doubt("tools", tool, site, "a tool", _REMEDY)
+        # A library's class fixes its tool's name, so `TavilySearch(max_results=3)` can be tuned.
+        if isinstance(tool, v.Made) and tool.maker.name.rpartition(".")[2][:1].isupper():
+            return replace(doubt, digest=tool.maker.key)
+        return doubt
 
 
 def pausing(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> list[v.Item]:

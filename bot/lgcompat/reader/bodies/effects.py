@@ -48,6 +48,11 @@ _PURE_LIBRARIES = _words("""
     langgraph.config.get_stream_writer langgraph.graph langgraph.prebuilt.tools_condition
     langgraph.writer langgraph.runtime.stream_writer
 """)
+_INSPECTING = _words("""
+    inspect typing asyncio.iscoroutinefunction functools.wraps functools.update_wrapper
+    builtins.callable builtins.hasattr builtins.setattr builtins.type builtins.id builtins.repr
+    builtins.print
+""")
 _LOGGERS = _words("logging loguru structlog traceback warnings")
 _ACTING = _words("builtins.print builtins.open builtins.input json.dump yaml.dump yaml.safe_dump")
 _ACCESSORS = _words("get_runtime get_store get_config init_chat_model init_embeddings")
@@ -79,6 +84,11 @@ def kind_of(origin: str, method: str = "") -> Kind | None:
     if _within(name.replace("()", ""), _ACTING) or method in RUNS:
         return "effect"
     return None if is_log(name) or _within(name, _PURE_LIBRARIES) else "effect"
+
+
+def only_looks(name: str) -> bool:
+    """Whether it leaves a function that it is given uncalled."""
+    return _within(name, _INSPECTING)
 
 
 def is_log(name: str) -> bool:

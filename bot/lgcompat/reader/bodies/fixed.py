@@ -5,8 +5,10 @@ A loop over the result has known turns, so each of its questions has a known pos
 
 from __future__ import annotations
 
+from lgcompat.reader.bodies import effects
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, listed, mapping
+from lgcompat.reader.bodies.wrapped import is_code
 from lgcompat.reader.python import classes, containers, instances
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.values import Value
@@ -16,6 +18,7 @@ FUNCTIONS = frozenset(
     {f"builtins.{name}" for name in ("zip", "reversed", "sorted", "enumerate", "filter", "type")}
     | {f"itertools.{name}" for name in ("chain", "from_iterable", "pairwise", "product")}
     | {"builtins.fromkeys", "typing.get_args"}
+    | {"inspect.iscoroutinefunction", "asyncio.iscoroutinefunction"}
 )
 
 
@@ -24,6 +27,10 @@ def call(cx: Lowering, callee: Value, args: Args) -> Ref | None:
     positional = [_value(cx, ref) for ref in args.positional]
     named = {name: _value(cx, ref) for name, ref in args.named.items()}
     if args.star or args.double or v.MISSING in (*positional, *named.values()):
+        return None
+    calls_back = not (isinstance(callee, v.External) and effects.only_looks(callee.name))
+    functions = (value for value in (*positional, *named.values()) if is_code(value))
+    if calls_back and any(map(cx.reach.may_pause, functions)):
         return None
     return _exact(cx, cx.py.call(callee, v.Call(positional, named, cx.site)))
 
@@ -66,14 +73,12 @@ def field_list(cx: Lowering, cls: v.ClassValue) -> Ref:
 
 
 def _value(cx: Lowering, ref: Ref) -> Value:
-    """MISSING if a run could change it, or if using it could pause."""
+    """MISSING if a run could change it."""
     if ref.value is None:
         return v.MISSING if ref.objects or ref.inner or ref.hint else _literal(ref.term)
     value = cx.py.force(ref.value)
     if isinstance(value, v.Seq | v.Table):
         return v.MISSING if cx.reach.changes_later(value) else value
-    if isinstance(value, v.Function | v.Bound | v.Partial) and cx.reach.may_pause(value):
-        return v.MISSING
     return v.MISSING if isinstance(value, v.Unknown | v.Either) else value
 
 

@@ -22,6 +22,7 @@ from lgcompat.reader.bodies.refs import (
     mapping,
     one_of,
 )
+from lgcompat.reader.bodies.wrapped import is_code
 from lgcompat.reader.python import values as v
 from lgcompat_rules.body import Ask, Const, Loop, Method, Op, Opaque, OpName, Outside, Term
 
@@ -51,9 +52,9 @@ def call_object(cx: Lowering, origin: str, method: str, args: Args) -> Ref:
     kind = effects.kind_of(origin, method)
     if effects.is_log(full):
         return Ref(Opaque("log", cx.terms(args)), origin=origin)
-    callbacks = [value for ref in passed for value in ref.objects if _is_code(value)]
+    callbacks = [value for ref in passed for value in ref.objects if is_code(value)]
     is_maker = not method and name.rpartition(".")[2][:1].isupper()
-    if callbacks and not is_maker and method not in DESCRIBING:
+    if callbacks and not (is_maker or method in DESCRIBING or effects.only_looks(full)):
         cx.unfollowed(callbacks, args)
     if kind:
         into = cx.fresh()
@@ -67,10 +68,6 @@ def call_object(cx: Lowering, origin: str, method: str, args: Args) -> Ref:
         result = replace(result, inner=())
     is_plain = origin.startswith(("builtins.", "json.", "itertools.", "collections."))
     return result if is_plain else replace(result, origin=origin)
-
-
-def _is_code(value: v.Value) -> bool:
-    return isinstance(value, v.Function | v.Bound | v.Partial)
 
 
 def _runs_elsewhere(cx: Lowering, method: str, args: Args) -> bool:

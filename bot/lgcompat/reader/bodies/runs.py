@@ -15,6 +15,7 @@ from lgcompat.reader.bodies.wrapped import (
     Tool,
     as_tool,
     configured,
+    is_code,
     is_tool_node,
     signature,
     stages,
@@ -88,7 +89,7 @@ def invoke(cx: Lowering, action: Value, argument: Ref) -> Ref:
 
 
 def _run_stage(cx: Lowering, stage: Value, argument: Ref) -> Ref:
-    if isinstance(stage, v.Function | v.Bound | v.Partial):
+    if is_code(stage):
         return invoke(cx, stage, argument)
     return methods.call(cx, Ref(value=stage), "invoke", Args([argument]))
 

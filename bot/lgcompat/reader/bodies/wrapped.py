@@ -46,10 +46,16 @@ class Tool(Wrapped):
     handoff: Value = MISSING  # the agent that a library's handoff tool passes control to
 
 
+def is_code(value: Value) -> bool:
+    return isinstance(value, v.Function | v.Bound | v.Partial)
+
+
 def as_tool(py: Interpreter, value: Value, site: Site) -> Tool:
     """Libraries take a plain function for a tool too."""
     if isinstance(value, v.Instance) and (method := tool_method(py, value)):
         return Tool(py.attribute(value, method, site), py.attribute(value, "name", site))
+    if isinstance(value, v.Made) and "name" in value.call.kwargs:  # one of a library's own
+        return Tool(MISSING, value.call.kwargs["name"])
     return value if isinstance(value, Tool) else Tool(value)
 
 
@@ -63,7 +69,7 @@ def decorated(py: Interpreter, value: Value) -> Value | None:
     match value:
         case v.Unknown(parts=(v.External() | v.Made(), v.Call(args=[argument]))):
             function = py.force(argument)
-            return function if isinstance(function, v.Function | v.Bound | v.Partial) else None
+            return function if is_code(function) else None
     return None
 
 
