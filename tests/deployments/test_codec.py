@@ -83,8 +83,7 @@ def test_a_module_that_a_value_names_is_not_imported():
     assert "this" not in sys.modules
 
 
-def nested_extensions(depth):
-    value = 1
+def nested_extensions(depth, value=1):
     for _ in range(depth):
         value = extension("shop", "Box", value)
     return value
@@ -105,6 +104,18 @@ HOSTILE = {
     "a class with no name": (packed(extension(1, 2, 3)), "corrupt"),
     "another serializer's": (Blob("protobuf", b"\x08\x01"), "custom serializer"),
 }
+
+
+def test_a_few_megabytes_cannot_unpack_to_gigabytes():
+    hundred_maps = b"\x81\x00" * 100 + b"\x00"
+    bombs = {
+        "2,000,000 items": b"\xdd" + (150_000).to_bytes(4) + hundred_maps * 150_000,
+        "32 MiB": ormsgpack.packb(nested_extensions(20, b"x" * 2**24)),
+    }
+    for reason, data in bombs.items():
+        with pytest.raises(Unreadable, match=reason):
+            decode(Blob("msgpack", data))
+    assert decode(packed([b"\x90" * 2**24])) == [b"\x90" * 2**24]
 
 
 @pytest.mark.parametrize(("blob", "reason"), HOSTILE.values(), ids=HOSTILE)

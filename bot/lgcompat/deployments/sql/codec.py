@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import msgpack  # type: ignore[import-untyped]
 import ormsgpack
 from pydantic_core import from_json
 
@@ -59,7 +60,7 @@ def unpack(blob: Blob) -> Any:
     if kind == "pickle":
         raise Unreadable("pickled")
     if data is None or len(data) > limits.VALUE_BYTES:
-        raise Unreadable(f"larger than {limits.VALUE_BYTES // 2**20} MiB")
+        raise _too_large()
     try:
         if kind == "msgpack":
             return _unpack(data)
@@ -113,12 +114,36 @@ def name(stored: object) -> str:
 
 
 def _unpack(data: bytes) -> Any:
+    if len(data) > limits.VALUE_ITEMS:
+        _count_items(data)
     return ormsgpack.unpackb(data, ext_hook=_Extension, option=ormsgpack.OPT_NON_STR_KEYS)
+
+
+def _count_items(data: bytes) -> None:
+    """One byte can unpack to a hundred, and ormsgpack cannot be stopped on the way."""
+    counted = 0
+
+    def drop(container: list[object]) -> None:
+        nonlocal counted
+        counted += len(container)
+        if counted > limits.VALUE_ITEMS:
+            raise _too_many_items()
+
+    hooks = {"list_hook": drop, "object_pairs_hook": drop, "ext_hook": lambda *_: None}
+    msgpack.unpackb(data, raw=True, strict_map_key=False, **hooks)
+
+
+def _too_many_items() -> Unreadable:
+    return Unreadable(f"made of more than {limits.VALUE_ITEMS:,} items")
+
+
+def _too_large() -> Unreadable:
+    return Unreadable(f"larger than {limits.VALUE_BYTES // 2**20} MiB")
 
 
 class _Walk:
     def __init__(self) -> None:
-        self._items = 0
+        self._items = self._copied = 0
 
     def value(self, stored: Any, depth: int) -> Any:
         kind = type(stored)
@@ -131,8 +156,12 @@ class _Walk:
         if depth > limits.VALUE_DEPTH:
             raise Unreadable(f"nested more than {limits.VALUE_DEPTH} deep")
         if self._items > limits.VALUE_ITEMS:
-            raise Unreadable(f"made of more than {limits.VALUE_ITEMS:,} items")
+            raise _too_many_items()
         if kind is _Extension:
+            # Each object holds a copy of the bytes of those within it.
+            self._copied += len(stored.data)
+            if self._copied > 8 * limits.VALUE_BYTES:
+                raise _too_large()
             return self._extension(stored, depth)
         if kind is not dict:
             return [self.value(item, depth) for item in stored]
