@@ -20,6 +20,7 @@ from lgcompat_rules.rules import (
     join_changed,
     key_missing,
     key_removed,
+    node_doubled,
     node_removed,
     question_changed,
     replay_unstable,
@@ -35,6 +36,7 @@ RULES: Mapping[str, Rule] = {
     for rule in (
         graph_removed.RULE,
         node_removed.RULE,
+        node_doubled.RULE,
         defer_changed.RULE,
         join_changed.RULE,
         breakpoint_loop.RULE,

@@ -22,14 +22,22 @@ class Futures:
     """`fresh` is a new thread like this one, under head. Differences go by base's names."""
 
     def __init__(
-        self, transition: Transition, position: Position, lens: Lens, evidence: Evidence
+        self,
+        transition: Transition,
+        position: Position,
+        budget: int,
+        lens: Lens,
+        evidence: Evidence,
     ) -> None:
         self._transition, self._position = transition, position
         ran, origins = position.ran or frozenset(), transition.origins
         alike = [(node, key) for node, key in transition.same_writes if origins[node] in ran]
-        self.base = Outlook(lens, evidence).resumed(position, transition.base)
-        self.head = Outlook(lens, evidence).resumed(position, transition.head)
-        self.fresh = Outlook(lens, evidence).fresh(position, transition.head, alike)
+        outlooks = [Outlook(lens, evidence, budget) for _ in range(3)]
+        self.base = outlooks[0].resumed(position, transition.base)
+        self.head = outlooks[1].resumed(position, transition.head)
+        self.fresh = outlooks[2].fresh(position, transition.head, alike)
+        self.whole = self.base.whole and self.head.whole and self.fresh.whole
+        self.cost = max(budget - outlook.left for outlook in outlooks)
         self.hidden = lens.saw_hidden()  # a value that mattered is not shown
         self._judged: dict[object, list[Harm]] = {}
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
+from lgcompat_rules.foresight.forecast import MAX_TASKS
 from lgcompat_rules.foresight.given import Evidence
 from lgcompat_rules.foresight.lens import Lens, Memo
 from lgcompat_rules.foresight.plan import Plan
@@ -15,6 +17,8 @@ from lgcompat_rules.tool_calls import open_calls
 from lgcompat_rules.transition import Transition
 
 MAX_POSITIONS = 10_000
+# A forecast of this many tasks is always made. Larger ones share an allowance for the whole scan.
+SMALL_FORECAST, ALLOWANCE = 1_000, 10 * MAX_TASKS
 
 T = TypeVar("T")
 
@@ -27,6 +31,15 @@ class Recollection:
         self.keys = None if needs.every_key else needs.keys
         self.memo: Memo[Any] = Memo()
         self._positions: dict[Hashable, Position] = {}
+        self._allowance = ALLOWANCE
+
+    def foresee(
+        self, transition: Transition, position: Position, lens: Lens, evidence: Evidence
+    ) -> Futures:
+        budget = MAX_TASKS if self._allowance > 0 else SMALL_FORECAST
+        futures = Futures(transition, position, budget, lens, evidence)
+        self._allowance -= max(0, futures.cost - SMALL_FORECAST)
+        return futures
 
     def position(self, frame: Frame) -> Position:
         key = signature(frame)
@@ -49,6 +62,11 @@ class Situation:
     @property
     def root(self) -> Transition:
         return self._known.root
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether some rule has relied on a forecast that ran out of budget."""
+        return not all(futures.whole for futures in self._futures.values())
 
     def at(self, transition: Transition) -> Iterator[tuple[Position, Frame]]:
         """The thread's saved runs of this graph or subgraph."""
@@ -91,7 +109,7 @@ class Situation:
         """Of the whole thread, or of one of its runs of a subgraph."""
         key = transition or self.root, position or self.position
         if key not in self._futures:
-            self._futures[key] = self.recall(key, lambda *view: Futures(*key, *view))
+            self._futures[key] = self.recall(key, partial(self._known.foresee, *key))
         return self._futures[key]
 
 

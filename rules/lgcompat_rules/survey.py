@@ -139,6 +139,9 @@ def _concerns(root: Transition) -> list[Concern]:
         for rule in RULES.values()
         for change in (rule.changes(transition) if rule.changes else ())
     ]
-    if all(concern.change.incidental for concern in found):
+    causes = [concern.change for concern in found if not concern.change.incidental]
+    if not causes:
         return []
+    if not any(change.may_block for change in causes):
+        found = [concern for concern in found if not concern.change.may_block]
     return sorted(found, key=lambda concern: concern.change.fallback)

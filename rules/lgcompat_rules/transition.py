@@ -40,7 +40,9 @@ class Transition:
         for name, node in head.items():
             if name not in origins and node.body:
                 twins = (old for old in (*retired, *base) if base[old].body == node.body)
-                if twin := next(twins, None):
+                # An alias shares the code of its new name, even if that code has been edited.
+                aliases = (old for old in retired if head[old].body == node.body)
+                if twin := next(twins, None) or next(aliases, None):
                     origins[name] = twin
         return origins
 
@@ -129,7 +131,8 @@ class Transition:
     @cached_property
     def moved_deeds(self) -> Mapping[Deed, Deed]:
         """Head's questions and effects that base had in another node."""
-        ours = {(self.base_nodes(nodes), label) for nodes, label in self.head.deeds}
+        live = (deed for deed in self.head.deeds if deed[0][0] in self.head.reachable)
+        ours = {(self.base_nodes(nodes), label) for nodes, label in live}
         uses = Counter(label for _, label in self.base.deeds)
         # Only its own words show that an effect is the same one somewhere else.
         left = {

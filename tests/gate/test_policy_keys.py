@@ -123,3 +123,9 @@ def test_an_accepted_finding_holds_until_its_date(waiting, days, verdict):
 def test_ids_can_be_hidden(waiting):
     result = waiting.run(RENAMED, "--format", "json", policy="threads: {show_ids: never}")
     assert listed(result.json) == {None: True}
+
+
+def test_a_slip_in_an_entry_does_not_pass_a_change(waiting):
+    policy = "graphs: {refunds: {entry: 'grpah.py:graph'}}"
+    report = waiting.check(RENAMED, policy=policy, base={"langgraph.json": manifest()})
+    assert report["verdict"] != "clear"

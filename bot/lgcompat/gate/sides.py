@@ -1,7 +1,7 @@
 """Reads the graphs of two revisions, and says what could not be analysed."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from lgcompat.gate.options import Options, Read
@@ -53,8 +53,9 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     if not changed and before == after:
         return Sides()
     old = await reader(options)(base, before)
-    if options.graphs:
-        old = replace(old, graphs={id: _if_misnamed(g, changed) for id, g in old.graphs.items()})
+    old = replace(
+        old, graphs={id: _if_misnamed(g, before, changed) for id, g in old.graphs.items()}
+    )
     if before == after and _is_out_of_reach(changed, old):
         return Sides(old, old, notes=tuple(_notes(old, old)))
     unlisted = tuple((id, graph.entry) for id, graph in old.graphs.items() if not graph.served)
@@ -63,7 +64,8 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     )
     stops = {id: frozenset(graph.interrupt_before) for id, graph in policy.graphs.items()}
     found = await asyncio.to_thread(lambda: tuple(surveys(old, new, stops)))
-    return Sides(old, new, found, tuple(_unanalysed(old, new, changed)), tuple(_notes(old, new)))
+    unanalysed = tuple(_unanalysed(old, new, changed))
+    return Sides(old, new, found, unanalysed, tuple(_notes(old, new, unanalysed)))
 
 
 def reader(options: Options) -> Read:
@@ -72,9 +74,12 @@ def reader(options: Options) -> Read:
     return options.read or read
 
 
-def _if_misnamed(graph: Graph, changed: frozenset[str]) -> Graph:
-    """After a slip in `--graph`, the graph that was meant could be in any file."""
-    return replace(graph, files=graph.files | changed) if isinstance(graph.shape, Unread) else graph
+def _if_misnamed(graph: Graph, request: Request, changed: frozenset[str]) -> Graph:
+    """After a slip in `--graph` or in the policy, the graph that was meant could be in any file."""
+    in_policy = not graph.served and any(entry.id == graph.id for entry in request.also)
+    if isinstance(graph.shape, Unread) and (request.only or in_policy):
+        return replace(graph, files=graph.files | {p for p in changed if p.endswith(".py")})
+    return graph
 
 
 def _is_out_of_reach(changed: frozenset[str], reading: Reading) -> bool:
@@ -114,10 +119,10 @@ def _sentence(text: str) -> str:
     return text[:1].upper() + text[1:].rstrip(".") + "."
 
 
-def _notes(base: Reading, head: Reading) -> Iterator[str]:
-    if not base.graphs and not head.graphs:
+def _notes(base: Reading, head: Reading, said: Sequence[Finding] = ()) -> Iterator[str]:
+    if not (base.graphs or head.graphs or said):
         yield f"No graph was found. {NO_GRAPH}"
     for graph in head.graphs.values():
-        if isinstance(graph.shape, Unread):
+        if isinstance(graph.shape, Unread) and all(f.graph != graph.id for f in said):
             yield f"{quoted(graph.id)} is not analysed: {graph.shape.reason.rstrip('.')}."
     yield from dict.fromkeys(note for graph in head.graphs.values() for note in graph.notes)

@@ -49,7 +49,7 @@ from lgcompat_rules.foresight.values import (
 from lgcompat_rules.shape import START
 from lgcompat_rules.thread import Frame
 
-MAX_SUPERSTEPS = 3_000
+MAX_TASKS = 20_000  # that one forecast performs
 RAISES = ("raise",)  # the path of a failure that the code itself raises
 
 
@@ -59,7 +59,7 @@ class Outlook:
 
     lens: Lens
     evidence: Evidence
-    left: int = MAX_SUPERSTEPS
+    left: int
     started: dict[tuple[int, int], Forecast] = field(default_factory=dict)
 
     def resumed(self, position: Position, plan: Plan) -> Forecast:
@@ -108,8 +108,8 @@ class _Graph(Supersteps):
         self.echoes = echoes or {}  # what a node is known to write to a key
         self.previous: Value = None
 
-    def spend(self) -> bool:
-        self.outlook.left -= 1
+    def spend(self, tasks: int) -> bool:
+        self.outlook.left -= tasks
         return self.outlook.left > 0
 
     def start(self, state: State, position: Position | None = None) -> Forecast:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
+from math import prod
 
 from lgcompat_rules.foresight.access import Failure
 from lgcompat_rules.foresight.outcome import Target
@@ -115,8 +116,8 @@ class Supersteps:
     def perform(self, target: Target, state: State, doings: Doings) -> list[Ending]:
         raise NotImplementedError
 
-    def spend(self) -> bool:
-        """Takes one superstep from the budget, if any is left."""
+    def spend(self, tasks: int) -> bool:
+        """Takes them from the budget, if enough is left."""
         raise NotImplementedError
 
     def go_on(
@@ -140,7 +141,7 @@ class Supersteps:
                 visits[later] += 1
                 if not later.due:
                     continue
-                if not self.spend():
+                if not (forecast.whole and self.spend(len(later.due))):
                     forecast.whole = False
                     continue
                 more, now = Doings(), states[later]
@@ -156,10 +157,11 @@ class Supersteps:
     def _after(
         self, stage: Stage, state: State, tasks: Sequence[list[Ending]]
     ) -> Iterator[tuple[Stage, State]]:
-        mixtures = list(islice(product(*tasks), MAX_MIXTURES * max(1, len(tasks)) + 1))
-        if len(mixtures) > MAX_MIXTURES * max(1, len(tasks)) and len(tasks) > 1:
-            self.forecast.whole = False
-        for endings in mixtures:
+        limit = MAX_MIXTURES * max(1, len(tasks))
+        if prod(map(len, tasks)) > limit:
+            tasks = [_by_route(endings, state) for endings in tasks]
+            self.forecast.whole &= prod(map(len, tasks)) <= limit
+        for endings in islice(product(*tasks), limit if self.forecast.whole else 1):
             changed = dict(state)
             for ending in endings:
                 changed.update(ending.writes)
@@ -210,6 +212,20 @@ class Supersteps:
                 if least.get(stage) != total:
                     least[stage], changed = total, True
         return least.get(first, Counter())
+
+
+def _by_route(endings: list[Ending], state: State) -> list[Ending]:
+    """Merges the endings that lead to the same nodes."""
+    groups: dict[frozenset[Target], list[Ending]] = {}
+    for ending in endings:
+        groups.setdefault(frozenset(ending.targets), []).append(ending)
+
+    def merged(group: list[Ending]) -> Ending:
+        keys = dict.fromkeys(key for ending in group for key in ending.writes)
+        writes = {k: either(e.writes.get(k, state.get(k, ABSENT)) for e in group) for k in keys}
+        return replace(group[0], writes=writes)
+
+    return list(map(merged, groups.values()))
 
 
 def payload_key(node: str) -> str:

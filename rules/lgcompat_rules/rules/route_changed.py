@@ -111,11 +111,12 @@ def _is_rewired(transition: Transition, old: str, new: str) -> bool:
 
 
 def _reorders(transition: Transition, old: str, new: str) -> bool:
-    """Whether the nodes that both sides have no longer follow one another as they did."""
+    """Whether the nodes that both sides use no longer follow one another as they did."""
     base, head, origins = transition.base, transition.head, transition.origins
-    after = {origins[node] for node in head.ahead([new]) if node in origins}
+    live = {origins[node] for node in head.reachable if node in origins}
+    after = {origins.get(node) for node in head.ahead([new])}
     joined = bool(base.joins_from.get(old)) != bool(head.joins_from.get(new))
-    return joined or after != base.ahead([old]) & set(origins.values())
+    return joined or after & live != base.ahead([old]) & live
 
 
 def _tests(script: Script) -> set[int]:
@@ -224,7 +225,7 @@ def _judge(transition: Transition, retested: list[str], situation: Situation) ->
 
 def _out_of_step(futures: Futures, position: Position) -> Iterator[Harm]:
     """Work that the thread misses though a new one would do it, or does for the second time."""
-    base, certain = futures.base, not futures.hidden and position.waits_known
+    base, certain = futures.base, futures.whole and position.waits_known and not futures.hidden
     waiting = {work.node for work in position.works if work.open}
     done = {work.node for work in position.works if not work.open}
     ran = None if position.ran is None else position.ran | done
@@ -244,8 +245,6 @@ def _out_of_step(futures: Futures, position: Position) -> Iterator[Harm]:
         looped_back = deed in earlier and deed not in futures.head_must
         if passed and node not in waiting and not looped_back:
             yield Harm("repeated", certain and ran is not None)
-    if not (base.whole and futures.head.whole) and (futures.missing or futures.extra):
-        yield Harm("skipped", certain=False)
 
 
 RULE = Rule(

@@ -7,8 +7,10 @@ from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight.data import is_empty
+from lgcompat_rules.foresight.forecast import MAX_TASKS
 from lgcompat_rules.foresight.position import task_at
 from lgcompat_rules.foresight.run import Run
+from lgcompat_rules.foresight.supersteps import MAX_MIXTURES
 from lgcompat_rules.resuming import edited_routines
 from lgcompat_rules.shape import START, Doubt
 from lgcompat_rules.situation import Situation
@@ -17,6 +19,18 @@ from lgcompat_rules.tool_calls import needs_for_calls, open_calls
 from lgcompat_rules.transition import Transition
 
 _CONSEQUENCE = "Harm to a thread that depends on that part can be neither shown nor ruled out."
+_TOO_MANY_ROUTES = Change(
+    subject="routes",
+    message=f"The routes ahead of some threads pass the limit of {MAX_TASKS:,} tasks, "
+    f"or of {MAX_MIXTURES} outcomes for each parallel task.",
+    consequence="Harm beyond the routes that were followed cannot be ruled out.",
+    fix="Make the edits that the other findings show, or check those threads and accept this one.",
+    judge=lambda situation: [Harm("skipped", certain=False)] if situation.exhausted else [],
+    speculative=True,
+    fallback=True,
+    doubt=True,
+    incidental=True,
+)
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -36,9 +50,11 @@ def changes(transition: Transition) -> Iterator[Change]:
     libraries = (*transition.doubts("library"), *transition.new_doubts("library"))
     if doubt := next((d for d in libraries if d.digest.split()[0] in upgraded), None):
         yield _doubted(transition, "library", doubt, Needs())
+    if not transition.path:
+        yield _TOO_MANY_ROUTES
     for routine in edited_routines(transition):
         before, after = map(_unfollowed, routine.runs)
-        if before != after:
+        if before != after or not all(run.whole for run in routine.runs):
             yield Change(
                 subject=routine.subject,
                 message=f"Code that {routine.title} calls has changed, and lgcompat cannot follow "

@@ -5,9 +5,9 @@ from functools import partial
 
 from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
-from lgcompat.fixes.remedies.parallel import merges_triggers
 from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
 from lgcompat_rules.finding import quoted
+from lgcompat_rules.foresight.parallel import merges_triggers
 from lgcompat_rules.foresight.plan import Plan
 from lgcompat_rules.shape import END, EVERY_NODE, Node
 from lgcompat_rules.transition import Transition
@@ -25,6 +25,8 @@ def for_removed(problem: Problem) -> Iterator[Remedy]:
         raise Refusal("no new thread reaches it, so it only has to drain")
     if base.joins_into[name] or base.joins_from[name]:
         raise Refusal("it is part of a join, whose stored name an alias cannot keep")
+    if successor and any(inner.shape.checkpointer for inner in base.subplans(name)):
+        raise Refusal("its subgraph keeps a memory under that name, which would not follow it")
     if successor and merges_triggers(base, name):
         raise Refusal("parallel branches meet there, so a thread could run it under both names")
     for ((there, *_), _), ((was, *_), _) in transition.moved_deeds.items():
