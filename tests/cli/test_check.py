@@ -41,6 +41,7 @@ def test_a_spot_check_judges_only_its_threads(renamed, store):
     environ = {"LGCOMPAT_DEPLOYMENT_STAGING_URL": store}
     result = lgcompat("check", renamed.path, "--thread=at-confirm", "--format=JSON", env=environ)
     assert (result.code, result.json["deployments"][0]["threads"]) == (0, 1)
+    assert "spot check" in result.json["notes"][-1]
 
 
 def test_a_slip_in_a_graphs_name_does_not_pass_the_change(renamed):
@@ -90,6 +91,7 @@ def test_an_invalid_policy_exits_with_2_and_shows_its_line(unchanged):
     [
         (["check", "missing"], "`missing` is not a directory"),
         (["check", "--base", "nowhere"], "has no revision `nowhere`"),
+        (["check", "--base", ""], "is empty"),
         (["check", "--graph", "graph.py"], "give a file and a name"),
         (["check", "--deployment", "mysql://user:hunter2@db.invalid/x"], "postgresql://"),
         (["graph", "graph.py"], "`graph.py` is not a directory"),

@@ -8,15 +8,15 @@ from itertools import chain
 
 from lgcompat.app import judging, runs
 from lgcompat.app.jobs import CheckGroup, CheckPull, RerunCommit
-from lgcompat.app.ledger import Slot
+from lgcompat.app.ledger import Record, Slot
 from lgcompat.app.logs import log
 from lgcompat.app.repository import Facts, Pull, QueueEntry, Repository, at_least
 from lgcompat.app.services import Services
 from lgcompat.gate.check import check
 from lgcompat.policy.governing import governing
 from lgcompat.policy.model import Policy
+from lgcompat.report.annotations import on_author_lines
 from lgcompat.report.model import Report
-from lgcompat.report.wording import on_author_lines
 from lgcompat_rules.finding import Acceptance
 
 CHASES = 2  # times that a pass is worked out again because the branch moved meanwhile
@@ -98,16 +98,8 @@ class Check:
 
         self.shared = bool(record and set(record.pulls) - set(self.numbers))
         turn = await ledger.begin(slot, job.installation, self.facts.name, self.numbers)
-        # A result that nothing has kept fresh, or that another earned, must not stand meanwhile.
-        its_own = record and record.live and set(self.numbers) <= set(record.pulls)
-        announce = job.announce or not its_own
-        if record and record.conclusion:
-            if announce:
-                await runs.start(self.repository, slot)
-        else:
-            latest = await self.repository.latest_run(slot.sha, slot.name)
-            if not latest or (latest.conclusion and announce):
-                await runs.start(self.repository, slot)
+        if await self._needs_new_run(record):
+            await runs.start(self.repository, slot)
 
         report = await judging.verdict_or_unknown(
             self.services, job, self.repository, (slot.target, self.label), lambda: self._judge(tip)
@@ -116,6 +108,15 @@ class Check:
             log.info("a later job overtook this one")
             again = job.model_copy(update={"announce": False, "attempt": 0})
             await self.services.queue.add(again, delay=1)
+
+    async def _needs_new_run(self, record: Record | None) -> bool:
+        # A result that nothing has kept fresh, or that another earned, must not stand meanwhile.
+        its_own = record and record.live and set(self.numbers) <= set(record.pulls)
+        announce = self.job.announce or not its_own
+        if record and record.conclusion:
+            return announce
+        latest = await self.repository.latest_run(self.slot.sha, self.slot.name)
+        return latest is None or (announce and bool(latest.conclusion))
 
     async def _judge(self, tip: str) -> Report:
         source = self.repository.source

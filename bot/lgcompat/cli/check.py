@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -94,28 +95,30 @@ def check(
             )
             policy = await governing(change.comparison, change.project)
             report = await gate(change.comparison, deployments, policy, settings)
-        await _print(_with_hint(report, change), change, format)
+        notes = (*report.notes, *_caveats(report, change, thread))
+        await _print(replace(report, notes=notes), change, format)
         invalid = any(finding.rule == "policy-invalid" for finding in report.findings)
         return WRONG_CALL if invalid else EXIT_CODES[report.verdict]
 
     raise typer.Exit(asyncio.run(run()))
 
 
-def _with_hint(report: "Report", change: "Change") -> "Report":
-    """On the default branch itself, a bare "clear" would look like a check of the live code."""
-    if report.graphs or changed_paths(change.comparison.base, change.comparison.head):
-        return report
-    hint = (
-        f"Nothing differs from {quoted(report.base)}. Change a graph and check again, "
-        "or name the revision that is live with `--base REV`."
-    )
-    return replace(report, notes=(*report.notes, hint))
+def _caveats(report: "Report", change: "Change", threads: list[str] | None) -> Iterator[str]:
+    """Where a "clear" would say more than it means."""
+    if not report.graphs and not changed_paths(change.comparison.base, change.comparison.head):
+        yield (
+            f"Nothing differs from {quoted(report.base)}. Change a graph and check again, "
+            "or name the revision that is live with `--base REV`."
+        )
+    if threads and report.scans:
+        yield "This is a spot check: it says nothing about other threads."
 
 
 async def _print(report: "Report", change: "Change", format: Format) -> None:
-    from lgcompat.report import actions, data, escape, markdown, sarif, terminal, text, wording
+    from lgcompat.report import actions, data, escape, markdown, sarif, terminal, text
+    from lgcompat.report.annotations import on_author_lines
 
-    shown = wording.on_author_lines(report, change.comparison.author_lines)
+    shown = on_author_lines(report, change.comparison.author_lines)
     if format is Format.JSON:
         sys.stdout.write(data.as_json(shown))
     elif format is Format.SARIF:

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from lgcompat.report import wording
-from lgcompat.report.check_run import annotation_text, shown_level
+from lgcompat.report.annotations import MAX_ANNOTATIONS, annotation_text, shown_level
 from lgcompat.report.escape import printable
 from lgcompat.report.markdown import as_markdown
 from lgcompat.report.model import Report
-
-MAX_ANNOTATIONS = 50  # of a job; a step shows ten of each level
 
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})

@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
-from lgcompat.report import hits, wording
+from lgcompat.report import wording
+from lgcompat.report.annotations import (
+    MAX_ANNOTATIONS,
+    annotation_text,
+    on_author_lines,
+    shown_level,
+)
 from lgcompat.report.escape import clipped, printable
 from lgcompat.report.markdown import Trend, details, summary
 from lgcompat.report.model import Report, Verdict
-from lgcompat_rules.finding import Finding, Level
-
-MAX_ANNOTATIONS = 50  # in one request; a second request would append, and twice if retried
 
 Conclusion = Literal["success", "failure", "action_required"]
 CONCLUSIONS: Mapping[Verdict, Conclusion] = {
@@ -53,7 +56,7 @@ def check_run(
     footer: str = "",
 ) -> CheckRun:
     """`footer` is Markdown of the caller's own, to end the summary."""
-    report = wording.on_author_lines(report, author_lines or {})
+    report = on_author_lines(report, author_lines or {})
     placed = [(finding, finding.place) for finding in report.findings if finding.place]
     annotations = tuple(
         Annotation(
@@ -73,20 +76,3 @@ def check_run(
         details(report),
         annotations,
     )
-
-
-def shown_level(report: Report, finding: Finding) -> Level:
-    """In warn mode, nothing may look as if it blocked."""
-    return "warning" if report.verdict == "clear" and finding.level == "error" else finding.level
-
-
-def annotation_text(report: Report, finding: Finding) -> str:
-    """Plain text that names no thread."""
-    lines = (
-        finding.message,
-        wording.acceptance(finding.accepted) if finding.accepted else "",
-        f"Threads: {hits.who(report, finding)}" if finding.threads else "",
-        hits.effect(finding),
-        f"Fix: {finding.fix}" if finding.fix else "",
-    )
-    return clipped("\n".join(printable(line) for line in lines if line), 4000)

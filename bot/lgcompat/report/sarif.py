@@ -4,7 +4,7 @@ import re
 from importlib.metadata import version
 from urllib.parse import quote
 
-from lgcompat.report.check_run import annotation_text, shown_level
+from lgcompat.report.annotations import annotation_text, shown_level
 from lgcompat.report.data import dumped
 from lgcompat.report.model import Report
 from lgcompat_rules.catalog import RULES

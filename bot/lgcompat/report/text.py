@@ -8,7 +8,7 @@ from rich.text import Text
 
 from lgcompat.errors import Refusal
 from lgcompat.report import hits, wording
-from lgcompat.report.check_run import shown_level
+from lgcompat.report.annotations import shown_level
 from lgcompat.report.escape import clipped, printable
 from lgcompat.report.model import Report
 from lgcompat.report.terminal import BLANK, Line, diff_line, styled

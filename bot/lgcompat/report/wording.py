@@ -1,12 +1,10 @@
 """The sentences that every rendering shares. Names stand in backticks, as in a finding."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 from lgcompat.report.model import Report, Scan
 from lgcompat_rules.finding import Acceptance, Hit, quoted
-from lgcompat_rules.place import Place
 
 
 def counted(number: int, noun: str) -> str:
@@ -88,7 +86,7 @@ def remedy(report: Report) -> str:
     if not (mended := sum(bool(finding.patch) for finding in errors)):
         return ""
     if mended < len(errors):
-        return f"Run `lgcompat fix` to mend {mended:,} of these {len(errors):,} errors."
+        return f"`lgcompat fix --only FINDING` can mend {mended:,} of these {len(errors):,} errors."
     return "Run `lgcompat fix` to make this change safe."
 
 
@@ -128,16 +126,3 @@ def looked(scan: Scan, show_address: bool) -> str:
         else "Found no thread in flight"
     )
     return f"{seen} on {where} at {moment(scan.at)}{old}."
-
-
-def on_author_lines(report: Report, author_lines: Mapping[str, Sequence[int]]) -> Report:
-    """Findings have the merged file's lines, but people look at the file that the author wrote."""
-
-    def moved(place: Place | None) -> Place | None:
-        if place is None or not (lines := author_lines.get(place.path)):
-            return place
-        return Place(place.path, lines[min(place.line, len(lines)) - 1])
-
-    return replace(
-        report, findings=tuple(replace(f, place=moved(f.place)) for f in report.findings)
-    )

@@ -36,6 +36,8 @@ def checkout(path: Path) -> Checkout:
 
 
 async def change(path: Path, base: str | None, head: str | None, merge: bool = True) -> Change:
+    if "" in (base, head):  # a script's unset variable, which the default would turn into a pass
+        raise Refusal("`--base` or `--head` is empty: give a revision or a directory.")
     if base and head and _spelt_as_directory(base) and _spelt_as_directory(head):
         return _between_directories(path, Path(base), Path(head))
     repository = repository_of(path if path.is_dir() else Path())
