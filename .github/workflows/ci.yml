@@ -15,7 +15,7 @@ concurrency:
 
 jobs:
   test:
-    runs-on: ubuntu-24.04 # comes with PostgreSQL and Chromium
+    runs-on: ubuntu-24.04 # comes with PostgreSQL, Chromium, ShellCheck and Go
     timeout-minutes: 30
     strategy:
       fail-fast: false
@@ -28,4 +28,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - name: Install actionlint
+        run: |
+          go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+          echo "$(go env GOPATH)/bin" >> "$GITHUB_PATH"
       - run: .ci/run
