@@ -21,6 +21,7 @@ bench: $(READY) postgres
 
 docs: $(READY)
 	$(BIN)/python -m tests.support.rules_page
+	$(BIN)/python -m lgcompat.policy.schema > docs/policy.schema.json
 
 postgres:
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || { \

@@ -9,7 +9,6 @@ from lgcompat.errors import Refusal
 from tests.lifecycle.project import ALIASED, FIRST, SECRET, adding, ago
 from tests.support.traces import KEY, LangSmith
 
-POLICY = "deployments: {prod: {traces: refunds}}"
 # The source cannot rule out that this goes to the deprecated node.
 OPEN = adding(ALIASED, 'builder.add_conditional_edges("pay", lambda s: s.get("coupon", END))')
 
@@ -21,13 +20,15 @@ def service():
 
 
 async def visits(service, node="review", key=KEY, project="refunds"):
-    deployment = Deployment("prod", "", traces_key=key, traces_endpoint=service.url)
-    return (await traces.visits(deployment, project, [node], ago(14)))[node]
+    deployment = Deployment(
+        "prod", "", traces_project=project, traces_key=key, traces_endpoint=service.url
+    )
+    return (await traces.visits(deployment, [node], ago(14)))[node]
 
 
 def status(project, service, key=KEY):
     prefix = "LGCOMPAT_DEPLOYMENT_PROD_TRACES"
-    env = {f"{prefix}_KEY": key, f"{prefix}_ENDPOINT": service.url}
+    env = {f"{prefix}_PROJECT": "refunds", f"{prefix}_KEY": key, f"{prefix}_ENDPOINT": service.url}
     result = project.run("threads", "--format", "json", env=env)
     assert (result.code, result.err) == (0, "")
     return result.json["deprecations"][0] | {"notes": result.json["notes"]}
@@ -66,7 +67,7 @@ async def test_any_name_is_counted_over_pages_up_to_a_limit(service, monkeypatch
     [
         ({"key": ""}, None, "Set LGCOMPAT_DEPLOYMENT_PROD_TRACES_KEY"),
         ({"key": "wrong"}, None, "refused the key"),
-        ({"project": "refund"}, None, "no project `refund`"),
+        ({"project": "refund"}, None, "no such project"),
         ({}, 429, "`RateLimitError`"),
         ({}, 503, "`InternalServerError`"),
     ],
@@ -81,7 +82,7 @@ async def test_a_failure_names_its_cause_and_no_more(service, monkeypatch, given
 
 
 def test_silence_closes_a_route_that_the_source_leaves_open(project, service):
-    project.merge(OPEN, 30, POLICY).start(OPEN, "new")
+    project.merge(OPEN, 30).start(OPEN, "new")
     assert not status(project, service)["can_go"]  # nothing is traced at all
     service.record("approve", ago(1))
     assert status(project, service)["can_go"]
@@ -92,7 +93,7 @@ def test_silence_closes_a_route_that_the_source_leaves_open(project, service):
 
 def test_silence_overrules_neither_a_thread_nor_an_edge(project, service):
     service.record("approve", ago(1))
-    project.merge(ALIASED, 30, POLICY).start(FIRST, "old")
+    project.merge(ALIASED, 30).start(FIRST, "old")
     assert status(project, service)["obstacles"] == ["1 thread depends on it."]
     project.answer(ALIASED, "old")
     project.merge(adding(ALIASED, 'builder.add_edge("pay", "review")'))
@@ -100,7 +101,7 @@ def test_silence_overrules_neither_a_thread_nor_an_edge(project, service):
 
 
 def test_an_answer_needs_no_traces(project, service):
-    project.merge(ALIASED, 30, POLICY).start(ALIASED, "new")
+    project.merge(ALIASED, 30).start(ALIASED, "new")
     found = status(project, service, key="wrong")
     assert (found["can_go"], found["traces"]) == (True, None)
     assert "were not read" in found["notes"][0]

@@ -16,7 +16,7 @@ version: 1
 mode: warn
 branches: [main, release]
 deployments:
-  prod: {deployed: production, min_threads: 5, canary: c-1, traces: refunds-prod}
+  prod: {deployed: production, min_threads: 5, canary: c-1}
 graphs:
   refunds:
     entry: agent/graph.py:graph
@@ -38,7 +38,7 @@ trusted_authors: []
 def test_every_key_is_read():
     policy = parse(FULL.encode())
     assert policy.model_fields_set == set(Policy.model_fields)
-    assert policy.deployments["prod"].traces == "refunds-prod"
+    assert policy.deployments["prod"].canary == "c-1"
     metadata = {"tenant": 42, "tier": "42", "live": True, "region": "eu"}
     assert policy.graphs["refunds"].threads.metadata == metadata
     assert policy.threads.finished_within == timedelta(hours=12)

@@ -13,7 +13,7 @@ PREFIX = "LGCOMPAT_DEPLOYMENT_"
 UNNAMED = "default"
 
 _VARIABLE = re.compile(
-    rf"{PREFIX}(?:(\w+?)_)??(URL|API_KEY|HEADERS|REPOS|TRACES_KEY|TRACES_ENDPOINT)"
+    rf"{PREFIX}(?:(\w+?)_)??(URL|API_KEY|HEADERS|REPOS|TRACES_(?:PROJECT|KEY|ENDPOINT))"
 )
 _NAMED_URL = re.compile(r"([\w-]+)=(.*)", re.DOTALL)
 # SQLAlchemy adds the driver to the scheme, as in postgresql+psycopg://.
@@ -43,8 +43,8 @@ def configured(environ: Mapping[str, str], urls: Sequence[str] = ()) -> list[Dep
             settings[(match[1] or UNNAMED).lower()][match[2]] = _unquoted(value)
         elif variable.startswith(PREFIX):
             problems.append(
-                f"{variable} must end in _URL, _API_KEY, _HEADERS, _REPOS, _TRACES_KEY or"
-                " _TRACES_ENDPOINT."
+                f"{variable} must end in _URL, _API_KEY, _HEADERS, _REPOS, _TRACES_PROJECT,"
+                " _TRACES_KEY or _TRACES_ENDPOINT."
             )
 
     given: set[str] = set()
@@ -95,6 +95,7 @@ def _deployment(name: str, values: Mapping[str, str]) -> Deployment:
         api_key,
         _headers(name, values.get("HEADERS", "")),
         _repos(name, values.get("REPOS", "")),
+        values.get("TRACES_PROJECT", ""),
         values.get("TRACES_KEY", ""),
         values.get("TRACES_ENDPOINT", ""),
     )

@@ -18,7 +18,8 @@ class Deployment:
     api_key: str | None = field(default=None, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     repos: frozenset[str] = frozenset()  # "owner/name" or "owner/*", in lower case
-    traces_key: str = field(default="", repr=False)  # for LangSmith
+    traces_project: str = ""  # in LangSmith; "" for no traces
+    traces_key: str = field(default="", repr=False)
     traces_endpoint: str = field(default="", repr=False)  # "" for LangSmith's own
 
 

@@ -22,10 +22,11 @@ _PAGE = 1_000
 
 
 async def visits(
-    deployment: Deployment, project: str, nodes: Collection[str], since: datetime
+    deployment: Deployment, nodes: Collection[str], since: datetime
 ) -> dict[str, Visits]:
     """Raises `Refusal`, whose words quote no address and nothing that the service said."""
-    key, endpoint = (variable(deployment.name, f"TRACES_{part}") for part in ("KEY", "ENDPOINT"))
+    parts = "PROJECT", "KEY", "ENDPOINT"
+    project, key, endpoint = (variable(deployment.name, f"TRACES_{part}") for part in parts)
     if not deployment.traces_key:
         raise Refusal(f"Set {key} to a LangSmith API key.")
     try:
@@ -34,7 +35,7 @@ async def visits(
             deployment.traces_endpoint or ENDPOINT, deployment.traces_key, disable_prompt_cache=True
         )
         async with client, asyncio.timeout(MAX_SECONDS):
-            id = str((await client.read_project(project_name=project)).id)
+            id = str((await client.read_project(project_name=deployment.traces_project)).id)
             await client.info()  # or the client would ask in the background, after it has closed
             probe = await client.runs.query(project_ids=[id], min_start_time=since, page_size=1)
             return {
@@ -43,7 +44,7 @@ async def visits(
     except LangSmithAuthError:
         raise Refusal(f"LangSmith refused the key: check {key}.") from None
     except LangSmithNotFoundError:
-        raise Refusal(f"LangSmith has no project {quoted(project)}: check `traces`.") from None
+        raise Refusal(f"LangSmith has no such project: check {project}.") from None
     except TimeoutError:
         raise Refusal(f"LangSmith took more than {MAX_SECONDS} seconds.") from None
     except Exception as error:  # traces are optional, so no failure of theirs may end a check

@@ -72,8 +72,6 @@ class DeploymentPolicy(_Section):
     """With fewer threads in sight, the verdict is unknown."""
     canary: Text | None = None
     """The id of a thread that must be in sight."""
-    traces: Text | None = None
-    """The LangSmith project that holds this deployment's traces."""
 
 
 class OwnThreads(_Section):

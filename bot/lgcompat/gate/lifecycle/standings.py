@@ -63,16 +63,16 @@ async def standings(
 async def _visits(
     nodes: set[str], lives: Sequence[Live], policy: Policy
 ) -> tuple[Mapping[str, Visits], list[str]]:
-    projects = [(live.deployment, live.wanted.traces) for live in lives if live.wanted.traces]
-    if not nodes or not projects:
+    traced = [live.deployment for live in lives if live.deployment.traces_project]
+    if not nodes or not traced:
         return {}, []
     from lgcompat.deployments import traces
 
     back = min(max(policy.deprecation.min_age, SHORTEST_LOOK_BACK), LONGEST_LOOK_BACK)
     since, answers, failures = datetime.now(UTC) - back, [], []
-    for deployment, project in projects:
+    for deployment in traced:
         try:
-            answers.append(await traces.visits(deployment, project, nodes, since))
+            answers.append(await traces.visits(deployment, nodes, since))
         except Refusal as refusal:
             failures.append(f"The traces of {quoted(deployment.name)} were not read. {refusal}")
     nothing = Visits(since, 0, False, None, traced=len(answers) == len(lives))
