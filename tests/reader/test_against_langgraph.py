@@ -4,21 +4,39 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
-from tests.reader.support import files_of, read
+from tests.reader.idioms import IDIOMS
+from tests.reader.support import PRELUDE, files_of, read
 
 HERE = Path(__file__).parent
 SIDES = sorted(path.parent for path in HERE.parent.glob("cases/*/*/langgraph.json"))
 
 
-@pytest.fixture(scope="module")
-def compiled():
-    command = [sys.executable, "-B", HERE / "compile_projects.py", *SIDES]
+def really_compiled(directories):
+    command = [sys.executable, "-B", HERE / "compile_projects.py", *directories]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+@pytest.fixture(scope="module")
+def compiled():
+    return really_compiled(SIDES)
+
+
+@pytest.fixture(scope="module")
+def idioms(tmp_path_factory):
+    root = tmp_path_factory.mktemp("idioms")
+    for name, idiom in IDIOMS.items():
+        files = {"graph.py": PRELUDE + dedent(idiom)} if isinstance(idiom, str) else idiom
+        files = files | {"langgraph.json": '{"graphs": {"g": "./graph.py:graph"}}'}
+        for path, text in files.items():
+            (root / name / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / name / path).write_text(dedent(text))
+    return root, really_compiled(root / name for name in IDIOMS)
 
 
 def described(shape):
@@ -53,3 +71,9 @@ def assert_same(directory, real):
 @pytest.mark.parametrize("side", SIDES, ids=lambda side: f"{side.parent.name}/{side.name}")
 def test_each_side_of_each_case(side, compiled):
     assert_same(side, compiled[str(side)])
+
+
+@pytest.mark.parametrize("name", IDIOMS)
+def test_each_idiom(name, idioms):
+    root, real = idioms
+    assert_same(root / name, real[str(root / name)])

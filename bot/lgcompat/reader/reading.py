@@ -5,14 +5,14 @@ from __future__ import annotations
 import dataclasses
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import libraries
 from lgcompat.reader.files import Unreadable, ancestors, is_under
-from lgcompat.reader.finding import discovery, manifests
+from lgcompat.reader.finding import choice, discovery, manifests
+from lgcompat.reader.finding.choice import Candidate
 from lgcompat.reader.finding.entries import open_entry
 from lgcompat.reader.finding.location import Location, home_of, locate, made_up_id, roots
 from lgcompat.reader.graphs.compiled import Compiled, as_graph, is_graph
@@ -35,22 +35,10 @@ from lgcompat.reader.request import Entry, Request
 from lgcompat.sources.relevance import JAVASCRIPT
 from lgcompat_rules.place import Place
 from lgcompat_rules.schema import Class
-from lgcompat_rules.shape import Graph, Reading, Shape, Unread
+from lgcompat_rules.shape import Graph, Reading, Unread
 
 _VERSIONS = re.compile(r"pyproject\.toml|(uv|poetry|pdm|Pipfile)\.lock|requirements.*\.txt")
 _SIMPLIFY = "Simplify the code that builds the graph."
-
-
-@dataclass
-class _Result:
-    """A graph, and what discovery needs in order to tell it from the others."""
-
-    graph: Graph
-    found: bool = False  # the entry gives a graph, even if it could not be read to the end
-    compiled: bool = False
-    variable: bool = False
-    saves: bool = False  # has a checkpointer of its own, so it is more than a subgraph
-    nested: frozenset[Place | None] = frozenset()  # where its subgraphs' builders are made
 
 
 class Session:
@@ -73,7 +61,8 @@ class Session:
             added = [self._named(entry, listed) for entry in request.also]
             ids = {location.id for location in listed}
             locations = [*listed, *(location for location in added if location.id not in ids)]
-        graphs = {at.id: self._read(at).graph for at in locations if at.id not in request.ignore}
+        wanted = [at for at in locations if at.id not in request.ignore]
+        graphs = {at.id: self._read(at, request.bodies).graph for at in wanted}
         missing = {id: entry for id, entry in request.counterparts if id not in graphs}
         unexplained: list[str] = []
         if not request.only and (not listed or missing):
@@ -123,23 +112,17 @@ class Session:
         counterparts: dict[str, str],
         everything: bool,
     ) -> dict[str, Graph]:
-        results = [result for path in paths for result in self._in_file(path) if result.found]
-        inner = {place for result in results for place in result.nested}
-        known = {_origin(graph) for graph in named.values()} if everything else set()
-        best: dict[object, _Result] = {}
-        wanted = set(counterparts.values())
-        for result in sorted(
-            results, key=lambda r: (r.graph.entry not in wanted, not r.compiled, not r.variable)
-        ):
-            origin = _origin(result.graph)
-            alone = result.saves or origin not in inner or result.graph.entry in wanted
-            if not alone or origin in known:
-                continue
-            first = best.setdefault(origin, result)
-            # One factory can fill several variables with different graphs.
-            if result.variable and result.compiled and first.variable and _differ(first, result):
-                best[result.graph.entry] = result
-        found = sorted((result.graph for result in best.values()), key=lambda graph: graph.entry)
+        results = self._in_files(paths, frozenset())
+        # A factory that is handed its nodes is not a graph. What its callers make of it is.
+        if templates := frozenset(r.at.name for r in results.values() if r.is_template):
+            callers = discovery.callers(self.files, self.request.project, templates)
+            results |= self._in_files(callers, templates, skip=results)
+        known, wanted = list(named.values()) if everything else [], set(counterparts.values())
+        chosen = choice.distinct([r for r in results.values() if r.found], known, wanted)
+        # Only its nodes' bodies show that a graph runs another as a subgraph.
+        if self.request.bodies or len(chosen) > 1:
+            chosen = choice.outermost([self._read(c.at, bodies=True) for c in chosen], wanted)
+        found = [candidate.graph for candidate in chosen]
         ids = discovery.matched([graph.entry for graph in found], counterparts)
         return {
             (id := ids.get(graph.entry, graph.id)): dataclasses.replace(graph, id=id)
@@ -147,22 +130,29 @@ class Session:
             if everything or graph.entry in ids
         }
 
-    def _in_file(self, path: str) -> list[_Result]:
-        project = self.request.project
-        home = home_of(self.files, path, project)
-        try:
-            names = list(dict.fromkeys(discovery.candidates(self.sources.get(path))))
-        except Unreadable:
-            names = ["graph"]  # reading it says what is wrong with the file
-        return [self._read(Location(made_up_id(path, n, project), path, n, home)) for n in names]
+    def _in_files(
+        self, paths: list[str], factories: frozenset[str], skip: Container[str] = ()
+    ) -> dict[str, Candidate]:
+        project, results = self.request.project, {}
+        for path in paths:
+            home = home_of(self.files, path, project)
+            try:
+                names = list(discovery.candidates(self.sources.get(path), factories))
+            except Unreadable:
+                names = ["graph"]  # reading it says what is wrong with the file
+            for name in dict.fromkeys(names):
+                at = Location(made_up_id(path, name, project), path, name, home, guessed=True)
+                if at.entry not in skip:
+                    results[at.entry] = self._read(at, bodies=False)
+        return results
 
-    def _read(self, at: Location) -> _Result:
+    def _read(self, at: Location, bodies: bool) -> Candidate:
         self.files.touched = {at.path, *([at.place.path] if at.place else [])}
         unread = Graph(at.id, at.problem or Unread("", ""), at.entry, at.served, place=at.place)
-        result = _Result(unread, found=True)
+        result = Candidate(at, unread, found=True)
         try:
             if not at.problem:
-                result = self._interpret(at)
+                result = self._interpret(at, Effort(comparable=bodies))
         except Refusal:
             raise
         except Exception as error:
@@ -200,14 +190,13 @@ class Session:
         self.files.touched |= self._versions[home][1]
         return self._versions[home][0]
 
-    def _interpret(self, at: Location, patient: bool = False) -> _Result:
+    def _interpret(self, at: Location, effort: Effort) -> Candidate:
         where = [*roots(self.files, at.home, at.dependencies)]
-        effort = Effort(patient, comparable=self.request.bodies)
         reader = GraphReader(self.sources, self.layout, where, self._locked(at.home), effort)
         py = reader.py
         opened = open_entry(py, at)
-        if not is_graph(py, opened.graph) and py.gave_up:
-            return self._interpret(at, patient=True)
+        if py.gave_up and not at.guessed and not is_graph(py, opened.graph):
+            return self._interpret(at, dataclasses.replace(effort, patient=True))
         shape = reader.shape(opened.graph) or _no_graph(reader, at, opened.graph, opened.site.place)
         aliases = dict(_looked_up(reader, at, self.request.lookups))
         classes = reader.types.classes()
@@ -224,22 +213,16 @@ class Session:
         )
         graphs = list(filter(None, (as_graph(option) for _, option in py.options(opened.graph))))
         compiled = [one for one in graphs if isinstance(one, Compiled)]
-        return _Result(
+        return Candidate(
+            at,
             graph,
             found=bool(graphs),
             compiled=bool(compiled),
             variable=not opened.called,
+            handed_out=opened.handed_out,
             saves=any(_saves(reader, one) for one in compiled),
             nested=frozenset(reader.nested),
         )
-
-
-def _origin(graph: Graph) -> object:
-    return graph.shape.place if isinstance(graph.shape, Shape) else graph.entry
-
-
-def _differ(a: _Result, b: _Result) -> bool:
-    return a.graph.shape != b.graph.shape
 
 
 def _saves(reader: GraphReader, graph: Compiled) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import libcst as cst
 
@@ -25,6 +26,23 @@ _COMPILES = re.compile(rb"\.compile\(\s*(\)|checkpointer|interrupt_|store|name)"
 
 def search(files: Files, project: str) -> tuple[list[str], list[str]]:
     """The files that may build a graph, and those that use LangGraph at all."""
+    building, using = [], []
+    for path, content in _contents(files, project):
+        imported = (b"lang" in content or b"deepagents" in content) and _LIBRARY.search(content)
+        if imported:
+            using.append(path)
+        makes = (imported or b"StateGraph(" in content) and _MAKER.search(content)
+        if makes or _COMPILES.search(content):
+            building.append(path)
+    return building, using
+
+
+def callers(files: Files, project: str, functions: frozenset[str]) -> list[str]:
+    call = re.compile(rf"\b(?:{'|'.join(map(re.escape, functions))})\(".encode())
+    return [path for path, content in _contents(files, project) if call.search(content)]
+
+
+def _contents(files: Files, project: str) -> Iterator[tuple[str, bytes]]:
     paths = [p for p in files.python if is_under(p, project) and not is_aside(p[len(project) :])]
     if len(paths) > MAX_SEARCHED:
         raise Refusal(
@@ -32,20 +50,9 @@ def search(files: Files, project: str) -> tuple[list[str], list[str]]:
             "graphs. List them in `langgraph.json`."
         )
     files.prefetch(paths)
-    building, using = [], []
     for path in paths:
-        try:
-            content = files.read(path, MAX_SOURCE_BYTES)
-        except Unreadable:
-            continue
-        imported = (b"lang" in content or b"deepagents" in content) and _LIBRARY.search(content)
-        if imported:
-            using.append(path)
-        if ((imported or b"StateGraph(" in content) and _MAKER.search(content)) or _COMPILES.search(
-            content
-        ):
-            building.append(path)
-    return building, using
+        with suppress(Unreadable):
+            yield path, files.read(path, MAX_SOURCE_BYTES)
 
 
 def javascript(files: Files, project: str) -> list[str]:
@@ -61,9 +68,9 @@ def javascript(files: Files, project: str) -> list[str]:
     return [path for path in code if any(is_under(path, home) for home in homes)]
 
 
-def candidates(source: Source) -> Iterator[str]:
+def candidates(source: Source, factories: frozenset[str]) -> Iterator[str]:
     """The names in a file that may give a graph: variables first, as they are the most exact."""
-    words = _MAKERS | {"compile"} | set(_aliases(source))
+    words = makers = _MAKERS | factories | {"compile"} | set(_aliases(source))
     top = list(walk(source.tree, (cst.FunctionDef, cst.ClassDef, cst.Assign, cst.AnnAssign)))
     builders = [
         node
@@ -81,7 +88,7 @@ def candidates(source: Source) -> Iterator[str]:
             yield node.name.value
             continue
         for method in node.body.body:
-            if isinstance(method, cst.FunctionDef) and _uses(method, _MAKERS | {"compile"}):
+            if isinstance(method, cst.FunctionDef) and _uses(method, makers):
                 name = method.name.value
                 yield node.name.value if name == "__init__" else f"{node.name.value}.{name}"
 

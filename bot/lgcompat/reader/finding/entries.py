@@ -45,6 +45,7 @@ class Opened(NamedTuple):
     site: Site  # of the entry's definition
     mark: Mark | None
     called: bool  # the entry is a factory, not a variable
+    handed_out: bool  # false when the function only runs the graph
 
 
 def open_entry(py: Interpreter, location: Location) -> Opened:
@@ -69,7 +70,8 @@ def open_entry(py: Interpreter, location: Location) -> Opened:
                 registries.finish(py, option, scope)
     compiled = [o.site for _, o in py.options(graph) if isinstance(o, Compiled)]
     commented = next(filter(None, map(marks.commented, (site, *compiled))), None)
-    return Opened(graph, site, commented or marks.of_code(py, value), not is_graph(py, value))
+    mark = commented or marks.of_code(py, value)
+    return Opened(graph, site, mark, not is_graph(py, value), opener.handed_out)
 
 
 def _definition(scope: Scope, name: str) -> Site:
@@ -93,6 +95,7 @@ class _Opener:
         self.py = py
         self.site = site
         self.served = served
+        self.handed_out = True
 
     def member(self, owner: Value, name: str) -> Value:
         """`Class.method` is the method of an instance made from unknown arguments."""
@@ -137,6 +140,7 @@ class _Opener:
         if isinstance(factory, Bound) and len(held := self._held(factory.receiver)) == 1:
             return held[0]
         made = [] if self.served else [g for g in py.made[before:] if _is_local(g)]
+        self.handed_out = not made
         return next(
             (g for g in reversed(made) if isinstance(g, Compiled)), made[-1] if made else result
         )

@@ -25,7 +25,7 @@ class Location:
     served: bool = False
     place: Place | None = None  # its line in a manifest
     problem: Unread | None = None
-    notes: tuple[str, ...] = ()
+    guessed: bool = False  # a search turned it up, so it may well be no graph
 
     @property
     def entry(self) -> str:

@@ -8,7 +8,8 @@ from __future__ import annotations
 import hashlib
 import itertools
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -50,27 +51,61 @@ _LISTINGS = frozenset(
 )
 
 
+@dataclass(eq=False, slots=True)
+class Hashed:
+    """One part on its way to a digest, which it keeps: most parts are met many times."""
+
+    part: object  # held, so that its id is not used again
+    inner: Iterator[object]
+    low: int  # the earliest open part that it leads back to
+    labels: list[str]
+    digest: str = ""
+
+
 def digest(py: Interpreter, parts: Sequence[object]) -> str:
-    hasher = hashlib.sha256()
-    seen: dict[object, int] = {}
-    kept = []  # so that no id is used twice
-    waiting = list(parts)
+    """Tarjan's walk: code that calls itself is hashed as a whole, wherever it is entered."""
+    root = Hashed(parts, iter(parts), 0, [])
+    unfinished: dict[object, Hashed] = {None: root}
+    path = [(root, 0)]
     with py.under(ALWAYS), py.fresh_allowance():
-        while waiting:
-            part = _settled(py, waiting.pop()) if py.effort.comparable else _shallow(waiting.pop())
-            if isinstance(part, Const | External | str | int | None):
-                label = _label(part)
-                waiting += _data_files(py, part.value) if isinstance(part, Const) else ()
-            elif (key := part if isinstance(part, Site) else id(part)) in seen:
-                label = f"#{seen[key]}"
+        while path:
+            current, position = path[-1]
+            for written in current.inner:
+                part = _settled(py, written) if py.effort.comparable else _shallow(written)
+                if isinstance(part, Const | External | str | int | None):
+                    files = _data_files(py, part.value) if isinstance(part, Const) else ()
+                    current.labels += (_label(part), *files)
+                elif known := py.hashed.get(key := part if isinstance(part, Site) else id(part)):
+                    current.labels.append(known.digest)
+                elif key in unfinished:
+                    current.labels.append("cycle")
+                    current.low = min(current.low, unfinished[key].low)
+                else:
+                    inner, kind = iter(list(_parts(py, part))), type(part).__name__
+                    unfinished[key] = Hashed(part, inner, len(unfinished), [kind])
+                    path.append((unfinished[key], len(unfinished) - 1))
+                    break
             else:
-                seen[key] = len(seen)
-                kept.append(part)
-                inner = list(_parts(py, part))
-                label = f"{type(part).__name__}/{len(inner)}"
-                waiting += inner
-            hasher.update(f"{label}\0".encode(errors="backslashreplace"))
-    return hasher.hexdigest()[:16]
+                path.pop()
+                if current.low == position:
+                    _finish(py, [unfinished.popitem() for _ in range(len(unfinished) - position)])
+                if path:
+                    path[-1][0].labels.append(current.digest or "cycle")
+                    path[-1][0].low = min(path[-1][0].low, current.low)
+    return root.digest
+
+
+def _finish(py: Interpreter, group: list[tuple[object, Hashed]]) -> None:
+    """Gives digests to parts that all lead to one another."""
+    own = [_hash(member.labels) for _, member in group]
+    whole = _hash(sorted(own))
+    for (key, member), label in zip(group, own, strict=True):
+        member.digest, member.labels = _hash([label, whole]), []
+        py.hashed[key] = member
+
+
+def _hash(labels: list[str]) -> str:
+    return hashlib.sha256("\0".join(labels).encode(errors="backslashreplace")).hexdigest()[:16]
 
 
 def _shallow(part: object) -> object:
@@ -210,14 +245,12 @@ def _neighbours(py: Interpreter, site: Site) -> list[str]:
 
 def of_guard(py: Interpreter, guard: Guard) -> str:
     """The same for the same conditions, in whichever order they were tested."""
-    if guard not in py.digests:
-        for subject in guard.subjects():
-            if subject not in py.digests:
-                py.digests[subject] = digest(py, [subject])
+    if guard not in py.conditions:
+        subjects = {subject: digest(py, [subject]) for subject in guard.subjects()}
         cases = list(itertools.islice(guard.cases(), _MAX_CASES + 1))
         if len(cases) > _MAX_CASES:
-            spelt = sorted(py.digests[subject] for subject in guard.subjects())
+            spelt = sorted(subjects.values())
         else:
-            spelt = sorted(str(sorted((py.digests[s], a) for s, a in case)) for case in cases)
-        py.digests[guard] = digest(py, spelt)
-    return py.digests[guard]
+            spelt = sorted(str(sorted((subjects[s], a) for s, a in case)) for case in cases)
+        py.conditions[guard] = _hash(spelt)
+    return py.conditions[guard]

@@ -116,8 +116,8 @@ def starred(py: Interpreter, scope: Scope, name: str) -> Value:
         guess: Value = MISSING
         for module in reversed(scope.stars):
             value = export(py, module, name, None)
-            if isinstance(value, External) and not _is_real(py, value):
-                guess = value if guess is MISSING else guess
+            if isinstance(value, External) and not (real := _is_real(py, value)):
+                guess = value if guess is MISSING and real is None else guess
             elif value is not MISSING:
                 return value
         return guess
@@ -125,12 +125,12 @@ def starred(py: Interpreter, scope: Scope, name: str) -> Value:
         py.searching.discard((scope, name))
 
 
-def _is_real(py: Interpreter, value: External) -> bool:
-    """Whether a library is known to have this name, since its star import may not bring it."""
+def _is_real(py: Interpreter, value: External) -> bool | None:
+    """Whether a library's star import brings this name. None when that is not known."""
     module, _, name = value.name.rpartition(".")
     if module in ("typing", "operator", "enum", "dataclasses") and module in sys.modules:
         return hasattr(sys.modules[module], name)
-    return value.key in py.models
+    return value.key in py.models or None
 
 
 def resolve(py: Interpreter, dots: int, name: str, site: Site) -> Value:

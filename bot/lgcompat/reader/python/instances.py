@@ -39,7 +39,19 @@ def create(py: Interpreter, cls: ClassValue, call: Call) -> Value:
         return _member(py, cls, call)
     if kind == "typeddict":
         return py.call(External("builtins.dict"), call)
-    instance = Instance(cls, born=py.path)
+    if (new := classes.find(py, cls, "__new__")) is MISSING:
+        return _initialised(py, Instance(cls, born=py.path), call)
+    made = py.call(new, Call([cls, *call.args], call.kwargs, call.site, call.rest))
+
+    def finish(option: Value) -> Value:
+        # A `__new__` that cannot be followed nearly always gives an instance of its class.
+        instance = option if isinstance(option, Instance) else Instance(cls, born=py.path)
+        return _initialised(py, instance, call)
+
+    return py.each(made, finish)
+
+
+def _initialised(py: Interpreter, instance: Instance, call: Call) -> Instance:
     if (init := classes.special(py, instance, "__init__")) is MISSING:
         _initialise(py, instance, call)
     else:
@@ -125,6 +137,8 @@ class Super(Native):
             return Unknown((receiver, name), site)
         if (found := classes.find(py, cls, name, after=self.owner)) is not MISSING:
             return classes.bind(py, found, receiver, cls, site)
+        if name == "__new__":
+            return Builtin(lambda py, call: Instance(cls, born=py.path))
         if not isinstance(receiver, Instance):
             return Unknown((receiver, name), site)
         if name != "__init__":

@@ -88,7 +88,8 @@ class Interpreter:
         self.made: list[Value] = []  # what models chose to keep track of, in order
         self.memo: dict[Hashable, Value] = {}
         self.questions: dict[Hashable, Guard] = {}
-        self.digests: dict[object, str] = {}
+        self.conditions: dict[Guard, str] = {}  # their digests
+        self.hashed: dict[object, digests.Hashed] = {}
         self.searching: set[tuple[Scope, str]] = set()  # star imports can form cycles
         self.parsed = 0
 
@@ -237,7 +238,7 @@ class Interpreter:
             compute, lazy.compute = lazy.compute, None
             try:
                 with self.under(lazy.when):
-                    lazy.value = compute()
+                    lazy.value = _acyclic(lazy, compute())
             finally:
                 lazy.compute = compute if lazy.value is None else None
         if lazy.pending:
@@ -321,3 +322,13 @@ class Interpreter:
         if self.steps > self.allowance:
             return f"{limits.MAX_STATEMENT_STEPS:,} evaluation steps for one statement"
         return _WEARY if self._is_weary() else ""
+
+
+def _acyclic(lazy: Lazy, result: Value) -> Value:
+    """Two modules can each import a name from the other."""
+    link: Value | None = result
+    while isinstance(link, Lazy):
+        if link is lazy:
+            return Unknown(("circular", lazy.site), lazy.site)
+        link = link.value
+    return result

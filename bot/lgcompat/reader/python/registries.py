@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _IMPORT = re.compile(
     r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|.*)", re.MULTILINE
 )
-_PLUGINS = re.compile(r"\b(iter_modules|walk_packages|entry_points|spec_from_file_location)\(")
+_PLUGINS = ("iter_modules(", "walk_packages(", "entry_points(", "spec_from_file_location(")
 _CHANGE = r"\b{}(\[.*\] *=[^=]|\.(append|add|extend|update|insert|setdefault)\()"
 
 
@@ -122,8 +122,8 @@ def run_mentions(py: Interpreter, words: set[str], start: list[Module]) -> bool:
     """Runs the imported modules and put-off calls that use a word. True if plugins load more."""
     pattern, plugins = _pattern(words), False
     for module, text in _imported(py, start):
-        plugins = plugins or bool(_PLUGINS.search(text) and "import" in text)
-        if pattern.search(text):
+        plugins = plugins or any(call in text for call in _PLUGINS)
+        if any(word in text for word in words) and pattern.search(text):
             imports.load(py, module)
     for lazy in py.put_off:
         if lazy.compute and lazy.site and _uses(lazy.site.node, words):

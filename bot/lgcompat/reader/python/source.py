@@ -17,7 +17,7 @@ import libcst as cst
 from libcst._nodes.internal import CodegenState
 
 from lgcompat.reader.files import Files, Unreadable
-from lgcompat.reader.limits import MAX_NESTING, MAX_SOURCE_BYTES
+from lgcompat.reader.limits import MAX_CHAIN, MAX_NESTING, MAX_SOURCE_BYTES
 from lgcompat_rules.place import Place
 
 _EXCERPT = 60
@@ -29,6 +29,7 @@ _STRING_OR_COMMENT = re.compile(
     r"""#.*|"{3}(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:"{3})?|'{3}(?:[^'\\]++|\\[\s\S]|'(?!''))*+(?:'{3})?"""
     r"""|"(?:[^"\\\n]++|\\[\s\S])*+"?|'(?:[^'\\\n]++|\\[\s\S])*+'?"""
 )
+_NESTING = re.compile(r"\\?\n|[][(){},;.+*/%@&|^~<>-]|\b(?:not|and|or|else|lambda|await)\b")
 
 
 class Source:
@@ -138,12 +139,11 @@ class Sources:
         except (SyntaxError, UnicodeError, LookupError):
             reason = f"`{path}` is not in UTF-8 or in an encoding that it declares"
             raise Unreadable(reason, "Save it as UTF-8.", Place(path, 1)) from None
-        if line := _too_deep(text):
-            reason = f"`{path}` nests brackets deeper than the limit of {MAX_NESTING}"
-            raise Unreadable(reason, simplify, Place(path, line))
+        if excess := _too_deep(text):
+            raise Unreadable(f"`{path}` {excess[1]}", simplify, Place(path, excess[0]))
         self._announce(path)
         try:
-            return Source(path, text, cst.parse_module(text))
+            return Source(path, text, _parse_module(text))
         except (cst.ParserSyntaxError, cst.CSTValidationError, ValueError) as error:
             place = Place(path, _error_line(text, error))
             reason = f"`{path}` has a syntax error at line {place.line}"
@@ -152,16 +152,36 @@ class Sources:
             self._announce("")
 
 
-def _too_deep(text: str) -> int:
-    """The line at which brackets pass the limit, or 0. The parser would crash or crawl."""
-    code = _STRING_OR_COMMENT.sub(lambda match: "\n" * match[0].count("\n"), text)
-    depth, line = 0, 1
-    for char in re.sub(r"[^][(){}\n]+", "", code):
-        if char == "\n":
+def _parse_module(text: str) -> cst.Module:
+    try:
+        return cst.parse_module(text)
+    except cst.ParserSyntaxError as error:
+        if "line continuation" not in error.message:
+            raise
+    # Python accepts a line that holds only a backslash, and libcst does not.
+    return cst.parse_module(re.sub(r"(?m)^[ \t]*\\$", "", text))
+
+
+def _too_deep(text: str) -> tuple[int, str] | None:
+    """The line at which the parser would crash or crawl, and the limit that it goes past."""
+    code = _STRING_OR_COMMENT.sub(lambda match: "\\\n" * match[0].count("\n"), text)
+    line, chain, outer = 1, 0, list[int]()
+    for token in _NESTING.findall(code):
+        if token[-1] == "\n":
             line += 1
-        elif (depth := depth + (1 if char in "([{" else -1)) > MAX_NESTING:
-            return line
-    return 0
+            chain = 0 if token == "\n" and not outer else chain
+        elif token in ",;":
+            chain = 0
+        elif token in ")]}":
+            chain = outer.pop() if outer else 0
+        elif (chain := chain + 1) > MAX_CHAIN:
+            return line, f"has an expression past the limit of {MAX_CHAIN:,} operators"
+        elif token in "([{":
+            outer.append(chain)
+            chain = 0
+            if len(outer) > MAX_NESTING:
+                return line, f"nests brackets deeper than the limit of {MAX_NESTING}"
+    return None
 
 
 def _error_line(text: str, error: Exception) -> int:

@@ -1,0 +1,200 @@
+"""Where a revision's graphs are: in manifests, by name, or by search."""
+
+import json
+
+import pytest
+
+from lgcompat.reader.request import Entry
+from lgcompat_rules.shape import Unread
+from tests.reader.support import PRELUDE, Link, outline, read
+
+GRAPH = PRELUDE + "graph = StateGraph(State).add_node(step).compile()\n"
+
+
+def manifest(graphs, **more):
+    return json.dumps({"graphs": graphs, **more}, indent=2)
+
+
+def outlines(files, **request):
+    return {id: outline(graph.shape) for id, graph in read(files, **request).graphs.items()}
+
+
+def entries(files, **request):
+    return [graph.entry for graph in read(files, **request).graphs.values()]
+
+
+def unread(files):
+    (graph,) = read(files).graphs.values()
+    assert isinstance(graph.shape, Unread)
+    return graph.shape
+
+
+@pytest.mark.parametrize("name", ["langgraph.json", "aegra.json"])
+@pytest.mark.parametrize(
+    "target",
+    [
+        "./src/shop/graph.py:graph",
+        ".\\src\\shop\\graph.py:graph",
+        {"path": "src/shop/graph.py:graph", "description": "Refunds"},
+        "shop.graph:graph",
+        "shop:exported",
+    ],
+)
+def test_each_form_of_a_target(name, target):
+    files = {
+        f"api/{name}": manifest({"Deep refunds": target}, dependencies=["."]),
+        "api/src/shop/__init__.py": "from shop.graph import graph as exported",
+        "api/src/shop/graph.py": GRAPH,
+    }
+    assert outlines(files) == {"Deep refunds": "step"}
+
+
+@pytest.mark.parametrize(
+    ("more", "layout"),
+    [
+        ({"dependencies": [".", "../lib"]}, {"lib/flows.py": GRAPH}),
+        (
+            {"source": {"kind": "uv", "root": "..", "package": "api"}},
+            {"packages/x/pyproject.toml": "", "packages/x/src/flows/__init__.py": GRAPH},
+        ),
+    ],
+)
+def test_imports_reach_local_dependencies_and_workspace_members(more, layout):
+    files = {
+        "api/langgraph.json": manifest({"g": "./main.py:graph"}, **more),
+        "api/main.py": "from flows import graph",
+    }
+    assert outlines(files | layout, project="api") == {"g": "step"}
+
+
+def test_manifests_that_share_an_id_keep_both_graphs():
+    listing = manifest({"agent": "./graph.py:graph"})
+    files = {"a/langgraph.json": listing, "b/langgraph.json": listing}
+    files |= {"a/graph.py": GRAPH, "b/graph.py": GRAPH}
+    assert list(read(files).graphs) == ["agent", "b/agent"]
+    assert list(read(files, project="b").graphs) == ["agent"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_manifest_as_windows_saves_it(encoding):
+    text = manifest({"g": "./graph.py:graph"}).replace("\n", "\r\n")
+    graph = read({"langgraph.json": text.encode(encoding), "graph.py": GRAPH}).graphs["g"]
+    assert (outline(graph.shape), graph.place.line) == ("step", 3)
+
+
+def test_a_broken_manifest_leaves_its_graphs_unread_and_not_removed():
+    files = {"langgraph.json": '{"graphs": {\n"g": "./graph.py:graph",\n}}', "graph.py": GRAPH}
+    assert list(read(files).graphs) == ["g"]
+    assert "not valid JSON at line" in unread(files).reason
+
+
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [
+        ("./agent.ts:graph", "JavaScript"),
+        ("./gone.py:graph", "is not in the repository"),
+        ("./graph.py:gone", "defines no `gone`"),
+        ("./graph.py:State", "is not a graph"),
+        ("./graph.py", "does not name a graph"),
+        ("../outside.py:graph", "leads out of the repository"),
+        ("/etc/graph.py:graph", "leads out of the repository"),
+    ],
+)
+def test_a_target_that_cannot_be_read_says_why(target, reason):
+    assert reason in unread({"langgraph.json": manifest({"g": target}), "graph.py": GRAPH}).reason
+
+
+def test_links_inside_the_repository_are_followed():
+    files = {"langgraph.json": manifest({"g": "./app/graph.py:graph"}), "app": Link("v2")}
+    assert outlines(files | {"v2/graph.py": GRAPH}) == {"g": "step"}
+
+
+def test_a_syntax_error_matters_only_within_reach():
+    files = {
+        "langgraph.json": manifest({"g": "./main.py:graph"}),
+        "main.py": "from graph import graph",
+        "template.py": "def {{ name }}(): ...",
+    }
+    assert outlines(files | {"graph.py": GRAPH}) == {"g": "step"}
+    place = unread(files | {"graph.py": GRAPH + "def (\n"}).place
+    assert (place.path, place.line) == ("graph.py", GRAPH.count("\n") + 1)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        GRAPH.replace("\n", "\r\n").encode("utf-8-sig"),
+        f"# coding: latin-1\n# café\n{GRAPH}".encode("latin-1"),
+        f"{GRAPH}\\\nx = 1\n".encode(),
+    ],
+    ids=["windows", "declared-encoding", "lone-backslash"],
+)
+def test_source_that_python_accepts_is_read(source):
+    assert outlines({"graph.py": source}) == {"graph.graph": "step"}
+
+
+def test_named_graphs_replace_the_manifest_and_the_policy_adds_to_it():
+    files = {"langgraph.json": manifest({"g": "./a.py:graph"}), "a.py": GRAPH, "b.py": GRAPH}
+    assert entries(files, only=(Entry(None, "b.py:graph"),)) == ["b.py:graph"]
+    added = Entry("g", "b.py:graph"), Entry("h", "b.py:graph")
+    assert entries(files, also=added) == ["a.py:graph", "b.py:graph"]
+    assert entries(files, ignore=frozenset({"g"})) == []
+
+
+def test_a_search_skips_tests_examples_and_installed_packages():
+    aside = ("tests/graph.py", "test_graph.py", "examples/graph.py", ".venv/lib/graph.py")
+    assert entries(dict.fromkeys(("app/graph.py", *aside), GRAPH)) == ["app/graph.py:graph"]
+
+
+@pytest.mark.parametrize("bodies", [True, False])
+def test_a_search_skips_graphs_that_are_only_subgraphs(bodies):
+    code = """
+inner = StateGraph(State).add_node(step).compile()
+called = StateGraph(State).add_node(step).compile()
+def call(state): return called.invoke(state)
+def ask(state): return StateGraph(State).add_node(step).compile().invoke(state)
+def build(): return StateGraph(State).add_node("inner", inner).add_node(call).add_node(ask)
+app = build().compile()
+"""
+    assert entries({"flow.py": PRELUDE + code}, bodies=bodies) == ["flow.py:app"]
+
+
+def test_a_search_finds_a_graph_that_a_class_keeps():
+    code = """
+class Service:
+    def start(self, saver):
+        self.app = StateGraph(State).add_node(step).compile(checkpointer=saver)
+"""
+    assert outlines({"src/flow.py": PRELUDE + code}) == {"flow.Service.start": "step"}
+
+
+def test_a_search_follows_a_factory_to_those_that_give_it_nodes():
+    files = {
+        "template.py": PRELUDE + "def flow(name): return StateGraph(State).add_node(name, step)",
+        "desks.py": """
+            from template import flow
+            def refunds(): return flow("refund")
+            def claims(): return flow("claim")
+        """,
+    }
+    assert outlines(files) == {"desks.claims": "claim", "desks.refunds": "refund"}
+
+
+@pytest.mark.parametrize("path", ["shop/refunds.py", "flows/returns.py"])
+def test_a_graph_that_moves_keeps_its_id(path):
+    before = read({"refunds.py": GRAPH, "claims.py": GRAPH}).graphs
+    counterparts = tuple((id, graph.entry) for id, graph in before.items())
+    after = read({path: GRAPH, "claims.py": GRAPH}, counterparts=counterparts).graphs
+    assert after.keys() == before.keys()
+    assert after["refunds.graph"].entry == f"{path}:graph"
+
+
+def test_langgraph_code_without_a_graph_is_unexplained():
+    files = {
+        "nodes.py": "from langgraph.types import interrupt",
+        "other.py": "import re\nPATTERN = re.compile('x')",
+        "web/package.json": '{"dependencies": {"@langchain/langgraph": "1"}}',
+        "web/agent.ts": "",
+    }
+    reading = read(files)
+    assert (reading.graphs, reading.unexplained) == ({}, {"nodes.py", "web/agent.ts"})
