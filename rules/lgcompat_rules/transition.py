@@ -12,7 +12,7 @@ from lgcompat_rules.foresight.given import SAVED
 from lgcompat_rules.foresight.plan import Deed, Plan
 from lgcompat_rules.foresight.script import Script
 from lgcompat_rules.renames import key_renames, node_renames
-from lgcompat_rules.shape import START, Doubt
+from lgcompat_rules.shape import START, Doubt, Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,7 @@ class Transition:
         for name, node in head.items():
             if name not in origins and node.body:
                 twins = (old for old in (*retired, *base) if base[old].body == node.body)
-                # An alias shares the code of its new name, even if that code has been edited.
-                aliases = (old for old in retired if head[old].body == node.body)
+                aliases = (old for old in retired if _is_alias(head[old], node))
                 if twin := next(twins, None) or next(aliases, None):
                     origins[name] = twin
         return origins
@@ -174,6 +173,11 @@ def _role(plan: Plan, node: str, label: str) -> tuple[str, str]:
     """What is called, and in which `@task`."""
     script = plan.scripts.get(node)
     return label.partition(" ")[0], script.tasks.get(label, "") if script else ""
+
+
+def _is_alias(retired: Node, node: Node) -> bool:
+    """Its code may have been edited since base, but it shares it or its mark names the node."""
+    return retired.body == node.body or bool(retired.mark and retired.mark.replacement == node.name)
 
 
 def _paired(before: list[Plan], after: list[Plan]) -> Iterator[tuple[Plan, Plan]]:

@@ -1,7 +1,5 @@
 """`lgcompat fix`"""
 
-import shlex
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -85,8 +83,7 @@ async def _run(
         raise Refusal(f"This change has no finding {quoted(min(unknown))} to mend.")
     complete = left.isdisjoint(only) if only else not left
     if complete and diff:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(await unified(head, mending.files))
+        typer.echo(await unified(head, mending.files), nl=False)
     elif complete and mending.files:
         assert change.root
         await save(change.root, change.project, head, mending.files)
@@ -109,7 +106,7 @@ def _account(mending: "Mending", complete: bool, diff: bool) -> Iterator[str]:
     if not complete:
         yield "Nothing was changed. `lgcompat check --deployment URL` says if a thread is affected."
         if mending.made:
-            flags = shlex.join(word for id in mending.made for word in ("--only", id))
+            flags = mending.flags
             yield f"The other changes have safe edits. To make those alone, add {quoted(flags)}."
     elif not mending.files:
         yield "Nothing to fix. `lgcompat check` also reports what only a person can judge."

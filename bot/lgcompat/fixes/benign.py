@@ -16,8 +16,8 @@ from lgcompat_rules.validation import includes, parts
 def is_benign(concern: Concern) -> bool:
     transition, change = concern.transition, concern.change
     if concern.rule == "route-changed":
-        # A router that chooses otherwise is what its author wants, for older threads too.
-        return change.speculative or _only_bypasses(transition)
+        # A decision on a renamed key looks like another decision.
+        return change.speculative and any(map(_carried, transition.head.scripts.values()))
     if concern.rule == "key-missing":
         return _is_carried(transition, change.subject)
     if concern.rule == "schema-tightened":
@@ -101,14 +101,3 @@ def _holds_the_same(transition: Transition, key: str) -> bool:
 def _narrows(field: Field, before: dict[str, Field]) -> bool:
     old = before.get(field.name)
     return old is not None and (old.alias != field.alias or not includes(field.type, old.type))
-
-
-def _only_bypasses(transition: Transition) -> bool:
-    """The steps keep their order, but for those that are retired."""
-    base, head, origins = transition.base, transition.head, transition.origins
-    live = {origins[node] for node in head.reachable if node in origins}
-    return not transition.moved_deeds and all(
-        {origins.get(node) for node in head.ahead([new])} & live == base.ahead([old]) & live
-        and bool(base.joins_from.get(old)) == bool(head.joins_from.get(new))
-        for new, old in origins.items()
-    )

@@ -145,5 +145,6 @@ class KeepClass(Edit):
 class KeepGraph(Edit):
     manifest_in_base: str
     id: str
-    entry_in_base: str  # "path/from/root.py:name"
+    entry: str  # "path/from/root.py:name" of its successor, or else its own in base
     successor: str  # its new id; "" if it has none
+    mark: str

@@ -1,6 +1,7 @@
 """Makes one edit after another, and keeps each only if the edited head passes the rules."""
 
 import asyncio
+import shlex
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -41,6 +42,11 @@ class Mending:
     mended: frozenset[str] = frozenset()  # the findings that are gone, those that follow too
     left: tuple[Concern, ...] = ()  # the changes that can still harm a thread
     reasons: Mapping[str, str] = field(default_factory=dict)  # by finding: why it has no edit
+
+    @property
+    def flags(self) -> str:
+        """With which `lgcompat fix` makes these edits, though other changes are left."""
+        return shlex.join(word for finding in self.made for word in ("--only", finding))
 
 
 @dataclass(frozen=True)

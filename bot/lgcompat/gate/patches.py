@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 from lgcompat.gate.findings import may_block
 from lgcompat.gate.options import Options
-from lgcompat.gate.sides import Sides, read_sides
+from lgcompat.gate.sides import Sides, read_sides, reader
 from lgcompat.policy.model import Policy
+from lgcompat.reader.request import Request
 from lgcompat.sources.revision import Revision
-from lgcompat_rules.finding import Finding
+from lgcompat_rules.finding import Finding, quoted
+from lgcompat_rules.shape import Reading
 
 if TYPE_CHECKING:
     from lgcompat.fixes.mending import Mending
@@ -33,7 +35,10 @@ async def mend(
 ) -> "Mending":
     from lgcompat.fixes.mending import Mender
 
-    compare = partial(read_sides, base, policy=policy, options=options)
+    async def read(revision: Revision, request: Request) -> Reading:
+        return sides.base if revision is base else await reader(options)(revision, request)
+
+    compare = partial(read_sides, base, policy=policy, options=replace(options, read=read))
     return await Mender(base, head, compare, partial(may_block, policy=policy)).mend(sides, only)
 
 
@@ -59,4 +64,9 @@ async def with_patches(
         log.info("No patch was drafted: %s", type(error).__name__)
         return findings
     mended = errors & mending.mended
-    return [replace(found, patch=patch) if found.id in mended else found for found in findings]
+    command = f"lgcompat fix {mending.flags}"
+    how = f" Another change has no safe edit, so run {quoted(command)}." if mending.left else ""
+    return [
+        replace(found, patch=patch, fix=found.fix + how) if found.id in mended else found
+        for found in findings
+    ]

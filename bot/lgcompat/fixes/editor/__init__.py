@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import libcst as cst
+
 from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
 from lgcompat.fixes.editor import entries, fields, joins, names, nodes, reads
@@ -42,3 +44,5 @@ def carry_out(sources: Sources, edit: edits.Edit) -> dict[str, bytes]:
         return work.changes()
     except Unreadable as error:
         raise Refusal(str(error)) from None
+    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError):
+        raise Refusal("the code is not in a form that lgcompat can edit") from None

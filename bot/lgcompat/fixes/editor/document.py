@@ -6,7 +6,7 @@ import tokenize
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import libcst as cst
 from libcst._nodes.internal import CodegenState
@@ -51,6 +51,12 @@ class Document:
         self.text = "".join(self._layout.tokens)
         self._breaks = [match.start() for match in re.finditer("\n", self.text)]
         self.nodes = list(self._layout.starts)  # in their written order
+        self._kinds: dict[type, list[Any]] = {}
+        self._names: dict[str, list[cst.Name]] = {}
+        for node in self.nodes:
+            self._kinds.setdefault(type(node), []).append(node)
+        for name in self.all(cst.Name):
+            self._names.setdefault(name.value, []).append(name)
         self.splices: list[tuple[int, int, str]] = []
 
     def start(self, node: cst.CSTNode) -> int:
@@ -72,8 +78,17 @@ class Document:
         return self.tree.code_for_node(node)
 
     def all(self, kind: type[Node], within: cst.CSTNode | None = None) -> list[Node]:
-        found = [node for node in self.nodes if isinstance(node, kind)]
-        return [node for node in found if within is None or self.holds(within, node)]
+        """Every node of exactly this kind."""
+        found: list[Node] = self._kinds.get(kind, [])
+        if within is None:
+            return list(found)
+        first, last = (
+            bisect_left(found, at, key=self.start) for at in (self.start(within), self.end(within))
+        )
+        return [node for node in found[first:last] if self.holds(within, node)]
+
+    def named(self, name: str) -> list[cst.Name]:
+        return self._names.get(name, [])
 
     def at(self, kind: type[Node], line: int) -> list[Node]:
         return [node for node in self.all(kind) if self.line(node) == line]
@@ -163,6 +178,8 @@ class Document:
         first_lines = io.BytesIO(self._content.replace(b"\r", b"\n"))
         encoding = tokenize.detect_encoding(first_lines.readline)[0]
         original = self._content.decode(encoding)
+        if re.sub(r"\r\n?", "\n", original).rstrip("\n") != self.text.rstrip("\n"):
+            raise Refusal(f"libcst does not keep the layout of {quoted(self.path)}")
         endings = re.findall(r"\r\n|\r|\n", original)
         usual = max(("\n", "\r\n", "\r"), key=endings.count)
         unended = original and len(endings) < len(self._breaks)

@@ -1,7 +1,6 @@
 """Keeps what threads are loaded through: a class at its import path, and a graph under its id."""
 
 import json
-import posixpath
 import re
 
 from lgcompat.errors import Refusal
@@ -45,15 +44,28 @@ def keep_graph(work: Workspace, edit: edits.KeepGraph) -> None:
     encoding = json.detect_encoding(content)
     text = content.decode(encoding)
     listed = json.loads(text).get("graphs", {})
+    path, _, name = edit.entry.rpartition(":")
     if edit.successor in listed:
         entry = listed[edit.successor]
     else:
         entry = json.loads(work.base.content(manifest))["graphs"][edit.id]
-        path, _, name = edit.entry_in_base.rpartition(":")
-        provide_export(work, posixpath.normpath(path), name)
+        provide_export(work, path, name)
+    if path.endswith(".py") and work.head.has(path):
+        # A manifest has no comments, so the mark needs a variable of its own.
+        legacy, document = re.sub(r"\W", "_", f"legacy_{edit.id}"), work.head.open(path)
+        if syntax.binding(document, legacy, document.tree):
+            raise Refusal(f"the name {quoted(legacy)} is taken in {quoted(path)}")
+        document.append(f"{edit.mark}\n{legacy} = {name}", 2)
+        entry = _pointed_at(entry, legacy)
     opening = re.search(r'"graphs"\s*:\s*\{(\s*)', text)
     if opening is None:
         raise Refusal(f"{quoted(manifest)} no longer lists any graph")
     line = f"{json.dumps(edit.id, ensure_ascii=False)}: {json.dumps(entry, ensure_ascii=False)}"
     line += f",{opening[1] or ' '}" if listed else ""
     work.written[manifest] = (text[: opening.end()] + line + text[opening.end() :]).encode(encoding)
+
+
+def _pointed_at(entry: str | dict[str, str], name: str) -> str | dict[str, object]:
+    if isinstance(entry, str):
+        return f"{entry.rpartition(':')[0]}:{name}"
+    return {**entry, "path": _pointed_at(entry["path"], name)}

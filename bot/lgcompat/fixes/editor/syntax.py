@@ -62,8 +62,7 @@ def variables(document: Document, node: cst.CSTNode) -> list[cst.Name]:
 def binding(document: Document, name: str, at: cst.CSTNode) -> cst.CSTNode | None:
     """What binds a name for the code at `at`: a definition, an import, a parameter or a target."""
     scopes = list(_scopes(document, at))
-    bindings = [node for node in document.all(cst.Name) if node.value == name]
-    found = [by for node in bindings if (by := _binder(document, node))]
+    found = [by for node in document.named(name) if (by := _binder(document, node))]
     for scope in scopes:
         if scope is scopes[0] or not isinstance(scope, cst.ClassDef):
             for by in found:

@@ -14,7 +14,8 @@ def for_graph(problem: Problem) -> Iterator[Remedy]:
         raise Refusal("no manifest listed it")
     if graph.mark and graph.mark.tier == "deprecated":
         raise Refusal("it is already deprecated, so it only has to drain")
+    entry, manifest = problem.head.graphs.get(successor, graph).entry, placed(graph.place).path
     edit = edits.KeepGraph(
-        problem.files, placed(graph.place).path, graph.id, graph.entry, successor
+        problem.files, manifest, graph.id, entry, successor, problem.mark(successor)
     )
     yield Remedy(f"Kept {quoted(graph.id)} listed, as a legacy entry.", edit)

@@ -28,12 +28,14 @@ def helper_name(key: str, kind: ClassKind) -> str:
 def for_removed(problem: Problem) -> Iterator[Remedy]:
     transition = problem.transition
     old = transition.base.shape.keys[problem.subject]
-    new = transition.head.shape.keys.get(transition.key_renames.get(old.name, ""))
     if old.name in transition.head.shape.keys:
         return
     if old.mark and old.mark.tier == "deprecated":
         raise Refusal("it is already deprecated, so it only has to drain")
-    if new and _is_renamed(transition, old.name, new.name):
+    added = (
+        k for k in transition.head.shape.keys.values() if k.name not in transition.base.shape.keys
+    )
+    if new := next((k for k in added if _is_renamed(transition, old.name, k.name)), None):
         yield from _carried(problem, old, new)
         return
     kept = [kept_field(problem, f, into, problem.mark()) for f, into in _schemas(problem, old.name)]
@@ -49,7 +51,7 @@ def for_removed(problem: Problem) -> Iterator[Remedy]:
 
 
 def _is_renamed(transition: Transition, old: str, new: str) -> bool:
-    """A value is carried over only on more evidence than the rules' guess needs."""
+    """A value is carried over on the rules' guess and one more sign, or else on two."""
     base, head, origins = transition.base, transition.head, transition.origins
     same_value = any(
         script.written[new] == base.scripts[origins[node]].written.get(old)
@@ -57,7 +59,10 @@ def _is_renamed(transition: Transition, old: str, new: str) -> bool:
         if new in script.written and node in origins
     )
     readers = {origins.get(node) for node in _readers(head, new)}
-    return same_value or not readers.isdisjoint(_readers(base, old))
+    same_reader = not readers.isdisjoint(_readers(base, old))
+    if transition.key_renames.get(old) == new:
+        return same_value or same_reader
+    return same_value and same_reader and new not in transition.key_renames.values()
 
 
 def _readers(plan: Plan, key: str) -> set[str]:
