@@ -60,6 +60,7 @@ def test_every_key_is_read():
         FULL.replace("[review]", "review").replace('["legacy/**"]', "legacy/**").encode(),
         FULL.replace("unreachable: true", "unreachable: Yes").replace("false", "no").encode(),
         json.dumps(yaml.safe_load(FULL), indent=2).encode(),
+        FULL.replace("[main", "[refs/heads/main").encode(),
     ],
     ids=[
         "bom",
@@ -72,6 +73,7 @@ def test_every_key_is_read():
         "no-list",
         "yes-no",
         "json",
+        "full-ref",
     ],
 )
 def test_a_policy_as_people_save_it(saved):
@@ -115,6 +117,7 @@ MISTAKES = [
     ("threads:\n  finished_within: 3m", 2, "write a number and a unit"),
     ("threads: 5", 1, "`threads` cannot be `5`: write `key: value` lines"),
     ("branches: main, release", 1, "as in `[main, release]`"),
+    ("mode: warn\nbranches: [main, release/*]", 2, "name each branch in full"),
     ("deployments:\n  p: {min_threads: -1}", 2, "write `0` or more."),
     ("deployments: {p: , P: }", 1, "differ only in case"),
     ("graphs: {g: {entry: graph.py}}", 1, "write a file and a name"),

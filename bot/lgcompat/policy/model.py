@@ -30,6 +30,12 @@ def _entry(entry: str) -> str:
     return entry
 
 
+def _branches(names: tuple[str, ...]) -> tuple[str, ...]:
+    if any(mark in name for name in names for mark in "*?["):  # it would quietly gate nothing
+        raise ValueError("name each branch in full, since a required check has its branch's name.")
+    return tuple(name.removeprefix("refs/heads/") for name in names)
+
+
 def _version(version: object) -> int:
     if str(version) not in ("1", "1.0"):
         raise ValueError("this lgcompat reads version `1`; a later one needs an upgrade.")
@@ -131,7 +137,7 @@ class Policy(_Section):
     """The version of this file's format."""
     mode: AnyCase[Literal["block", "warn"]] = "block"
     """warn reports everything and blocks nothing."""
-    branches: Names = ()
+    branches: Annotated[Names, AfterValidator(_branches)] = ()
     """The target branches to gate. Empty means the default branch."""
     deployments: Annotated[
         dict[AnyCase[Text], DeploymentPolicy],
