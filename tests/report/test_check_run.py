@@ -61,6 +61,7 @@ def test_the_title_gives_the_verdict_and_its_reason(result, conclusion, title):
     assert (run.conclusion, run.title) == (conclusion, title)
     if conclusion == "success":
         assert all(note["annotation_level"] != "failure" for note in run.annotations)
+        assert "❌" not in run.summary + run.text
 
 
 def test_the_summary_says_what_who_and_where_it_looked():

@@ -6,6 +6,7 @@ from functools import partial
 from urllib.parse import quote
 
 from lgcompat.report import hits, wording
+from lgcompat.report.annotations import shown_level
 from lgcompat.report.escape import cell, clipped, code, fenced, markdown
 from lgcompat.report.mermaid import sketched
 from lgcompat.report.model import Report
@@ -75,15 +76,15 @@ def _fitting(blocks: Iterable[str], limit: int) -> list[str]:
     return kept
 
 
-def _icon(finding: Finding) -> str:
-    return "☑️" if finding.accepted else _ICONS[finding.level]
+def _icon(report: Report, finding: Finding) -> str:
+    return "☑️" if finding.accepted else _ICONS[shown_level(report, finding)]
 
 
 def _table(report: Report) -> str:
     if not report.findings:
         return ""
     header = ["", "Change", "Threads", "Effect"]
-    rows = [_row(finding, report.at) for finding in report.findings[:MAX_ROWS]]
+    rows = [_row(report, finding) for finding in report.findings[:MAX_ROWS]]
     width = len(header) if any(finding.threads for finding in report.findings) else 2
     table = [f"| {' | '.join(row[:width])} |" for row in (header, [":--"] * width, *rows)]
     if (left := len(report.findings) - MAX_ROWS) > 0:
@@ -91,14 +92,15 @@ def _table(report: Report) -> str:
     return "\n".join(table)
 
 
-def _row(finding: Finding, now: datetime) -> list[str]:
+def _row(report: Report, finding: Finding) -> list[str]:
     foremost = hits.foremost(finding)
     columns = (
         (clipped(finding.message, 500), quoted(finding.place) if finding.place else ""),
-        (hits.tally(foremost), hits.age(foremost, now)),
+        (hits.tally(foremost), hits.age(foremost, report.at)),
         (hits.outcome(foremost), "accepted" if finding.accepted else ""),
     )
-    return [_icon(finding), *("<br>".join(map(cell, filter(None, lines))) for lines in columns)]
+    cells = ("<br>".join(map(cell, filter(None, lines))) for lines in columns)
+    return [_icon(report, finding), *cells]
 
 
 def _trend(trend: Trend) -> str:
@@ -123,7 +125,7 @@ def _section(report: Report, finding: Finding) -> str:
         "Fix": _said(finding.fix),
     }
     blocks = [
-        f"### {_icon(finding)} {_said(finding.message)}",
+        f"### {_icon(report, finding)} {_said(finding.message)}",
         " · ".join(map(code, filter(None, (finding.place, finding.id)))),
         _said(wording.acceptance(finding.accepted)) if finding.accepted else "",
         "\n".join(f"- **{label}:** {text}" for label, text in facts.items() if text),
