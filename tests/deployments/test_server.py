@@ -125,6 +125,37 @@ def test_status_is_not_trusted(server):
     assert one(server, never_ran).state == "finished"
 
 
+def test_a_wrong_label_does_not_hide_where_a_thread_waits(server):
+    id = drive(server, "relabelled", "approval", [ORDER])
+    server.client.threads.update(id, metadata={"graph_id": "plain"})
+    assert (outline(one(server, id).root), one(server, id).stranded) == ("review paused", False)
+
+
+@pytest.mark.parametrize(
+    ("hidden", "reason"), [(r"/threads/[\w-]{36}", "these credentials"), ("/state", "not find")]
+)
+async def test_a_thread_that_is_listed_but_not_shown_is_opaque(server, hidden, reason):
+    async def withhold(request):
+        return web.Response(status=404) if re.search(hidden, request.path) else None
+
+    async with front(server.url, withhold) as seen:
+        ids = frozenset({thread_id("asked")})
+        (thread,) = (await scan(seen.url, ids=ids, joins=JOINS)).values()
+    assert reason in thread.opaque
+    assert (thread.state, thread.stranded) == ("paused", False)
+
+
+async def test_a_thread_that_is_deleted_after_the_search_is_left_out(server):
+    id = server.client.threads.create()["thread_id"]
+
+    async def delete(request):
+        if request.path.endswith("/state"):
+            server.client.threads.delete(id)
+
+    async with front(server.url, delete) as seen:
+        assert await scan(seen.url, ids=frozenset({id})) == {}
+
+
 def test_a_queued_run_and_a_runs_own_breakpoint_count(server):
     id = drive(server, "queued", "plain", [ORDER], interrupt_before=["pay"])
     assert one(server, id, Needs()).breakpoints == {"pay"}
@@ -231,6 +262,6 @@ def test_threads_that_a_deploy_has_stranded(server, tmp_path):
     """Last, since it leaves other code on the server."""
     server.redeploy(edited_zoo(tmp_path, 'review=asks("amount', 'approve=asks("amount'))
     asked, edited = (one(server, thread_id(name)) for name in ("asked", "edited"))
-    assert (asked.stranded, outline(asked.root)) == (True, "review paused")
+    assert (asked.stranded, outline(asked.root)) == (False, "review paused")
     assert (edited.stranded, outline(edited.root)) == (True, "?")
     assert not one(server, thread_id("at-breakpoint")).stranded

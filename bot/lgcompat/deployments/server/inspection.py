@@ -63,42 +63,45 @@ class Inspection:
         try:
             row = await expect(dict, self._client.threads.get(self._id))
         except Declined as error:
-            if error.status == 404:
-                return None
-            raise
+            if error.status != 404:
+                raise
+            # An auth rule that lets a thread be listed but not read looks like a deletion.
+            listed = await expect(list, self._client.threads.search(ids=[self._id], limit=1))
+            return self._opaque("closed to these credentials") if listed else None
+        if state is None and rows.label(row) in self._query.joins:  # so base has that graph
+            return self._opaque("of a graph that the server does not find")
         if rows.stamp(row) != rows.stamp(self._row) and "looked_again" not in self._row:
             again = Inspection(self._client, row | {"looked_again": 1}, self._query, self._version)
             return await again.thread()
 
-        values = rows.values((state or row).get("values"), self._needs)
         never_ran = state is not None and not state.get("created_at") and not row.get("values")
-        if rows.is_at_rest(row) or (never_ran and row["status"] == "error"):
-            return rows.thread(row, Frame((), values, plain_json=True), self._query)
+        tasks: tuple[Task, ...] | Hidden = ()
+        stranded = False
         if row["status"] == "busy":
-            return rows.thread(row, Frame(HIDDEN, values, plain_json=True), self._query)
-        channels = await self._routing_channels() if row.get("interrupts") else set()
-        nodes = {
-            *map(layout.target, channels),
-            *self._query.sequential.get(rows.label(row) or "", ()),
-        }
-        tasks = rows.askers(row, nodes, self._version, self._needs)
-        found = rows.thread(row, Frame(tasks or HIDDEN, values, plain_json=True), self._query)
-        return replace(found, stranded=state is None or await self._is_lost(state, tasks, channels))
+            tasks = HIDDEN
+        elif not (rows.is_at_rest(row) or (never_ran and row["status"] == "error")):
+            # Where its node has a name, the rules can tell for themselves whether that is gone.
+            tasks = await self._unshown_askers(row) or HIDDEN
+            stranded = state is None or (tasks is HIDDEN and await self._has_lost_its_node(state))
+        values = rows.values((state or row).get("values"), self._needs)
+        found = rows.thread(row, Frame(tasks, values, plain_json=True), self._query)
+        return replace(found, stranded=stranded)
 
-    async def _is_lost(self, state: Json, tasks: Sequence[Task], channels: set[str]) -> bool:
-        """Whether its node is gone. A node that a join has started looks just the same."""
-        if tasks:
-            joined = {layout.target(name) for name in channels if name.startswith(layout.JOIN)}
-            return joined.isdisjoint(task.node for task in tasks)
+    async def _unshown_askers(self, row: Json) -> tuple[Task, ...]:
+        if not row.get("interrupts"):
+            return ()
+        # The names of a thread's channels outlive its nodes.
+        storage = await optional(dict, self._client.http.get(f"/threads/{self._id}/storage"))
+        channels = (storage or {}).get("channel_values", {}).get("by_channel", ())
+        nodes = {layout.target(channel) for channel in channels if not layout.is_state(channel)}
+        nodes.update(*self._query.sequential.values())
+        return rows.askers(row, nodes, self._version, self._needs)
+
+    async def _has_lost_its_node(self, state: Json) -> bool:
+        """With no history, a task that a join has started looks just the same."""
         if self._joins and await self._states.history(state) is HIDDEN:
             return False
         return bool(state.get("created_at"))
-
-    async def _routing_channels(self) -> set[str]:
-        """Their names outlive the nodes."""
-        storage = await optional(dict, self._client.http.get(f"/threads/{self._id}/storage"))
-        channels = (storage or {}).get("channel_values", {}).get("by_channel", ())
-        return {channel for channel in channels if not layout.is_state(channel)}
 
     async def _frame(self, state: Json) -> Frame:
         tasks = tuple([await self._task(task, state) for task in state["tasks"]])

@@ -25,6 +25,7 @@ from lgcompat_rules.thread import Needs, Thread
 
 PAGE = 5000
 _OF_THREAD = itemgetter(0, 1, 2, 3)  # the columns that its rows share
+_AEGRA_COLUMNS = frozenset({"thread_id", "metadata_json"})
 _SAVER_TABLES = ("checkpoints", "checkpoint_blobs", "checkpoint_writes")
 
 
@@ -147,7 +148,7 @@ def _usable(tables: dict[str, _Table]) -> queries.Tables:
     return queries.Tables(
         shallow="checkpoint_id" not in tables["checkpoints"].columns,
         task_paths="task_path" in tables["checkpoint_writes"].columns,
-        labelled=bool(aegra and aegra.readable and "metadata_json" in aegra.columns),
+        labelled=bool(aegra and aegra.readable and _AEGRA_COLUMNS.issubset(aegra.columns)),
     )
 
 
