@@ -13,11 +13,14 @@ import warnings
 import atheris
 
 with atheris.instrument_imports(include=["lgcompat.reader.python", "lgcompat.reader.graphs"]):
+    from lgcompat.reader import limits
     from lgcompat.reader.files import Files
     from lgcompat.reader.python.source import Sources
     from lgcompat.reader.reading import Session
     from lgcompat.reader.request import Entry, Request
     from lgcompat.sources.revision import File
+
+limits.MAX_STATEMENT_STEPS = 500  # endless loops are common here, and would take all the time
 
 PRELUDE = """\
 import asyncio, copy, enum, functools, itertools, os

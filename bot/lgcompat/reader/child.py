@@ -7,9 +7,12 @@ import sys
 import threading
 import time
 import warnings
+from abc import ABCMeta
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
+
+import libcst as cst
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import wire
@@ -80,6 +83,20 @@ def _limit(kind: int, value: int) -> None:
         resource.setrlimit(kind, (value, resource.getrlimit(kind)[1]))
 
 
+class _Concrete(ABCMeta):
+    __instancecheck__ = type.__instancecheck__
+
+
+def _speed_up_isinstance(kind: type) -> None:
+    """libcst's nodes are abstract classes, whose `isinstance` took a fifth of a read.
+
+    None has a virtual subclass, so the plain test gives the same answers.
+    """
+    kind.__class__ = _Concrete
+    for subclass in kind.__subclasses__():
+        _speed_up_isinstance(subclass)
+
+
 def _fail(failure: Any) -> None:
     os._exit(wire.OUT_OF_MEMORY if failure.exc_type is MemoryError else 1)
 
@@ -88,6 +105,7 @@ def main(memory: int) -> None:
     _limit(resource.RLIMIT_AS, memory)
     _limit(resource.RLIMIT_CORE, 0)
     warnings.simplefilter("ignore")  # about odd escapes in the project's strings
+    _speed_up_isinstance(cst.CSTNode)
     gc.freeze()
     gc.set_threshold(200_000, 20, 20)  # syntax trees are many objects, and none is garbage
     gc.enable()

@@ -23,6 +23,7 @@ from lgcompat.reader.python.values import (
     FALSE,
     TRUE,
     Call,
+    ClassValue,
     Either,
     External,
     Item,
@@ -150,6 +151,8 @@ class GraphReader:
             if option not in self._schemas:
                 self._schemas[option] = Schema()  # a reducer can mention the graph it serves
                 self._schemas[option] = channels.read(self, option, site)
+                if isinstance(option, ClassValue):
+                    self.types.follow_validators(option, lambda f: self.body(f, "node", site))
             found.add(self._schemas[option])
             found.guards |= self._schemas[option].guards
         return found

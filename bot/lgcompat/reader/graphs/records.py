@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from lgcompat.reader.graphs import types
 from lgcompat.reader.graphs.annotations import MAX_DEPTH, annotated, form
-from lgcompat.reader.python import classes, instances
+from lgcompat.reader.python import calls, classes, instances
 from lgcompat.reader.python.guards import ALWAYS, NEVER
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import (
     MISSING,
     TRUE,
     Alias,
+    Bound,
     Call,
     ClassValue,
     Const,
@@ -37,17 +38,19 @@ _INLINE_VALIDATORS = {
 }
 _HOOKS = {"__post_init__": False, "model_post_init": False, "_missing_": True, "__init__": True}
 
+Check = tuple[Validator, Value]  # with its code
+
 
 def describe(known: Types, cls: ClassValue) -> Class:
     py, kind = known.py, classes.kind(known.py, cls)
     complete = all(map(_is_understood, classes.lineage(py, cls)))
     fields: list[Field] = []
-    validators = list(_validators(py, cls, kind))
+    validators = [validator for validator, _ in _validators(py, cls, kind)]
     for name, (owner, declared) in classes.fields(py, cls).items() if kind != "enum" else ():
         qualifiers, metadata = _unwrapped(py, declared)
         if _is_field(kind, name, owner, qualifiers):
             fields.append(_field(known, kind, name, owner, declared))
-            validators += _inline_validators(py, name, metadata)
+            validators += (validator for validator, _ in _inline_validators(py, name, metadata))
     if (
         kind == "typeddict"
         and not complete
@@ -179,7 +182,15 @@ def _is_set(py: Interpreter, config: dict[str, Value], *names: str) -> bool:
     return any(py.truth(config.get(name, MISSING)) is ALWAYS for name in names)
 
 
-def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[Validator]:
+def validator_code(py: Interpreter, cls: ClassValue) -> dict[str, Value]:
+    """By digest, each validator as a function of the value or the object alone."""
+    found = list(_validators(py, cls, classes.kind(py, cls)))
+    for name, (_, declared) in classes.fields(py, cls).items():
+        found += _inline_validators(py, name, _unwrapped(py, declared)[1])
+    return {validator.digest: code for validator, code in found if not validator.before}
+
+
+def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[Check]:
     if kind in ("other", "typeddict"):
         return
     methods: dict[str, Value] = {}
@@ -187,9 +198,11 @@ def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[V
         methods |= classes.namespace(py, ancestor).names
     for name, written in methods.items():
         method = py.ready(written)
-        if isinstance(method, Function) and name in _HOOKS:
-            yield Validator((), py.digest(method), before=_HOOKS[name])
-        for decorator in method.decorators if isinstance(method, Function) else ():
+        if not isinstance(method, Function):
+            continue
+        if name in _HOOKS:
+            yield Validator((), py.digest(method), before=_HOOKS[name]), method
+        for decorator in method.decorators:
             maker = decorator.maker if isinstance(decorator, Made) else decorator
             if isinstance(maker, External) and maker.key in (
                 *_FIELD_VALIDATORS,
@@ -199,10 +212,15 @@ def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[V
                 names = tuple(py.text(argument) or "*" for argument in call.args)
                 before = py.text(call.get(None, "mode")) in ("before", "wrap", "plain")
                 before |= py.truth(call.get(None, "pre")) is ALWAYS
-                yield Validator(() if "*" in names else names, py.digest(method), before)
+                first = [parameter.name.value for parameter in calls.parameters(method.node)][:1]
+                code: Value = Bound(method, cls) if first == ["cls"] else method
+                # One for every field is given each in turn, which a body cannot express.
+                code = MISSING if "*" in names else code
+                yield Validator(() if "*" in names else names, py.digest(method), before), code
 
 
-def _inline_validators(py: Interpreter, name: str, metadata: list[Value]) -> Iterator[Validator]:
+def _inline_validators(py: Interpreter, name: str, metadata: list[Value]) -> Iterator[Check]:
     for item in metadata:
         if isinstance(item, Made) and item.maker.key in _INLINE_VALIDATORS:
-            yield Validator((name,), py.digest(item), _INLINE_VALIDATORS[item.maker.key])
+            before = _INLINE_VALIDATORS[item.maker.key]
+            yield Validator((name,), py.digest(item), before), item.call.get(0, "func")

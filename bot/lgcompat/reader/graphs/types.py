@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from typing import cast
 
 from lgcompat.reader.graphs import records
@@ -16,6 +17,7 @@ from lgcompat.reader.python import classes, instances
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.values import (
+    MISSING,
     NONE,
     Alias,
     ClassValue,
@@ -25,6 +27,7 @@ from lgcompat.reader.python.values import (
     Member,
     Value,
 )
+from lgcompat_rules.body import Body
 from lgcompat_rules.schema import ANY, Class, Scalar, Type, TypeName
 
 Limits = dict[str, Scalar]
@@ -107,6 +110,17 @@ class Types:
             with self.py.under(cls.born), self.py.fresh_allowance():
                 self._described[cls] = records.describe(self, cls)
         return self._described[cls]
+
+    def follow_validators(self, cls: ClassValue, lower: Callable[[Value], Body | None]) -> None:
+        """For a state schema, whose validators see every thread."""
+        described = self.describe(cls)
+        if described.validators:
+            code = records.validator_code(self.py, cls)
+            bodies = {digest: lower(each) for digest, each in code.items() if each is not MISSING}
+            checks = (
+                dataclasses.replace(v, body=bodies.get(v.digest)) for v in described.validators
+            )
+            self._described[cls] = dataclasses.replace(described, validators=tuple(checks))
 
     def classes(self) -> dict[str, Class]:
         """Every class that was mentioned, and those that their fields mention."""

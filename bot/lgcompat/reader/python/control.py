@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import libcst as cst
 
-from lgcompat.reader.limits import MAX_ITEMS
+from lgcompat.reader.limits import MAX_TURNS
 from lgcompat.reader.python import containers, imports, names, operators, statements
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, ask
 from lgcompat.reader.python.scopes import Scope, Site
@@ -103,8 +103,8 @@ def _while(py: Interpreter, node: cst.While, scope: Scope) -> None:
     site = Site(node.test, scope)
 
     def run(before: Guard) -> None:
-        limit = f"{MAX_ITEMS:,} turns of a loop"
-        for turn in range(MAX_ITEMS):
+        limit = f"{MAX_TURNS:,} turns of a loop"
+        for turn in range(MAX_TURNS):
             scope.continued = NEVER
             py.path = going = before & ~_left(scope)
             if going is NEVER:
