@@ -139,13 +139,13 @@ class Replay:
             elif event.kind == "task":
                 slips |= _task(event, base, head, self._finished(event.slot, past))
             elif event.kind == "graph":
-                slips |= _subgraph(event, base, head, waits)
+                slips |= _subgraph(event, base, head, waits or self._is_inside(event))
         end = _at(head, past[-1]) if past else None
         reached = head.events[: head.events.index(end) + 1] if end else head.events
         if end and self.work.state == "paused" and not slips.keys() - {"wording"}:
             live = (e for e in reached if not self._is_spared(e, base, head, past))
-            if any(_intercepts(event, past) for event in live):
-                slips["interrupt"] = Harm("misdelivered")
+            if early := next((event for event in live if _intercepts(event, past)), None):
+                slips["interrupt" if early.kind == "ask" else "subgraph"] = Harm("misdelivered")
         if past and (_digests(past) != _digests(reached) or not (base.whole and head.whole)):
             slips["unfollowed"] = Harm("misdelivered", certain=False)
         for failure in head.failures:
@@ -153,6 +153,12 @@ class Replay:
                 cause: Cause = "answer" if failure.path[0] == ANSWER else "result"
                 slips[cause] = Harm("crash", certain=not failure.hidden)
         return slips
+
+    def _is_inside(self, call: Event) -> bool:
+        """Whether a subgraph's run is still open, as at one of its breakpoints."""
+        caller = self.work.call(call.slot[:-1])
+        inner = (caller.inner or {}).get(call.slot[-1]) if caller else None
+        return inner is not None and not inner.finished
 
     def _is_spared(self, event: Event, base: Run, head: Run, past: Sequence[Event]) -> bool:
         """Whether it lies in a task of head whose saved result is found, so that it never runs."""

@@ -77,7 +77,9 @@ class Routine:
         """Its tasks that have started, and whether each is surely running this code."""
         for position, frame in situation.at(self.transition):
             for work in position.works:
-                unstarted = work.state == "due" and situation.thread.state == "paused"
+                # A task whose subgraph stands at a breakpoint has written nothing, but has started.
+                untouched = work.state == "due" and not work.inner and not work.calls
+                unstarted = untouched and situation.thread.state == "paused"
                 if work.node != self.base.node.name or not work.open or unstarted:
                     continue
                 if not self.tool:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from lgcompat_rules.place import Place
+
+if TYPE_CHECKING:
+    from lgcompat_rules.body import Body
 
 Scalar = str | int | float | bool | None
 
@@ -51,11 +54,13 @@ class Field:
 
 @dataclass(frozen=True, slots=True)
 class Validator:
-    """Custom validation, which lgcompat cannot run."""
+    """Custom validation."""
 
     fields: tuple[str, ...]  # empty for one that sees the whole model
     digest: str  # of its code, without layout or comments
     before: bool = False  # runs ahead of the declared types, so it may mend a value
+    # For a state schema's own. INPUT is the field's value, or else the whole object.
+    body: Body | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

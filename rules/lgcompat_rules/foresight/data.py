@@ -20,7 +20,7 @@ _KINDS: Mapping[type, str] = {
     type(None): "none",
 }
 # fmt: off
-_PURE_METHODS = frozenset({
+PURE_METHODS = frozenset({
     "lower", "upper", "casefold", "title", "capitalize", "strip", "lstrip", "rstrip", "split",
     "startswith", "endswith", "isdigit", "removeprefix", "removesuffix", "count",
     "get", "keys", "values", "items", "copy",
@@ -89,7 +89,7 @@ def method(data: Any, name: str, loose: bool, *args: object) -> object:
         # Sets and tuples are decoded as lists, so a list's missing method shows nothing.
         could_be = hasattr(set, name) and isinstance(data, list)
         return Gap.UNMODELLED if could_be or (loose and data is not None) else Gap.FAILED
-    if name not in _PURE_METHODS:
+    if name not in PURE_METHODS:
         return Gap.UNMODELLED
     try:
         result = getattr(data, name)(*args)

@@ -87,6 +87,8 @@ class Terms(Access):
                 undecided.append(value)
         if not undecided or (truth is stop_at and isinstance(value, bool)):
             return value
+        if stop_at and isinstance(value, Record | Seq):  # `previous or {}` is one or the other
+            return either([*undecided, value])
         if truth is not stop_at and truth is not None and len(undecided) == 1:
             return undecided[0] if isinstance(value, bool) else unknown(stop_at, *undecided, value)
         return unknown(stop_at, *undecided, value)
@@ -176,6 +178,11 @@ class Terms(Access):
     def _concat(self, name: str, parts: Sequence[Value]) -> Value:
         if name == "+":
             self._same_kinds(name, parts)
+        for part in parts:
+            if isinstance(part, Sym) and part.path is not None and name == "concat":
+                self.reads.setdefault((*part.path, "for"), None)
+            if self.kind(part) in ("none", *_NUMBERS):
+                self.fail(part, "for")
         items: list[Value] = []
         for part in parts:
             if not isinstance(part, Seq) or len(items) > MAX_ITEMS:

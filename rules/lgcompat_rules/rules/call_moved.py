@@ -25,7 +25,9 @@ def changes(transition: Transition) -> Iterator[Change]:
         guarded = list(map(outline, before)) != list(map(outline, after))[: len(before)]
         edited = len(old) > 1 and old != new[: len(old)]  # which may hide a swap
         reshaped = _results(routine.runs[0]) != _results(routine.runs[1], routine)
-        if displaced or guarded or edited or reshaped:
+        # A new subgraph can pause ahead of the node's own question.
+        added = bool(routine.events("ask")[0]) and any(not name for name, _ in new[len(old) :])
+        if displaced or guarded or edited or reshaped or added:
             first = [e for index, e in enumerate(after) if old[index:][:1] != [_identity(e)]]
             yield _change(routine, before, after, first, displaced)
 

@@ -2,17 +2,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.given import held, pending_writes, starts_empty
+from lgcompat_rules.foresight.given import Evidence, held, node_input, pending_writes, starts_empty
+from lgcompat_rules.foresight.lens import Lens
 from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.values import ABSENT
-from lgcompat_rules.schema import Class, Field
+from lgcompat_rules.foresight.position import Position
+from lgcompat_rules.foresight.values import ABSENT, STATE, stored
+from lgcompat_rules.schema import Class, Field, Validator
 from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.thread import HIDDEN, Frame, Needs
 from lgcompat_rules.transition import Transition
 from lgcompat_rules.validation import accepts, includes, input_names, parts
+from lgcompat_rules.validators import passes
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,9 @@ class _Demand:
         return bool(self.field and self.field.required and key and not starts_empty(key))
 
     @property
-    def validators(self) -> set[str]:
+    def validators(self) -> set[Validator]:
         found = self.schema.validators if self.schema and self.field else ()
-        return {v.digest for v in found if self.key in v.fields or "*" in v.fields}
+        return {v for v in found if self.key in v.fields}
 
     @property
     def nested(self) -> list[object]:
@@ -83,9 +87,9 @@ def changes(transition: Transition) -> Iterator[Change]:
             how = _tightening(old_demand, demand) if field.name in head.shape.keys else ""
             if how and (subject := _subject(field.name, schema, seen)):
                 yield _change(transition, subject, how, old_demand, demand, nodes)
-        whole = {v.digest for v in schema.validators if not v.fields}
-        if whole - {v.digest for v in (before.validators if before else ())}:
-            yield _validated(transition, schema)
+        known = before.validators if before else ()
+        if added := [v for v in schema.validators if not v.fields and v not in known]:
+            yield _validated(transition, schema, added, nodes[0])
 
 
 def _subject(key: str, schema: Class, seen: set[str]) -> str:
@@ -101,8 +105,8 @@ def _tightening(before: _Demand, after: _Demand) -> str:
         return ""
     if after.required and not before.required:
         return "is now required"
-    if after.validators - before.validators:
-        return "has a new validator, which lgcompat cannot run"
+    if {v.digest for v in after.validators} - {v.digest for v in before.validators}:
+        return "has a new validator"
     if not after.typed or after.key not in before.plan.shape.keys:
         return ""
     if old is None or before.schema is None or not before.typed:
@@ -128,14 +132,17 @@ def _change(
     assert after.schema and after.field
     key, name = after.key, quoted(after.key)
     readers = {((*transition.head_path, node), key) for node in nodes}
-    unchecked = bool(after.validators - before.validators)
+    known = {validator.digest for validator in before.validators}
+    added = [validator for validator in after.validators if validator.digest not in known]
     input_only = key not in transition.head.writers
 
     def judge(situation: Situation) -> Iterator[Harm]:
         for position, frame in situation.at(transition):
             for value in (held(frame, key), *pending_writes(frame, key)):
                 verdict = after.met_by(value)
-                verdict = None if verdict and unchecked and value is not ABSENT else verdict
+                if verdict and added and value is not ABSENT:
+                    given = stored((STATE, key), partial(_same, value), loose=True)
+                    verdict = passes(added, given, Lens(frame))
                 # The next input is where a new thread gets such a key, and so can an old one.
                 awaited = position.finished and value is ABSENT and input_only
                 if verdict or before.met_by(value) is False:
@@ -162,18 +169,31 @@ def _change(
     )
 
 
-def _validated(transition: Transition, schema: Class) -> Change:
+def _same(value: object, _: Frame) -> object:
+    return value
+
+
+def _validated(transition: Transition, schema: Class, added: list[Validator], node: str) -> Change:
+    def tried(position: Position, lens: Lens, evidence: Evidence) -> bool | None:
+        state = evidence.state(position, transition.head)
+        return passes(added, node_input(state, transition.head, node, schema.ref), lens)
+
     def judge(situation: Situation) -> Iterator[Harm]:
-        if next(situation.at(transition), None) or situation.may_be_within(transition):
+        for position, _ in situation.at(transition):
+            verdict = situation.recall((position, schema.ref), partial(tried, position))
+            if not verdict:
+                yield Harm("crash", certain=verdict is False)
+        if situation.may_be_within(transition):
             yield Harm("crash", certain=False)
 
     return Change(
         subject=schema.name,
-        message=f"{quoted(schema.name)} has a new validator, which lgcompat cannot run.",
+        message=f"{quoted(schema.name)} has a new validator.",
         consequence="A thread whose state fails it would crash on resuming.",
         fix="Check new values in the node that writes them, or accept this finding.",
         judge=judge,
         place=schema.place,
+        needs=Needs(keys=frozenset(field.name for field in schema.fields)),
         inflow=True,
     )
 
@@ -184,8 +204,9 @@ RULE = Rule(
     breaks="A pydantic schema validates the stored state before each node, so a new required "
     "field, a narrower type or a new constraint crashes the threads whose values fail it. A "
     "dataclass fails only on a missing required field, and a TypedDict is never checked. "
-    "lgcompat tries each thread's values against the declared types. It cannot run a custom "
-    "validator, so a new one makes the verdict unknown for the threads that it would see.",
+    "lgcompat tries each thread's values against the declared types, and follows a new "
+    "validator's code on them. One that calls a library, or runs before the types are checked, "
+    "makes the verdict unknown for the threads that it would see.",
     example="""\
  class State(BaseModel):
 -    amount: float

@@ -1,0 +1,39 @@
+"""A new validator is followed on each thread's values, and is doubt where it cannot be."""
+
+import pytest
+
+from lgcompat_rules.foresight.lens import Lens
+from lgcompat_rules.foresight.values import STATE, stored
+from lgcompat_rules.thread import Frame
+from lgcompat_rules.validators import passes
+from tests.reader.bodies.reading import PRELUDE, reading_of
+
+
+@pytest.mark.parametrize(
+    ("mode", "code", "verdict"),
+    [
+        ("after", "assert value.startswith('A'), 'not an order'", True),
+        ("after", "assert value.startswith('B'), 'not an order'", False),
+        ("after", "return value.strip()", True),
+        ("after", "uuid.UUID(value)", None),
+        ("after", "value.index('B')", None),
+        ("after", "assert re.match('B', value)", None),
+        ("before", "return value", None),
+    ],
+)
+def test_a_field_validator(mode, code, verdict):
+    source = f"""
+        import re, uuid
+        from pydantic import BaseModel, field_validator
+        class State(BaseModel):
+            order: str
+            @field_validator("order", mode="{mode}")
+            @classmethod
+            def check(cls, value):
+                {code}
+        graph = StateGraph(State)
+    """
+    validators = reading_of({"graph.py": PRELUDE}, source).classes["graph:State"].validators
+    assert (
+        passes(validators, stored((STATE, "order"), lambda _: "A-17"), Lens(Frame({}))) is verdict
+    )
