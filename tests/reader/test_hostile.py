@@ -99,10 +99,15 @@ def test_a_value_past_a_limit_is_a_doubt_that_names_it(code, limit, monkeypatch)
     assert any(limit in doubt.reason for doubt in shape.doubts), shape.doubts
 
 
-def test_an_import_cycle_ends():
-    others = {
-        "left.py": "from right import *\nfrom right import NAME",
-        "right.py": "from left import *\nfrom left import NAME",
-    }
+@pytest.mark.parametrize(
+    "left",
+    [
+        "from right import *\nfrom right import NAME",
+        "NAME = load()\ntry:\n  from right import NAME\n  {**NAME}[0]\nexcept KeyError: pass",
+    ],
+    ids=["always", "under-a-condition"],
+)
+def test_an_import_cycle_ends(left):
+    others = {"left.py": left, "right.py": "from left import *\nfrom left import NAME"}
     code = BUILDER + "from left import NAME\ngraph.add_node(NAME, step)"
     assert outline(shape_of(code, others)) == "a ..."

@@ -49,6 +49,7 @@ from lgcompat.reader.python.values import (
     either,
 )
 
+_LINKS = range(200)  # from one lazy value to the next: modules can import a name from each other
 _WEARY = f"{limits.MAX_QUESTIONS} runtime conditions in code that builds no graph"
 
 
@@ -221,7 +222,7 @@ class Interpreter:
     # Laziness.
 
     def force(self, value: Value) -> Value:
-        while True:
+        for _ in _LINKS:
             if type(value) is Lazy:
                 if value.value is None and self._is_weary():
                     return self.memo.setdefault(value, Unknown((value,), value.site, _WEARY))
@@ -230,6 +231,7 @@ class Interpreter:
                 return value
             else:
                 value = narrowed
+        return Unknown(("circular",), getattr(value, "site", None))
 
     def _resolve(self, lazy: Lazy) -> Value:
         if lazy.value is None:
@@ -238,7 +240,7 @@ class Interpreter:
             compute, lazy.compute = lazy.compute, None
             try:
                 with self.under(lazy.when):
-                    lazy.value = _acyclic(lazy, compute())
+                    lazy.value = compute()
             finally:
                 lazy.compute = compute if lazy.value is None else None
         if lazy.pending:
@@ -264,7 +266,9 @@ class Interpreter:
 
     def ready(self, value: Value) -> Value:
         """The value as far as it is known without reading another file."""
-        while type(value) is Lazy and value.value is not None and not value.pending:
+        for _ in _LINKS:
+            if type(value) is not Lazy or value.value is None or value.pending:
+                break
             value = value.value
         return value
 
@@ -322,13 +326,3 @@ class Interpreter:
         if self.steps > self.allowance:
             return f"{limits.MAX_STATEMENT_STEPS:,} evaluation steps for one statement"
         return _WEARY if self._is_weary() else ""
-
-
-def _acyclic(lazy: Lazy, result: Value) -> Value:
-    """Two modules can each import a name from the other."""
-    link: Value | None = result
-    while isinstance(link, Lazy):
-        if link is lazy:
-            return Unknown(("circular", lazy.site), lazy.site)
-        link = link.value
-    return result
