@@ -110,7 +110,8 @@ def surveys(
             continue
         stops = (breakpoints or {}).get(name, frozenset())
         plans = _plan(shapes[0], before, stops), _plan(shapes[1], after or before, stops)
-        transition = Transition(name, *plans, upgrades=_upgrades(before, after))
+        langgraph = (after or before).libraries.get("langgraph", "")
+        transition = Transition(name, *plans, (), (), _upgrades(before, after), langgraph)
         if after is None:
             yield Survey(transition, [Concern("graph-removed", removal(before, added), transition)])
         elif (shapes[0], before.classes) == (shapes[1], after.classes) and not transition.upgrades:

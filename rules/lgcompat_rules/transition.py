@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lgcompat_rules.finding import quoted
@@ -24,6 +24,7 @@ class Transition:
     head_path: tuple[str, ...] = ()
     # Each library whose locked version changes: its name, then the two versions.
     upgrades: tuple[tuple[str, str, str], ...] = ()
+    langgraph: str = ""  # the version that head locks, or the range that it allows
 
     @cached_property
     def renames(self) -> Mapping[str, str]:
@@ -107,8 +108,8 @@ class Transition:
         for node in self.base.shape.nodes:
             name = self.renames.get(node, node)
             for before, after in _paired(self.base.subplans(node), self.head.subplans(name)):
-                paths = (*self.path, node), (*self.head_path, name)
-                found.append(Transition(self.graph, before, after, *paths, self.upgrades))
+                path, head_path = (*self.path, node), (*self.head_path, name)
+                found.append(replace(self, base=before, head=after, path=path, head_path=head_path))
         return found
 
     def family(self) -> Iterator[Transition]:

@@ -263,6 +263,17 @@ from pydantic import BaseModel
 """
 
 
+def _replaces_a_question(before, after):
+    def questions(model):
+        if isinstance(model, list):
+            return {"": [line[1] for line in model if line[0] == "ask"]}
+        return {step.topic: step.asks for flow in model.flows() for step in flow.steps()}
+
+    old, new = questions(before), questions(after)
+    pairs = ((set(asks), set(new.get(topic, ()))) for topic, asks in old.items())
+    return any(asked - asks and asks - asked for asked, asks in pairs)
+
+
 def write_case(seed: int, directory: Path) -> Path:
     maker = Maker(seed)
     style = maker.random.choice(["typeddict"] * 4 + ["pydantic", "dataclass", "entrypoint"])
@@ -289,5 +300,7 @@ def write_case(seed: int, directory: Path) -> Path:
             {"id": f"t{pauses}", "drive": drive, "continue": answers, "next_turn": next_turn}
         )
     spec = {"graph": "flow", "answers": answers["answer"], "threads": threads}
+    if _replaces_a_question(before, after):
+        spec["undecidable"] = True  # nothing tells it from a question that is only reworded
     (case / "case.yaml").write_text(yaml.safe_dump(spec))
     return case

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from packaging.version import InvalidVersion, Version
+
 from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
@@ -20,6 +22,7 @@ from lgcompat_rules.validation import kind_of
 
 _ACCUMULATING = ("reducer", "topic", "delta")
 _FORGETFUL = ("ephemeral", "untracked")
+_REPLAYS_DELTAS = Version("1.2.16")  # the first LangGraph whose reducers find such writes
 _SEQUENCES = {"list", "set", "tuple"}
 _NAMES = {
     "plain": "a plain key",
@@ -48,7 +51,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             message = f"The reducer of {quoted(name)}, or the kind of value it merges, has changed."
         else:
             continue
-        drops = before.channel == "delta" != after.channel or after.channel in _FORGETFUL
+        drops = _drops(transition, before, after)
         yield Change(
             subject=name,
             message=message,
@@ -65,6 +68,17 @@ def changes(transition: Transition) -> Iterator[Change]:
         )
 
 
+def _drops(transition: Transition, before: Key, after: Key) -> bool:
+    if before.channel != "delta" or after.channel == "delta":
+        return after.channel in _FORGETFUL
+    # An unlocked library is taken to be the newest that is allowed, here as elsewhere.
+    try:
+        older = Version(transition.langgraph) < _REPLAYS_DELTAS
+    except InvalidVersion:
+        older = "<" in transition.langgraph.replace("<2", "") or " or " in transition.langgraph
+    return after.channel != "reducer" or older
+
+
 def _judge(transition: Transition, before: Key, after: Key, situation: Situation) -> Iterator[Harm]:
     for position, frame in situation.at(transition):
         value, writes = held(frame, before.name), pending_writes(frame, before.name)
@@ -75,7 +89,7 @@ def _judge(transition: Transition, before: Key, after: Key, situation: Situation
         if value is ABSENT:
             continue
         filled, certain = not data.is_empty(value), value is not HIDDEN
-        if filled and (before.channel == "delta" != after.channel or after.channel in _FORGETFUL):
+        if filled and _drops(transition, before, after):
             yield Harm("lost", certain or before.channel == "delta")
         elif filled and "unresolved" in (before.channel, after.channel):
             yield Harm("lost", certain=False)
@@ -124,8 +138,9 @@ RULE = Rule(
     name="channel-changed",
     summary="A key's reducer or kind of channel changes.",
     breaks="A reducer that expects another kind of value crashes on the next update to what is "
-    "stored. A `DeltaChannel` keeps its value in earlier checkpoints, where no other channel "
-    "looks. When a key gains or loses a reducer, a write that waits to be committed is merged in "
+    "stored. A `DeltaChannel` keeps its value in earlier checkpoints, where only a reducer "
+    "looks, and only from LangGraph 1.2.16. "
+    "When a key gains or loses a reducer, a write that waits to be committed is merged in "
     "the wrong way. Other changes between plain keys, reducers and topics are safe.",
     example="""\
  class State(TypedDict):

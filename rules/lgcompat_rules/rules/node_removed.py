@@ -102,7 +102,8 @@ def _judge(
     if detours:
         nodes, futures = (*transition.path, node.name), situation.futures()
         ahead = futures.base.may if node.name in transition.renames else futures.missing
-        if situation.position.finished:  # its next turn is a new run: mention only what is sure
+        if situation.position.finished and transition.base.shape.kind == "agent":
+            # What an agent does in its next turn is up to its model.
             ahead = ahead.intersection(futures.base.must)
         if any(label and path[: len(nodes)] == nodes for path, label in ahead):
             yield Harm("rerouted")

@@ -27,6 +27,7 @@ def changes(transition: Transition) -> Iterator[Change]:
                 needs=routine.needs,
                 may_block=False,
                 inflow=True,
+                reroutes_finished=True,
             )
 
 

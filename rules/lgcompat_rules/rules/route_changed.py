@@ -215,9 +215,13 @@ def _judge(transition: Transition, retested: list[str], situation: Situation) ->
         if failure.path[0] != ANSWER and not failure.hidden:
             yield Harm("crash", certain=failure.sure)
     deciding = any(((*transition.path, node), "") in futures.base.may for node in retested)
-    may_differ = futures.may_differ or (deciding and futures.decided_otherwise)
-    # A finished thread's next turn is a new run, so only a sure difference is worth a mention.
-    if futures.surely_differ or (may_differ and not situation.position.finished):
+    if situation.position.finished:  # its next turn is a new run, on an input that is not known
+        may_differ = (
+            bool(futures.missing or futures.extra) and transition.base.shape.kind != "agent"
+        )
+    else:
+        may_differ = futures.may_differ or (deciding and futures.decided_otherwise)
+    if futures.surely_differ or may_differ:
         yield Harm("rerouted", certain=futures.surely_differ)
     if situation.may_be_within(transition) and not situation.position.finished:
         yield Harm("rerouted", certain=False)
