@@ -49,16 +49,17 @@ def describe(graph):
 
 def compile_project(directory):
     modules = set(sys.modules)
-    sys.path.insert(0, directory)
+    sys.path[:0] = [directory, f"{directory}/src"]
     importlib.invalidate_caches()
     found = {}
     for id, target in json.loads(Path(directory, "langgraph.json").read_text())["graphs"].items():
         path, name = target.split(":")
-        module = os.path.normpath(path).removesuffix(".py").replace("/", ".")
+        module = os.path.normpath(path).removeprefix("src/").removesuffix(".py").replace("/", ".")
         graph = getattr(importlib.import_module(module), name)
-        graph = graph if hasattr(graph, "nodes") else graph()
+        if not hasattr(graph, "nodes"):
+            graph = graph({}) if graph.__code__.co_argcount else graph()
         found[id] = describe(graph.compile() if hasattr(graph, "compile") else graph)
-    sys.path.remove(directory)
+    del sys.path[:2]
     for name in set(sys.modules) - modules:
         module = sys.modules[name]
         paths = [getattr(module, "__file__", None) or "", *vars(module).get("__path__", ())]

@@ -1,0 +1,3 @@
+from .root import graph
+
+__all__ = ["graph"]
