@@ -48,7 +48,7 @@ class Field:
     required: bool = True  # has no default, or is a required key of a TypedDict
     default: Scalar = None  # meaningful only with `default_known`
     default_known: bool = False
-    alias: str = ""  # the name that pydantic validates it by, if another
+    aliases: tuple[str, ...] = ()  # the names that pydantic validates it by, if not its own
     place: Place | None = field(default=None, compare=False)
 
 

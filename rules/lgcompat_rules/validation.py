@@ -99,9 +99,7 @@ def fields_accept(
 
 
 def input_names(field: Field, known: Class) -> tuple[str, ...]:
-    if not field.alias:
-        return (field.name,)
-    return (field.alias, field.name) if known.by_name else (field.alias,)
+    return (*field.aliases, field.name) if known.by_name or not field.aliases else field.aliases
 
 
 def _is_scalar(declared: Type, value: object, strict: bool) -> bool | None:

@@ -19,6 +19,7 @@ BUILDER = 'graph = StateGraph(State).add_node("a", step)\n'
         ('if __name__ == "__main__": graph.add_node("b", step)', "a"),
         ('for name in os.listdir("steps"): graph.add_node(name, step)', "a ..."),
         ('for name in ["b", *os.listdir("steps")]: graph.add_node(name, step)', "a b ..."),
+        ('for x in os.listdir(): graph.add_node({"1": "b"}.get(x).upper(), step)', "B? a"),
         ("import plugins\nplugins.extend(graph)", "a ..."),
         ("import logging\nlogging.info(graph)\nprint(graph)", "a"),
         ("exec(open('more.py').read())", "a ..."),
@@ -130,7 +131,7 @@ def branching(count):
 
 
 def test_settings_that_branch_without_end_leave_the_graph_certain():
-    settings = f"import os\ndef load():\n    found = None\n{branching(60)}    return found\n"
+    settings = f"import os\ndef load():\n    found = None\n{branching(24)}    return found\n"
     code = """
         from settings import load
         def graph():

@@ -76,7 +76,7 @@ def _difference(before: Class, after: Class) -> str:
             return f"has the new required field {quoted(name)}"
         retyped = name in old and not includes(field.type, old[name].type)
         if after.kind == "pydantic" and (
-            retyped or (name in old and field.alias != old[name].alias)
+            retyped or (name in old and field.aliases != old[name].aliases)
         ):
             return f"accepts less for {quoted(name)}"
     if removed := sorted(old.keys() - new.keys()):

@@ -55,7 +55,7 @@ def parsed(cx: Lowering, cls: v.ClassValue, data: Ref) -> Ref:
     data = cx.dynamic(cx.keep(data))
     described = cx.reader.types.describe(cls)
     if not any(validator.before for validator in described.validators):
-        keys = [field.name for field in described.fields if field.required and not field.alias]
+        keys = [field.name for field in described.fields if field.required and not field.aliases]
         reads = listed(*(Item(data.term, Const(key), cx.place) for key in keys))
         is_object = Op("isinstance", (data.term, Const(cx.reader.types.ref(cls))))
         cx.drop(Ref(Op("or", (is_object, reads))))

@@ -156,8 +156,16 @@ def _field(
         and initialised,
         default=default.value if known_default and isinstance(default, Const) else None,
         default_known=known_default,
-        alias=py.text(given.get("validation_alias", given.get("alias", MISSING))) or "",
+        aliases=_aliases(py, given.get("validation_alias", given.get("alias", MISSING))),
     )
+
+
+def _aliases(py: Interpreter, written: Value) -> tuple[str, ...]:
+    value = py.force(written)
+    choices = [value]
+    if isinstance(value, Made) and value.maker.key == "pydantic.AliasChoices":
+        choices = value.call.args
+    return tuple(filter(None, map(py.text, choices)))
 
 
 def _config(py: Interpreter, cls: ClassValue) -> dict[str, Value]:

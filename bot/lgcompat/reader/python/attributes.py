@@ -46,7 +46,7 @@ def get(py: Interpreter, value: Value, name: str, site: Site) -> Value:
         found = probe(py, option, name, site)
         return Unknown((option, name), site) if found is MISSING else found
 
-    return py.later([value], site, lambda: py.each(value, read))
+    return py.later([value], site, lambda: py.each_object(value, read))
 
 
 def probe(py: Interpreter, value: Value, name: str, site: Site) -> Value:

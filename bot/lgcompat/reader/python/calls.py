@@ -73,7 +73,7 @@ def decorate(py: Interpreter, decorator: Value, target: Value, site: Site) -> Va
 
 def call(py: Interpreter, function: Value, arguments: Call) -> Value:
     def make() -> Value:
-        return py.each(function, lambda option: _call(py, option, arguments))
+        return py.each_object(function, lambda option: _call(py, option, arguments))
 
     if not isinstance(function := py.ready(function), Lazy) or _carries_builder(py, arguments):
         return make()

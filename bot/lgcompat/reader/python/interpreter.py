@@ -34,6 +34,7 @@ from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.source import Sources
 from lgcompat.reader.python.values import (
     MISSING,
+    NONE,
     Call,
     Const,
     Either,
@@ -202,6 +203,14 @@ class Interpreter:
             with self.under(self.path & when):
                 results.append(Item(operation(option), when))
         return self.merge(results)
+
+    def each_object(self, value: Value, operation: Callable[[Value], Value]) -> Value:
+        """`each`, for an operation that raises on None. A path that raises builds no graph."""
+        if isinstance(value := self.force(value), Either):
+            options = [Item(option, when) for when, option in self.options(value)]
+            objects = [item for item in options if item.value != NONE]
+            value = self.merge(objects) if 0 < len(objects) < len(options) else value
+        return self.each(value, operation)
 
     @staticmethod
     def merge(results: Sequence[Item]) -> Value:
