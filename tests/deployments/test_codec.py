@@ -100,6 +100,7 @@ HOSTILE = {
     "a map that claims 4 billion items": (Blob("msgpack", b"\xdf\xff\xff\xff\xff"), "corrupt"),
     "text that claims 4 GB": (Blob("msgpack", b"\xdb\xff\xff\xff\xff"), "corrupt"),
     "too many items": (packed([0] * (limits.VALUE_ITEMS + 1)), "more than 2,000,000 items"),
+    "too much JSON": (Blob("json", b"[" * (limits.VALUE_ITEMS + 1)), "more than 2,000,000 items"),
     "a date that is none": (packed(extension("datetime", "date", [0, 0, 0])), "corrupt"),
     "a class with no name": (packed(extension(1, 2, 3)), "corrupt"),
     "another serializer's": (Blob("protobuf", b"\x08\x01"), "custom serializer"),

@@ -65,7 +65,7 @@ def unpack(blob: Blob) -> Any:
         if kind == "msgpack":
             return _unpack(data)
         if kind == "json":
-            return from_json(data)
+            return _from_json(data)
     except MALFORMED:
         raise Unreadable("corrupt") from None
     if kind in ("bytes", "bytearray"):
@@ -119,13 +119,19 @@ def _unpack(data: bytes) -> Any:
     return ormsgpack.unpackb(data, ext_hook=_Extension, option=ormsgpack.OPT_NON_STR_KEYS)
 
 
+def _from_json(data: bytes) -> Any:
+    if len(data) > limits.VALUE_ITEMS and sum(map(data.count, b"[{")) > limits.VALUE_ITEMS:
+        raise _too_many_items()
+    return from_json(data)
+
+
 def _count_items(data: bytes) -> None:
     """One byte can unpack to a hundred, and ormsgpack cannot be stopped on the way."""
     counted = 0
 
     def drop(container: list[object]) -> None:
         nonlocal counted
-        counted += len(container)
+        counted += len(container) or 1
         if counted > limits.VALUE_ITEMS:
             raise _too_many_items()
 

@@ -3,11 +3,11 @@
 import os
 import socket
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, closing, contextmanager, suppress
 from dataclasses import asdict
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import psycopg
@@ -23,8 +23,9 @@ from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
 from lgcompat_rules.thread import Needs, Thread
 
-PAGE = 5000
+FIRST_PAGE, PAGE = 300, 5000  # threads
 _OF_THREAD = itemgetter(0, 1, 2, 3)  # the columns that its rows share
+_NAMESPACE = attrgetter("namespace")
 _AEGRA_COLUMNS = frozenset({"thread_id", "metadata_json"})
 _SAVER_TABLES = ("checkpoints", "checkpoint_blobs", "checkpoint_writes")
 
@@ -49,6 +50,7 @@ class _Postgres:
         self._target = target
         self._schema = target.schema or "pg_catalog"
         self._opened: psycopg.Connection[Any] | None = None
+        self._span = FIRST_PAGE
 
     @property
     def _connection(self) -> psycopg.Connection[Any]:
@@ -76,27 +78,29 @@ class _Postgres:
             yield
 
     def page(self, query: Query, after: str | None) -> tuple[list[Thread], str | None]:
+        span, size, last = min(self._span, PAGE), 0, None
+        threads: list[Thread] = []
+        with closing(self._stream(query, after, span)) as rows:
+            for (position, id, idle, labels), group in groupby(rows, key=_OF_THREAD):
+                root, *subgraphs = sorted([_row(*row[4:]) for row in group], key=_NAMESPACE)
+                threads.append(thread(id, root, subgraphs, query, idle, _labels(labels)))
+                size += root.size + sum([row.size for row in subgraphs])
+                last = id if position == span else None
+                if size > limits.BATCH_BYTES:
+                    span, last = position, id
+                    break
+        # Ending a page early cancels its statement, so the next one aims at half a batch.
+        self._span = max(1, min(4 * span, span * limits.BATCH_BYTES // (2 * size + 1)))
+        return threads, last
+
+    def _stream(self, query: Query, after: str | None, span: int) -> Generator[Any, None, None]:
         statement = self._tables.page(
             first=after is None, chosen=query.ids is not None, finished=query.needs.finished
         )
         ids = sorted(id for id in query.ids or () if after is None or id > after)
-        arguments = _wanted(query.needs) | {"after": after, "page": PAGE, "ids": ids}
-        threads: list[Thread] = []
-        size = 0
-        cursor = self._connection.cursor(binary=True)
+        arguments = _wanted(query.needs) | {"after": after, "page": span, "ids": ids}
         chunk = 50 if psycopg.capabilities.has_stream_chunked() else 1
-        rows: Any = cursor.stream(statement, arguments, size=chunk)
-        with closing(rows):
-            for (position, id, idle, labels), group in groupby(rows, key=_OF_THREAD):
-                latest = [_row(*row[4:]) for row in group]
-                if len(latest) > 1:
-                    latest.sort(key=lambda row: row.namespace)
-                threads.append(thread(id, latest[0], latest[1:], query, idle, _labels(labels)))
-                size += sum([row.size for row in latest])
-                if size > limits.BATCH_BYTES:
-                    return threads, id
-                after = id if position == PAGE else None
-        return threads, after if threads else None
+        yield from self._connection.cursor(binary=True).stream(statement, arguments, size=chunk)
 
     def count(self, up_to: int) -> int:
         return int(self._connection.execute(queries.COUNT, (up_to,)).fetchall()[0][0])
@@ -172,6 +176,7 @@ def _row(
     row = Row(namespace, id, Blob("json", (body or "").encode()), Blob("json", metadata.encode()))
     if brief:
         at, start, *nodes = brief
+        # Of the other channels' versions, it matters only that they have one.
         row.body = {
             "v": layout.NEWEST_FORMAT,
             "ts": at,

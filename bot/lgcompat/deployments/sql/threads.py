@@ -18,7 +18,7 @@ from lgcompat.deployments.store import Query, Step
 from lgcompat_rules.thread import HIDDEN, Frame, Hidden, Task, Thread, ThreadState
 
 _UNDECODABLE = (Unreadable, *MALFORMED)
-_NONE = Schedule()
+_NOTHING_DUE = Schedule()
 
 
 def thread(
@@ -42,9 +42,8 @@ def thread(
         several_turns = layout.had_several_inputs(checkpoint.versions.get(layout.START, 0))
         if idle:
             joined = any(channel.startswith(layout.JOIN) for channel in checkpoint.values)
-            frame = _frame(
-                evidence, root, checkpoint, schedule(checkpoint, ()) if joined else _NONE
-            )
+            due = schedule(checkpoint, ()) if joined else _NOTHING_DUE
+            frame = _frame(evidence, root, checkpoint, due)
         else:
             frames = _Frames(evidence, root, subgraphs)
             frame = frames.frame(root, checkpoint)
