@@ -4,6 +4,8 @@ import pytest
 
 from lgcompat.gate import census
 from tests.gate.conftest import CHAT, REFUNDS, RENAMED, listed, manifest
+from tests.support.cli import lgcompat
+from tests.support.git import Repo
 
 
 def test_a_waiting_thread_blocks_and_a_finished_one_does_not(project):
@@ -117,3 +119,28 @@ def test_names_beyond_the_reader_matter_only_when_they_change_under_a_thread(pro
     assert project.check(project.source + "# tidied\n")["verdict"] == "clear"
     report = project.check(moved)
     assert (report["verdict"], listed(report)) == ("unknown", {"waiting": True})
+
+
+def test_a_key_named_source_is_unknown_for_a_stated_reason(project):
+    project.source = REFUNDS.replace("coupon", "source")
+    report = project.check(project.source.replace("    source: str\n", ""))
+    assert "`live` could not be checked" in report["unknowns"][0]
+
+
+@pytest.mark.parametrize(
+    ("entry", "moved", "verdict"),
+    [
+        ("./Flows/graph.py:graph", "Flows", "unknown"),
+        ("./graph.py:graph", "Flows", "unknown"),
+        ("./graph.py:graph", "theme", "clear"),
+    ],
+)
+def test_a_moved_submodule_is_unknown_if_a_graph_uses_it(tmp_path, entry, moved, verdict):
+    repo = Repo(tmp_path)
+    source = "from Flows.steps import wire\n" + REFUNDS.replace("graph =", "wire(builder)\ngraph =")
+    repo.commit({"graph.py": source, "langgraph.json": manifest(refunds=entry)})
+    for digit in "12":
+        repo.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},{moved}")
+        repo.git("commit", "--quiet", "--message", "Move the submodule")
+    result = lgcompat("check", tmp_path, "--base", "HEAD~", "--head", "HEAD", "--format", "json")
+    assert result.json["verdict"] == verdict

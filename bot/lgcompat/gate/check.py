@@ -95,7 +95,7 @@ async def _judged(
     breaking = any(weigh.may_block(concern, policy) for concern in every)
     notes = [note for side in sides.values() for note in side.notes]
     notes += (note for census in taken for note in census.notes)
-    unexcused = any(finding.subject != "source" for finding in errors)
+    unexcused = not all(map(_is_unanalysed, errors))
     report = replace(
         report,
         verdict=_verdict(errors, forbidden),
@@ -197,9 +197,12 @@ def _doubts(errors: Sequence[Finding], censuses: Sequence[Census]) -> Iterator[s
             "For some threads, the code or the deployment does not show what decides the harm. "
             "Make the edit shown, or check them yourself and accept the finding."
         )
-    for finding in errors:
-        if finding.rule == "unresolved" and finding.subject == "source":
-            yield f"{finding.message} {finding.fix}"
+    for finding in filter(_is_unanalysed, errors):
+        yield f"{finding.message} {finding.fix}"
+
+
+def _is_unanalysed(finding: Finding) -> bool:
+    return (finding.rule, finding.subject) == ("unresolved", "source")
 
 
 def _sketches(

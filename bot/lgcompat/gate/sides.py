@@ -1,7 +1,7 @@
 """Reads the graphs of two revisions, and says what could not be analysed."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from lgcompat.gate.options import Options, Read
@@ -17,6 +17,10 @@ from lgcompat_rules.survey import Survey, surveys
 NO_GRAPH = (
     "Name it in `langgraph.json`, with `--graph FILE:NAME`, or under `graphs` in "
     "`.github/lgcompat.yml`."
+)
+IN_SUBMODULE = (
+    "Run `lgcompat check --base DIR --head DIR` on two checkouts that hold the submodule, "
+    "then accept this finding."
 )
 
 
@@ -49,7 +53,8 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
         theirs = await policy_of(head, options.project)
         if isinstance(theirs, Policy):
             after = replace(before, also=request_for(theirs, options.project).also)
-    changed = frozenset(filter(matters, changed))
+    submodules = {p for p in changed & base.files.keys() if base.files[p].kind == "submodule"}
+    changed = frozenset(filter(matters, changed)) | submodules
     if not changed and before == after:
         return Sides()
     old = await reader(options)(base, before)
@@ -64,7 +69,7 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     )
     stops = {id: frozenset(graph.interrupt_before) for id, graph in policy.graphs.items()}
     found = await asyncio.to_thread(lambda: tuple(surveys(old, new, stops)))
-    unanalysed = tuple(_unanalysed(old, new, changed))
+    unanalysed = (*_unanalysed(old, new, changed), *_behind_submodules(old, submodules))
     return Sides(old, new, found, unanalysed, tuple(_notes(old, new, unanalysed)))
 
 
@@ -102,6 +107,15 @@ def _unanalysed(base: Reading, head: Reading, changed: frozenset[str]) -> Iterat
     if not base.graphs and (touched := sorted(base.unexplained & changed)):
         reason = f"{quoted(touched[0])} uses LangGraph, but no graph was found."
         yield _finding(touched[0], reason, NO_GRAPH)
+
+
+def _behind_submodules(base: Reading, submodules: Set[str]) -> Iterator[Finding]:
+    """A graph's files include those that the reader looked for in vain."""
+    for id, graph in base.graphs.items():
+        used = (at for at in sorted(submodules) for f in graph.files if f.startswith(f"{at}/"))
+        if submodule := next(used, None):
+            reason = f"{quoted(id)} takes code from the submodule {quoted(submodule)}, which moves."
+            yield _finding(id, reason, IN_SUBMODULE)
 
 
 def _is_touched(before: Graph, after: Graph, changed: frozenset[str]) -> bool:
