@@ -87,10 +87,8 @@ async def _run(
     elif complete and mending.files:
         assert change.root
         await save(change.root, change.project, head, mending.files)
-    _say(
-        [*_account(mending, complete, diff), *([] if sides.base.graphs else sides.notes)],
-        stderr=diff,
-    )
+    found = sides.base.graphs or not sides.notes
+    _say(list(_account(mending, complete, diff)) if found else sides.notes, stderr=diff)
     return 0 if complete else NO_SAFE_EDIT
 
 
@@ -100,14 +98,17 @@ def _account(mending: "Mending", complete: bool, diff: bool) -> Iterator[str]:
     for concern in mending.left:
         change, reason = concern.change, mending.reasons.get(concern.id)
         yield f"{change.place or concern.transition.graph}  {concern.id}  {change.message}"
-        if reason or not complete:
-            yield f"  There is no safe edit: {reason}." if reason else "  There is no safe edit."
+        if reason:
+            yield f"  There is no safe edit: {reason}."
+        elif change.speculative:
+            yield "  Whether it harms a thread depends on what the thread holds."
+        elif not complete:
+            yield "  There is no safe edit."
         yield f"  {change.fix}"
     if not complete:
         yield "Nothing was changed. `lgcompat check --deployment URL` says if a thread is affected."
         if mending.made:
-            flags = mending.flags
-            yield f"The other changes have safe edits. To make those alone, add {quoted(flags)}."
+            yield f"The other changes have safe edits: to make those, add {quoted(mending.flags)}."
     elif not mending.files:
         yield "Nothing to fix. `lgcompat check` also reports what only a person can judge."
     elif not diff:

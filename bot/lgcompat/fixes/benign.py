@@ -19,7 +19,7 @@ def is_benign(concern: Concern) -> bool:
         # A decision on a renamed key looks like another decision.
         return change.speculative and any(map(_carried, transition.head.scripts.values()))
     if concern.rule == "key-missing":
-        return _is_carried(transition, change.subject)
+        return _is_carried(transition, change.subject) or _may_be_empty(transition, change.subject)
     if concern.rule == "schema-tightened":
         return change.speculative and _holds_the_same(transition, change.subject.rpartition(".")[2])
     scripts = next((pair for pair in transition.kept if pair[0].node.name == change.subject), None)
@@ -40,6 +40,14 @@ def _is_carried(transition: Transition, key: str) -> bool:
     name = declared.mark.replacement if declared and declared.mark else key
     readers = [s for s in transition.head.scripts.values() if (STATE, key) in s.reads]
     return bool(readers) and all(name in _carried(script) for script in readers)
+
+
+def _may_be_empty(transition: Transition, key: str) -> bool:
+    """A new collection that is read with a default, and then only looped over or looked into."""
+    reads = (path for script in transition.head.scripts.values() for path in script.reads)
+    uses = {path[2:3] for path in reads if path[:2] == (STATE, key)}
+    new = transition.head.shape.keys.keys() - transition.base.shape.keys.keys()
+    return key in new and uses <= {("for",), (".get",), (".items",), (".keys",), (".values",)}
 
 
 def _carried(script: Script) -> set[str]:
@@ -100,4 +108,4 @@ def _holds_the_same(transition: Transition, key: str) -> bool:
 
 def _narrows(field: Field, before: dict[str, Field]) -> bool:
     old = before.get(field.name)
-    return old is not None and (old.alias != field.alias or not includes(field.type, old.type))
+    return old is not None and (old.aliases != field.aliases or not includes(field.type, old.type))
