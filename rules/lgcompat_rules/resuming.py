@@ -95,8 +95,16 @@ class Routine:
                 slips = self._slips(situation, position, work)
                 found = (slips[cause] for cause in causes if cause in slips)
                 yield from (harm if sure else replace(harm, certain=False) for harm in found)
+            if causes != ("wording",) and self._may_be_unseen(situation):
+                yield Harm("misdelivered", certain=False)
 
         return harms
+
+    def _may_be_unseen(self, situation: Situation) -> bool:
+        """Whether a thread could be part of the way through it where the store shows no task."""
+        hidden = any(not position.shown for position, _ in situation.at(self.transition))
+        in_flight = not situation.position.finished
+        return in_flight and (hidden or situation.may_be_within(self.transition))
 
     def _slips(self, situation: Situation, position: Position, work: Work) -> Slips:
         def replayed(lens: Lens, evidence: Evidence) -> Slips:

@@ -138,8 +138,11 @@ def _places(
                 yield (HIDDEN, own) if unclear else (value, declared)
     if EXCHANGED in keys:
         saved = [held(frame, key) for key in (START, SAVED) if base.shape.kind == "entrypoint"]
-        tasks = () if frame.tasks is HIDDEN else frame.tasks
-        for value in (*saved, *(v for task in tasks for v in _exchanged(task, transition))):
+        if frame.tasks is HIDDEN:
+            saved.append(HIDDEN)
+        else:
+            saved += (value for task in frame.tasks for value in _exchanged(task, transition))
+        for value in saved:
             yield value, own if value is HIDDEN else ANY
 
 

@@ -193,7 +193,7 @@ def _validated(transition: Transition, schema: Class, added: list[Validator], no
         fix="Check new values in the node that writes them, or accept this finding.",
         judge=judge,
         place=schema.place,
-        needs=Needs(keys=frozenset(field.name for field in schema.fields)),
+        needs=Needs(finished=True, keys=frozenset(field.name for field in schema.fields)),
         inflow=True,
     )
 
