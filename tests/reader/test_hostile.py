@@ -71,11 +71,15 @@ def test_a_manifest_path_that_leaves_is_unknown(tmp_path):
     assert_unknown(checked(tmp_path, head), "leads out of the repository")
 
 
-def test_a_read_past_the_deadline_is_unknown(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "DEADLINE_SECONDS", 0)
-    result = checked(tmp_path, project(tmp_path / "head", "x = 1"))
+@pytest.mark.parametrize(
+    ("limit", "words"), [("DEADLINE_SECONDS", "0 seconds"), ("CPU_SECONDS", "0 CPU seconds")]
+)
+def test_a_read_that_takes_too_long_is_unknown(tmp_path, monkeypatch, limit, words):
+    monkeypatch.setattr(limits, limit, 0)
+    slow = "for i in range(9_999):\n  for j in range(99): x = " + "i + " * 200 + "j\n"
+    result = checked(tmp_path, project(tmp_path / "head", slow * 5))
     assert result.code == 3
-    assert "limit of 0 seconds" in result.out + result.err
+    assert f"limit of {words}" in result.out + result.err
 
 
 @pytest.mark.parametrize(

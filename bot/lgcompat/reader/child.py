@@ -42,10 +42,9 @@ class _Reader:
         listing: Mapping[str, File],
         request: Any,
         fatal: Mapping[str, str],
-        seconds: float,
+        cpu_seconds: int,
     ) -> None:
-        # Should the parent die, nothing else would end a read that runs away.
-        _limit(resource.RLIMIT_CPU, int(time.process_time() + 2 * seconds + 10))
+        _limit(resource.RLIMIT_CPU, int(time.process_time()) + 1 + cpu_seconds)
         self.keep_only(listing)
         files = Files(listing, self.fetch, self.blobs)
         sources = Sources(files, self.parsed, fatal, self.announce)
@@ -93,7 +92,8 @@ def _speed_up_isinstance(kind: type) -> None:
     None has a virtual subclass, so the plain test gives the same answers.
     """
     kind.__class__ = _Concrete
-    for subclass in kind.__subclasses__():
+    subclasses: list[type] = kind.__subclasses__()
+    for subclass in subclasses:
         _speed_up_isinstance(subclass)
 
 

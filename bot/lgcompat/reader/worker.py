@@ -115,7 +115,9 @@ async def ask(revision: Revision, request: object) -> Any:
         except (EOFError, BrokenPipeError):
             with suppress(subprocess.TimeoutExpired):
                 await asyncio.to_thread(worker.process.wait, 5)
-            cause = _cause(worker.stop())
+            if (status := worker.stop()) == -signal.SIGXCPU:
+                raise _too_slow(worker, revision, f"{limits.CPU_SECONDS} CPU seconds") from None
+            cause = _cause(status)
             if not worker.parsing or len(fatal) >= _MAX_CRASHES:
                 where = f"`{worker.parsing}`" if worker.parsing else "The code"
                 raise Refusal(f"{where} in {revision.label} {cause}. Simplify it.") from None
@@ -132,17 +134,13 @@ async def _converse(
     worker: _Worker, revision: Revision, request: object, fatal: dict[str, str]
 ) -> Any:
     left = limits.DEADLINE_SECONDS
-    message: tuple[object, ...] = (dict(revision.files), request, fatal, left)
+    message: tuple[object, ...] = (dict(revision.files), request, fatal, limits.CPU_SECONDS)
     while True:
         started = time.monotonic()
         try:
             reply = await asyncio.wait_for(asyncio.to_thread(worker.exchange, *message), left)
         except TimeoutError:
-            where = f", at `{worker.parsing}`" if worker.parsing else ""
-            raise Refusal(
-                f"Reading {revision.label} went past the limit of {limits.DEADLINE_SECONDS:g} "
-                f"seconds{where}. Simplify the code that builds the graphs, or name fewer graphs."
-            ) from None
+            raise _too_slow(worker, revision, f"{limits.DEADLINE_SECONDS:g} seconds") from None
         left -= time.monotonic() - started
         if reply[0] == "done":
             return reply[1]
@@ -162,6 +160,14 @@ async def _fetch(
         if not spare:
             raise
     return await _fetch(revision, needed, ()) if needed else {}
+
+
+def _too_slow(worker: _Worker, revision: Revision, limit: str) -> Refusal:
+    where = f", at `{worker.parsing}`" if worker.parsing else ""
+    return Refusal(
+        f"Reading {revision.label} went past the limit of {limit}{where}. "
+        "Simplify the code that builds the graphs, or name fewer graphs."
+    )
 
 
 def _cause(status: int) -> str:
