@@ -57,6 +57,12 @@ def burst(world, deliveries, senders):
     meanwhile = sum(
         bool(run.conclusion) and started < run.written_at < sent for run in list(repo.check_writes)
     )
+    p99 = statistics.quantiles(times, n=100)[-1]
+    print(f"{deliveries} deliveries from {senders} senders in {sent - started:.1f} s")
+    print(f"accepted: {statuses.count(202)}; checks concluded meanwhile: {meanwhile}")
+    print(
+        f"answer: median {statistics.median(times):.3f} s, p99 {p99:.3f} s, max {max(times):.3f} s"
+    )
 
     bystander = elsewhere.open_pull(prose())
     bystander.wait_for_check("success", timeout=2 * deliveries)
@@ -72,12 +78,6 @@ def burst(world, deliveries, senders):
     backlog = missing()
     while missing() and time.monotonic() < sent + 2 * deliveries:
         time.sleep(1)
-    p99 = statistics.quantiles(times, n=100)[-1]
-    print(f"{deliveries} deliveries from {senders} senders in {sent - started:.1f} s")
-    print(f"accepted: {statuses.count(202)}; checks concluded meanwhile: {meanwhile}")
-    print(
-        f"answer: median {statistics.median(times):.3f} s, p99 {p99:.3f} s, max {max(times):.3f} s"
-    )
     print(f"another installation's check took {waited:.1f} s, with {backlog} still to do")
     print(f"without the right check {time.monotonic() - sent:.0f} s later: {missing()}")
     return not missing() and max(times) < GITHUB_DEADLINE_SECONDS and p99 < TARGET_P99_SECONDS

@@ -19,9 +19,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.app.world import NAME, RENAME, World, graph, prose
+from tests.app.world import MARKER, NAME, RENAME, World, graph, prose
 from tests.support.github import Faults
-from tests.support.postgres import Postgres
+from tests.support.postgres import Postgres, execute
 
 RATES = {
     "lost": 0.1,
@@ -44,13 +44,14 @@ class Outcome:
     stale_passes: int
     longest_stale_seconds: float
     settled_seconds: float  # after the last change, with GitHub's faults still on
+    leaks: int  # log lines and database rows that hold a state value
     kills: int
     deliveries: Counter
     replies: Counter
 
     def holds(self, period):
-        faultless = not (self.wrong_at_end or self.unfinished_runs or self.harmful_passes)
-        return faultless and self.longest_stale_seconds <= period
+        faults = self.wrong_at_end, self.unfinished_runs, self.harmful_passes, self.leaks
+        return not any(faults) and self.longest_stale_seconds <= period
 
 
 class Team:
@@ -230,10 +231,19 @@ def run(directory, *, pulls, seconds, kills, period, seed):
             stale_passes=len(staleness.ended),
             longest_stale_seconds=round(staleness.longest(), 1),
             settled_seconds=round(time.monotonic() - stirred, 1),
+            leaks=_leaks(world.environ["DATABASE_URL"], replicas),
             kills=kills,
             deliveries=Counter(each.status_code for each in world.app.deliveries),
             replies=Counter(each.status for each in world.github.requests),
         )
+
+
+def _leaks(database, replicas):
+    tables = execute(database, "SELECT schemaname, relname FROM pg_stat_user_tables")
+    queries = (f"SELECT whole::text FROM {schema}.{table} whole" for schema, table in tables)
+    texts = [text for query in queries for (text,) in execute(database, query)]
+    texts += (line for replica in replicas for line in replica.log.splitlines())
+    return sum(MARKER in text for text in texts)
 
 
 def _supervise(replicas):

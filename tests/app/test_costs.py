@@ -1,7 +1,8 @@
-"""What a check costs in requests to GitHub, and whom a flood of them delays."""
+"""What a check costs in requests to GitHub."""
 
-from lgcompat.app.jobs import LANES, CheckPull
-from tests.app.world import RENAME, graph, prose
+import pytest
+
+from tests.app.world import MANIFEST, RENAME, graph, prose
 
 HELPERS = 25
 # A chain of imports is the worst case: no file is known to be needed before the last is read.
@@ -16,14 +17,15 @@ def imported(node):
     }
 
 
-def test_requests_on_a_repository_of_5000_files(world):
+@pytest.mark.parametrize("manifest", [MANIFEST, None], ids=["listed", "discovered"])
+def test_requests_on_a_repository_of_5000_files(world, manifest):
     files = {f"src/part{n % 50}/module{n}.py": f"VALUE = {n}\n" for n in range(5_000)}
-    repo, threads = world.team(files | CHAIN | imported("review"))
+    repo, threads = world.team(files | CHAIN | imported("review") | {"langgraph.json": manifest})
     threads.pause()
+    world.settle()
     with world.app.deliveries_lost():
         pull = repo.open_pull(imported("approve"))
         repo.commit({"README.md": "The target has moved since."})
-    world.settle()
 
     def cost(action):
         world.github.requests.clear()
@@ -68,9 +70,3 @@ def test_with_few_requests_left_a_moved_target_rechecks_only_breaking_changes(wo
         scarce.setattr(world.github, "requests_left", 2_000)
         assert rechecked() == [breaking]
     assert rechecked() == [breaking, harmless]
-
-
-def test_a_flood_holds_no_more_lanes_than_any_installation_has():
-    flood = {CheckPull(installation=1, repository_id=n % 7, number=n).lane for n in range(1_000)}
-    assert len(flood) == LANES
-    assert CheckPull(installation=2, repository_id=1, number=1).lane not in flood

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import aiohttp
 import pytest
+from gidgethub import BadRequest
 
 from lgcompat.errors import Refusal
 from lgcompat.sources.github import GitHubSource, Objects
@@ -122,6 +123,16 @@ async def test_a_token_is_kept_until_github_rejects_it(github, source):
     github.expire_tokens()
     await source.tip("main")
     assert grants() == 2
+
+
+async def test_a_token_past_its_time_is_not_tried(github, source):
+    github.token_lifetime = timedelta(seconds=0)
+    with pytest.raises(BadRequest):
+        await source.tip("main")
+    github.token_lifetime = timedelta(hours=1)
+    github.requests.clear()
+    await source.tip("main")
+    assert [request.status for request in github.requests] == [201, 200]
 
 
 @pytest.mark.parametrize(

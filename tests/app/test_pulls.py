@@ -186,6 +186,7 @@ def test_a_recheck_does_not_approve_a_commit_pushed_after_it_was_written(world):
         comment = pull.comment("/lgcompat recheck")
         time.sleep(1.1)  # comments are timed in whole seconds
         pull.push({"graph.py": GRAPH.format(node="probe")})
+        pull.fork_deleted = True  # and it is no more trusted for that
     world.settle()
     assert comment.reactions == ["confused"]
     assert pull.check().conclusion == "action_required"

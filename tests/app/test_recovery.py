@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from lgcompat.app.jobs import CheckPull
 from tests.app.world import RENAME, World, graph, prose, shown
 
 ROOT = Path(__file__).parents[2]
@@ -85,9 +84,20 @@ def test_when_github_keeps_failing_the_check_is_unknown(world):
     assert "status 404" in shown(run)
 
 
-def test_a_retry_is_not_dropped_for_a_fresh_job():
-    fresh, retry = (CheckPull(number=1, attempt=attempt).key for attempt in (0, 3))
-    assert not fresh.startswith(retry)
+def test_a_failure_of_the_apps_database_is_tried_again_and_blocks_nobody(world):
+    repo, _ = world.team()
+    world.settle()
+    [replica] = world.replicas
+    before = replica.metric("lgcompat_jobs_total", outcome="retried")
+    world.sql("ALTER TABLE lgcompat_acceptances RENAME TO away")
+    try:
+        pull = repo.open_pull(prose())
+        world.github.wait_until(
+            lambda: replica.metric("lgcompat_jobs_total", outcome="retried") > before
+        )
+    finally:
+        world.sql("ALTER TABLE away RENAME TO lgcompat_acceptances")
+    assert pull.wait_for_check().conclusion == "success"
 
 
 def test_a_job_that_was_claimed_and_never_started_frees_its_lane(world):
@@ -140,15 +150,17 @@ def test_the_procfile_serves_and_sigterm_hands_back_the_work_in_hand(fresh):
 
 def test_a_job_that_keeps_dying_concludes_as_unknown(fresh):
     repo, _ = fresh.team()
-    replica = fresh.replica()
-    for death in range(3):
-        with fresh.github.stalled("GET", r"/compare/") as stall:
-            replica.start()
-            if not death:
-                fresh.settle()
-                pull = repo.open_pull(prose())
-            stall.wait_until_hit()
-            replica.kill()
+    replica = fresh.replica().start()
+    fresh.settle()
+    with fresh.github.stalled("GET", r"/compare/") as stall:
+        pull = repo.open_pull(prose())
+        stall.wait_until_hit()
+        replica.kill()
+    # Two more deaths, without the wait for two more starts.
+    fresh.sql(
+        "UPDATE workflow_status SET recovery_attempts = recovery_attempts + 2 "
+        "WHERE status = 'PENDING'"
+    )
     replica.start()
     fresh.settle()
     assert pull.check().conclusion == "action_required"

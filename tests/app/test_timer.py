@@ -77,3 +77,11 @@ def test_a_run_left_on_an_abandoned_commit_is_ended(world):
         stall.wait_until_hit()
         pull.close()
         assert pull.wait_for_check().conclusion == "cancelled"
+
+
+def test_the_timer_lets_go_of_an_installation_that_is_gone(world):
+    repo = world.repository("leaving/agents")
+    repo.open_pull(prose()).wait_for_check("success")
+    world.app.installation_on(repo).uninstall()
+    live = "SELECT 1 FROM lgcompat_checks WHERE live = 1 AND repository_id = ?"
+    world.github.wait_until(lambda: not world.sql(live, repo.id))

@@ -94,7 +94,6 @@ def test_history_by_path_date_and_comparison(repo, api):
     assert api.get("/commits?until=2090-06-01T00:00:00Z").json()[0]["sha"] == docs
     compared = api.get(f"/compare/main...{pull.head_sha}").json()
     assert (compared["merge_base_commit"]["sha"], compared["status"]) == (start, "diverged")
-    assert api.get(f"/git/commits/{docs}").json()["parents"][0]["sha"] == start
     assert api.get("/branches/main").json()["commit"]["sha"] == repo.tip()
     assert api.get(f"/pulls/{pull.number}").json()["base"]["sha"] == start
 

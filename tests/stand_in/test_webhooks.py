@@ -42,10 +42,8 @@ def test_each_action_sends_its_event_and_they_can_be_reversed(github, app, repo,
         repo.comment_on_issue("Hello")
         pull.close()
         pull.reopen()
-        button = {"label": "Go", "description": "Go", "identifier": "go"}
-        run = repo.create_check(app, {"name": "a", "head_sha": pull.head_sha, "actions": [button]})
+        run = repo.create_check(app, {"name": "a", "head_sha": pull.head_sha})
         repo.rerun(run)
-        repo.click(run, "go")
         repo.rerun_suite(run)
         app.install(github.create_repo("acme/more", {"a": ""})).uninstall()
     github.wait_for_deliveries()
@@ -61,7 +59,6 @@ def test_each_action_sends_its_event_and_they_can_be_reversed(github, app, repo,
         "pull_request.reopened",
         "check_run.created",
         "check_run.rerequested",
-        "check_run.requested_action",
         "check_suite.rerequested",
         "installation_repositories.added",
         "installation.deleted",

@@ -12,6 +12,7 @@ from lgcompat.app.comments import Command
 # Workers pick lanes at random, so a flood from one installation takes a bounded share of them.
 LANES = 16
 SWEEP_LANES = 2  # of their own, so that no slow check holds up a repair
+HEAD_START_SECONDS = 300
 
 
 class Base(BaseModel):
@@ -25,6 +26,7 @@ class Base(BaseModel):
     repository: str = ""  # "owner/name"
     delivery: str = ""  # that led to it, for the logs
     timer: bool = False  # nobody is waiting for it
+    urgent: bool = False  # it may have a stale pass to withdraw
     attempt: int = 0  # earlier tries that failed
     deaths: int = Field(default=0, exclude=True)  # replicas that stopped while they held it
 
@@ -52,7 +54,15 @@ class Base(BaseModel):
         A fresh job does not stand in for a retry, or the try that concludes might never come.
         """
         parts = self.kind, self.installation, self.repository_id, self.subject, self.variant
-        return "/".join(map(str, (*parts, "timer" if self.timer else "event", self.attempt, "")))
+        return "/".join(map(str, (*parts, self.head_start, self.attempt, "")))
+
+    @property
+    def head_start(self) -> int:
+        """A lane runs its oldest job, and counts this one as older by so many seconds.
+
+        Strict priorities would let the timer's work keep a lane to itself for ever.
+        """
+        return HEAD_START_SECONDS * (self.urgent - self.timer)
 
     @property
     def origin(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
 from gidgethub import HTTPException
+from sqlalchemy.exc import SQLAlchemyError
 
 from lgcompat.app.jobs import Job
 from lgcompat.app.logs import log
@@ -69,7 +70,7 @@ async def verdict_or_unknown(
     labels: tuple[str, str],
     judge: Callable[[], Awaitable[Report]],
 ) -> Report:
-    """Raises only GitHub's failures, and only while the job has tries left."""
+    """Raises only failures of GitHub or the App's database, and only while tries are left."""
     seconds = services.settings.variables.job_seconds
     deadline = asyncio.timeout(seconds)
     try:
@@ -94,7 +95,9 @@ async def verdict_or_unknown(
             )
     except Refusal as refusal:
         why = str(refusal)
-    except Exception:
+    except Exception as error:
+        if isinstance(error, SQLAlchemyError) and job.attempt < RETRIES_BEFORE_UNKNOWN:
+            raise
         log.exception("the check failed")
         why = "lgcompat failed unexpectedly. Whoever runs the App will find the cause in its logs."
         if deadline.expired():

@@ -5,6 +5,7 @@ A job is a workflow with no steps: it keeps no progress, and when its replica di
 
 import asyncio
 import contextvars
+import time
 import uuid
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from lgcompat.app.jobs import JOB, AnswerComment, Job, Tick
 NAME = "jobs"
 # DBOS runs a job only under the version that queued it, so this must outlive releases.
 VERSION = "1"
+EPOCH = 1_700_000_000  # times serve as priorities, which have 31 bits
 PURGE_BATCH = 2_000
 STARTING = timedelta(minutes=1)  # far more than DBOS needs to start a job that it has claimed
 RECORDING_SECONDS = 0.03  # about what DBOS takes to note a job's end, which frees its lane
@@ -92,7 +94,7 @@ class Queue:
                 SetWorkflowID(identity),
                 SetEnqueueOptions(
                     queue_partition_key=job.lane,
-                    priority=2 if job.timer else 1,
+                    priority=int(time.time() - EPOCH) - job.head_start,
                     delay_seconds=delay or None,
                 ),
             ):

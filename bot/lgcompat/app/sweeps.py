@@ -46,6 +46,7 @@ async def tick(services: Services, job: Tick) -> None:
             "installation": record.installation,
             "repository_id": record.slot.repository_id,
             "repository": record.repository,
+            "urgent": True,
         }
         # Each of them, because any but one may have been pushed to or closed since.
         for pulls in [[number] for number in record.pulls] or [[]]:

@@ -28,7 +28,6 @@ class CheckRun:
     summary: str | None = None
     text: str | None = field(default=None, repr=False)
     annotations: tuple = field(default=(), repr=False)
-    actions: tuple = field(default=(), repr=False)
     external_id: str = ""
     details_url: str = field(default="", repr=False)
     started_at: str = field(default_factory=timestamp, repr=False)
@@ -42,7 +41,6 @@ class CheckRun:
         changes = {key: body[key] for key in plain if key in body}
         changes |= {key: output[key] for key in ("title", "summary", "text") if key in output}
         changes["annotations"] = (*self.annotations, *output.get("annotations", ()))
-        changes["actions"] = tuple(body.get("actions", self.actions))
         if body.get("conclusion") == "stale":
             raise Invalid("Only GitHub can mark a check run as stale.")
         if "conclusion" in body:

@@ -13,13 +13,12 @@ class MergeRefused(Exception):
 
 
 class Pull(Issue, Checked):
-    def __init__(self, repo, author, title, *, base, branch, head_sha, fork, draft):
+    def __init__(self, repo, author, title, *, base, branch, head_sha, fork):
         super().__init__(repo, author, title)
         self.base = base
         self.branch = branch
         self.fork = fork
         self.fork_deleted = False
-        self.draft = draft
         self.stack = ()
         self.merged_at = None
         self._move_to(head_sha)
@@ -64,12 +63,6 @@ class Pull(Issue, Checked):
         self.announce("edited", changes=changes)
 
     @atomic
-    def edit(self, title):
-        changes = {"title": {"from": self.title}}
-        self.title = title
-        self.announce("edited", changes=changes)
-
-    @atomic
     def close(self):
         self.state = "closed"
         self.announce("closed")
@@ -83,8 +76,8 @@ class Pull(Issue, Checked):
     @property
     @atomic
     def blockers(self):
-        if self.state != "open" or self.draft:
-            return ["This pull request is closed or a draft."]
+        if self.state != "open":
+            return ["This pull request is closed."]
         conflicts = [] if self._merged_tree(self.repo.tip(self.target)) else [CONFLICT]
         return [*conflicts, *self.failing_checks(self.target)]
 
@@ -143,7 +136,6 @@ class Pull(Issue, Checked):
             "url": f"{self.repo.api_url}/pulls/{self.number}",
             "html_url": f"{self.repo.html_url}/pull/{self.number}",
             "author_association": "CONTRIBUTOR",
-            "draft": self.draft,
             "merged": self.merged,
             "merged_at": self.merged_at,
             "mergeable_state": "unknown",

@@ -113,7 +113,6 @@ class Repo:
         title="Change the graph",
         author="dev",
         fork=False,
-        draft=False,
     ):
         """Proposes `files` as a commit on `head` (by default the base), or `head` alone."""
         base = base or self.default_branch
@@ -125,9 +124,7 @@ class Repo:
             sha = self.git.write(files, [sha], author=author, message=f"{title} ({number})")
         if not fork and self.tip(branch) != sha:
             self.force_push(branch, sha, by=author)
-        pull = Pull(
-            self, author, title, base=base, branch=branch, head_sha=sha, fork=fork, draft=draft
-        )
+        pull = Pull(self, author, title, base=base, branch=branch, head_sha=sha, fork=fork)
         pull.announce("opened")
         return pull
 
@@ -177,15 +174,8 @@ class Repo:
         suite = run.facts(self)["check_suite"] | {"head_commit": self.commit_summary(run.head_sha)}
         self.announce("check_suite", by, only=run.app, action="rerequested", check_suite=suite)
 
-    @atomic
-    def click(self, run, identifier, by="dev"):
-        assert identifier in [action["identifier"] for action in run.actions], "no such button"
-        self._announce_check(
-            run, "requested_action", by, requested_action={"identifier": identifier}
-        )
-
-    def _announce_check(self, run, action, by, **facts):
-        facts |= {"action": action, "check_run": self.runs[run.id].facts(self)}
+    def _announce_check(self, run, action, by):
+        facts = {"action": action, "check_run": self.runs[run.id].facts(self)}
         self.announce("check_run", by, only=run.app, **facts)
 
     # Deployments

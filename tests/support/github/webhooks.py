@@ -46,7 +46,6 @@ class Delivery:
             "status": "OK" if 200 <= self.status_code < 300 else "failed",
             "installation_id": self.payload.get("installation", {}).get("id"),
             "repository_id": self.payload.get("repository", {}).get("id"),
-            "request": {"headers": {}, "payload": self.payload},
         }
 
 

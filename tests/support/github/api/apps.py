@@ -3,7 +3,7 @@
 import secrets
 from datetime import UTC, datetime
 
-from tests.support.github.api.routing import ANYONE, APP, INSTALLATION, REPO, Routes
+from tests.support.github.api.routing import ANYONE, APP, INSTALLATION, Routes
 from tests.support.github.apps import Token, allows
 from tests.support.github.refusals import Refused, found
 from tests.support.github.schemas import reply, timestamp
@@ -31,16 +31,6 @@ def get_app(call):
 @routes.on("GET", "/app/installations", APP)
 def list_installations(call):
     return [reply("Installation", each.facts()) for each in call.page(call.app.installations)]
-
-
-@routes.on("GET", r"/app/installations/{id:\d+}", APP)
-def get_installation(call):
-    return reply("Installation", _by_id(call, call.app.installations).facts())
-
-
-@routes.on("GET", REPO + "/installation", APP)
-def get_installation_on_repository(call):
-    return reply("Installation", found(call.app.installation_on(call.repo)).facts())
 
 
 @routes.on("POST", r"/app/installations/{id:\d+}/access_tokens", APP)
@@ -93,11 +83,6 @@ def list_deliveries(call):
     if len(listed) > len(page):
         call.link_next(cursor=page[-1].id)
     return [reply("HookDeliveryItem", delivery.facts()) for delivery in page]
-
-
-@routes.on("GET", r"/app/hook/deliveries/{id:\d+}", APP)
-def get_delivery(call):
-    return reply("HookDelivery", _by_id(call, call.app.deliveries).facts())
 
 
 @routes.on("POST", r"/app/hook/deliveries/{id:\d+}/attempts", APP)

@@ -28,11 +28,6 @@ def update_run(call):
     return reply("CheckRun", call.repo.update_check(run, body).facts(call.repo))
 
 
-@routes.on("GET", REPO + r"/check-runs/{id:\d+}", "checks:read")
-def get_run(call):
-    return reply("CheckRun", found(call.repo.runs.get(call.number("id"))).facts(call.repo))
-
-
 @routes.on(
     "GET", REPO + "/commits/{ref:.+}/check-runs", "checks:read", "check_name app_id status filter"
 )

@@ -27,11 +27,6 @@ def list_refs(call):
     return [_ref(ref, sha) for ref, sha in refs if ref.startswith(f"refs/{call.path['prefix']}")]
 
 
-@routes.on("GET", REPO + "/git/commits/{sha}", READ)
-def get_git_commit(call):
-    return reply("GitCommit", _commit(call, call.path["sha"])["commit"])
-
-
 @routes.on("GET", REPO + "/git/trees/{name:.+}", READ, "recursive")
 def get_tree(call):
     sha, _, _ = found(call.repo.git.read(f"{call.path['name']}^{{tree}}"))

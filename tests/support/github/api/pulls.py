@@ -33,12 +33,6 @@ def get_pull(call):
     return reply("PullRequest", found(pull).facts())
 
 
-@routes.on("GET", REPO + "/commits/{sha}/pulls", "pull_requests:read")
-def list_pulls_of_commit(call):
-    pulls = call.repo.open_pulls_at(call.path["sha"])
-    return [reply("PullRequestSimple", pull.facts()) for pull in call.page(pulls)]
-
-
 @routes.on("GET", CONVERSATION, "pull_requests:read", "since")
 def list_comments(call):
     issue = found(call.repo.issues.get(call.number("number")))
@@ -50,27 +44,16 @@ def list_comments(call):
 @routes.on("POST", CONVERSATION, "pull_requests:write")
 def create_comment(call):
     issue = _writable(call, found(call.repo.issues.get(call.number("number"))))
-    text = _text(call, "ReposOwnerRepoIssuesIssueNumberCommentsPostBody")
+    text = call.validated("ReposOwnerRepoIssuesIssueNumberCommentsPostBody")["body"]
+    if not text.strip() or len(text) > COMMENT_CHARACTERS:
+        raise Invalid(f"A comment must have 1 to {COMMENT_CHARACTERS} characters.")
     call.status = 201
     return reply("IssueComment", issue.comment(text, call.app.login, call.app).facts())
 
 
-@routes.on("GET", COMMENT, "pull_requests:read")
-def get_comment(call):
-    return reply("IssueComment", _comment(call).facts())
-
-
-@routes.on("PATCH", COMMENT, "pull_requests:write")
-def update_comment(call):
-    comment = _comment(call)
-    _writable(call, comment.issue)
-    comment.edit(_text(call, "ReposOwnerRepoIssuesCommentsCommentIdPatchBody"))
-    return reply("IssueComment", comment.facts())
-
-
 @routes.on("POST", COMMENT + "/reactions", "pull_requests:write")
 def react(call):
-    comment = _comment(call)
+    comment = found(call.repo.comments.get(call.number("id")))
     _writable(call, comment.issue)
     content = call.validated("ReposOwnerRepoIssuesCommentsCommentIdReactionsPostBody")["content"]
     if content not in comment.reactions:
@@ -80,18 +63,7 @@ def react(call):
     return reply("Reaction", facts | {"id": call.github.next_id()})
 
 
-def _comment(call):
-    return found(call.repo.comments.get(call.number("id")))
-
-
 def _writable(call, issue):
     if issue not in call.repo.pulls and call.token.permissions.get("issues") != "write":
         raise Refused(403, "Resource not accessible by integration")
     return issue
-
-
-def _text(call, schema):
-    text = call.validated(schema)["body"]
-    if not text.strip() or len(text) > COMMENT_CHARACTERS:
-        raise Invalid(f"A comment must have 1 to {COMMENT_CHARACTERS} characters.")
-    return text

@@ -13,12 +13,6 @@ def get_repository(call):
     return reply("FullRepository", call.repo.facts())
 
 
-@routes.on("GET", r"/repositories/{id:\d+}", "metadata:read")
-def get_repository_by_id(call):
-    repo = next((repo for repo in call.token.repos if repo.id == call.number("id")), None)
-    return reply("FullRepository", found(repo).facts())
-
-
 @routes.on("GET", REPO + "/collaborators/{login}/permission", "metadata:read")
 def get_permission(call):
     role = call.repo.role_of(call.path["login"])
