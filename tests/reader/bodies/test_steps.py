@@ -207,6 +207,13 @@ def test_recursion_ends_unfollowed(work, may_pause):
     assert [step.may_pause for step in steps_of(body, ir.Unfollowed)] == [may_pause]
 
 
+def test_an_edit_to_a_node_that_calls_itself_hides_nothing():
+    code = "def node(state):\n    print('old')\n    return interrupt('q') or node(state)"
+    before, after = (node_body(text) for text in (code, code.replace("old", "new")))
+    assert before != after
+    assert steps_of(before, ir.Unfollowed) == steps_of(after, ir.Unfollowed) != []
+
+
 def test_looking_at_a_function_does_not_run_it():
     body = node_body("""
         import inspect

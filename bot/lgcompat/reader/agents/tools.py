@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, tool_node_tools
-from lgcompat.reader.bodies.wrappers import Handler
+from lgcompat.reader.bodies.wrappers import Handler, may_ask
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
@@ -94,7 +94,9 @@ def pausing(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> list
         body = reader.body(Handler([wrapper]), "node", site)
         return any(isinstance(step, Ask | RunGraph | RunTask) for step in steps(body))
 
-    return [wrapper for wrapper in wrappers if pauses(wrapper)]
+    if not reader.bodies:
+        return []
+    return [each for each in wrappers if may_ask(reader.py, each.value) and pauses(each)]
 
 
 def handoff_name(agent: str, prefix: str = "transfer_to_") -> str:

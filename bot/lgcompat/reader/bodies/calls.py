@@ -180,7 +180,9 @@ def _call(cx: Lowering, callee: Value, args: Args) -> Ref:
 def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
     site = cx.site
     if not _affordable(cx, function):
-        return cx.unfollowed([function], args)
+        # Code that is inlined further up shows its own changes there.
+        is_inlined = any(frame.function is function for frame in cx.stack)
+        return cx.unfollowed([function], args, "recursion" if is_inlined else "")
     found = cx.reach.outline(function.node.body)
     frame = Frame(function, found, function.closure.child("function", cx.py.path))
     frame.scope.function = function

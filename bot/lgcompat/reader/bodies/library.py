@@ -180,13 +180,13 @@ def _any_attribute(cx: Lowering, owner: Ref, name: Term) -> Ref:
     first = name.args[0] if isinstance(name, Op) and name.name in ("format", "+") else None
     prefix = first.value if isinstance(first, Const) and isinstance(first.value, str) else ""
     instance, *others = owner.objects
-    if isinstance(instance, v.Instance) and not others and instance not in cx.made:
+    if prefix and isinstance(instance, v.Instance) and not others and instance not in cx.made:
         methods = {
             key: cx.dynamic(names.attribute(cx, Ref(value=instance), key))
             for key in names.methods_of(cx, instance.cls)
             if key.startswith(prefix)
         }
-        if prefix and methods:
+        if methods:
             table = mapping({key: method.term for key, method in methods.items()})
             return one_of(Method(table, "get", (name,)), list(methods.values()))
     unknown = v.Unknown((*owner.objects, v.Native()), cx.site)

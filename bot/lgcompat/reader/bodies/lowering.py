@@ -201,12 +201,12 @@ class Lowering:
             case _:
                 self.drop(new)
 
-    def unfollowed(self, code: Sequence[Value], args: Args) -> Ref:
+    def unfollowed(self, code: Sequence[Value], args: Args, digest: str = "") -> Ref:
         passed = [self.dynamic(ref) for ref in args.all()]
         reached = [*code, *(value for ref in passed for value in (*ref.objects, *ref.inner))]
         into = self.fresh()
         may_pause = any(map(self.reach.may_pause, reached))
-        digest = self.py.digest(*reached)
+        digest = digest or self.py.digest(*reached)
         self.emit(Unfollowed(into.name, digest, self.terms(args), may_pause, self.place))
         return Ref(into)
 

@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 
 from lgcompat.reader.bodies import calls, runs
 from lgcompat.reader.bodies.lowering import Lowering
+from lgcompat.reader.bodies.outline import outline
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, mapping
 from lgcompat.reader.bodies.wrapped import Tool
 from lgcompat.reader.python import values as v
+from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.scopes import Site
 from lgcompat_rules.body import INPUT, Const, Op, Opaque, Term
 
 
@@ -20,6 +23,29 @@ class Handler(v.Native):
     wrappers: Sequence[v.Item]  # outermost first
     name: str = ""  # the tool's
     tool: Tool | None = None  # None for a library's code
+
+
+def may_ask(py: Interpreter, wrapper: v.Value) -> bool:
+    """Whether `interrupt` is written in its file, or in that of something it calls or holds.
+
+    Large agents have dozens of wrappers, and lowering them all would take a minute.
+    """
+    wrapper = py.force(wrapper)
+    function = wrapper.function if isinstance(wrapper, v.Bound) else wrapper
+    if not isinstance(function, v.Function):
+        return True
+    called = sorted(outline(function.node.body).called)
+    near = [function, *(py.lookup(name, function.closure) for name in called)]
+    if isinstance(wrapper, v.Bound) and isinstance(wrapper.receiver, v.Instance):
+        near += (wrapper.receiver, *map(py.ready, wrapper.receiver.attributes.values()))
+    return any("interrupt" in _file_text(py.force(value)) for value in near)
+
+
+def _file_text(value: v.Value) -> str:
+    match value:
+        case v.Function(closure=scope) | v.Instance(cls=v.ClassValue(site=Site(scope=scope))):
+            return scope.source.text
+    return ""
 
 
 def run(cx: Lowering, handler: Handler) -> Ref:
