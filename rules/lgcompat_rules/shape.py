@@ -177,5 +177,5 @@ class Reading:
     # that the request looked up and that still imports, under the ref asked for, so an alias
     # or a re-export maps the old ref to a class with a new one.
     classes: Mapping[str, Class] = field(default_factory=dict)
-    # Files that build LangGraph graphs, or import it, when no graph was found at all.
+    # Files that build a graph which no search found; with no graph at all, those that import it.
     unexplained: frozenset[str] = frozenset()

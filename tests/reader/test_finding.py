@@ -75,6 +75,16 @@ def test_manifests_that_share_an_id_keep_both_graphs():
     assert list(read(files, project="b").graphs) == ["agent"]
 
 
+def test_a_shared_id_stays_with_the_manifest_that_had_it():
+    listing = manifest({"agent": "./graph.py:graph"})
+    z = {"z/langgraph.json": listing, "z/graph.py": GRAPH}
+    both = z | {"a/langgraph.json": listing, "a/graph.py": GRAPH}
+    added = read(both, listed=frozenset({("agent", "z/langgraph.json")})).graphs
+    assert added["agent"].entry == "z/graph.py:graph"
+    listed = frozenset({("agent", "a/langgraph.json"), ("z/agent", "z/langgraph.json")})
+    assert list(read(z, listed=listed).graphs) == ["z/agent"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_manifest_as_windows_saves_it(encoding):
     text = manifest({"g": "./graph.py:graph"}).replace("\n", "\r\n")
@@ -144,6 +154,11 @@ def test_named_graphs_replace_the_manifest_and_the_policy_adds_to_it():
 def test_a_search_skips_tests_examples_and_installed_packages():
     aside = ("tests/graph.py", "test_graph.py", "examples/graph.py", ".venv/lib/graph.py")
     assert entries(dict.fromkeys(("app/graph.py", *aside), GRAPH)) == ["app/graph.py:graph"]
+
+
+def test_a_package_is_searched_whatever_it_is_called():
+    files = {"agents/__init__.py": "", "agents/docs/graph.py": GRAPH, "docs/graph.py": GRAPH}
+    assert entries(files) == ["agents/docs/graph.py:graph"]
 
 
 @pytest.mark.parametrize("bodies", [True, False])

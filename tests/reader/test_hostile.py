@@ -65,6 +65,19 @@ def test_a_link_that_loops_or_leaves_is_unknown(tmp_path, target, words):
     assert_unknown(checked(tmp_path, head), words)
 
 
+@pytest.mark.parametrize(
+    "code",
+    ["R = {}\nR['g'] = StateGraph(State).add_node('a', step)\n", BUILDER + "#" * 2_000_000],
+    ids=["no-name-gives-it", "size"],
+)
+def test_a_change_to_a_graph_that_a_search_cannot_read_is_unknown(tmp_path, code):
+    for side, edited in ("base", code), ("head", code.replace("add_node(", "add_node('b' + ")):
+        (project(tmp_path / side, "") / "langgraph.json").unlink()
+        (tmp_path / side / "second.py").write_text(PRELUDE + edited)
+    result = lgcompat("check", tmp_path / "head", "--base", tmp_path / "base", "--format", "json")
+    assert_unknown(result, "`second.py`")
+
+
 def test_a_manifest_path_that_leaves_is_unknown(tmp_path):
     head = project(tmp_path / "head", "")
     (head / "langgraph.json").write_text(MANIFEST.replace("./", "../base/"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from lgcompat.gate.options import Options, Read
 from lgcompat.policy.governing import POLICY_PATHS, policy_of
 from lgcompat.policy.model import Policy
+from lgcompat.policy.values import suggestion
 from lgcompat.reader.request import Entry, Request
 from lgcompat.sources.relevance import matters
 from lgcompat.sources.revision import Comparison, Revision, changed_paths
@@ -64,13 +65,15 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     if before == after and _is_out_of_reach(changed, old):
         return Sides(old, old, notes=tuple(_notes(old, old)))
     unlisted = tuple((id, graph.entry) for id, graph in old.graphs.items() if not graph.served)
+    listed = frozenset((id, graph.place.path) for id, graph in old.graphs.items() if graph.place)
     new = await reader(options)(
-        head, replace(after, lookups=frozenset(old.classes), counterparts=unlisted)
+        head, replace(after, lookups=frozenset(old.classes), counterparts=unlisted, listed=listed)
     )
     stops = {id: frozenset(graph.interrupt_before) for id, graph in policy.graphs.items()}
     found = await asyncio.to_thread(lambda: tuple(surveys(old, new, stops)))
     unanalysed = (*_unanalysed(old, new, changed), *_behind_submodules(old, submodules))
-    return Sides(old, new, found, unanalysed, tuple(_notes(old, new, unanalysed)))
+    notes = (*_notes(old, new, unanalysed), *_strays(policy, old, new, options))
+    return Sides(old, new, found, unanalysed, notes)
 
 
 def reader(options: Options) -> Read:
@@ -88,7 +91,7 @@ def _if_misnamed(graph: Graph, request: Request, changed: frozenset[str]) -> Gra
 
 
 def _is_out_of_reach(changed: frozenset[str], reading: Reading) -> bool:
-    used = frozenset().union(*(graph.files for graph in reading.graphs.values()))
+    used = reading.unexplained.union(*(graph.files for graph in reading.graphs.values()))
     modules = all(path.endswith(".py") for path in changed)
     return bool(reading.graphs) and modules and changed.isdisjoint(used)
 
@@ -104,7 +107,7 @@ def _unanalysed(base: Reading, head: Reading, changed: frozenset[str]) -> Iterat
                 place = after.place if side else shape.place or after.place
                 yield replace(_finding(id, reason, _sentence(shape.remedy)), place=place)
                 break
-    if not base.graphs and (touched := sorted(base.unexplained & changed)):
+    if touched := sorted(base.unexplained & changed):
         reason = f"{quoted(touched[0])} uses LangGraph, but no graph was found."
         yield _finding(touched[0], reason, NO_GRAPH)
 
@@ -131,6 +134,14 @@ def _finding(graph: str, message: str, fix: str) -> Finding:
 
 def _sentence(text: str) -> str:
     return text[:1].upper() + text[1:].rstrip(".") + "."
+
+
+def _strays(policy: Policy, base: Reading, head: Reading, options: Options) -> Iterator[str]:
+    known = base.graphs.keys() | head.graphs.keys()
+    for id, graph in policy.graphs.items():
+        if id not in known and not (graph.ignore or options.graphs or options.project):
+            advice = suggestion(id, known, "`lgcompat graph` lists them.")
+            yield f"The policy has settings for {quoted(id)}, which is no graph: {advice}"
 
 
 def _notes(base: Reading, head: Reading, said: Sequence[Finding] = ()) -> Iterator[str]:

@@ -54,7 +54,7 @@ class Session:
         request = self.request
         paths = manifests.paths(self.files, request.project)
         self._prefetch(paths)
-        listed = manifests.locations(self.layout, paths)
+        listed = manifests.locations(self.layout, paths, request.listed)
         if request.only:
             locations = [self._named(entry, listed) for entry in request.only]
         else:
@@ -66,10 +66,15 @@ class Session:
         missing = {id: entry for id, entry in request.counterparts if id not in graphs}
         unexplained: list[str] = []
         if not request.only and (not listed or missing):
-            building, using = discovery.search(self.files, request.project)
-            graphs |= self._discovered(building, graphs, missing, everything=not listed)
+            search = discovery.search(self.files, request.project)
+            candidates = self._candidates(search.building)
+            graphs |= self._discovered(candidates, graphs, missing, everything=not listed)
             if not graphs and not locations and not request.ignore:
-                unexplained = using + discovery.javascript(self.files, request.project)
+                unexplained = search.using + discovery.javascript(self.files, request.project)
+            elif not listed:
+                explained = {at.path for at in (*locations, *(c.at for c in candidates))}
+                explained.update(*(graph.files for graph in graphs.values()))
+                unexplained = [path for path in search.making if path not in explained]
         graphs = {id: graph for id, graph in graphs.items() if id not in request.ignore}
         classes: dict[str, Class] = {}
         for graph in reversed(graphs.values()):
@@ -105,20 +110,23 @@ class Session:
             dependencies=around[-1].dependencies if around else (),
         )
 
-    def _discovered(
-        self,
-        paths: list[str],
-        named: Mapping[str, Graph],
-        counterparts: dict[str, str],
-        everything: bool,
-    ) -> dict[str, Graph]:
+    def _candidates(self, paths: list[str]) -> list[Candidate]:
         results = self._in_files(paths, frozenset())
         # A factory that is handed its nodes is not a graph. What its callers make of it is.
         if templates := frozenset(r.at.name for r in results.values() if r.is_template):
             callers = discovery.callers(self.files, self.request.project, templates)
             results |= self._in_files(callers, templates, skip=results)
+        return [result for result in results.values() if result.found]
+
+    def _discovered(
+        self,
+        candidates: list[Candidate],
+        named: Mapping[str, Graph],
+        counterparts: dict[str, str],
+        everything: bool,
+    ) -> dict[str, Graph]:
         known, wanted = list(named.values()) if everything else [], set(counterparts.values())
-        chosen = choice.distinct([r for r in results.values() if r.found], known, wanted)
+        chosen = choice.distinct(candidates, known, wanted)
         # Only its nodes' bodies show that a graph runs another as a subgraph.
         if self.request.bodies or len(chosen) > 1:
             chosen = choice.outermost([self._read(c.at, bodies=True) for c in chosen], wanted)

@@ -21,6 +21,9 @@ class Request:
     # Id and entry of the other side's graphs that no manifest lists. A discovered graph that is
     # one of them, moved or not, takes its id.
     counterparts: tuple[tuple[str, str], ...] = ()
+    # Id and manifest of the other side's listed graphs. Where manifests share an id, each keeps
+    # what it had there.
+    listed: frozenset[tuple[str, str]] = frozenset()
     # False is quicker, for callers that need only names: every body is None, and digests mean
     # nothing outside the reading.
     bodies: bool = True

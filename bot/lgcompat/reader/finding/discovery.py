@@ -2,48 +2,60 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from typing import NamedTuple
 
 import libcst as cst
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import agents
-from lgcompat.reader.files import Files, Unreadable, is_under
+from lgcompat.reader.files import Files, Unreadable, ancestors, is_under
 from lgcompat.reader.graphs import builder
-from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
+from lgcompat.reader.limits import MAX_SEARCHED
 from lgcompat.reader.python.source import Source, dotted, mentions, walk
-from lgcompat.sources.relevance import JAVASCRIPT, is_aside
+from lgcompat.sources.relevance import JAVASCRIPT, is_aside, is_test, is_vendored
 
 _MAKERS = frozenset(key.rpartition(".")[2] for key in (*builder.MODELS, *agents.GRAPH_MAKERS))
 _LIBRARY = re.compile(
     rb"^\s*(from|import)\s+(langgraph|langchain\.agents|deepagents)", re.MULTILINE
 )
 _MAKER = re.compile(rf"\b({'|'.join(sorted(_MAKERS))})\b".encode())
+_MAKER_CALL = re.compile(rb"(?m)^(?![ \t]*(?:#|>>>|def |async def )).*" + _MAKER.pattern + rb"\(")
 _COMPILES = re.compile(rb"\.compile\(\s*(\)|checkpointer|interrupt_|store|name)")
 
 
-def search(files: Files, project: str) -> tuple[list[str], list[str]]:
-    """The files that may build a graph, and those that use LangGraph at all."""
-    building, using = [], []
+class Search(NamedTuple):
+    building: list[str]  # files that may build a graph
+    making: list[str]  # those of them that call a graph's constructor
+    using: list[str]  # files that import LangGraph at all
+
+
+def search(files: Files, project: str) -> Search:
+    found = Search([], [], [])
     for path, content in _contents(files, project):
+        if content is None:
+            found.building.append(path)  # reading it will say which limit it is past
+            continue
         imported = (b"lang" in content or b"deepagents" in content) and _LIBRARY.search(content)
         if imported:
-            using.append(path)
+            found.using.append(path)
         makes = (imported or b"StateGraph(" in content) and _MAKER.search(content)
         if makes or _COMPILES.search(content):
-            building.append(path)
-    return building, using
+            found.building.append(path)
+        if imported and makes and _MAKER_CALL.search(content):
+            found.making.append(path)
+    return found
 
 
 def callers(files: Files, project: str, functions: frozenset[str]) -> list[str]:
     call = re.compile(rf"\b(?:{'|'.join(map(re.escape, functions))})\(".encode())
-    return [path for path, content in _contents(files, project) if call.search(content)]
+    return [path for path, content in _contents(files, project) if call.search(content or b"")]
 
 
-def _contents(files: Files, project: str) -> Iterator[tuple[str, bytes]]:
-    paths = [p for p in files.python if is_under(p, project) and not is_aside(p[len(project) :])]
+def _contents(files: Files, project: str) -> Iterator[tuple[str, bytes | None]]:
+    paths = [p for p in files.python if is_under(p, project) and not _is_aside(files, p, project)]
     if len(paths) > MAX_SEARCHED:
         raise Refusal(
             f"The project has more than the limit of {MAX_SEARCHED:,} Python files to search for "
@@ -51,8 +63,24 @@ def _contents(files: Files, project: str) -> Iterator[tuple[str, bytes]]:
         )
     files.prefetch(paths)
     for path in paths:
-        with suppress(Unreadable):
-            yield path, files.read(path, MAX_SOURCE_BYTES)
+        try:
+            yield path, files.read(path)
+        except Unreadable:
+            yield path, None
+
+
+def _is_aside(files: Files, path: str, project: str) -> bool:
+    """`docs/` holds documentation, but the package `agents.docs` is an agent like any other."""
+    inside = path[len(project) :]
+    if not is_aside(inside):
+        return False
+    if is_test(inside) or is_vendored(inside):
+        return True
+    return any(
+        is_aside(f"{name}/") and posixpath.join(parent, "__init__.py") not in files.listing
+        for parent, name in map(posixpath.split, ancestors(posixpath.dirname(path)))
+        if is_under(posixpath.join(parent, name), project)
+    )
 
 
 def javascript(files: Files, project: str) -> list[str]:

@@ -6,7 +6,7 @@ import dataclasses
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from lgcompat.reader.files import Files, Unreadable, is_under, within
@@ -31,15 +31,20 @@ def paths(files: Files, project: str) -> list[str]:
     return sorted(found, key=lambda path: (path.count("/"), not path.endswith(MANIFESTS[0]), path))
 
 
-def locations(layout: Layout, manifests: list[str]) -> list[Location]:
+def locations(
+    layout: Layout, manifests: list[str], before: Collection[tuple[str, str]]
+) -> list[Location]:
+    listed = [(path, location) for path in manifests for location in _listed(layout, path)]
     found: dict[str, Location] = {}
-    for path in manifests:
-        for location in _listed(layout, path):
-            first = found.setdefault(location.id, location)
-            if first.entry != location.entry or (location.problem and first is not location):
-                # Threads carry the bare id, which cannot tell the two apart.
-                other = f"{posixpath.dirname(path) or path}/{location.id}"
-                found[other] = dataclasses.replace(location, id=other, served=False)
+    for path, location in sorted(listed, key=lambda pair: (pair[1].id, pair[0]) not in before):
+        # Threads carry the bare id, which cannot tell two graphs apart.
+        other = f"{posixpath.dirname(path) or path}/{location.id}"
+        first = found.get(location.id)
+        clashes = first and (first.entry != location.entry or location.problem)
+        if clashes or (other, path) in before:
+            found[other] = dataclasses.replace(location, id=other, served=False)
+        else:
+            found.setdefault(location.id, location)
     return list(found.values())
 
 
