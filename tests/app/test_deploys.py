@@ -68,3 +68,8 @@ def test_a_deploy_is_reviewed_though_its_report_is_refused_and_a_reply_is_lost(w
     assert repo.deploy("production").wait_for_review() == "approved"
     world.settle()
     assert world.replicas[0].metric("lgcompat_jobs_total", kind="deploy", outcome="retried") == 1
+
+
+def test_in_warn_mode_a_deploy_that_cannot_be_judged_goes_through(world):
+    repo, _ = world.team({POLICY: "mode: warn\n"})
+    assert repo.deploy("production").wait_for_review() == "approved"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.app.world import RENAME, World, graph, prose, shown
+from tests.app.world import POLICY, RENAME, World, graph, prose, shown
 
 ROOT = Path(__file__).parents[2]
 
@@ -48,6 +48,19 @@ def test_a_head_that_the_api_shows_later_than_its_event_is_checked(world):
         stall.wait_until_hit()
         pull.head_sha = after
     pull.wait_for_check("success")
+
+
+def test_a_queue_entry_that_the_api_shows_later_than_its_event_is_checked(world):
+    repo, _ = world.team()
+    pull = repo.open_pull(prose())
+    world.settle()
+    with world.app.deliveries_held():
+        entry = pull.enqueue()
+        del repo.git.refs[entry.head_ref]
+        world.github.requests.clear()
+    world.github.wait_until(lambda: any("matching-refs" in r.path for r in world.github.requests))
+    repo.git.refs[entry.head_ref] = entry.head_sha
+    entry.wait_for_check("success")
 
 
 @pytest.mark.parametrize("method", ["POST", "PATCH"])
@@ -114,13 +127,19 @@ def test_a_job_that_was_claimed_and_never_started_frees_its_lane(world):
     pull.wait_for_check("success")
 
 
-def test_a_check_past_its_deadline_is_unknown(fresh):
+def test_a_check_past_its_deadline_is_unknown_and_blocks_unless_the_mode_is_warn(fresh):
     fresh.environ["LGCOMPAT_JOB_SECONDS"] = "1"
     fresh.replica().start()
     repo, _ = fresh.team()
     with fresh.github.stalled("GET", r"/compare/"):
         run = repo.open_pull(prose()).wait_for_check()
     assert run.conclusion == "action_required"
+    assert "LGCOMPAT_JOB_SECONDS" in shown(run)
+
+    lenient = fresh.repository("acme/first-week", {POLICY: "mode: warn\n"})
+    with fresh.github.stalled("GET", r"first-week/compare/", times=10):
+        run = lenient.open_pull(prose()).wait_for_check()
+    assert run.conclusion == "success"
     assert "LGCOMPAT_JOB_SECONDS" in shown(run)
 
 

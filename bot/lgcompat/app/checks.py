@@ -35,9 +35,11 @@ async def check_pull(services: Services, job: CheckPull) -> None:
 
 async def check_group(services: Services, job: CheckGroup) -> None:
     repository = services.repository(job)
-    for entry in await repository.queue_entries():
-        if entry.sha == job.commit:
-            await Check(services, job, repository, await repository.facts(), entry).run()
+    entries = [entry for entry in await repository.queue_entries() if entry.sha == job.commit]
+    if job.expected and not entries:
+        await services.queue.add(job.model_copy(update={"expected": False}), delay=LAG_SECONDS)
+    for entry in entries:
+        await Check(services, job, repository, await repository.facts(), entry).run()
 
 
 async def rerun_commit(services: Services, job: RerunCommit) -> None:
@@ -102,7 +104,12 @@ class Check:
             await runs.start(self.repository, slot)
 
         report = await judging.verdict_or_unknown(
-            self.services, job, self.repository, (slot.target, self.label), lambda: self._judge(tip)
+            self.services,
+            job,
+            self.repository,
+            slot.target,
+            (slot.target, self.label),
+            lambda: self._judge(tip),
         )
         if not (await ledger.claim(slot, turn) and await self._publish(report, turn)):
             log.info("a later job overtook this one")

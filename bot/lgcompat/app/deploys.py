@@ -29,6 +29,7 @@ async def review_deploy(services: Services, job: ReviewDeploy) -> None:
         services,
         job,
         repository,
+        None,
         (f"what is live in {job.environment}", job.commit[:7]),
         lambda: _judge(services, job, repository),
     )

@@ -42,7 +42,7 @@ def job_for(event: Event) -> jobs.Job | None:
             default = branch == repository["default_branch"]
             return jobs.SweepRepository(**origin, pushed=branch, default=default)
         case "merge_group", "checks_requested":
-            return jobs.CheckGroup(**origin, commit=data["merge_group"]["head_sha"])
+            return jobs.CheckGroup(**origin, commit=data["merge_group"]["head_sha"], expected=True)
         case "check_run" | "check_suite", "rerequested":
             return jobs.RerunCommit(**origin, commit=data[event.event]["head_sha"])
         case "issue_comment", "created":

@@ -91,6 +91,7 @@ class CheckGroup(Base):
     kind: Literal["group"] = "group"
     commit: str
     announce: bool = False
+    expected: bool = False  # an event named it, though GitHub's API may not show it yet
 
     @property
     def subject(self) -> str:

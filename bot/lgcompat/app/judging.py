@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from gidgethub import HTTPException
@@ -21,6 +22,7 @@ from lgcompat_rules.finding import Acceptance
 
 RETRIES_BEFORE_UNKNOWN = 3
 MAX_DEATHS = 3
+POLICY_SECONDS = 30
 CONNECT_HINT = (
     "Ask whoever runs the App to list this repository in `LGCOMPAT_DEPLOYMENT_<NAME>_REPOS`."
 )
@@ -67,10 +69,14 @@ async def verdict_or_unknown(
     services: Services,
     job: Job,
     repository: Repository,
+    governed_by: str | None,
     labels: tuple[str, str],
     judge: Callable[[], Awaitable[Report]],
 ) -> Report:
-    """Raises only failures of GitHub or the App's database, and only while tries are left."""
+    """Raises only failures of GitHub or the App's database, and only while tries are left.
+
+    `governed_by` is the branch whose policy holds, or None for the default branch.
+    """
     seconds = services.settings.variables.job_seconds
     deadline = asyncio.timeout(seconds)
     try:
@@ -102,4 +108,18 @@ async def verdict_or_unknown(
         why = "lgcompat failed unexpectedly. Whoever runs the App will find the cause in its logs."
         if deadline.expired():
             why = f"The check took longer than its limit of {seconds:g} s (`LGCOMPAT_JOB_SECONDS`)."
-    return Report("unknown", *labels, datetime.now(UTC), unknowns=(why,))
+    report = Report("unknown", *labels, datetime.now(UTC), unknowns=(why,))
+    # After so many deaths, reading the repository may itself be what kills.
+    if job.deaths < MAX_DEATHS and await _only_warns(repository, governed_by):
+        return replace(report, verdict="clear", would_be="unknown")
+    return report
+
+
+async def _only_warns(repository: Repository, branch: str | None) -> bool:
+    try:
+        async with asyncio.timeout(POLICY_SECONDS):
+            branch = branch or (await repository.facts()).default_branch
+            policy = await policy_on(repository, branch)
+    except (Refusal, HTTPException, TimeoutError):
+        return False
+    return isinstance(policy, Policy) and policy.mode == "warn"

@@ -124,7 +124,7 @@ def fingerprint(report: Report) -> str:
 def is_perishable(report: Report) -> bool:
     """Whether the result can change though nothing is pushed: threads move, and days pass."""
     accepted = any(finding.accepted for finding in report.findings)
-    return report.breaking or accepted or report.verdict != "clear"
+    return report.breaking or accepted or (report.would_be or report.verdict) != "clear"
 
 
 def footer(report: Report, settings: Settings, *, commands: bool) -> str:

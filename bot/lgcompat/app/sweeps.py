@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
 from typing import Any
 
 from gidgethub import BadRequest
@@ -22,7 +23,7 @@ JOBS_KEPT = timedelta(days=1)
 DELIVERIES_KEPT = timedelta(days=3)  # by GitHub
 DELIVERIES_OVERLAP = timedelta(minutes=2)  # GitHub lists a delivery only once it has ended
 MAX_DELIVERIES_READ = 5_000
-MAX_DELIVERY_ATTEMPTS = 3
+FINAL_ANSWERS = (HTTPStatus.OK, HTTPStatus.ACCEPTED, HTTPStatus.BAD_REQUEST)
 
 
 async def keep_time(services: Services) -> None:
@@ -160,8 +161,7 @@ async def _redeliver(services: Services) -> None:
             attempts[delivery["guid"]].append(delivery)
 
     for tries in reversed(attempts.values()):  # oldest first
-        delivered = any(200 <= each["status_code"] < 300 for each in tries)
-        if not delivered and len(tries) < MAX_DELIVERY_ATTEMPTS:
+        if not any(each["status_code"] in FINAL_ANSWERS for each in tries):
             await _ask_again(services, tries[0])
     await services.ledger.set_mark("deliveries", now)
 

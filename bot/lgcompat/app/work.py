@@ -12,6 +12,7 @@ from lgcompat.app.services import Services
 from lgcompat.sources.github_client import Unavailable
 
 MAX_ATTEMPTS = 12  # which spans about 20 minutes, or longer under a rate limit
+MAX_ATTEMPTS_IF_IRREPLACEABLE = 300  # about a day, since no sweep finds a comment or a deploy
 MAX_ATTEMPTS_IF_REFUSED = 5  # a 404 can be GitHub lagging behind its own event
 MAX_DELAY_SECONDS = 300
 PUBLISH_SECONDS = 120  # beyond the analysis's own deadline
@@ -34,10 +35,9 @@ async def _attempt(services: Services, job: jobs.Job) -> str:
         async with asyncio.timeout(services.settings.variables.job_seconds + PUBLISH_SECONDS):
             await _handler(services, job)
     except Exception as error:
-        refused = isinstance(error, HTTPException)
         cause = f" with status {error.status_code:d}" if isinstance(error, HTTPException) else ""
-        if job.attempt + 1 >= (MAX_ATTEMPTS_IF_REFUSED if refused else MAX_ATTEMPTS):
-            log.exception("the job failed%s; the next sweep will look for what it left", cause)
+        if job.attempt + 1 >= _max_attempts(job, error):
+            log.exception("the job failed%s, and has no tries left", cause)
             return "failed"
         wait = error.wait if isinstance(error, Unavailable) else 0
         delay = max(wait, min(2**job.attempt, MAX_DELAY_SECONDS))
@@ -45,6 +45,14 @@ async def _attempt(services: Services, job: jobs.Job) -> str:
         await services.queue.add(job.model_copy(update={"attempt": job.attempt + 1}), delay)
         return "retried"
     return "done"
+
+
+def _max_attempts(job: jobs.Job, error: Exception) -> int:
+    if isinstance(error, HTTPException):
+        return MAX_ATTEMPTS_IF_REFUSED
+    if isinstance(job, jobs.AnswerComment | jobs.ReviewDeploy):
+        return MAX_ATTEMPTS_IF_IRREPLACEABLE
+    return MAX_ATTEMPTS
 
 
 def _handler(services: Services, job: jobs.Job) -> Awaitable[None]:
