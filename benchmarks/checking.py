@@ -48,6 +48,7 @@ def edited(project: Path, edit: tuple[str, str], copy: Path) -> Path:
 def _run(arguments: list[str | Path], harmed: int) -> Run:
     command = [sys.executable, "-c", _METER, sys.executable, "-m", "lgcompat", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout, done.stderr
     listed = sum(len(finding["threads"]) for finding in json.loads(done.stdout)["findings"])
     assert listed == harmed, f"{listed} threads are listed, not {harmed}"
     seconds, peak = map(float, done.stderr.split())

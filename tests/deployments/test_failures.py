@@ -113,5 +113,5 @@ def test_a_value_past_the_size_limit_is_opaque(url):
 def test_a_scan_has_a_time_limit(sqlite, monkeypatch):
     fill(sqlite, some("asked"))
     monkeypatch.setattr(limits, "SCAN_SECONDS", 0)
-    with pytest.raises(Refusal, match="passed its limit of 0 seconds"):
+    with pytest.raises(Refusal, match="went past its limit of 0 seconds"):
         read(sqlite)

@@ -83,7 +83,7 @@ async def test_a_server_that_repeats_its_first_page():
 async def test_a_server_that_pages_for_ever(monkeypatch):
     monkeypatch.setattr(limits, "SCAN_SECONDS", 0.3)
     async with serving(lambda body: rows(range(body["offset"], body["offset"] + 10))) as server:
-        with pytest.raises(Refusal, match=r"scan passed its limit of 0\.3 seconds"):
+        with pytest.raises(Refusal, match=r"went past its limit of 0\.3 seconds"):
             await scan(server.url)
 
 

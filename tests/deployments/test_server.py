@@ -5,6 +5,7 @@ import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -154,6 +155,31 @@ async def test_a_thread_that_is_deleted_after_the_search_is_left_out(server):
 
     async with front(server.url, delete) as seen:
         assert await scan(seen.url, ids=frozenset({id})) == {}
+
+
+async def test_a_second_question_is_open_as_an_older_release_shows_it(server):
+    id = thread_id("answered-once")
+    state = server.client.threads.get_state(id)
+    older = state | {"next": [], "tasks": [task | {"result": {}} for task in state["tasks"]]}
+
+    async def as_older(request):
+        return web.json_response(older) if request.path.endswith("/state") else None
+
+    async with front(server.url, as_older) as seen:
+        assert work(await scan(seen.url, ids=frozenset({id}))) == {id: "review paused+1"}
+
+
+def test_a_run_that_fails_before_its_first_step_strands_nothing(server):
+    id = drive(server, "misused", "plain", [ORDER])
+    server.client.runs.wait(id, "plain", command={"goto": []}, raise_error=False)
+    assert server.client.threads.get(id)["status"] == "error"
+    assert (one(server, id).state, one(server, id).stranded) == ("finished", False)
+
+
+async def test_threads_too_old_to_count_are_not_asked_about(server):
+    async with front(server.url) as seen:
+        found = await scan(seen.url, since=datetime.now(UTC))
+    assert (len(found), seen.paths("/state")) == (len(THREADS), [])
 
 
 def test_a_queued_run_and_a_runs_own_breakpoint_count(server):

@@ -21,8 +21,8 @@ async def ahead(batches: Batches) -> Batches:
                 return await anext(batches, None)
         except TimeoutError:
             raise Refusal(
-                f"The scan passed its limit of {limits.SCAN_SECONDS:g} seconds: run lgcompat"
-                " nearer the deployment, or delete threads that are no longer needed."
+                f"The scan went past its limit of {limits.SCAN_SECONDS:g} seconds: run lgcompat"
+                " nearer the deployment, or set `threads.ignore_older_than` in the policy."
             ) from None
 
     async with aclosing(batches):

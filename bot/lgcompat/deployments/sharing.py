@@ -106,6 +106,7 @@ class _Line:
 
 def _merged(queries: Sequence[Query]) -> Query:
     first, *others = queries
+    starts = [query.since for query in queries if query.since]
     return Query(
         reduce(or_, (query.needs for query in queries)),
         metadata=frozenset().union(*(query.metadata for query in queries)),
@@ -119,6 +120,7 @@ def _merged(queries: Sequence[Query]) -> Query:
             for query in queries
             for graph in query.joins
         },
+        since=min(starts) if len(starts) == len(queries) else None,
     )
 
 

@@ -39,6 +39,8 @@ class Query:
     sequential: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # By graph id, the joins of each base graph and of its subgraphs.
     joins: Mapping[str, frozenset[Join]] = field(default_factory=dict)
+    # A thread that last moved before this will only be counted, so its work may stay hidden.
+    since: datetime | None = None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import asyncio
 import random
 import ssl
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import httpx
@@ -37,6 +38,14 @@ class TooLarge(Refusal):
 
 def not_a_server(sign: str) -> Refusal:
     return Refusal(f"The URL does not answer like an Agent Server ({sign}): check it.")
+
+
+@contextmanager
+def understood() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+        raise not_a_server("a reply lacks the usual fields") from None
 
 
 async def expect(kind: type[T], reply: Awaitable[object]) -> T:
@@ -130,7 +139,7 @@ async def _body(reply: httpx.Response) -> bytes:
         body += chunk
         if len(body) > limits.REPLY_BYTES:
             raise TooLarge(
-                f"A reply passed the limit of {limits.REPLY_BYTES // 2**20} MiB: check the URL."
+                f"A reply went past the limit of {limits.REPLY_BYTES // 2**20} MiB: check the URL."
             )
     return bytes(body)
 

@@ -10,6 +10,7 @@ from lgcompat.deployments import layout, limits
 from lgcompat.deployments.server import interrupts, rows
 from lgcompat.deployments.server.http import Declined, TooLarge, expect
 from lgcompat.deployments.server.paging import Json
+from lgcompat.deployments.server.served import Served
 from lgcompat.deployments.server.states import UNLOADABLE, States, namespace, optional, raised
 from lgcompat.deployments.store import Query
 from lgcompat_rules.thread import HIDDEN, Frame, Hidden, Task, Thread
@@ -19,9 +20,9 @@ _MOST_SUBGRAPH_RUNS = 100
 
 
 class Inspection:
-    def __init__(self, client: LangGraphClient, row: Json, query: Query, version: object) -> None:
-        """`row` is the thread as a search lists it, and `version` the server's LangGraph."""
-        self._client, self._row, self._query, self._version = client, row, query, version
+    def __init__(self, client: LangGraphClient, row: Json, query: Query, served: Served) -> None:
+        """`row` is the thread as a search lists it."""
+        self._client, self._row, self._query, self._served = client, row, query, served
         self._id, self._needs = row["thread_id"], query.needs
         self._simple = rows.label(row) in query.sequential
         self._runs: list[Json] | None = None
@@ -44,7 +45,9 @@ class Inspection:
         if not state["tasks"] and not rows.is_at_rest(self._row):
             return await self._without_tasks(state)
 
-        statically_paused = any(_is_untouched(task) for task in _open_tasks(state))
+        statically_paused = any(
+            _is_untouched(task) and _is_open(task, state) for task in state["tasks"]
+        )
         breakpoints: frozenset[str] = frozenset()
         if state["tasks"] and (self._past or statically_paused):
             breakpoints = _breakpoints(await self._recent_runs())
@@ -71,37 +74,46 @@ class Inspection:
         if state is None and rows.label(row) in self._query.joins:  # so base has that graph
             return self._opaque("of a graph that the server does not find")
         if rows.stamp(row) != rows.stamp(self._row) and "looked_again" not in self._row:
-            again = Inspection(self._client, row | {"looked_again": 1}, self._query, self._version)
+            again = Inspection(self._client, row | {"looked_again": 1}, self._query, self._served)
             return await again.thread()
 
-        never_ran = state is not None and not state.get("created_at") and not row.get("values")
-        tasks: tuple[Task, ...] | Hidden = ()
-        stranded = False
-        if row["status"] == "busy":
-            tasks = HIDDEN
-        elif not (rows.is_at_rest(row) or (never_ran and row["status"] == "error")):
-            # Where its node has a name, the rules can tell for themselves whether that is gone.
-            tasks = await self._unshown_askers(row) or HIDDEN
-            stranded = state is None or (tasks is HIDDEN and await self._has_lost_its_node(state))
+        tasks, stranded = await self._unshown(row, state)
         values = rows.values((state or row).get("values"), self._needs)
         found = rows.thread(row, Frame(tasks, values, plain_json=True), self._query)
         return replace(found, stranded=stranded)
 
-    async def _unshown_askers(self, row: Json) -> tuple[Task, ...]:
-        if not row.get("interrupts"):
-            return ()
-        # The names of a thread's channels outlive its nodes.
+    async def _unshown(
+        self, row: Json, state: Json | None
+    ) -> tuple[tuple[Task, ...] | Hidden, bool]:
+        """The tasks of a thread whose state has none, and whether their code is surely gone."""
+        if rows.is_at_rest(row):
+            return (), False
+        if row["status"] == "busy":
+            return HIDDEN, False
+        channels = await self._routing_channels()
+        nodes = set(map(layout.target, channels))
+        known = nodes.union(*self._query.sequential.values())
+        named = rows.askers(row, known, self._served.version, self._needs)
+        if named or state is None:  # by a node's name, the rules can tell whether it is gone
+            return named or HIDDEN, state is None
+        if not state.get("created_at"):
+            never_ran = row["status"] == "error" and not row.get("values")
+            return () if never_ran else HIDDEN, False
+        joins = {channel for channel in channels if channel.startswith(layout.JOIN)}
+        unforeseen = joins - {join.channel for join in self._joins}
+        drawing = await self._served.drawing(rows.label(row) or "")
+        if drawing and nodes - drawing.names:
+            return HIDDEN, True
+        if unforeseen or (self._joins and await self._states.history(state) is HIDDEN):
+            return HIDDEN, False  # a join may have started a task
+        # Its last run may have ended before it began a step, which leaves it as it was.
+        return HIDDEN if row.get("interrupts") else (), False
+
+    async def _routing_channels(self) -> set[str]:
+        """The triggers and barriers that it has ever had, whose names outlive the nodes."""
         storage = await optional(dict, self._client.http.get(f"/threads/{self._id}/storage"))
         channels = (storage or {}).get("channel_values", {}).get("by_channel", ())
-        nodes = {layout.target(channel) for channel in channels if not layout.is_state(channel)}
-        nodes.update(*self._query.sequential.values())
-        return rows.askers(row, nodes, self._version, self._needs)
-
-    async def _has_lost_its_node(self, state: Json) -> bool:
-        """With no history, a task that a join has started looks just the same."""
-        if self._joins and await self._states.history(state) is HIDDEN:
-            return False
-        return bool(state.get("created_at"))
+        return {name for name in channels if name.startswith((layout.TRIGGER, layout.JOIN))}
 
     async def _frame(self, state: Json) -> Frame:
         tasks = tuple([await self._task(task, state) for task in state["tasks"]])
@@ -117,7 +129,7 @@ class Inspection:
     async def _task(self, task: Json, state: Json) -> Task:
         node, sent = task["name"], (task.get("path") or [""])[0] == layout.PUSH
         calls: Mapping[int, Task] | Hidden = {} if self._simple else HIDDEN
-        if node not in state["next"] or task.get("result") is not None:
+        if not _is_open(task, state):
             writes = _writes(task.get("result"), self._query)
             return Task(node, "finished", sent, writes=writes, calls=calls, subgraphs={})
 
@@ -143,7 +155,8 @@ class Inspection:
         self, task: Json, state: Json, counted: int | None
     ) -> tuple[object, ...] | Hidden:
         """`counted` is what the id of the task's own question says, if it is waiting at one."""
-        versions = self._version, state["metadata"].get("langgraph_version", self._version)
+        version = self._served.version
+        versions = version, state["metadata"].get("langgraph_version", version)
         sure = bool(counted) or (counted == 0 and all(map(interrupts.ids_count_answers, versions)))
         known = (HIDDEN,) * (counted or 0) if sure else HIDDEN
         if known == () or not self._needs.exchanges:
@@ -207,8 +220,11 @@ class Inspection:
         return self._runs
 
 
-def _open_tasks(state: Json) -> list[Json]:
-    return [task for task in state["tasks"] if task.get("result") is None]
+def _is_open(task: Json, state: Json) -> bool:
+    """Older releases count a stored answer as output, and so leave its task out of `next`."""
+    if task.get("result") is None and task["name"] in state["next"]:
+        return True
+    return not task.get("result") and not _is_untouched(task)
 
 
 def _is_untouched(task: Json) -> bool:

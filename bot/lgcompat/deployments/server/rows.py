@@ -34,15 +34,19 @@ def is_at_rest(row: Json) -> bool:
     return row["status"] == "idle" and not row.get("interrupts")
 
 
+def updated(row: Json) -> datetime:
+    at = datetime.fromisoformat(row.get("state_updated_at") or row["updated_at"])
+    return at if at.tzinfo else at.replace(tzinfo=UTC)
+
+
 def thread(row: Json, root: Frame, query: Query) -> Thread:
     metadata = row.get("metadata") or {}
-    updated = datetime.fromisoformat(row.get("state_updated_at") or row["updated_at"])
     return Thread(
         row["thread_id"],
         _state(row, root),
         root,
         label(row),
-        updated if updated.tzinfo else updated.replace(tzinfo=UTC),
+        updated(row),
         {key: metadata[key] for key in query.metadata if key in metadata},
     )
 

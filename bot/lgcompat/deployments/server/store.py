@@ -1,26 +1,32 @@
 """The `Store` over an Agent Server: a search lists the threads, and only some need more."""
 
 import asyncio
-import json
 import uuid
-from collections.abc import AsyncGenerator, AsyncIterator, Hashable, Iterator, Sequence
-from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Hashable, Sequence
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
 from langgraph_sdk.client import LangGraphClient
-from xxhash import xxh3_128_hexdigest
 
 from lgcompat.deployments import limits
 from lgcompat.deployments.scanning import Batches, ahead
 from lgcompat.deployments.server import rows
 from lgcompat.deployments.server.history import names
-from lgcompat.deployments.server.http import CONCURRENCY, Client, Declined, expect, not_a_server
+from lgcompat.deployments.server.http import (
+    CONCURRENCY,
+    Client,
+    Declined,
+    expect,
+    not_a_server,
+    understood,
+)
 from lgcompat.deployments.server.inspection import Inspection
 from lgcompat.deployments.server.memory import Memory
 from lgcompat.deployments.server.paging import Json, pages
+from lgcompat.deployments.server.served import Served
 from lgcompat.deployments.server.states import STEP_FIELDS
 from lgcompat.deployments.store import Deployment, Query, Step, Store
 from lgcompat.errors import Refusal
@@ -49,14 +55,6 @@ async def connect(deployment: Deployment, memory: Memory | None = None) -> Async
         yield _Server(client, address, info, memory)
 
 
-@contextmanager
-def _understood() -> Iterator[None]:
-    try:
-        yield
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
-        raise not_a_server("a reply lacks the usual fields") from None
-
-
 class _Server:
     kind = "Agent Server"
 
@@ -64,21 +62,20 @@ class _Server:
         self, client: LangGraphClient, address: str, info: Json, memory: Memory | None
     ) -> None:
         self.address = address
-        self._client, self._info, self._memory = client, info, memory
-        self._version = info.get("langgraph_py_version")
-        self._drawings: dict[str, tuple[frozenset[str], str] | None] = {}
+        self._client, self._memory = client, memory
+        self._served = Served(client, info)
 
     def threads(self, query: Query) -> Batches:
         return ahead(self._threads(query))
 
     async def _threads(self, query: Query) -> Batches:
         listed: set[str] = set()
-        with _understood():
+        with understood():
             async with aclosing(self._listed(query)) as listing:
                 async for page in listing:
                     for graph in filter(None, set(map(rows.label, page))):
                         if self._memory is not None or graph in query.sequential:
-                            await self._drawing(graph)
+                            await self._served.drawing(graph)
                     if self._memory is not None:
                         listed.update(row["thread_id"] for row in page)
                     known = [self._at_a_glance(row, query) for row in page]
@@ -121,15 +118,17 @@ class _Server:
 
     def _at_a_glance(self, row: Json, query: Query) -> Thread | None:
         """The thread, if its row settles it, alone or with what the last scan saw."""
+        if query.since and rows.updated(row) < query.since:
+            return rows.thread(row, Frame(() if rows.is_at_rest(row) else HIDDEN), query)
         values = rows.values(row.get("values"), query.needs)
         if values is HIDDEN:
             return None
         graph = rows.label(row) or ""
         if _search_can_decide(query) and row["status"] == "interrupted":
-            served = self._drawings.get(graph)
+            served = self._served.drawn.get(graph)
             nodes = query.sequential.get(graph, frozenset())
-            if nodes and served and served[0] == nodes:
-                match rows.askers(row, nodes, self._version, query.needs):
+            if nodes and served and served.nodes == nodes:
+                match rows.askers(row, nodes, self._served.version, query.needs):
                     case (task,):
                         only = (replace(task, calls={}, subgraphs={}),)
                         return rows.thread(row, Frame(only, values, plain_json=True), query)
@@ -149,11 +148,11 @@ class _Server:
     def _key(self, row: Json, query: Query) -> Hashable | None:
         """All that an inspection depends on. A state is computed through the deployed graph."""
         graph, needs = rows.label(row) or "", query.needs
-        served = self._drawings.get(graph)
+        served = self._served.drawn.get(graph)
         if row["status"] == "busy" or not served:
             return None
         asked = needs.finished, needs.past or needs.versions, graph in query.sequential
-        return rows.stamp(row), served[1], asked, rows.joins(row, query)
+        return rows.stamp(row), served.digest, asked, rows.joins(row, query)
 
     async def _inspect(self, page: Sequence[Json], query: Query) -> list[Thread | None]:
         waiting = iter(page)
@@ -161,7 +160,7 @@ class _Server:
 
         async def work() -> None:
             for row in waiting:
-                thread = await Inspection(self._client, row, query, self._version).thread()
+                thread = await Inspection(self._client, row, query, self._served).thread()
                 found.append(thread)
                 key = self._key(row, query)
                 if self._memory is not None and key and thread and not thread.opaque:
@@ -175,25 +174,12 @@ class _Server:
             raise errors.exceptions[0] from None
         return found
 
-    async def _drawing(self, graph: str) -> tuple[frozenset[str], str] | None:
-        """The top-level nodes of a deployed graph, and a digest of it at every depth."""
-        if graph not in self._drawings:
-            drawn = None
-            with suppress(Declined), _understood():
-                drawing = await expect(dict, self._client.assistants.get_graph(graph, xray=True))
-                nodes = {str(node["id"]).partition(":")[0] for node in drawing["nodes"]}
-                own = frozenset(node for node in nodes if not node.startswith("__"))
-                whole = json.dumps([self._info, drawing], sort_keys=True)
-                drawn = own, xxh3_128_hexdigest(whole.encode())
-            self._drawings[graph] = drawn
-        return self._drawings[graph]
-
     async def count(self, up_to: int) -> int:
         return min(await expect(int, self._client.threads.count()), up_to)
 
     async def served_nodes(self, graph: str) -> frozenset[str] | None:
-        drawing = await self._drawing(graph)
-        return drawing[0] if drawing else None
+        drawing = await self._served.drawing(graph)
+        return drawing.nodes if drawing else None
 
     async def history(self, thread: str) -> Sequence[Step]:
         if not _is_uuid(thread):
@@ -206,7 +192,7 @@ class _Server:
             if error.status != 404:
                 raise
             return []
-        with _understood():
+        with understood():
             return [
                 Step(datetime.fromisoformat(state["created_at"]), names(state["tasks"]))
                 for state in reversed(states)
