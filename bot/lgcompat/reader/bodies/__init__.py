@@ -12,7 +12,7 @@ from lgcompat.reader.bodies import calls, runs, wrappers
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.reach import hidden_code, origin_of
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref
-from lgcompat.reader.bodies.wrapped import as_tool_node
+from lgcompat.reader.bodies.wrapped import Tool, as_tool_node
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.scopes import Site
 from lgcompat_rules.body import INPUT, Body, Const, Item, Unfollowed
@@ -41,7 +41,17 @@ def lower(
             return Ref(into)
         return runs.invoke(cx, option, Ref(INPUT, origin=DATA))
 
-    return cx.whole(lambda: cx.choose(calls.alternatives(cx, action, run)))[0]
+    if action in cx.shared.tools:
+        return cx.shared.tools[action]
+    body, _ = cx.whole(lambda: cx.choose(calls.alternatives(cx, action, run)))
+    if _is_global_tool(cx, action):  # the same in each agent that lists it
+        cx.shared.tools[action] = body
+    return body
+
+
+def _is_global_tool(cx: Lowering, action: v.Value) -> bool:
+    function = cx.py.force(action.function) if isinstance(action, Tool) else None
+    return isinstance(function, v.Function) and function.closure.kind == "module"
 
 
 def _is_untraceable(cx: Lowering, action: v.Value) -> bool:

@@ -65,6 +65,7 @@ class Shared:
 
     reach: Reach
     running: list[cst.CSTNode] = field(default_factory=list)  # subgraph calls being read
+    tools: dict[Value, Body] = field(default_factory=dict)  # those that are done
 
 
 _shared: WeakKeyDictionary[GraphReader, Shared] = WeakKeyDictionary()
