@@ -98,11 +98,16 @@ runs:
         HEAD: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
         HEAD_REPOSITORY: ${{ github.event.pull_request.head.repo.id }}
         BASE_REPOSITORY: ${{ github.event.pull_request.base.repo.id }}
+        MERGED: ${{ github.event.pull_request.merged }}
       run: |
-        if [ -n "$HEAD" ]; then
+        if [ -n "$HEAD" ] && [ "$MERGED" != true ]; then
           options=(--base "refs/remotes/origin/${TARGET:-${QUEUE#refs/heads/}}" --head "$HEAD")
         elif [ -n "$BASE" ]; then
           options=(--base "$BASE" --head HEAD --no-merge)
+        elif [ "$MERGED" = true ]; then
+          # Editing its description starts the workflow, and its head would look like a rollback.
+          echo "::notice title=lgcompat::This pull request has merged, so there is nothing to gate."
+          exit 0
         else
           # Comparing the default branch with itself would pass every deploy.
           echo "::error title=lgcompat::Set the input 'base' to the tag or commit that is live."

@@ -79,9 +79,9 @@ def instances(
     def visit(
         item: object, kind: Type, nested: bool, depth: int
     ) -> Iterator[tuple[object, bool | None]]:
-        if item is None or not depth:
+        if item is None:
             return
-        if item is HIDDEN:
+        if item is HIDDEN or not depth:
             if any(part.ref == wanted.ref for part in parts(kind, classes)):
                 yield HIDDEN, None
             return

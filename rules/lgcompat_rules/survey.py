@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
@@ -68,14 +68,15 @@ class Survey:
     def waits_at(self, thread: Thread) -> set[str]:
         return {work.node for work in self._known.position(thread.root).works if work.open}
 
-    def harms(self, thread: Thread) -> list[tuple[Concern, Harm]]:
+    def harms(self, thread: Thread, waived: Set[Concern]) -> list[tuple[Concern, Harm]]:
+        """What people have `waived` must not hide a further harm that they have not seen."""
         finished = thread.state == "finished"
         situation = Situation(thread, self._known)
         found: list[tuple[Concern, Harm]] = []
         for concern in self._for_finished if finished else self.concerns:
             if thread.stranded and not concern.change.incidental:
                 continue
-            if concern.change.fallback and any(_explains(harm) for _, harm in found):
+            if concern.change.fallback and any(_explains(*known, waived) for known in found):
                 continue
             harms = list(concern.change.judge(situation))
             if harms:
@@ -85,7 +86,9 @@ class Survey:
         return found
 
 
-def _explains(harm: Harm) -> bool:
+def _explains(concern: Concern, harm: Harm, waived: Set[Concern]) -> bool:
+    if concern in waived and concern.rule != "node-removed":  # after which nothing more runs
+        return False
     return harm.blocks and harm.certain and harm.weight == "full"
 
 

@@ -115,3 +115,19 @@ def test_an_unexpected_error_is_unknown_and_keeps_its_message_to_itself(unchange
     assert (code, out) == (3, "")
     assert "`ValueError`" in err
     assert "4242-4242" not in err
+
+
+def test_a_deploy_must_say_what_is_live(unchanged):
+    code, _, err = lgcompat("check", "--no-merge", cwd=unchanged.path)
+    assert code == 2
+    assert "--base REV" in err
+
+
+def test_a_deploy_is_governed_by_the_policy_that_has_merged(renamed, store):
+    renamed.git("tag", "live")
+    renamed.switch("main")
+    renamed.commit()
+    args = "check", "--base", "live", "--no-merge", "--deployment", store
+    assert lgcompat(*args, cwd=renamed.path).code == 1
+    renamed.commit({POLICY: "mode: warn"})
+    assert lgcompat(*args, cwd=renamed.path).code == 0

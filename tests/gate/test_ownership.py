@@ -31,3 +31,17 @@ def test_the_policy_tells_twin_graphs_apart(project, claim):
     assert listed(project.check(RENAMED, base=base)) == {"refund-1": True, "return-1": True}
     policy = f"graphs: {{returns: {{threads: {{{claim}}}}}}}"
     assert listed(project.check(RENAMED, base=base, policy=policy)) == {"refund-1": True}
+
+
+def test_an_ignored_graph_keeps_the_threads_that_it_claims(project):
+    project.start("refund-1")
+    project.start("return-1")
+    base = {"returns.py": REFUNDS, "langgraph.json": BOTH}
+    policy = "graphs: {returns: {ignore: true, threads: {id_prefix: return-}}}"
+    assert listed(project.check(RENAMED, base=base, policy=policy)) == {"refund-1": True}
+
+
+def test_two_manifests_with_one_id_share_its_threads(project):
+    project.start("waiting", metadata={"graph_id": "refunds"})
+    base = {"z/graph.py": REFUNDS, "z/langgraph.json": manifest(refunds="./graph.py:graph")}
+    assert listed(project.check({"z/graph.py": RENAMED}, base=base)) == {"waiting": True}

@@ -96,10 +96,16 @@ def test_head_is_compared_with_the_ref_that_is_deployed(waiting):
     policy = "deployments: {live: {deployed: production}}"
     repo.commit({"graph.py": RENAMED, ".github/lgcompat.yml": policy})
     repo.switch("--create", "topic")
-    repo.commit({"graph.py": RENAMED + "# tidied\n"})
-    env = {"LGCOMPAT_DEPLOYMENT_LIVE_URL": waiting.url()}
-    report = lgcompat("check", "--format", "json", cwd=repo.path, env=env).json
-    assert listed(report) == {"waiting": True}
+
+    def threads(*args):
+        given = "--deployment", waiting.url()  # with no name, it is the policy's only one
+        return listed(lgcompat("check", *given, *args, "--format", "json", cwd=repo.path).json)
+
+    repo.commit({"README.md": "Hello"})
+    assert threads() == {}
+    assert threads("--no-merge") == {"waiting": True}
+    repo.commit({"graph.py": RENAMED.replace("    coupon:", "    note: str\n    coupon:")})
+    assert threads() == {"waiting": True}
 
 
 def test_breakpoints_that_callers_set_are_taken_into_account(project):
@@ -117,7 +123,20 @@ def test_breakpoints_that_callers_set_are_taken_into_account(project):
 def test_an_accepted_finding_holds_until_its_date(waiting, days, verdict):
     until = date.today() + timedelta(days=days)
     policy = f"accepted: [{{finding: '{FINDING}', reason: test data, until: {until}}}]"
-    assert waiting.check(RENAMED, policy=policy)["verdict"] == verdict
+    report = waiting.check(RENAMED, policy=policy)
+    assert report["verdict"] == verdict
+    assert (f"ended on {until}" in report["findings"][0]["waiting"]) == (days < 0)
+
+
+def test_an_accepted_finding_hides_no_other(project):
+    project.start("waiting", coupon="SPRING")
+    swapped = REFUNDS.replace('START, "review"', 'START, "pay"')
+    head = swapped.replace('"review", "pay"', '"pay", "review"').replace("    coupon: str\n", "")
+    policy = (
+        "accepted: [{finding: 'key-removed:refunds/coupon', reason: unused, until: 2999-01-01}]"
+    )
+    report = project.check(head, policy=policy)
+    assert (report["verdict"], report["findings"][0]["rule"]) == ("blocked", "route-changed")
 
 
 def test_ids_can_be_hidden(waiting):

@@ -2,7 +2,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from lgcompat.report.check_run import check_run
+from lgcompat.report.annotations import on_author_lines
+from lgcompat.report.check_run import CONCLUSIONS, check_run
 from lgcompat.report.model import Scan
 from lgcompat_rules.finding import Acceptance
 from tests.report.samples import ADDRESS, NOW, PATCH, finding, hit, report, sketch
@@ -58,7 +59,7 @@ ACCEPTED = finding(level="warning", accepted=Acceptance("x", "Test data", date(2
 )
 def test_the_title_gives_the_verdict_and_its_reason(result, conclusion, title):
     run = check_run(result)
-    assert (run.conclusion, run.title) == (conclusion, title)
+    assert (CONCLUSIONS[result.verdict], run.title) == (conclusion, title)
     if conclusion == "success":
         assert all(note["annotation_level"] != "failure" for note in run.annotations)
         assert "❌" not in run.summary + run.text
@@ -100,7 +101,7 @@ def test_the_text_shows_the_way():
 
 
 def test_annotations_sit_on_the_authors_lines():
-    run = check_run(report(finding(), finding(place=None)), author_lines={"graph.py": [4, 7]})
+    run = check_run(on_author_lines(report(finding(), finding(place=None)), {"graph.py": [4, 7]}))
     (note,) = run.annotations
     assert (note["path"], note["start_line"], note["end_line"]) == ("graph.py", 7, 7)
     assert "Threads: 2 paused, idle up to 9 days." in note["message"]

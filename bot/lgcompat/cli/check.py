@@ -12,6 +12,7 @@ import typer
 
 from lgcompat.cli import options
 from lgcompat.cli.failures import WRONG_CALL
+from lgcompat.errors import Refusal
 from lgcompat.sources.revision import changed_paths
 from lgcompat_rules.finding import quoted
 
@@ -93,7 +94,12 @@ def check(
                 connect_hint=WORKFLOW_HINT if format is Format.GITHUB else Options.connect_hint,
                 progress=progress,
             )
-            policy = await governing(change.comparison, change.project)
+            ruled = replace(change.comparison, base=change.ruling or change.comparison.base)
+            policy = await governing(ruled, change.project)
+            named = [each.deployed for each in policy.policy.deployments.values()]
+            if no_merge and base is None and not (named and all(named)):
+                # The default branch would be compared with itself, and pass every deploy.
+                raise Refusal("With `--no-merge`, name the revision that is live: `--base REV`.")
             report = await gate(change.comparison, deployments, policy, settings)
         notes = (*report.notes, *_caveats(report, change, thread))
         await _print(replace(report, notes=notes), change, format)

@@ -12,6 +12,7 @@ from typing import cast
 
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
+from lgcompat.gate.findings import policy_acceptances
 from lgcompat.gate.options import Options
 from lgcompat.gate.ownership import Owners
 from lgcompat.gate.queries import query_about
@@ -58,14 +59,21 @@ class Census:
         self.deployment, self.sides = deployment, sides
         self._policy, self._options = policy, options
         self._surveys = {s.transition.graph: s for s in sides.surveys if s.concerns}
+        accepted = {each.finding for each in (*options.acceptances, *policy_acceptances(policy))}
+        self._waived = {
+            concern
+            for survey in sides.surveys
+            for concern in survey.concerns
+            if concern.id in accepted or policy.rules.get(concern.rule, "error") != "error"
+        }
         self._owners = Owners(sides.base, policy.graphs)
         self.scan = Scan(deployment.name, datetime.now(UTC))
-        self.hits: dict[Concern, list[Hit]] = defaultdict(list)
+        self._hits: dict[Concern, list[Hit]] = defaultdict(list)
         self.waiting: dict[str, Counter[str]] = defaultdict(Counter)  # by graph, then node
         self.opaque: Counter[str] = Counter()  # threads that may be harmed, by cause
         self.notes: list[str] = []
         # Graphs whose finished threads can be expected to get another turn.
-        self.conversational = {
+        self._conversational = {
             id for id, survey in self._surveys.items() if survey.transition.base.takes_turns
         }
         self._judged = self._too_old = self._foreign = 0
@@ -93,6 +101,12 @@ class Census:
                 f"Threads on {quoted(self.deployment.name)} that share no node with these graphs, "
                 f"and so are taken to be another application's: {self._foreign:,}."
             )
+
+    def hits_of(self, concern: Concern) -> list[Hit]:
+        hits = self._hits.get(concern, [])
+        if concern.transition.graph in self._conversational:
+            return hits
+        return [replace(h, blocks=False) if h.blocks and h.state == "finished" else h for h in hits]
 
     def _query(self) -> Query:
         needs = reduce(or_, (survey.needs for survey in self._surveys.values()), Needs())
@@ -146,10 +160,10 @@ class Census:
         for survey in surveys:
             graph = survey.transition.graph
             if recent and thread.several_turns is True:
-                self.conversational.add(graph)
+                self._conversational.add(graph)
             if not finished:
                 self.waiting[graph].update(survey.waits_at(thread))
-            for concern, harm in survey.harms(thread):
+            for concern, harm in survey.harms(thread, self._waived):
                 if not finished or recent or harm.effect != "rerouted":
                     self._note(thread, concern, harm, counts=not finished or recent)
 
@@ -165,7 +179,7 @@ class Census:
             self.opaque[thread.opaque] += 1
         name = self.deployment.name
         hit = Hit(thread.id, thread.state, harm.effect, harm.certain, blocks, name, thread.updated)
-        self.hits[concern].append(hit)
+        self._hits[concern].append(hit)
 
     async def _compare_with_served(self, store: Store) -> None:
         for id, survey in self._surveys.items():

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from lgcompat.deployments.config import UNNAMED
 from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
 from lgcompat.gate import findings as weigh
@@ -19,7 +20,7 @@ from lgcompat.gate.sketches import sketch
 from lgcompat.policy.governing import Governing, Problem
 from lgcompat.policy.model import DeploymentPolicy, Policy
 from lgcompat.report.model import Report, Sketch, Verdict
-from lgcompat.sources.revision import Comparison
+from lgcompat.sources.revision import Comparison, changed_paths
 from lgcompat_rules.finding import Finding, Hit, quoted
 from lgcompat_rules.survey import Concern
 
@@ -30,13 +31,13 @@ async def check(
     governing: Governing,
     options: Options,
 ) -> Report:
-    policy, shown = governing.policy, governing.policy.threads.show_ids
+    policy = governing.policy
     report = Report(
         verdict="unknown",
         base=comparison.base.label,
         head=comparison.head.label,
         at=datetime.now(UTC),
-        show_ids=shown == "always" or (shown == "private" and options.private),
+        show_ids=policy.threads.shows_ids(options.private),
     )
     if comparison.conflicts:
         paths = ", ".join(map(quoted, sorted(comparison.conflicts)[:5]))
@@ -75,8 +76,12 @@ async def _judged(
     asked, missing = chosen(deployments, policy, options)
     wishes = [*(wanted for _, wanted in asked), *(policy.deployments[name] for name in missing)]
     refs = dict.fromkeys(wanted.deployed for wanted in wishes or [DeploymentPolicy()])
-    live = {ref: await live_revision(comparison, ref) for ref in refs}
-    sides = {ref: await read_sides(live[ref], comparison.head, policy, options) for ref in refs}
+    tip = await read_sides(comparison.base, comparison.head, policy, options)
+    live, sides = dict.fromkeys(refs, comparison.base), dict.fromkeys(refs, tip)
+    for ref in refs:
+        if ref and not _leaves_graphs_alone(comparison, tip):
+            live[ref] = await live_revision(comparison, ref)
+            sides[ref] = await read_sides(live[ref], comparison.head, policy, options)
     concerns = {ref: list(_concerns(side, policy)) for ref, side in sides.items()}
     censuses = [
         (Census(deployment, sides[wanted.deployed], policy, options), wanted)
@@ -107,11 +112,19 @@ async def _judged(
         sketches=tuple(_sketches(findings, every, taken)),
         breaking=breaking,
     )
-    # Marks are the target branch's, whichever revision is deployed.
-    tip = sides.get(None) or await read_sides(comparison.base, comparison.head, policy, options)
     answered = not gaps and len(censuses) == len(asked)
     lives = [Live(c.deployment, wanted, c.sides.base) for c, wanted in censuses if answered]
+    # Marks are the target branch's, whichever revision is deployed.
     return await with_lifecycle(report, comparison, tip, lives, policy, options)
+
+
+def _leaves_graphs_alone(comparison: Comparison, tip: Sides) -> bool:
+    """Such a pull request does not answer for what others have merged since the last deploy."""
+    proposed = comparison.merged and changed_paths(comparison.base, comparison.head)
+    concerns = any(survey.concerns for survey in tip.surveys)
+    return (
+        bool(proposed) and tip.base.graphs == tip.head.graphs and not (concerns or tip.unanalysed)
+    )
 
 
 def chosen(
@@ -120,6 +133,8 @@ def chosen(
     """The deployments to ask, and those that the policy names but that are not given."""
     named = {name.replace("-", "_"): name for name in policy.deployments}
     given = {deployment.name.replace("-", "_"): deployment for deployment in deployments}
+    if options.handpicked and len(named) == 1:  # a URL with no name can only mean that one
+        named.setdefault(UNNAMED, *named.values())
     asked = [
         (deployment, policy.deployments.get(named.get(key, ""), DeploymentPolicy()))
         for key, deployment in given.items()
@@ -161,7 +176,7 @@ def _findings(
 ) -> list[Finding]:
     hits: dict[str, list[Hit]] = defaultdict(list)
     for concern in concerns:
-        hits[concern.id] += (hit for census in censuses for hit in weigh.hits_of(concern, census))
+        hits[concern.id] += (hit for census in censuses for hit in census.hits_of(concern))
     found = {finding.id: finding for side in sides for finding in _unanalysed(side, policy)}
     for concern in concerns:
         if finding := weigh.finding_of(concern, hits[concern.id], unchecked, policy):

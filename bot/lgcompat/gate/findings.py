@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from lgcompat.gate.census import Census
 from lgcompat.policy.model import Policy
 from lgcompat_rules.finding import EFFECTS, Acceptance, Finding, Hit, Level
 from lgcompat_rules.survey import Concern
@@ -23,13 +22,6 @@ def is_forbidden(concern: Concern, policy: Policy) -> bool:
     """Blocks with no thread at all."""
     removes_route = concern.rule == "node-removed" and concern.change.inflow
     return policy.require_unreachable and removes_route and may_block(concern, policy)
-
-
-def hits_of(concern: Concern, census: Census) -> list[Hit]:
-    hits = census.hits.get(concern, [])
-    if concern.transition.graph in census.conversational:
-        return hits
-    return [replace(h, blocks=False) if h.blocks and h.state == "finished" else h for h in hits]
 
 
 def finding_of(
@@ -86,14 +78,23 @@ def accepted(
     """An acceptance lapses on its date, or when a thread that it did not cover blocks."""
     if finding.level != "error":
         return finding
-    blocking = {hit.id for hit in finding.threads if hit.blocks}
-    for acceptance in given:
-        known = acceptance.threads
-        covers = known is None or (blocking <= known and not (unchecked and known))
-        if acceptance.finding == finding.id and today <= acceptance.until and covers:
+    lapse = ""
+    for acceptance in (each for each in given if each.finding == finding.id):
+        if not (lapse := _lapse(acceptance, finding, unchecked, today)):
             hits = tuple(replace(hit, blocks=False) for hit in finding.threads)
             return replace(finding, level="warning", threads=hits, accepted=acceptance)
-    return finding
+    return replace(finding, waiting=f"{finding.waiting} {lapse}".strip())
+
+
+def _lapse(acceptance: Acceptance, finding: Finding, unchecked: bool, today: date) -> str:
+    known = acceptance.threads
+    if today > acceptance.until:
+        return f"Its acceptance ended on {acceptance.until}."
+    if known is not None and any(hit.blocks and hit.id not in known for hit in finding.threads):
+        return "Its acceptance has lapsed, because threads are hit that it did not cover."
+    if known and unchecked:
+        return "Its acceptance covers certain threads, so it waits until all can be checked."
+    return ""
 
 
 def policy_acceptances(policy: Policy) -> Iterator[Acceptance]:

@@ -45,7 +45,7 @@ class Lookout:
         seen, (found, unanswered) = await asyncio.gather(
             asyncio.gather(*looks), standings(self.ages, self.lives, policy, options)
         )
-        now, shown = datetime.now(UTC), policy.threads.show_ids
+        now = datetime.now(UTC)
         threads = [thread for _, some in seen for thread in some]
         scans = tuple(scan for scan, _ in seen)
         failures = {scan.failure for scan in scans if scan.failure}
@@ -56,7 +56,7 @@ class Lookout:
             scans,
             tuple(found),
             (*self.notes, *(() if threads else self.typos), *unanswered),
-            shown == "always" or (shown == "private" and options.private),
+            policy.threads.shows_ids(options.private),
         )
 
 

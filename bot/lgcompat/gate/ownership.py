@@ -14,11 +14,10 @@ MAX_REMEMBERED = 10_000
 @dataclass(frozen=True)
 class _Candidate:
     id: str
-    served: bool
+    label: str  # what a server calls its threads, if that is known
     names: frozenset[str]
     complete: bool
     entrypoint: bool
-    claim: OwnThreads | None
 
 
 class Owners:
@@ -26,17 +25,18 @@ class Owners:
         self._ignored = {id for id, graph in graphs.items() if graph.ignore}
         claims = {id: g.threads for id, g in graphs.items() if g.threads != OwnThreads()}
         self._candidates = [
-            _candidate(id, graph.served, graph.shape, claims.get(id))
-            for id, graph in reading.graphs.items()
+            _candidate(id, graph.served, graph.shape) for id, graph in reading.graphs.items()
         ]
-        self._claimants = [candidate for candidate in self._candidates if candidate.claim]
-        self._unclaimed = [candidate for candidate in self._candidates if not candidate.claim]
+        self._claims = claims
+        self._unclaimed = [
+            candidate for candidate in self._candidates if candidate.id not in claims
+        ]
         self._known: dict[Hashable, Sequence[str]] = {}
         self.metadata = frozenset(key for claim in claims.values() for key in claim.metadata)
 
     def of(self, thread: Thread) -> Sequence[str]:
         """Every graph that it may belong to: none if it is plainly another application's."""
-        if self._claimants and (ids := [c.id for c in self._claimants if _claims(c, thread)]):
+        if self._claims and (ids := [id for id, c in self._claims.items() if _fits(c, thread)]):
             return ids
         frame = thread.root
         due = frame.tasks if frame.tasks is HIDDEN else tuple([task.node for task in frame.tasks])
@@ -53,9 +53,9 @@ class Owners:
             return []
         names = names_in(frame)
         due = set() if frame.tasks is HIDDEN else {task.node for task in frame.tasks} - {START}
-        labelled = [c for c in self._candidates if c.served and c.id == label]
-        if labelled and (due <= labelled[0].names or not labelled[0].complete):
-            return [labelled[0].id]
+        labelled = [c for c in self._candidates if c.label and c.label == label]
+        if fitting := [c.id for c in labelled if due <= c.names or not c.complete]:
+            return fitting
         candidates = self._unclaimed
         if not names:
             starting = frame.tasks is not HIDDEN and bool(frame.tasks)
@@ -64,25 +64,27 @@ class Owners:
         fits = {c.id: (bool(due) and due <= c.names, len(names & c.names)) for c in candidates}
         best = max(fits.values(), default=(False, 0))
         if labelled and not best[0]:
-            return [labelled[0].id]
+            return [c.id for c in labelled]
         # Nodes that the reader could not name may be the very ones that fit.
         perhaps = [c.id for c in candidates if not c.complete and best[1] < len(names)]
         fitting = [id for id, fit in fits.items() if fit == best and best[1]]
         return list(dict.fromkeys(fitting + perhaps))
 
 
-def _candidate(
-    id: str, served: bool, shape: Shape | Unread, claim: OwnThreads | None
-) -> _Candidate:
+def label_of(id: str) -> str:
+    """A graph whose id an earlier manifest has taken is `directory/id`, but not to its server."""
+    return id.rpartition("/")[2]
+
+
+def _candidate(id: str, served: bool, shape: Shape | Unread) -> _Candidate:
+    label = id if served else label_of(id) if "/" in id else ""
     if not isinstance(shape, Shape):
-        return _Candidate(id, served, frozenset(), False, False, claim)
+        return _Candidate(id, label, frozenset(), False, False)
     names = frozenset({*shape.nodes, *(node.label for node in shape.nodes.values())})
     complete = not any(doubt.part == "nodes" for doubt in shape.doubts)
-    return _Candidate(id, served, names, complete, shape.kind == "entrypoint", claim)
+    return _Candidate(id, label, names, complete, shape.kind == "entrypoint")
 
 
-def _claims(candidate: _Candidate, thread: Thread) -> bool:
-    claim = candidate.claim
-    assert claim is not None
+def _fits(claim: OwnThreads, thread: Thread) -> bool:
     matching = all(thread.metadata.get(key) == value for key, value in claim.metadata.items())
     return matching and thread.id.startswith(claim.id_prefix)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from lgcompat.deployments.store import Join, Query
+from lgcompat.gate.ownership import label_of
 from lgcompat_rules.foresight.plan import Plan
 from lgcompat_rules.thread import Needs
 
@@ -10,10 +11,19 @@ from lgcompat_rules.thread import Needs
 def query_about(
     plans: Mapping[str, Plan], needs: Needs, ids: frozenset[str] | None, metadata: frozenset[str]
 ) -> Query:
+    labelled: dict[str, list[Plan]] = {}
+    for id, plan in plans.items():
+        for label in {id, label_of(id)}:
+            labelled.setdefault(label, []).append(plan)
     sequential = {
-        id: frozenset(plan.shape.nodes) for id, plan in plans.items() if plan.is_sequential
+        label: frozenset(node for plan in same for node in plan.shape.nodes)
+        for label, same in labelled.items()
+        if all(plan.is_sequential for plan in same)
     }
-    joins = {id: frozenset(_joins(plan)) for id, plan in plans.items()}
+    joins = {
+        label: frozenset(join for plan in same for join in _joins(plan))
+        for label, same in labelled.items()
+    }
     return Query(needs, ids, metadata, sequential, joins)
 
 

@@ -123,7 +123,8 @@ def _behind_submodules(base: Reading, submodules: Set[str]) -> Iterator[Finding]
 
 def _is_touched(before: Graph, after: Graph, changed: frozenset[str]) -> bool:
     alike = isinstance(before.shape, Unread) == isinstance(after.shape, Unread)
-    return not alike or not changed.isdisjoint(before.files | after.files)
+    repinned = isinstance(before.shape, Unread) and before.libraries != after.libraries
+    return not alike or repinned or not changed.isdisjoint(before.files | after.files)
 
 
 def _finding(graph: str, message: str, fix: str) -> Finding:

@@ -106,6 +106,9 @@ class ThreadPolicy(_Section):
     show_ids: AnyCase[Literal["private", "always", "never"]] = "private"
     """Where thread ids and addresses appear. private: private repositories and local runs."""
 
+    def shows_ids(self, private: bool) -> bool:
+        return self.show_ids == "always" or (self.show_ids == "private" and private)
+
 
 class DeprecationPolicy(_Section):
     min_age: Duration = timedelta(days=14)

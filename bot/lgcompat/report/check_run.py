@@ -1,6 +1,6 @@
 """The report as the body of a check run, within GitHub's limits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
@@ -8,7 +8,6 @@ from lgcompat.report import wording
 from lgcompat.report.annotations import (
     MAX_ANNOTATIONS,
     annotation_text,
-    on_author_lines,
     shown_level,
 )
 from lgcompat.report.escape import clipped, printable
@@ -34,7 +33,6 @@ class Annotation(TypedDict):
 
 @dataclass(frozen=True)
 class CheckRun:
-    conclusion: Conclusion
     title: str
     summary: str
     text: str
@@ -48,15 +46,8 @@ class CheckRun:
         return {"title": self.title, "summary": self.summary, **optional}
 
 
-def check_run(
-    report: Report,
-    *,
-    author_lines: Mapping[str, Sequence[int]] | None = None,
-    trend: Trend = (),
-    footer: str = "",
-) -> CheckRun:
+def check_run(report: Report, *, trend: Trend = (), footer: str = "") -> CheckRun:
     """`footer` is Markdown of the caller's own, to end the summary."""
-    report = on_author_lines(report, author_lines or {})
     placed = [(finding, finding.place) for finding in report.findings if finding.place]
     annotations = tuple(
         Annotation(
@@ -70,7 +61,6 @@ def check_run(
         for finding, place in placed[:MAX_ANNOTATIONS]
     )
     return CheckRun(
-        CONCLUSIONS[report.verdict],
         wording.title(report),
         summary(report, trend, footer),
         details(report),

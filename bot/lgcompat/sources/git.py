@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from lgcompat.errors import Refusal
 from lgcompat.sources.directory import (
@@ -19,10 +19,9 @@ from lgcompat.sources.directory import (
 from lgcompat.sources.memory import assembled, blob_id, refuse_if_large
 from lgcompat.sources.merge import merged
 from lgcompat.sources.plumbing import Git, GitFailure
-from lgcompat.sources.revision import MAX_FILE_BYTES, Comparison, File, Revision
+from lgcompat.sources.revision import KINDS, MAX_FILE_BYTES, Comparison, File, Revision
 from lgcompat_rules.finding import quoted
 
-_KINDS: Mapping[str, Literal["symlink", "submodule"]] = {"120000": "symlink", "160000": "submodule"}
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 
 
@@ -111,7 +110,7 @@ class Repository:
         ancestor = self._ancestor(base, head) if merge else base.sha
         # Merging an older commit would change nothing. Whoever names one means to roll back.
         if ancestor == base.sha or (head and ancestor == head.sha):
-            comparison = Comparison(tip, change)
+            comparison = Comparison(tip, change, merged=merge and ancestor == base.sha)
         else:
             comparison = await merged(self.revision(Commit(ancestor, ancestor)), tip, change)
 
@@ -182,7 +181,7 @@ class Repository:
         # In a partial clone, asking for the size of an absent blob is an error.
         sizes = {} if self._git.partial else self._sizes({blob for _, blob in blobs.values()})
         files = {
-            path: File(blob, sizes.get(blob), _KINDS.get(mode, "file"))
+            path: File(blob, sizes.get(blob), KINDS.get(mode, "file"))
             for path, (mode, blob) in blobs.items()
         }
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from cachetools import LRUCache
 from gidgethub import BadRequest, GraphQLException
@@ -16,7 +16,7 @@ from lgcompat.errors import Refusal
 from lgcompat.sources.github_client import Client, Unavailable, graphql_url
 from lgcompat.sources.memory import blob_id, refuse_if_large
 from lgcompat.sources.merge import merged
-from lgcompat.sources.revision import Comparison, File, Revision
+from lgcompat.sources.revision import KINDS, Comparison, File, Revision
 from lgcompat_rules.finding import quoted
 
 T = TypeVar("T")
@@ -29,10 +29,6 @@ FEW_BLOBS = 3  # up to here, plain requests are as cheap as a batch
 BATCH_BLOBS = 200
 BATCH_BYTES = 2_000_000
 GRAPHQL_TEXT_BYTES = 512_000  # GitHub cuts a blob's text here
-KINDS: Mapping[str, Literal["file", "symlink", "submodule"]] = {
-    "120000": "symlink",
-    "160000": "submodule",
-}
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """What PATH, `--base` and `--head` mean on this machine."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +24,7 @@ class Change:
     comparison: Comparison
     project: str
     root: Path | None  # where head's paths start on disk; None when head is a commit
+    ruling: Revision | None = None  # whose policy governs, if not base's
 
 
 def checkout(path: Path) -> Checkout:
@@ -64,15 +66,19 @@ async def change(path: Path, base: str | None, head: str | None, merge: bool = T
             return Change(Comparison(old, new), project, head_directory)
         return Change(Comparison(within(old, project), new), "", head_directory)
     comparison = await repository.comparison(tip, commit, merge)
+    ruling = None
     if base and not merge:
         # A deploy names what is live. The policy's `deployed` may by now be the new code itself.
         comparison = replace(comparison, revision_at=None)
+        # What has merged since, such as an accepted finding, ships with this very deploy.
+        with suppress(Refusal):
+            ruling = repository.revision(repository.default_branch())
     if project and not _holds(comparison.base, project) and not _holds(comparison.head, project):
         raise Refusal(
             f"git has no file under {quoted(project)} on either side: "
             "stop ignoring it, or pass `--base DIR`."
         )
-    return Change(comparison, project, None if commit else repository.root)
+    return Change(comparison, project, None if commit else repository.root, ruling)
 
 
 def _between_directories(path: Path, base: Path, head: Path) -> Change:

@@ -14,7 +14,7 @@ async def merged(ancestor: Revision, tip: Revision, head: Revision) -> Compariso
     """The tip, and the result of merging `head` into it. Reads only files that both changed."""
     at_tip, at_head = changed_paths(ancestor, tip), changed_paths(ancestor, head)
     if not at_tip:
-        return Comparison(tip, head)
+        return Comparison(tip, head, merged=True)
     from_tip = at_tip - at_head
     origins = {path: (head, path) for path in head.files if path not in from_tip}
     origins |= {path: (tip, path) for path in from_tip if path in tip.files}
@@ -35,7 +35,7 @@ async def merged(ancestor: Revision, tip: Revision, head: Revision) -> Compariso
         contents[path] = None
         contents[target], author_lines[target] = text
     result = overlaid(assembled(head.label, origins), contents)
-    return Comparison(tip, result, frozenset(conflicts), author_lines)
+    return Comparison(tip, result, frozenset(conflicts), author_lines, merged=True)
 
 
 def _can_matter(path: str) -> bool:

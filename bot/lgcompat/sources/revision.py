@@ -6,12 +6,15 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 MAX_FILE_BYTES = 10_000_000
+Kind = Literal["file", "symlink", "submodule"]
+# By git's mode. Any other mode is a file's.
+KINDS: Mapping[str, Kind] = {"120000": "symlink", "160000": "submodule"}
 
 
 class File(NamedTuple):
     blob: str  # git's hash of the content, so equal content is equal in every kind of source
     size: int | None = None  # None where listing it would cost a download
-    kind: Literal["file", "symlink", "submodule"] = "file"  # a symlink's content is its target
+    kind: Kind = "file"  # a symlink's content is its target
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Comparison:
     revision_at: Callable[[str], Awaitable[Revision]] | None = None
     # The target branch as it stood at a given time, or None before it began. Raises `Refusal`.
     base_as_of: Callable[[datetime], Awaitable[Revision | None]] | None = None
+    merged: bool = False  # head is to be merged into base, and not deployed as it is
 
 
 def changed_paths(base: Revision, head: Revision) -> frozenset[str]:

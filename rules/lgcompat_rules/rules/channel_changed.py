@@ -98,7 +98,8 @@ def _judge(transition: Transition, before: Key, after: Key, situation: Situation
             yield from (Harm("lost", certain and write is not HIDDEN) for write in writes)
         clashes = merges and _fails_to_merge(before, after, value, frame, side=0)
         if clashes and (not position.shown or _is_updated(transition, before.name, situation)):
-            yield Harm("crash", certain)
+            # A server shows a reducer's empty start as if it were stored.
+            yield Harm("crash", certain and (filled or not frame.plain_json))
     if situation.may_be_within(transition):
         yield Harm("lost", certain=False)
 

@@ -29,7 +29,8 @@ def _change(transition: Transition, node: Node, now: Node | None) -> Change:
     doubts = transition.new_doubts("nodes") if transition.doubts("nodes") else []
     fix = f"Keep {name} and its outgoing edges, with no edge leading to it."
     if conditional:
-        message = f"{name} is now added only under a condition that depends on the run."
+        which = "another condition" if node.only_if else "a condition"
+        message = f"{name} is now added only under {which}, which depends on the run."
         fix = f"Add {name} always, and put the condition on the edges that lead to it."
     elif now is not None:
         message = f"{name} is now stored as {quoted(now.label)}, not as {quoted(node.label)}."

@@ -68,7 +68,7 @@ def _message(transition: Transition, changed: list[tuple[str, str]], rewired: bo
 
     old, new = changed[0]
     name = "The start" if new == START else quoted(new)
-    others = ", ".join(quoted(node) for _, node in changed[1:4]) + ", ..." * (len(changed) > 4)
+    others = ", ".join(quoted(node) for _, node in changed[1:4]) + " and more" * (len(changed) > 4)
     before, after = transition.base.successors[old], transition.head.successors[new]
     if rewired and before != after:
         more = f" The edges from {others} change too." if others else ""

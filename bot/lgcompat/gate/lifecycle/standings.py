@@ -10,7 +10,6 @@ from operator import add
 from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
 from lgcompat.gate.census import Census
-from lgcompat.gate.findings import hits_of
 from lgcompat.gate.options import Options
 from lgcompat.gate.sides import Sides
 from lgcompat.policy.model import DeploymentPolicy, Policy
@@ -96,7 +95,7 @@ async def _ask(live: Live, leaving: Sequence[Member], policy: Policy, options: O
         await census.take(live.wanted)
     threads: dict[Name, set[str]] = {member.name: set() for member in leaving}
     for concern, name in names.items():
-        threads[name].update(hit.id for hit in hits_of(concern, census) if hit.blocks)
+        threads[name].update(hit.id for hit in census.hits_of(concern) if hit.blocks)
     failure = census.scan.failure
     failure = failure and f"{quoted(live.deployment.name)} could not be checked. {failure}"
     return _Answer({member.name: _live_uses(member) for member in theirs}, threads, failure)
