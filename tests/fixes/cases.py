@@ -47,7 +47,13 @@ def fix(case, *flags):
 
 
 def copy(case, into):
-    return shutil.copytree(case, into / case.name)
+    """With only the threads that the change harms, and the last of those that it spares."""
+    copied = shutil.copytree(case, into / case.name)
+    spec = yaml.safe_load((case / "case.yaml").read_text())
+    spared = [thread for thread in spec["threads"] if thread["expect"] in HARMLESS]
+    spec["threads"] = [thread for thread in spec["threads"] if thread not in spared[:-1]]
+    (copied / "case.yaml").write_text(yaml.safe_dump(spec))
+    return copied
 
 
 def edited(files, *changes):
