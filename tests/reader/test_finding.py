@@ -114,6 +114,21 @@ def test_a_target_that_cannot_be_read_says_why(target, reason):
     assert reason in unread({"langgraph.json": manifest({"g": target}), "graph.py": GRAPH}).reason
 
 
+@pytest.mark.parametrize(
+    ("name", "pins"),
+    [
+        ("requirements.txt", "acme-flows=={}\nrich=={}\n"),
+        ("uv.lock", 'name = "acme-flows"\nversion = "{}"\n\nname = "rich"\nversion = "{}"\n'),
+    ],
+)
+def test_a_graph_of_an_installed_package_follows_that_packages_pin(name, pins):
+    def pinned(*versions):
+        files = {"langgraph.json": manifest({"g": "acme_flows.graph:graph"})}
+        return read(files | {name: pins.format(*versions)}).graphs["g"].libraries
+
+    assert pinned(1, 1) == pinned(1, 2) != pinned(2, 1)
+
+
 def test_links_inside_the_repository_are_followed():
     files = {"langgraph.json": manifest({"g": "./app/graph.py:graph"}), "app": Link("v2")}
     assert outlines(files | {"v2/graph.py": GRAPH}) == {"g": "step"}

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import posixpath
-import re
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import libraries
 from lgcompat.reader.files import Unreadable, ancestors, is_under
-from lgcompat.reader.finding import choice, discovery, manifests
+from lgcompat.reader.finding import choice, discovery, manifests, pins
 from lgcompat.reader.finding.choice import Candidate
 from lgcompat.reader.finding.entries import open_entry
 from lgcompat.reader.finding.location import Location, home_of, locate, made_up_id, roots
@@ -37,7 +36,6 @@ from lgcompat_rules.place import Place
 from lgcompat_rules.schema import Class
 from lgcompat_rules.shape import Graph, Reading, Unread
 
-_VERSIONS = re.compile(r"pyproject\.toml|(uv|poetry|pdm|Pipfile)\.lock|requirements.*\.txt")
 _SIMPLIFY = "Simplify the code that builds the graph."
 
 
@@ -84,15 +82,8 @@ class Session:
     def _prefetch(self, paths: list[str]) -> None:
         """One batch with the manifests, the locked versions and the code nearest to them."""
         homes = {self.request.project, *map(posixpath.dirname, paths)}
-        above = {directory for home in homes for directory in ancestors(home)}
-        versions = [
-            posixpath.join(directory, name)
-            for directory in sorted(above)
-            for name in self.files.children(directory)
-            if _VERSIONS.fullmatch(name)
-        ]
         near = paths[0] if paths else posixpath.join(self.request.project, "")
-        self.files.prefetch([*paths, *versions], near)
+        self.files.prefetch([*paths, *pins.paths(self.files, homes)], near)
 
     def _named(self, entry: Entry, listed: list[Location]) -> Location:
         location = locate(self.layout, entry.id or "", entry.target, self.request.project)
@@ -170,6 +161,9 @@ class Session:
                 raise
             result.graph = dataclasses.replace(unread, shape=_explained(error, at))
         files = frozenset(self.files.touched | self._scripts(at))
+        if at.package:
+            pin = {at.package: pins.digest(self.files, at.home, at.package)}
+            result.graph = dataclasses.replace(result.graph, libraries=pin)
         result.graph = dataclasses.replace(result.graph, files=files)
         return result
 

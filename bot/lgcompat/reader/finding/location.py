@@ -25,6 +25,7 @@ class Location:
     served: bool = False
     place: Place | None = None  # its line in a manifest
     problem: Unread | None = None
+    package: str = ""  # the installed package that holds it, if it is not in the repository
     guessed: bool = False  # a search turned it up, so it may well be no graph
 
     @property
@@ -46,7 +47,7 @@ def locate(
     if not colon:
         written, name = name, ""
     path = within(directory, written)
-    problem = None
+    problem, installed = None, ""
     if written.endswith(JAVASCRIPT):
         remedy = (
             f"Check it by other means, and set `graphs: {{{id}: {{ignore: true}}}}` in the policy."
@@ -60,6 +61,7 @@ def locate(
     elif "/" not in written and not (written.endswith(".py") and files.has(path)):
         finder = Finder(layout, roots(files, directory, dependencies), frozenset())
         module = finder.absolute(written, posixpath.join(directory, ""))
+        installed = "" if module else written.partition(".")[0]
         path = module.path if module and module.path.endswith(".py") else path
     elif files.has(package := posixpath.join(path, "__init__.py")):
         path = package
@@ -68,7 +70,7 @@ def locate(
         problem = Unread(f"`{written}` is not in the repository", remedy, place)
     path = written if path is None else path
     home = directory if place else home_of(files, path, directory)
-    return Location(id, path, name, home, dependencies, bool(place), place, problem)
+    return Location(id, path, name, home, dependencies, bool(place), place, problem, installed)
 
 
 def home_of(files: Files, path: str, fallback: str) -> str:
