@@ -85,3 +85,14 @@ def test_a_circular_reexport_is_refused(tmp_path):
     fixed = fix(make(tmp_path, before, after))
     assert not fixed.changed
     assert "circular" in fixed.result.out
+
+
+def test_the_helper_of_an_earlier_rename_excuses_no_later_change(tmp_path):
+    earlier = fix(make(tmp_path / "earlier", styles.PLAIN, edited(styles.PLAIN, *RENAME_KEY)))
+    before = {"graph.py": earlier.text()}
+    sometimes = (
+        '    interrupt("Approve?")',
+        '    if state["order"]:\n        interrupt("Approve?")',
+    )
+    fixed = fix(make(tmp_path / "later", before, edited(before, sometimes)))
+    assert (fixed.result.code, "interrupt-moved" in fixed.result.out) == (1, True), fixed.result

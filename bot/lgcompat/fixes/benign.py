@@ -17,7 +17,7 @@ def is_benign(concern: Concern) -> bool:
     transition, change = concern.transition, concern.change
     if concern.rule == "route-changed":
         # A decision on a renamed key looks like another decision.
-        return change.speculative and any(map(_carried, transition.head.scripts.values()))
+        return change.speculative and _only_renamed_keys_decide(transition)
     if concern.rule == "key-missing":
         return _is_carried(transition, change.subject) or _may_be_empty(transition, change.subject)
     if concern.rule == "schema-tightened":
@@ -29,7 +29,7 @@ def is_benign(concern: Concern) -> bool:
     if concern.rule in ("interrupt-moved", "call-moved") and scripts and change.speculative:
         # A condition on a renamed key looks like another condition, and a subgraph with an alias
         # like another subgraph.
-        disguised = _carried(scripts[1]) or _calls_alike(transition, *scripts)
+        disguised = _newly_tested(*scripts) or _calls_alike(transition, *scripts)
         return bool(disguised) and _outline(scripts[0]) == _outline(scripts[1])
     return False
 
@@ -48,6 +48,21 @@ def _may_be_empty(transition: Transition, key: str) -> bool:
     uses = {path[2:3] for path in reads if path[:2] == (STATE, key)}
     new = transition.head.shape.keys.keys() - transition.base.shape.keys.keys()
     return key in new and uses <= {("for",), (".get",), (".items",), (".keys",), (".values",)}
+
+
+def _newly_tested(before: Script, after: Script) -> set[str]:
+    """The keys that this change renames, and that the node decides on."""
+    return (_carried(after) - _carried(before)) & after.tested
+
+
+def _only_renamed_keys_decide(transition: Transition) -> bool:
+    def decisions(script: Script) -> set[int]:
+        return {origin(value) for value in (*script.run.tests, *script.choices)}
+
+    base, head = transition.base.scripts, transition.head.scripts
+    pairs = [(base[old], head[new]) for new, old in transition.origins.items()]
+    changed = [(old, new) for old, new in pairs if decisions(old) != decisions(new)]
+    return bool(changed) and all(_newly_tested(old, new) for old, new in changed)
 
 
 def _carried(script: Script) -> set[str]:
