@@ -1,6 +1,7 @@
 """Imports each project named on the command line, and prints what LangGraph really compiled."""
 
 import importlib
+import inspect
 import json
 import os
 import sys
@@ -57,7 +58,7 @@ def compile_project(directory):
         module = os.path.normpath(path).removeprefix("src/").removesuffix(".py").replace("/", ".")
         graph = getattr(importlib.import_module(module), name)
         if not hasattr(graph, "nodes"):
-            graph = graph({}) if graph.__code__.co_argcount else graph()
+            graph = graph({}) if inspect.signature(graph).parameters else graph()
         found[id] = describe(graph.compile() if hasattr(graph, "compile") else graph)
     del sys.path[:2]
     for name in set(sys.modules) - modules:
