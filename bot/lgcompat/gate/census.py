@@ -111,7 +111,8 @@ class Census:
     def _query(self) -> Query:
         needs = reduce(or_, (survey.needs for survey in self._surveys.values()), Needs())
         plans = {survey.transition.graph: survey.transition.base for survey in self.sides.surveys}
-        return query_about(plans, needs, self._options.threads, self._owners.metadata)
+        query = query_about(plans, needs, self._options.threads, self._owners.metadata)
+        return replace(query, since=self._oldest)
 
     async def _judge_all(self, store: Store) -> None:
         query, moving = self._query(), set[str]()
