@@ -39,13 +39,16 @@ class Condition:
 class Guard:
     """Combine with `&`, `|` and `~`; compare with `is`."""
 
-    __slots__ = ("condition", "no", "opposite", "summary", "weight", "yes")
+    __slots__ = ("combined", "condition", "narrowed", "no", "opposite", "summary", "weight", "yes")
 
     def __init__(self, condition: Condition, yes: Guard | None, no: Guard | None) -> None:
         self.condition = condition
         self.yes: Guard = yes or self
         self.no: Guard = no or self
         self.weight: int = 1 + yes.weight + no.weight if yes and no else 0  # its size as a tree
+        # Results of `&` and `given`: the same paths meet the same values over and over.
+        self.combined: dict[Guard, Guard] = {}
+        self.narrowed: dict[Guard, Guard] = {}
         self.opposite: Guard | None = None
         self.summary: Guard | None = None  # the single question that stands for it
 
@@ -56,6 +59,13 @@ class Guard:
         return self.opposite
 
     def __and__(self, other: Guard) -> Guard:
+        if not (self.weight and other.weight):
+            return _both(self, other, {})
+        if other not in self.combined:
+            self.combined[other] = self._and(other)
+        return self.combined[other]
+
+    def _and(self, other: Guard) -> Guard:
         try:
             return _both(self, other, {})
         except _TooCostly:
@@ -70,10 +80,12 @@ class Guard:
 
     def given(self, known: Guard) -> Guard:
         """What is left to ask once `known` holds."""
-        try:
-            return _given(self, known, {}, {})
-        except _TooCostly:
-            return self
+        if self.weight and known not in self.narrowed:
+            try:
+                self.narrowed[known] = _given(self, known, {}, {})
+            except _TooCostly:
+                self.narrowed[known] = self
+        return self.narrowed.get(known, self)
 
     def simplified(self) -> Guard:
         """For a test: everything inside its branch pays for each question in it."""
