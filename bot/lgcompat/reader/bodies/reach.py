@@ -12,7 +12,7 @@ from lgcompat.reader.bodies.refs import FOREIGN
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage, namespace
-from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.interpreter import WEARY, Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.source import names_in
 from lgcompat.reader.python.values import Value
@@ -35,7 +35,6 @@ _PAUSING = GRAPH_MAKERS | {
     "langgraph.task",
     "builtins.eval",
     "builtins.exec",
-    "builtins.globals",
     "importlib.import_module",
 }
 # A model only describes the tools and schemas that these are given.
@@ -100,7 +99,10 @@ class Reach:
                 self.py.execute(statement, scope)
         attributes = sorted({name for found in outlines for name in found.attributes})
         site = Site(function.node, scope)
-        waiting = [self.py.lookup(name, scope) for name in sorted(names_in(function.node.body))]
+        named = names_in(function.node.body)
+        if "globals" in named:  # through which it can get at anything in its module
+            named = names_in(scope.source.tree)
+        waiting = [self.py.lookup(name, scope) for name in sorted(named)]
         modules: set[Value] = set()
         for lazy in waiting:
             value = self.py.force(lazy)
@@ -145,7 +147,8 @@ def _pauses(value: Value) -> bool:
     if isinstance(value, v.External):
         return value.key in _PAUSING
     if isinstance(value, v.Unknown):
-        return bool(value.limit)
+        # Code that was only left aside is still among the value's parts.
+        return value.limit not in ("", WEARY)
     return isinstance(value, Compiled | Definition) or getattr(value, "pauses", False)
 
 
@@ -159,6 +162,8 @@ def _parts(value: object) -> Iterator[Value]:
             for part in value.parts:
                 if isinstance(part, v.Call):
                     yield from part.values()
+                elif isinstance(part, v.Item):
+                    yield part.value
                 elif isinstance(part, Value):
                     yield part
             yield from (item.value for item in value.added)
