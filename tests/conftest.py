@@ -1,10 +1,13 @@
 import os
+import signal
 
 import pytest
 
 from tests.support.postgres import Postgres
 
 os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false")
+# A shell's background job ignores Ctrl-C, and so would every process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # A developer's own deployments are never the subject of a test.
 for name in [name for name in os.environ if name.startswith("LGCOMPAT_")]:
     del os.environ[name]

@@ -53,8 +53,6 @@ def test_ctrl_c_ends_it_quietly(renamed):
             stdout=PIPE,
             stderr=PIPE,
             start_new_session=True,
-            # A shell's background job starts with the signal ignored.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         with process, silent.accept()[0]:
             os.killpg(process.pid, signal.SIGINT)
