@@ -96,6 +96,10 @@ class Futures:
         return bool(self.missing or self.extra) or sure != self.head_must
 
     @cached_property
+    def may_swap(self) -> bool:
+        return self._swapped(self.base.rank.keys() & self._named(self.head.rank))
+
+    @cached_property
     def decided_otherwise(self) -> bool:
         """Tests that the thread's data does not settle are not the same on both sides."""
         return self.base.open_tests != self.head.open_tests

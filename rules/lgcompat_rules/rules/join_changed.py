@@ -60,11 +60,13 @@ def _judge(transition: Transition, node: str, situation: Situation) -> Iterator[
             if work.node == node and not work.sent and now == node:
                 yield from _reidentified(work, position, transition)
         futures = situation.futures(transition, position)
-        expected, reached = ((node,), ""), ((now,), "")
+        # Its work may have moved to a new name, with the old one kept beside it.
+        heirs = {((new,), "") for new, old in transition.origins.items() if old == node}
+        expected = (node,), ""
         base, head, fresh = futures.base, futures.head, futures.fresh
-        if expected in base.may and reached in fresh.may - head.may:
+        if expected in base.may and heirs & fresh.may and not heirs & head.may:
             yield Harm("skipped")
-        elif expected in base.must and reached in fresh.must and reached not in head.must:
+        elif expected in base.must and heirs & set(fresh.must) and not heirs & set(head.must):
             yield Harm("skipped", certain=False)
     if situation.may_be_within(transition):
         yield Harm("skipped", certain=False)

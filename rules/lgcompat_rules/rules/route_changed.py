@@ -41,7 +41,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         consequence="A thread under way would go on by another route than the one it started on.",
         fix="To keep the old route for it, stamp a `flow_version` in the first node and "
         "branch on it, taking a missing stamp as the old version.",
-        judge=partial(_judge, transition, retested),
+        judge=partial(_judge, transition, retested, reordered),
         place=routers[0].place if routers else next(edges, head.scripts[new].node.place),
         needs=Needs(
             finished=may_block,
@@ -203,7 +203,9 @@ def _tests_answers(plan: Plan, node: str) -> bool:
     return any(path[0] == ANSWER for test in plan.scripts[node].run.tests for path in sources(test))
 
 
-def _judge(transition: Transition, retested: list[str], situation: Situation) -> Iterator[Harm]:
+def _judge(
+    transition: Transition, retested: list[str], reordered: bool, situation: Situation
+) -> Iterator[Harm]:
     for position, _ in situation.at(transition):
         if not position.shown:
             yield Harm("skipped", certain=False)
@@ -221,7 +223,7 @@ def _judge(transition: Transition, retested: list[str], situation: Situation) ->
         )
     else:
         may_differ = futures.may_differ or (deciding and futures.decided_otherwise)
-    if futures.surely_differ or may_differ:
+    if futures.surely_differ or may_differ or (reordered and futures.may_swap):
         yield Harm("rerouted", certain=futures.surely_differ)
     if situation.may_be_within(transition) and not situation.position.finished:
         yield Harm("rerouted", certain=False)
