@@ -17,6 +17,7 @@ demo: $(READY)
 	$(BIN)/python -m examples.demo
 
 bench: $(READY) postgres
+	$(BIN)/python -m compileall -q bot rules
 	$(BIN)/python -m benchmarks
 
 docs: $(READY)

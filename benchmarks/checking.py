@@ -29,14 +29,12 @@ class Run(NamedTuple):
     megabytes: float  # the most that was resident in one of its processes
 
 
-def check(
-    url: str, edit: tuple[str, str], harmed: int, base: Path = PROJECT, repeat: int = 3
-) -> Run:
-    """The best of several runs, each of which must list `harmed` threads."""
+def check(url: str, edit: tuple[str, str], harmed: int, base: Path = PROJECT) -> Run:
+    """It must list `harmed` threads."""
     with tempfile.TemporaryDirectory() as scratch:
         head = edited(base, edit, Path(scratch, "head"))
         arguments = ["check", head, "--base", base, "--head", head, "--deployment", url]
-        return min(_run([*arguments, "--format", "json"], harmed) for _ in range(repeat))
+        return _run([*arguments, "--format", "json"], harmed)
 
 
 def edited(project: Path, edit: tuple[str, str], copy: Path) -> Path:

@@ -13,7 +13,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from psycopg.types.string import TextLoader
 
 from benchmarks.checking import KEY_REMOVED, NODE_RENAMED, check
-from benchmarks.measure import Ratio, timed
+from benchmarks.measure import Ratio, in_turns, timed
 from benchmarks.stores import fill_postgres, fill_sqlite, postgres
 from tests.support.postgres import execute
 
@@ -47,21 +47,34 @@ def run() -> Iterator[Ratio]:
     with postgres() as server:
         url = server.database()
         fill_postgres(url, THREADS, MESSAGES)
-        node, key = check(url, NODE_RENAMED, PAUSED), check(url, KEY_REMOVED, HOLDING)
-        with PostgresSaver.from_conn_string(url) as saver:
-            each = _get_each(saver, [id for (id,) in execute(url, IDS)])
-        bare = timed(lambda: _fetch_and_drop(url), repeat=3)
-    yield Ratio("PostgreSQL, a node removed", GET_TUPLE, node.seconds, each, target=15)
-    yield Ratio("The same", "bare SQL, its rows dropped", node.seconds, bare, target=1 / 1.5)
-    yield Ratio("PostgreSQL, a key removed", GET_TUPLE, key.seconds, each, target=8)
-
+        yield from on_postgres(url)
     with tempfile.TemporaryDirectory() as scratch:
-        path = f"{scratch}/threads.db"
-        fill_sqlite(path, THREADS, MESSAGES)
-        node = check(f"sqlite:///{path}", NODE_RENAMED, PAUSED)
-        with closing(sqlite3.connect(path)) as connection:
-            each = _get_each(SqliteSaver(connection), [id for (id,) in connection.execute(IDS)])
-    yield Ratio("SQLite, a node removed", GET_TUPLE, node.seconds, each, target=4)
+        fill_sqlite(f"{scratch}/threads.db", THREADS, MESSAGES)
+        yield on_sqlite(f"{scratch}/threads.db")
+
+
+def on_postgres(url: str) -> Iterator[Ratio]:
+    ids = [id for (id,) in execute(url, IDS)]
+    with PostgresSaver.from_conn_string(url) as saver:
+        node, each, key, bare = in_turns(
+            lambda: check(url, NODE_RENAMED, PAUSED).seconds,
+            lambda: _get_each(saver, ids),
+            lambda: check(url, KEY_REMOVED, HOLDING).seconds,
+            lambda: timed(lambda: _fetch_and_drop(url)),
+        )
+    yield Ratio("PostgreSQL, a node removed", GET_TUPLE, node, each, target=15)
+    yield Ratio("The same", "bare SQL, its rows dropped", node, bare, target=1 / 1.5)
+    yield Ratio("PostgreSQL, a key removed", GET_TUPLE, key, each, target=8)
+
+
+def on_sqlite(path: str) -> Ratio:
+    with closing(sqlite3.connect(path)) as connection:
+        ids = [id for (id,) in connection.execute(IDS)]
+        node, each = in_turns(
+            lambda: check(f"sqlite:///{path}", NODE_RENAMED, PAUSED).seconds,
+            lambda: _get_each(SqliteSaver(connection), ids),
+        )
+    return Ratio("SQLite, a node removed", GET_TUPLE, node, each, target=4)
 
 
 def _get_each(saver: BaseCheckpointSaver[str], ids: list[str]) -> float:
@@ -72,7 +85,7 @@ def _get_each(saver: BaseCheckpointSaver[str], ids: list[str]) -> float:
         for id in sample:
             assert saver.get_tuple({"configurable": {"thread_id": id}})
 
-    return timed(get, repeat=2) * len(ids) / SAMPLE
+    return timed(get) * len(ids) / SAMPLE
 
 
 def _fetch_and_drop(url: str) -> None:

@@ -1,8 +1,9 @@
 """A time means little on an unknown machine, so each is set beside a baseline of the same run."""
 
-import timeit
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import median
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,13 @@ class Ratio:
         return self.baseline_seconds / self.seconds
 
 
-def timed(work: Callable[[], object], repeat: int = 1) -> float:
-    """The best wall time, with the garbage collector on as it is for users."""
-    return min(timeit.repeat(work, setup="gc.enable()", number=1, repeat=repeat))
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def in_turns(*timers: Callable[[], float], rounds: int = 5) -> list[float]:
+    """The median of each. They take turns, because a shared machine's speed drifts."""
+    times = [[timer() for timer in timers] for _ in range(rounds)]
+    return [median(own) for own in zip(*times, strict=True)]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.checking import NODE_RENAMED, PROJECT, Run, check
-from benchmarks.measure import Ratio
+from benchmarks.measure import Ratio, in_turns
 from benchmarks.stores import fill_postgres, fill_sqlite, postgres
 
 THREADS = 1_000, 10_000, 100_000, 1_000_000
@@ -30,7 +30,7 @@ def _threads(count: int) -> Run:
     with postgres() as server:
         url = server.database()
         fill_postgres(url, count, messages=1, history=False)
-        found = check(url, NODE_RENAMED, count // 10, repeat=2)
+        _, found, _ = sorted(check(url, NODE_RENAMED, count // 10) for _ in range(3))
     print(f"| {count:,} | {found.seconds:.2f} | {found.megabytes:.0f} |", file=sys.stderr)
     return found
 
@@ -41,7 +41,8 @@ def _project(grow: Callable[[Path, int], str], size: int) -> float:
         code, ending = (project / "graph.py").read_text(), 'builder.add_edge("pay", END)\n'
         (project / "graph.py").write_text(code.replace(ending, grow(project, size)))
         fill_sqlite(f"{scratch}/threads.db", 100, messages=1)
-        return check(f"sqlite:///{scratch}/threads.db", NODE_RENAMED, 10, project).seconds
+        url = f"sqlite:///{scratch}/threads.db"
+        return in_turns(lambda: check(url, NODE_RENAMED, 10, project).seconds, rounds=3)[0]
 
 
 def _add_nodes(project: Path, count: int) -> str:

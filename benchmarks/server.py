@@ -39,7 +39,7 @@ def run() -> Iterator[Ratio]:
         url = f"http://127.0.0.1:{relay.port}"
         parallel = edited(PROJECT, PARALLEL, Path(scratch, "parallel"))
         one_by_one = timed(lambda: _get_each(url))
-        cold = check(url, NODE_RENAMED, THREADS, base=parallel, repeat=2).seconds
+        cold = check(url, NODE_RENAMED, THREADS, base=parallel).seconds
         searched = check(url, NODE_RENAMED, THREADS).seconds
         head = edited(parallel, NODE_RENAMED, Path(scratch, "head"))
         again = asyncio.run(_recheck(url, parallel, head))

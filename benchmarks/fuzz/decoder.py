@@ -128,8 +128,8 @@ def try_one(data):
     WRITER.commit()
 
     with READER.snapshot():
-        threads, _ = READER.page(Query(EVERYTHING), None)
-        for thread in threads:
+        fetched, _ = READER.page(Query(EVERYTHING), None)
+        for thread in (decode() for decode in fetched):
             list(map(step, READER.checkpoints(thread.id)))
             # What the gate does with every thread.
             hash(signature(thread.root))

@@ -35,6 +35,9 @@ class Concern:
         return f"{self.rule}:{'/'.join(where)}"
 
 
+Harms = list[tuple[Concern, Harm]]
+
+
 @dataclass(frozen=True)
 class Survey:
     transition: Transition
@@ -68,11 +71,11 @@ class Survey:
     def waits_at(self, thread: Thread) -> set[str]:
         return {work.node for work in self._known.position(thread.root).works if work.open}
 
-    def harms(self, thread: Thread, waived: Set[Concern]) -> list[tuple[Concern, Harm]]:
+    def harms(self, thread: Thread, waived: Set[Concern]) -> Harms:
         """What people have `waived` must not hide a further harm that they have not seen."""
         finished = thread.state == "finished"
         situation = Situation(thread, self._known)
-        found: list[tuple[Concern, Harm]] = []
+        found: Harms = []
         for concern in self._for_finished if finished else self.concerns:
             if thread.stranded and not concern.change.incidental:
                 continue

@@ -73,7 +73,14 @@ def test_the_quick_test_for_a_finished_thread_changes_nothing(zoo, monkeypatch):
     quick = [read(zoo.url, needs) for needs in questions]
     monkeypatch.setattr(postgres_queries, "_IDLE", "false")
     monkeypatch.setattr(sqlite, "is_idle", lambda _: False)
+    monkeypatch.setattr(sqlite, "is_packed_idle", lambda _: False)
     assert [read(zoo.url, needs) for needs in questions] == quick
+
+
+def test_a_value_that_looks_like_a_checkpoint_hides_no_work(url):
+    lookalike = {"order": {"channel_versions": {}, "versions_seen": {}, "updated_channels": []}}
+    fill(url, {"stopped": ("stopping", [lookalike])})
+    assert work(read(url, Needs())) == {"stopped": "pay due"}
 
 
 def test_no_earlier_checkpoint_with_work_is_taken_for_finished(url):

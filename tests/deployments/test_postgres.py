@@ -10,6 +10,7 @@ import pytest
 from lgcompat.deployments import limits
 from lgcompat.deployments.connect import connect
 from lgcompat.deployments.sql import postgres as driver
+from lgcompat.deployments.sql import postgres_queries
 from lgcompat.deployments.store import Deployment, Query
 from lgcompat.errors import Refusal
 from lgcompat_rules.thread import Needs
@@ -133,6 +134,35 @@ def test_a_scan_takes_no_lock_that_a_writer_waits_for(filled, monkeypatch):
                 AND mode <> 'AccessShareLock')""",
     )
     assert work(read(filled)) == THEIR_WORK
+
+
+def test_finished_threads_that_stand_alike_keep_their_own_time_and_labels(database, monkeypatch):
+    for id, note in ("a", "x"), ("b", "x"), ("c", "y"):
+        fill(database, {id: ("plain", [{"note": note}])}, metadata={"graph_id": id, "user": id})
+    fill(database, {"d": ("plain", [{"note": "x"}, {"note": "x"}])})
+    question = Needs(finished=True, keys=frozenset({"note"}))
+    quick = read(database, question, metadata=frozenset({"user"}))
+    assert quick["a"].root is quick["b"].root
+    monkeypatch.setattr(postgres_queries, "_IDLE", "false")
+    assert read(database, question, metadata=frozenset({"user"})) == quick
+
+
+@pytest.mark.parametrize("connections", [1, 2])
+def test_a_large_table_is_read_in_halves_where_the_role_may(
+    postgres, database, monkeypatch, connections
+):
+    threads = {f"t{n:02}": FEW["approved" if n % 3 else "asked"] for n in range(12)}
+    fill(database, threads)
+    whole = read(database)
+    name, url = role(postgres, database)
+    execute(database, f"GRANT SELECT ON {TABLES} TO {name}")
+    execute(database, f"ALTER ROLE {name} CONNECTION LIMIT {connections}")
+    execute(database, "ALTER TABLE checkpoints ALTER thread_id SET STATISTICS 2; ANALYZE")
+    monkeypatch.setattr(driver, "HALVED_FROM", 1)
+    monkeypatch.setattr(driver, "PAGE", 2)
+    found = read(url)
+    assert found == whole
+    assert (list(found) == list(whole)) == (connections == 1)
 
 
 async def test_threads_that_come_and_go_hide_no_other(database, monkeypatch):

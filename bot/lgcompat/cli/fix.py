@@ -51,10 +51,6 @@ def fix(
 async def _run(
     path: Path, base: str | None, diff: bool, only: Sequence[str], graphs: tuple["Entry", ...]
 ) -> int:
-    from lgcompat.reader.worker import warm_up
-
-    warm_up()
-
     from lgcompat.fixes.patches import unified
     from lgcompat.fixes.saving import save
     from lgcompat.gate.options import Options

@@ -40,6 +40,12 @@ ERROR_HANDLER = "node_error_handler"
 ONE_ARGUMENT, ARGUMENTS, KEYWORDS, METHOD, PYDANTIC_1, PYDANTIC_2 = range(6)
 NUMPY, DELTA_SNAPSHOT, TRANSCRIPT = range(6, 9)
 
+# A whole checkpoint in msgpack: its format, time and id, then its values, and later their versions.
+PACKED_HEAD = re.compile(
+    rb"[\x80-\x8f]\xa1v\x04\xa2ts\xd9\x20.{32}\xa2id\xd9\x24.{36}\xaechannel_values", re.DOTALL
+)
+PACKED_VERSIONS = b"\xb0channel_versions"
+
 # LangGraph's own cipher adds 32 bytes, so an empty list or set shows by its length.
 AES = "msgpack+aes"
 AES_EMPTY_SENDS = 33

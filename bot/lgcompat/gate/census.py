@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Hashable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -21,7 +21,7 @@ from lgcompat.policy.model import DeploymentPolicy, Policy
 from lgcompat.report.model import Scan
 from lgcompat_rules.change import Harm
 from lgcompat_rules.finding import Hit, quoted
-from lgcompat_rules.survey import Concern
+from lgcompat_rules.survey import Concern, Harms, Survey
 from lgcompat_rules.thread import Needs, Thread
 
 SECOND_LOOK_SECONDS = 3.0
@@ -69,6 +69,8 @@ class Census:
         self._owners = Owners(sides.base, policy.graphs)
         self.scan = Scan(deployment.name, datetime.now(UTC))
         self._hits: dict[Concern, list[Hit]] = defaultdict(list)
+        # A store may give finished threads one frame. A frame's id holds only within its batch.
+        self._alike: dict[Hashable, Harms] = {}
         self.waiting: dict[str, Counter[str]] = defaultdict(Counter)  # by graph, then node
         self.opaque: Counter[str] = Counter()  # threads that may be harmed, by cause
         self.notes: list[str] = []
@@ -136,6 +138,7 @@ class Census:
         async with aclosing(batches):
             async for batch in batches:
                 seen += len(batch)
+                self._alike.clear()
                 for thread in batch:
                     self._judge(thread, moving)
                 if self._options.progress:
@@ -164,9 +167,17 @@ class Census:
                 self._conversational.add(graph)
             if not finished:
                 self.waiting[graph].update(survey.waits_at(thread))
-            for concern, harm in survey.harms(thread, self._waived):
+            for concern, harm in self._harms(survey, thread):
                 if not finished or recent or harm.effect != "rerouted":
                     self._note(thread, concern, harm, counts=not finished or recent)
+
+    def _harms(self, survey: Survey, thread: Thread) -> Harms:
+        if thread.state != "finished":
+            return survey.harms(thread, self._waived)
+        key = id(survey), id(thread.root), thread.several_turns, thread.breakpoints, thread.stranded
+        if key not in self._alike:
+            self._alike[key] = survey.harms(thread, self._waived)
+        return self._alike[key]
 
     def _is_moving(self, thread: Thread) -> bool:
         lately = thread.updated is None or self.scan.at - thread.updated < STILL_MOVING

@@ -4,99 +4,21 @@ The code under review is hostile until merged, and libcst's parser can be made t
 """
 
 import asyncio
-import atexit
-import os
 import signal
 import subprocess
-import sys
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import limits, wire
+from lgcompat.reader.processes import Worker, rest, take
 from lgcompat.reader.request import Request
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.shape import Reading
 
 _MAX_CRASHES = 3
-_PACKAGES = ("lgcompat", "lgcompat_rules", "libcst", "packaging")
-# All that an interpreter may need in order to start. Credentials stay with the parent.
-_INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-_BOOT = (
-    "import gc, sys; gc.disable(); sys.path += sys.argv[2:]; "
-    "from lgcompat.reader.child import main; main(int(sys.argv[1]))"
-)
-
-
-class _Worker:
-    def __init__(self) -> None:
-        self.memory = limits.MEMORY_BYTES
-        specs = filter(None, map(find_spec, _PACKAGES))
-        paths = [str(Path(spec.origin).parent.parent) for spec in specs if spec.origin]
-        self.process = subprocess.Popen(
-            [sys.executable, "-I", "-c", _BOOT, str(self.memory), *dict.fromkeys(paths)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            cwd=os.sep,
-            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
-            start_new_session=True,  # Ctrl-C is for the parent to handle
-        )
-        self.parsing = ""
-
-    def exchange(self, *message: object) -> tuple[Any, ...]:
-        """Sends a message, and waits for the next one that needs an answer."""
-        assert self.process.stdin and self.process.stdout
-        wire.send(self.process.stdin, *message)
-        while (reply := wire.receive(self.process.stdout))[0] == "parsing":
-            self.parsing = reply[1]
-        return reply
-
-    def stop(self) -> int:
-        self.process.kill()
-        status = self.process.wait()
-        for pipe in (self.process.stdin, self.process.stdout):
-            with suppress(OSError):
-                if pipe:
-                    pipe.close()
-        return status
-
-
-# One worker waits between reads: it has libcst imported, and base's files parsed for head.
-_idle: list[_Worker] = []
-_idle_lock = threading.Lock()
-
-
-def warm_up() -> None:
-    """Starts the worker ahead of the first read, so that it loads while the caller does."""
-    _rest(_take())
-
-
-@atexit.register
-def shut_down() -> None:
-    with _idle_lock:
-        while _idle:
-            _idle.pop().stop()
-
-
-def _take() -> _Worker:
-    with _idle_lock:
-        worker = _idle.pop() if _idle else None
-    if worker and (worker.process.poll() is not None or worker.memory != limits.MEMORY_BYTES):
-        worker.stop()
-        worker = None
-    return worker or _Worker()
-
-
-def _rest(worker: _Worker) -> None:
-    shut_down()
-    with _idle_lock:
-        _idle.append(worker)
 
 
 async def read(revision: Revision, request: Request) -> Reading:
@@ -109,7 +31,7 @@ async def ask(revision: Revision, request: object) -> Any:
     """The worker's answer to a `Request`, or to an edit of `lgcompat fix`."""
     fatal: dict[str, str] = {}
     while True:
-        worker = _take()
+        worker = take()
         try:
             answer = await _converse(worker, revision, request, fatal)
         except (EOFError, BrokenPipeError):
@@ -126,12 +48,12 @@ async def ask(revision: Revision, request: object) -> Any:
             worker.stop()
             raise
         else:
-            _rest(worker)
+            rest(worker)
             return answer
 
 
 async def _converse(
-    worker: _Worker, revision: Revision, request: object, fatal: dict[str, str]
+    worker: Worker, revision: Revision, request: object, fatal: dict[str, str]
 ) -> Any:
     left = limits.DEADLINE_SECONDS
     message: tuple[object, ...] = (dict(revision.files), request, fatal, limits.CPU_SECONDS)
@@ -162,7 +84,7 @@ async def _fetch(
     return await _fetch(revision, needed, ()) if needed else {}
 
 
-def _too_slow(worker: _Worker, revision: Revision, limit: str) -> Refusal:
+def _too_slow(worker: Worker, revision: Revision, limit: str) -> Refusal:
     where = f", at `{worker.parsing}`" if worker.parsing else ""
     return Refusal(
         f"Reading {revision.label} went past the limit of {limit}{where}. "

@@ -24,7 +24,6 @@ class Row:
     body: Blob | dict[str, Any]
     metadata: Blob | dict[str, Any]
     writes: Sequence[Write] = ()
-    size: int = 0  # the bytes that were fetched
 
 
 @dataclass(slots=True, repr=False)

@@ -3,29 +3,29 @@
 import os
 import socket
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import AbstractAsyncContextManager, closing, contextmanager, suppress
 from dataclasses import asdict
+from functools import partial
 from itertools import groupby
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import psycopg
 
-from lgcompat.deployments import layout, limits
+from lgcompat.deployments import limits
 from lgcompat.deployments.sql import postgres_queries as queries
-from lgcompat.deployments.sql.checkpoint import Row, Write, mapping
-from lgcompat.deployments.sql.codec import Blob, Unreadable
+from lgcompat.deployments.sql import postgres_rows
+from lgcompat.deployments.sql.checkpoint import Row
 from lgcompat.deployments.sql.postgres_access import Target, explained, target
-from lgcompat.deployments.sql.store import opened
-from lgcompat.deployments.sql.threads import thread
+from lgcompat.deployments.sql.store import Fetched, opened
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Needs, Thread
+from lgcompat_rules.thread import Needs
 
-FIRST_PAGE, PAGE = 300, 5000  # threads
+FIRST_PAGE, PAGE = 300, 10_000  # threads
+HALVED_FROM = 20_000  # checkpoints
 _OF_THREAD = itemgetter(0, 1, 2, 3)  # the columns that its rows share
-_NAMESPACE = attrgetter("namespace")
 _AEGRA_COLUMNS = frozenset({"thread_id", "metadata_json"})
 _SAVER_TABLES = ("checkpoints", "checkpoint_blobs", "checkpoint_writes")
 
@@ -35,6 +35,13 @@ class _Table(NamedTuple):
     readable: bool
     filtered: bool  # by row-level security
     columns: list[str]
+
+
+class _Ids(NamedTuple):
+    """The threads that are left to read, from the greatest id down."""
+
+    below: str | None = None
+    least: str | None = None
 
 
 def connect(deployment: Deployment) -> AbstractAsyncContextManager[Store]:
@@ -77,28 +84,37 @@ class _Postgres:
             self._connection.execute(queries.SETTINGS, settings)
             yield
 
-    def page(self, query: Query, after: str | None) -> tuple[list[Thread], str | None]:
-        span, size, last = min(self._span, PAGE), 0, None
-        threads: list[Thread] = []
-        with closing(self._stream(query, after, span)) as rows:
+    def halves(self) -> "tuple[_Ids, _Ids, _Postgres] | None":
+        found = self._connection.execute(queries.MIDDLE, (self._schema, HALVED_FROM)).fetchone()
+        return found and (_Ids(least=found[0]), _Ids(below=found[0]), _Postgres(self._target))
+
+    def page(self, query: Query, start: _Ids | None) -> tuple[list[Fetched], _Ids | None]:
+        ids, span, size, last = start or _Ids(), min(self._span, PAGE), 0, None
+        threads: list[Fetched] = []
+        page = postgres_rows.Page(query)
+        with closing(self._stream(query, ids, span)) as rows:
             for (position, id, idle, labels), group in groupby(rows, key=_OF_THREAD):
-                root, *subgraphs = sorted([_row(*row[4:]) for row in group], key=_NAMESPACE)
-                threads.append(thread(id, root, subgraphs, query, idle, _labels(labels)))
-                size += root.size + sum([row.size for row in subgraphs])
+                fetched = [row[4:] for row in group]
+                threads.append(partial(page.thread, id, idle, labels, fetched))
+                size += postgres_rows.size(fetched)
                 last = id if position == span else None
                 if size > limits.BATCH_BYTES:
                     span, last = position, id
                     break
         # Ending a page early cancels its statement, so the next one aims at half a batch.
         self._span = max(1, min(4 * span, span * limits.BATCH_BYTES // (2 * size + 1)))
-        return threads, last
+        return threads, None if last is None else ids._replace(below=last)
 
-    def _stream(self, query: Query, after: str | None, span: int) -> Generator[Any, None, None]:
+    def _stream(self, query: Query, ids: _Ids, span: int) -> Generator[Any, None, None]:
         statement = self._tables.page(
-            first=after is None, chosen=query.ids is not None, finished=query.needs.finished
+            first=ids.below is None,
+            bounded=ids.least is not None,
+            chosen=query.ids is not None,
+            finished=query.needs.finished,
         )
-        ids = sorted(id for id in query.ids or () if after is None or id > after)
-        arguments = _wanted(query.needs) | {"after": after, "page": span, "ids": ids}
+        chosen = [id for id in query.ids or () if ids.below is None or id < ids.below]
+        arguments = _wanted(query.needs) | ids._asdict()
+        arguments |= {"page": span, "ids": sorted(chosen, reverse=True)}
         chunk = 50 if psycopg.capabilities.has_stream_chunked() else 1
         yield from self._connection.cursor(binary=True).stream(statement, arguments, size=chunk)
 
@@ -108,7 +124,7 @@ class _Postgres:
     def checkpoints(self, thread: str) -> list[Row]:
         arguments = _wanted(Needs()) | {"thread": thread}
         rows = self._connection.execute(self._tables.history(), arguments, binary=True)
-        return [_row(*row) for row in rows]
+        return [postgres_rows.row(*row) for row in rows]
 
     def interrupt(self) -> None:
         """Asking a silent server to cancel would hang too, so the socket is shut instead."""
@@ -159,48 +175,3 @@ def _usable(tables: dict[str, _Table]) -> queries.Tables:
 def _wanted(needs: Needs) -> dict[str, object]:
     keys = [key for key in needs.keys if "\0" not in key]
     return asdict(needs) | {"keys": keys}
-
-
-def _row(
-    namespace: str,
-    id: str,
-    metadata: str,
-    body: str | None,
-    brief: Sequence[str] | None,
-    values: Sequence[Any],
-    writes: Sequence[Any] | None,
-    sends: Sequence[Any] | None,
-) -> Row:
-    """A finished checkpoint comes as `brief`: its time, the version of its input, and its nodes."""
-    stored = {channel.decode(): Blob(kind.decode(), data) for channel, kind, data in values}
-    row = Row(namespace, id, Blob("json", (body or "").encode()), Blob("json", metadata.encode()))
-    if brief:
-        at, start, *nodes = brief
-        # Of the other channels' versions, it matters only that they have one.
-        row.body = {
-            "v": layout.NEWEST_FORMAT,
-            "ts": at,
-            "channel_versions": dict.fromkeys([layout.START, *stored], start),
-            "versions_seen": dict.fromkeys(nodes),
-        }
-    try:
-        row.body = mapping(row.body)
-    except Unreadable:  # met again, and reported, when the row is read
-        return row
-    row.body["channel_values"] = {key: blob for key, blob in stored.items() if blob.type != "empty"}
-    if sends:
-        row.body["pending_sends"] = [Blob(kind.decode(), data) for kind, data in sends]
-    if writes:
-        row.writes = [
-            Write(task.decode(), path.decode(), channel.decode(), Blob(kind.decode(), data))
-            for task, path, channel, kind, data in writes
-        ]
-    row.size = sum([len(parts[-1] or b"") for parts in (*values, *(writes or ()), *(sends or ()))])
-    return row
-
-
-def _labels(text: str | None) -> dict[str, Any] | None:
-    try:
-        return mapping(Blob("json", text.encode())) if text else None
-    except Unreadable:
-        return None

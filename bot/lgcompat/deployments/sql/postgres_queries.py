@@ -28,6 +28,12 @@ COUNT = """
         SELECT DISTINCT thread_id FROM checkpoints WHERE checkpoint_ns = ''
         ORDER BY thread_id LIMIT %s) threads"""
 
+# From the planner's statistics, which need not be fresh: any id splits the threads in two.
+MIDDLE = """
+    SELECT ids[cardinality(ids) / 2 + 1] FROM pg_stats, CAST(histogram_bounds::text AS text[]) ids
+    WHERE (schemaname, tablename, attname) = (%s, 'checkpoints', 'thread_id') AND ids IS NOT NULL
+        AND (SELECT reltuples FROM pg_class WHERE oid = 'checkpoints'::regclass) >= %s"""
+
 _ROUTING = " || ".join(f'@ starts with "{prefix}"' for prefix in layout.ROUTING)
 # True only of a finished checkpoint. LangGraph itself finds the next tasks by `updated_channels`.
 _IDLE = f"""
@@ -65,13 +71,14 @@ class Tables:
     task_paths: bool
     labelled: bool  # Aegra's `thread` table is there
 
-    def page(self, *, first: bool, chosen: bool, finished: bool) -> str:
+    def page(self, *, first: bool, bounded: bool, chosen: bool, finished: bool) -> str:
         """The latest checkpoint of the next threads, each followed by its subgraphs'."""
         idle = f"""coalesce({_IDLE} AND NOT EXISTS (
             SELECT FROM checkpoint_writes w WHERE w.thread_id = c.thread_id
                 AND w.checkpoint_ns = '' AND w.checkpoint_id = {self._id} OFFSET 0), false)"""
 
         def root(condition: str) -> str:
+            condition += " AND c.thread_id >= %(least)s" if bounded else ""
             return f"""
                 SELECT c.thread_id, {self._id} AS id, {idle} AS idle FROM (
                     SELECT * FROM checkpoints c WHERE c.checkpoint_ns = '' AND {condition}
@@ -83,7 +90,7 @@ class Tables:
                 LATERAL ({root("c.thread_id = asked.id")}) c"""
         else:
             roots = f"""
-                SELECT 1 AS n, c.* FROM ({root("true" if first else "c.thread_id < %(after)s")}) c
+                SELECT 1 AS n, c.* FROM ({root("true" if first else "c.thread_id < %(below)s")}) c
                 UNION ALL
                 SELECT n + 1, c.* FROM roots, LATERAL ({root("c.thread_id < roots.thread_id")}) c
                 WHERE n < %(page)s"""

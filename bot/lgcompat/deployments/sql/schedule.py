@@ -11,6 +11,7 @@ from lgcompat.deployments.sql.codec import Blob, Unreadable
 from lgcompat_rules.thread import HIDDEN, Hidden
 
 _WAKING = (layout.START, *layout.ROUTING)
+_PACKED_WAKING = tuple(prefix.encode() for prefix in _WAKING)
 _SPENT: dict[str, tuple[object, ...]] = {
     layout.SENDS: ([],),
     "join": (codec.EMPTY_SET, [codec.EMPTY_SET, False]),
@@ -60,6 +61,15 @@ def is_idle(values: Mapping[str, Any]) -> bool:
     """A quick test that most finished checkpoints of the newest format pass, and no others."""
     waking = [channel for channel in values if channel.startswith(_WAKING)]
     return not waking or all(values[c] in _SPENT.get(c.partition(":")[0], ()) for c in waking)
+
+
+def is_packed_idle(checkpoint: bytes) -> bool:
+    """Quicker still: no channel that calls for work is so much as spelt among the values."""
+    # A value may spell the next field's name too, so the last place is the safe one.
+    end = checkpoint.rfind(layout.PACKED_VERSIONS)
+    if end < 0 or not layout.PACKED_HEAD.match(checkpoint):
+        return False
+    return max(map(checkpoint[:end].find, _PACKED_WAKING)) < 0
 
 
 def _add_trigger(found: Schedule, checkpoint: Checkpoint, channel: str, stored: object) -> None:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -11,12 +12,11 @@ from urllib.parse import unquote
 from lgcompat.deployments import layout, limits
 from lgcompat.deployments.sql.checkpoint import Row, Write
 from lgcompat.deployments.sql.codec import MALFORMED, Blob, Unreadable, unpack
-from lgcompat.deployments.sql.schedule import is_idle
-from lgcompat.deployments.sql.store import opened
+from lgcompat.deployments.sql.schedule import is_idle, is_packed_idle
+from lgcompat.deployments.sql.store import Fetched, opened
 from lgcompat.deployments.sql.threads import thread
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Thread
 
 PAGE = 5000
 
@@ -30,14 +30,17 @@ _ROW = f"""
     {_bounded("c.checkpoint")}, {_bounded("c.metadata")}"""
 # Beside max(), SQLite takes a bare column from the row that has the maximum. So the inner queries
 # read only the primary key's index, and no older checkpoint is ever fetched.
+# The sort does all of that in the first step, which Python's other threads can work beside.
 _ROOTS = f"""
-    SELECT c.thread_id, {_ROW}, EXISTS (
-        SELECT 1 FROM writes w
-        WHERE (w.thread_id, w.checkpoint_ns, w.checkpoint_id) = (c.thread_id, '', c.checkpoint_id))
-    FROM (
-        SELECT thread_id, rowid AS at, max(checkpoint_id) FROM checkpoints
-        WHERE checkpoint_ns = '' AND {{chosen}}
-        GROUP BY thread_id ORDER BY thread_id LIMIT :page) latest
+    SELECT c.thread_id, {_ROW}, latest.has_writes FROM (
+        SELECT at, EXISTS (
+            SELECT 1 FROM writes w WHERE (w.thread_id, w.checkpoint_ns, w.checkpoint_id)
+                = (newest.thread_id, '', newest.id)) AS has_writes
+        FROM (
+            SELECT thread_id, rowid AS at, max(checkpoint_id) AS id FROM checkpoints
+            WHERE checkpoint_ns = '' AND {{chosen}}
+            GROUP BY thread_id ORDER BY thread_id LIMIT :page) newest
+        ORDER BY +thread_id LIMIT :page) latest
     CROSS JOIN checkpoints c ON c.rowid = latest.at"""
 _SUBGRAPHS = f"""
     SELECT {_ROW} FROM (
@@ -106,27 +109,31 @@ class _Sqlite:
             finally:
                 self._execute("END")
 
-    def page(self, query: Query, after: str | None) -> tuple[list[Thread], str | None]:
+    def halves(self) -> None:
+        return None
+
+    def page(self, query: Query, after: str | None) -> tuple[list[Fetched], str | None]:
         chosen = "thread_id >= ''" if after is None else "thread_id > :after"
         if query.ids is not None:
             chosen += " AND thread_id IN (SELECT value FROM json_each(:ids))"
         arguments = {"after": after, "page": PAGE, "ids": json.dumps(list(query.ids or ()))}
-        threads: list[Thread] = []
-        size = 0
+        threads: list[Fetched] = []
+        size, every = 0, query.needs.finished
         rows = self._execute(_ROOTS.format(chosen=chosen), arguments)
         for seen, (id, _, checkpoint, kind, body, metadata, has_writes) in enumerate(rows, 1):
-            loaded, idle = _unpacked(Blob(kind, body))
-            idle = idle and not has_writes
-            if query.needs.finished or not idle:
-                root = Row("", checkpoint, loaded, Blob("json", metadata))
-                threads.append(self._thread(id, root, has_writes, idle, query))
-                size += len(body or b"")
+            if every or has_writes or kind != "msgpack" or not is_packed_idle(body or b""):
+                loaded, idle = _unpacked(Blob(kind, body))
+                idle = idle and not has_writes
+                if every or not idle:
+                    root = Row("", checkpoint, loaded, Blob("json", metadata))
+                    threads.append(self._thread(id, root, has_writes, idle, query))
+                    size += len(body or b"")
             if seen == PAGE or size > limits.BATCH_BYTES:
                 rows.close()
                 return threads, id
         return threads, None
 
-    def _thread(self, id: str, root: Row, has_writes: bool, idle: bool, query: Query) -> Thread:
+    def _thread(self, id: str, root: Row, has_writes: bool, idle: bool, query: Query) -> Fetched:
         subgraphs = [] if idle else [_row(*row) for row in self._execute(_SUBGRAPHS, (id,))]
         for row in [root, *subgraphs] if has_writes else subgraphs:
             writes = self._execute(self._writes, (id, row.namespace, row.id))
@@ -134,7 +141,7 @@ class _Sqlite:
                 Write(task, path, channel, Blob(kind, data))
                 for task, path, channel, kind, data in writes
             ]
-        return thread(str(id), root, subgraphs, query, idle)
+        return partial(thread, str(id), root, subgraphs, query, idle)
 
     def count(self, up_to: int) -> int:
         return int(self._execute(_COUNT, (up_to,)).fetchone()[0])

@@ -1,20 +1,30 @@
 """The `Store` over a database, whose driver blocks and so works on a thread of its own."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, asynccontextmanager
+from contextlib import (
+    AbstractContextManager,
+    AsyncExitStack,
+    aclosing,
+    asynccontextmanager,
+    suppress,
+)
 from dataclasses import replace
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from lgcompat.deployments import limits
 from lgcompat.deployments.scanning import Batches, ahead, too_slow
 from lgcompat.deployments.sql.checkpoint import Row
 from lgcompat.deployments.sql.threads import step
-from lgcompat.deployments.store import Query, Step, Store
+from lgcompat.deployments.store import Query, Step
+from lgcompat.errors import Refusal
 from lgcompat_rules.thread import Thread
 
 T = TypeVar("T")
+Fetched = Callable[[], Thread]  # decodes a thread's rows, which need not hold up the database
+Start = Any  # of a page, in the database's own terms; None before the first and after the last
+_Pages = AsyncGenerator[Sequence[Fetched], None]
 _IDS_AT_ONCE = 200
 
 
@@ -28,8 +38,12 @@ class Database(Protocol):
         """A short read-only transaction, which turns the driver's errors into a Refusal."""
         ...
 
-    def page(self, query: Query, after: str | None) -> tuple[list[Thread], str | None]:
+    def page(self, query: Query, start: Start) -> tuple[list[Fetched], Start]:
         """Some threads, perhaps with finished ones, and where the next page starts, if any."""
+        ...
+
+    def halves(self) -> "tuple[Start, Start, Database] | None":
+        """If a second connection would pay: where each half starts, and that connection."""
         ...
 
     def count(self, up_to: int) -> int: ...
@@ -46,7 +60,7 @@ class Database(Protocol):
 
 
 @asynccontextmanager
-async def opened(database: Database) -> AsyncIterator[Store]:
+async def opened(database: Database) -> AsyncIterator["_SqlStore"]:
     worker = ThreadPoolExecutor(1, "lgcompat-database")
     try:
         store = _SqlStore(database, worker)
@@ -79,18 +93,36 @@ class _SqlStore:
 
         return await self.call(read)
 
-    def threads(self, query: Query) -> Batches:
-        return ahead(self._all(query) if query.ids is None else self._chosen(query, query.ids))
+    async def threads(self, query: Query) -> Batches:
+        every = query.needs.finished or query.ids is not None
 
-    async def _all(self, query: Query) -> Batches:
-        after = None
+        def decoded(page: Sequence[Fetched]) -> list[Thread]:
+            return [t for decode in page if (t := decode()).state != "finished" or every]
+
+        async with AsyncExitStack() as stack:
+            parts = await self._parts(query, stack)
+            async for page in await stack.enter_async_context(aclosing(ahead(*parts))):
+                if batch := await asyncio.to_thread(decoded, page):
+                    yield batch
+
+    async def _parts(self, query: Query, stack: AsyncExitStack) -> list[_Pages]:
+        if query.ids is not None:
+            return [self._chosen(query, query.ids)]
+        with suppress(Refusal):  # the role may be allowed only one connection
+            if halves := await self._read(self._database.halves):
+                first, second, database = halves
+                other = await stack.enter_async_context(opened(database))
+                return [self._all(query, first), other._all(query, second)]
+        return [self._all(query)]
+
+    async def _all(self, query: Query, start: Start = None) -> _Pages:
         while True:
-            threads, after = await self._read(self._database.page, query, after)
-            yield [t for t in threads if query.needs.finished or t.state != "finished"]
-            if after is None:
+            page, start = await self._read(self._database.page, query, start)
+            yield page
+            if start is None:
                 return
 
-    async def _chosen(self, query: Query, ids: frozenset[str]) -> Batches:
+    async def _chosen(self, query: Query, ids: frozenset[str]) -> _Pages:
         ordered = sorted(id for id in ids if "\0" not in id)
         for start in range(0, len(ordered), _IDS_AT_ONCE):
             some = frozenset(ordered[start : start + _IDS_AT_ONCE])

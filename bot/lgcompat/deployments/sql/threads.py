@@ -51,17 +51,22 @@ def thread(
     except _UNDECODABLE as error:
         evidence.note(error)
         frame = Frame(HIDDEN)
+    graph, asked = _labels(metadata, query)
+    updated = updated or layout.written_at(root.id)
+    state = _state(frame, root)
+    return Thread(id, state, frame, graph, updated, asked, several_turns, opaque=evidence.opaque)
+
+
+def alike(model: Thread, id: str, at: str, metadata: dict[str, Any], query: Query) -> Thread:
+    """A thread whose checkpoint differs from the model's only in its time and its labels."""
+    graph, asked = _labels(metadata, query)
+    return Thread(id, model.state, model.root, graph, _time(at), asked, model.several_turns)
+
+
+def _labels(metadata: dict[str, Any], query: Query) -> tuple[str | None, dict[str, object]]:
     graph = metadata.get("graph_id")
-    return Thread(
-        id,
-        _state(frame, root),
-        frame,
-        graph if isinstance(graph, str) else None,
-        updated or layout.written_at(root.id),
-        {key: metadata[key] for key in query.metadata if key in metadata},
-        several_turns,
-        opaque=evidence.opaque,
-    )
+    asked = {key: metadata[key] for key in query.metadata if key in metadata}
+    return graph if isinstance(graph, str) else None, asked
 
 
 def step(row: Row) -> Step:
