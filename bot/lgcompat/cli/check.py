@@ -121,7 +121,7 @@ def _caveats(report: "Report", change: "Change", threads: list[str] | None) -> I
 
 
 async def _print(report: "Report", change: "Change", format: Format) -> None:
-    from lgcompat.report import actions, data, escape, markdown, sarif, terminal, text
+    from lgcompat.report import actions, data, escape, markdown, sarif
     from lgcompat.report.annotations import on_author_lines
 
     shown = on_author_lines(report, change.comparison.author_lines)
@@ -132,6 +132,8 @@ async def _print(report: "Report", change: "Change", format: Format) -> None:
     elif format is Format.MARKDOWN:
         sys.stdout.write(escape.inert(markdown.as_markdown(shown)))
     else:
+        from lgcompat.report import terminal, text
+
         source = await text.excerpts(report, change.comparison.head)
         terminal.show(text.as_text(shown, source, str(change.root or "")))
     if format is Format.GITHUB:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import AsyncGenerator, Hashable, Sequence
+from collections.abc import AsyncGenerator, Callable, Hashable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -78,14 +78,18 @@ class Census:
         self._conversational = {
             id for id, survey in self._surveys.items() if survey.transition.base.takes_turns
         }
+        self._on_block: Callable[[], None] | None = None
         self._judged = self._too_old = self._foreign = 0
         self._recent = self.scan.at - policy.threads.finished_within
         limit = policy.threads.ignore_older_than
         self._oldest = None if limit is None else self.scan.at - limit
 
-    async def take(self, wanted: DeploymentPolicy) -> None:
+    async def take(
+        self, wanted: DeploymentPolicy, on_block: Callable[[], None] | None = None
+    ) -> None:
         from lgcompat.deployments.connect import connect
 
+        self._on_block = on_block
         try:
             async with (self._options.connect or connect)(self.deployment) as store:
                 link = store.studio_link
@@ -189,6 +193,8 @@ class Census:
         blocks = counts and not minor and (harm.blocks if level is None else level == "error")
         if thread.opaque and blocks and not harm.certain:
             self.opaque[thread.opaque] += 1
+        if blocks and self._on_block and concern not in self._waived:
+            self._on_block()
         name = self.deployment.name
         hit = Hit(thread.id, thread.state, harm.effect, harm.certain, blocks, name, thread.updated)
         self._hits[concern].append(hit)

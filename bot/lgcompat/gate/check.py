@@ -14,7 +14,7 @@ from lgcompat.gate.census import Census
 from lgcompat.gate.lifecycle.notices import with_lifecycle
 from lgcompat.gate.lifecycle.standings import Live
 from lgcompat.gate.options import Options
-from lgcompat.gate.patches import with_patches
+from lgcompat.gate.patches import Patch
 from lgcompat.gate.sides import Sides, live_revision, read_sides
 from lgcompat.gate.sketches import sketch
 from lgcompat.policy.governing import Governing, Problem
@@ -88,13 +88,18 @@ async def _judged(
         for deployment, wanted in asked
         if not options.withheld and any(not c.change.incidental for c in concerns[wanted.deployed])
     ]
-    await asyncio.gather(*(census.take(wanted) for census, wanted in censuses))
     taken = [census for census, _ in censuses]
-    gaps = list(_gaps(taken, missing, bool(asked), options))
     every = [concern for found in concerns.values() for concern in found]
-    findings = _findings(every, taken, list(sides.values()), bool(gaps), policy, options)
-    for ref, side in sides.items():
-        findings = await with_patches(findings, live[ref], comparison.head, side, policy, options)
+    patches = {ref: Patch(live[ref], comparison.head, sides[ref], policy, options) for ref in refs}
+    try:
+        await asyncio.gather(*(c.take(w, patches[w.deployed].begin) for c, w in censuses))
+        gaps = list(_gaps(taken, missing, bool(asked), options))
+        findings = _findings(every, taken, list(sides.values()), bool(gaps), policy, options)
+        for patch in patches.values():
+            findings = await patch.added_to(findings)
+    finally:
+        for patch in patches.values():
+            patch.abandon()
     errors = [finding for finding in findings if finding.level == "error"]
     forbidden = {concern.id for concern in every if weigh.is_forbidden(concern, policy)}
     breaking = any(weigh.may_block(concern, policy) for concern in every)

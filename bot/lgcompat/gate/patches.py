@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from lgcompat.fixes.mending import Mending
 
 
-MAX_SECONDS = 15  # that a check waits for its patches
+MAX_SECONDS = 15  # that a check waits for its patch, after the scan
 
 log = logging.getLogger(__name__)
 
@@ -42,31 +42,51 @@ async def mend(
     return await Mender(base, head, compare, partial(may_block, policy=policy)).mend(sides, only)
 
 
-async def with_patches(
-    findings: list[Finding],
-    base: Revision,
-    head: Revision,
-    sides: Sides,
-    policy: Policy,
-    options: Options,
-) -> list[Finding]:
-    """Gives the patch to each error that it mends. A verdict never fails for want of one."""
-    errors = {finding.id for finding in findings if finding.level == "error"}
-    if not errors or not options.patches:
-        return findings
-    try:
-        from lgcompat.fixes.patches import unified
+@dataclass
+class Patch:
+    """Of one deployed revision. A verdict never fails for want of it."""
 
-        async with asyncio.timeout(MAX_SECONDS):
-            mending = await mend(base, head, sides, policy, options)
-            patch = (await unified(head, mending.files)).decode(errors="replace")
-    except Exception as error:
-        log.info("No patch was drafted: %s", type(error).__name__)
-        return findings
-    mended = errors & mending.mended
-    command = f"lgcompat fix {mending.flags}"
-    how = f" Another change has no safe edit, so run {quoted(command)}." if mending.left else ""
-    return [
-        replace(found, patch=patch, fix=found.fix + how) if found.id in mended else found
-        for found in findings
-    ]
+    base: Revision
+    head: Revision
+    sides: Sides
+    policy: Policy
+    options: Options
+    _drafting: "asyncio.Task[tuple[Mending, str] | None] | None" = None
+
+    def begin(self) -> None:
+        """Once a thread blocks, the patch is drafted beside the rest of the scan."""
+        if self.options.patches and not self._drafting:
+            self._drafting = asyncio.create_task(self._draft())
+
+    def abandon(self) -> None:
+        if self._drafting:
+            self._drafting.cancel()
+
+    async def added_to(self, findings: list[Finding]) -> list[Finding]:
+        """Gives the patch to each error that it mends."""
+        errors = {finding.id for finding in findings if finding.level == "error"}
+        if errors:
+            self.begin()
+        if not (errors and self._drafting):
+            return findings
+        done, _ = await asyncio.wait([self._drafting], timeout=MAX_SECONDS)
+        if not (drafted := self._drafting.result() if done else None):
+            return findings
+        mending, patch = drafted
+        mended = errors & mending.mended
+        command = quoted(f"lgcompat fix {mending.flags}")
+        how = f" Another change has no safe edit, so run {command}." if mending.left else ""
+        return [
+            replace(found, patch=patch, fix=found.fix + how) if found.id in mended else found
+            for found in findings
+        ]
+
+    async def _draft(self) -> "tuple[Mending, str] | None":
+        try:
+            from lgcompat.fixes.patches import unified
+
+            mending = await mend(self.base, self.head, self.sides, self.policy, self.options)
+            return mending, (await unified(self.head, mending.files)).decode(errors="replace")
+        except Exception as error:
+            log.info("No patch was drafted: %s", type(error).__name__)
+            return None

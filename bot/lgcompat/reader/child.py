@@ -97,6 +97,11 @@ def _speed_up_isinstance(kind: type) -> None:
         _speed_up_isinstance(subclass)
 
 
+def _skip_validation() -> None:
+    """libcst checks each node as if it had been made by hand, which took a quarter of a parse."""
+    cst.CSTNode.__post_init__ = object.__init__  # type: ignore[method-assign]
+
+
 def _fail(failure: Any) -> None:
     os._exit(wire.OUT_OF_MEMORY if failure.exc_type is MemoryError else 1)
 
@@ -106,6 +111,7 @@ def main(memory: int) -> None:
     _limit(resource.RLIMIT_CORE, 0)
     warnings.simplefilter("ignore")  # about odd escapes in the project's strings
     _speed_up_isinstance(cst.CSTNode)
+    _skip_validation()
     gc.freeze()
     gc.set_threshold(200_000, 20, 20)  # syntax trees are many objects, and none is garbage
     gc.enable()

@@ -91,7 +91,7 @@ def _current(cx: Lowering, ref: Ref) -> Ref:
 
 
 def _global(cx: Lowering, module: Scope, name: str, value: Value) -> Ref:
-    if cx.reach.is_rebound(module, name):
+    if name in module.source.rebound:
         return _variable(cx, module, name, value)
     return Ref(value=value)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 import libcst as cst
@@ -13,7 +12,7 @@ from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage, namespace
 from lgcompat.reader.python.interpreter import WEARY, Interpreter
-from lgcompat.reader.python.scopes import Scope, Site
+from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.source import names_in
 from lgcompat.reader.python.values import Value
 
@@ -114,11 +113,6 @@ class Reach:
                 yield from (value, *(v.External(f"{value.name}.{name}") for name in attributes))
             elif not isinstance(value, v.Unknown) or not modules.intersection(_parts(value)):
                 yield value
-
-    def is_rebound(self, module: Scope, name: str) -> bool:
-        """Whether a function assigns to this global."""
-        text = module.source.text
-        return "global " in text and bool(re.search(rf"\bglobal [\w, ]*\b{name}\b", text))
 
     def is_reassigned(self, cls: v.ClassValue, attribute: str) -> bool:
         """Whether a method changes it after construction."""

@@ -31,9 +31,10 @@ class Condition:
     def choose(self, yes: Guard, no: Guard) -> Guard:
         if yes is no:
             return yes
-        if (yes, no) not in self.guards:
-            self.guards[yes, no] = Guard(self, yes, no)
-        return self.guards[yes, no]
+        found = self.guards.get((yes, no))
+        if found is None:
+            found = self.guards[yes, no] = Guard(self, yes, no)
+        return found
 
 
 class Guard:
@@ -147,13 +148,19 @@ def _both(a: Guard, b: Guard, memo: _Memo) -> Guard:
         return a
     if a.opposite is b:
         return NEVER
-    if (a, b) not in memo:
-        if len(memo) > _MAX_WORK:
-            raise _TooCostly
-        top = a.condition if a.condition.rank > b.condition.rank else b.condition
-        (a_yes, a_no), (b_yes, b_no) = _arms(a, top), _arms(b, top)
-        memo[a, b] = top.choose(_both(a_yes, b_yes, memo), _both(a_no, b_no, memo))
-    return memo[a, b]
+    if found := memo.get((a, b)):
+        return found
+    if len(memo) > _MAX_WORK:
+        raise _TooCostly
+    top, other = a.condition, b.condition
+    if top is other:
+        found = top.choose(_both(a.yes, b.yes, memo), _both(a.no, b.no, memo))
+    elif top.rank > other.rank:
+        found = top.choose(_both(a.yes, b, memo), _both(a.no, b, memo))
+    else:
+        found = other.choose(_both(a, b.yes, memo), _both(a, b.no, memo))
+    memo[a, b] = found
+    return found
 
 
 def _given(guard: Guard, care: Guard, memo: _Memo, shared: _Memo) -> Guard:

@@ -70,6 +70,21 @@ class Effort:
     comparable: bool = True  # digests must mean the same in another revision, which is costly
 
 
+class _Under:
+    """Sets the path for a `with` block. It is entered too often for a `contextmanager`."""
+
+    __slots__ = ("_other", "_py")
+
+    def __init__(self, py: Interpreter, path: Guard) -> None:
+        self._py, self._other = py, path
+
+    def __enter__(self) -> None:
+        self._py.path, self._other = self._other, self._py.path
+
+    def __exit__(self, *_: object) -> None:
+        self._py.path = self._other
+
+
 class Interpreter:
     def __init__(self, sources: Sources, finder: Finder, library: Library, effort: Effort) -> None:
         self.sources = sources
@@ -146,13 +161,8 @@ class Interpreter:
 
     # Conditions.
 
-    @contextmanager
-    def under(self, path: Guard) -> Iterator[None]:
-        before, self.path = self.path, path
-        try:
-            yield
-        finally:
-            self.path = before
+    def under(self, path: Guard) -> _Under:
+        return _Under(self, path)
 
     def narrow(self, value: Value) -> Value:
         """Drops the alternatives that the current path rules out."""

@@ -182,7 +182,8 @@ def _everywhere(py: Interpreter, words: set[str]) -> Value:
     blobs = []
     for path in paths:
         try:
-            if pattern.search(py.files.read(path, MAX_SOURCE_BYTES).decode(errors="replace")):
+            text = py.files.read(path, MAX_SOURCE_BYTES).decode(errors="replace")
+            if any(word in text for word in words) and pattern.search(text):
                 blobs.append(py.files.blob(path))
         except Unreadable:
             blobs.append(path)

@@ -54,6 +54,12 @@ class Source:
         return self.text.split("\n")
 
     @cached_property
+    def rebound(self) -> frozenset[str]:
+        """The globals that a function may assign to."""
+        declared = " ".join(re.findall(r"global (?<!\wglobal )([\w, ]*)", self.text))
+        return frozenset(re.findall(r"\w+", declared))
+
+    @cached_property
     def _positions(self) -> _Positions:
         return _Positions(self.tree)
 
@@ -328,7 +334,7 @@ def is_generator(node: cst.FunctionDef) -> bool:
 def global_setters(source: Source) -> dict[str, list[cst.FunctionDef]]:
     """For each name, the functions that declare it `global`."""
     found: dict[str, list[cst.FunctionDef]] = {}
-    if re.search(r"\bglobal \w+(, *\w+)* *(#|;|\n)", source.text):
+    if source.rebound:
         for function in walk(source.tree, (cst.FunctionDef, cst.SimpleStatementLine)):
             if type(function) is cst.FunctionDef:
                 for node in walk(function.body, (cst.Assign, cst.Expr, cst.Return)):
