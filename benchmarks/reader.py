@@ -1,7 +1,6 @@
 """`lgcompat graph` on a large repository, beside Python's own parser on all of its files.
 
 LGCOMPAT_BENCH_CHECKOUT names a checkout of a real project. Without it, a monorepo is generated.
-Times are CPU seconds, the reader's worker process included.
 """
 
 import ast
@@ -10,13 +9,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.checking import PROJECT
-from benchmarks.measure import Ratio
+from benchmarks.measure import Ratio, in_turns, timed
 
 MODULES = 1_200
 
@@ -24,28 +22,28 @@ MODULES = 1_200
 def run() -> Iterator[Ratio]:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(os.environ.get("LGCOMPAT_BENCH_CHECKOUT") or _monorepo(Path(scratch)))
-        sources = [path.read_bytes() for path in root.rglob("*.py")]
-        lines = sum(source.count(b"\n") for source in sources)
-        work = f"`lgcompat graph` on {root.name}"
-        baseline = "`ast.parse` of all its files"
-        yield Ratio(work, baseline, _graph(root), _parse(sources), 2, f"{lines:,} lines")
+        paths = list(root.rglob("*.py"))
+        lines = sum(path.read_bytes().count(b"\n") for path in paths)
+        names, parsing, bodies = in_turns(
+            lambda: timed(lambda: _graph(root, "json")),
+            lambda: timed(lambda: _parse(paths)),
+            lambda: timed(lambda: _graph(root, "text")),
+            rounds=3,
+        )
+    work, baseline = f"`lgcompat graph` on {root.name}", "`ast.parse` of all its files"
+    yield Ratio(f"{work}, as JSON", baseline, names, parsing, 2, f"{lines:,} lines")
+    yield Ratio("The same as text, which needs every node's code", baseline, bodies, parsing, 2)
 
 
-def _graph(root: Path) -> float:
-    command = [sys.executable, "-m", "lgcompat", "graph", root, "--format", "json"]
-    before = os.times()
+def _graph(root: Path, format: str) -> None:
+    command = [sys.executable, "-m", "lgcompat", "graph", root, "--format", format]
     subprocess.run(command, check=True, capture_output=True)
-    after = os.times()
-    user = after.children_user - before.children_user
-    return user + after.children_system - before.children_system
 
 
-def _parse(sources: list[bytes]) -> float:
-    start = time.process_time()
-    for source in sources:
+def _parse(paths: list[Path]) -> None:
+    for path in paths:
         with suppress(SyntaxError):
-            ast.parse(source)
-    return time.process_time() - start
+            ast.parse(path.read_bytes())
 
 
 def _monorepo(scratch: Path) -> Path:

@@ -16,6 +16,6 @@ MAX_TURNS = 1_000  # of a `while` loop
 MAX_TEXT = 100_000  # characters in a computed string
 MAX_OPTIONS = 32  # values that one expression may have, by runtime conditions
 
-CPU_SECONDS = 60  # so that a busy machine gives the same verdict as an idle one
-DEADLINE_SECONDS = 240.0  # by the clock; waiting for files does not count
+CPU_SECONDS = 120  # so that a busy machine gives the same verdict as an idle one
+DEADLINE_SECONDS = 360.0  # by the clock; waiting for files does not count
 MEMORY_BYTES = 2 * 1024**3

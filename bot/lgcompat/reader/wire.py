@@ -2,6 +2,8 @@
 
 import io
 import pickle
+from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import IO, Any
 
 OUT_OF_MEMORY = 12  # as the exit status of the worker
@@ -9,7 +11,8 @@ _HEADER = 8
 
 
 def send(stream: IO[bytes], *message: object) -> None:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    _Compact(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(message)
+    data = buffer.getbuffer()
     stream.write(len(data).to_bytes(_HEADER))
     stream.write(data)
     stream.flush()
@@ -23,6 +26,19 @@ def receive(stream: IO[bytes]) -> tuple[Any, ...]:
         raise EOFError
     message: tuple[Any, ...] = _Plain(io.BytesIO(data)).load()
     return message
+
+
+class _Compact(pickle.Pickler):
+    """Left to itself, a frozen dataclass with slots looks its fields up for every instance."""
+
+    def reducer_override(self, value: Any) -> Any:
+        names = _fields(kind := type(value))
+        return (kind, tuple([getattr(value, name) for name in names])) if names else NotImplemented
+
+
+@cache
+def _fields(kind: type) -> list[str]:
+    return [field.name for field in fields(kind)] if is_dataclass(kind) else []
 
 
 class _Plain(pickle.Unpickler):

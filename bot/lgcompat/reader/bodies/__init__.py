@@ -41,17 +41,20 @@ def lower(
             return Ref(into)
         return runs.invoke(cx, option, Ref(INPUT, origin=DATA))
 
-    if action in cx.shared.tools:
-        return cx.shared.tools[action]
+    tool = _global_tool(cx, action)
+    if tool in cx.shared.tools:
+        return cx.shared.tools[tool]
     body, _ = cx.whole(lambda: cx.choose(calls.alternatives(cx, action, run)))
-    if _is_global_tool(cx, action):  # the same in each agent that lists it
-        cx.shared.tools[action] = body
+    if tool:  # the same in each agent that lists it
+        cx.shared.tools[tool] = body
     return body
 
 
-def _is_global_tool(cx: Lowering, action: v.Value) -> bool:
+def _global_tool(cx: Lowering, action: v.Value) -> v.Function | None:
     function = cx.py.force(action.function) if isinstance(action, Tool) else None
-    return isinstance(function, v.Function) and function.closure.kind == "module"
+    if isinstance(function, v.Function) and function.closure.kind == "module":
+        return function
+    return None
 
 
 def _is_untraceable(cx: Lowering, action: v.Value) -> bool:

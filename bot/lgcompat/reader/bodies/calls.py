@@ -19,7 +19,7 @@ from lgcompat.reader.bodies import (
     wrappers,
 )
 from lgcompat.reader.bodies.lowering import Arm, Frame, Lowering
-from lgcompat.reader.bodies.outline import MUTATORS, RUNS
+from lgcompat.reader.bodies.outline import MUTATORS, RUNS, outline
 from lgcompat.reader.bodies.reach import GRAPH_MAKERS, hidden_code, origin_of
 from lgcompat.reader.bodies.refs import FOREIGN, Args, Ref, given, holding, listed, mapping, one_of
 from lgcompat.reader.bodies.wrapped import Task, Tool, decorated
@@ -183,7 +183,7 @@ def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
         # Code that is inlined further up shows its own changes there.
         is_inlined = any(frame.function is function for frame in cx.stack)
         return cx.unfollowed([function], args, "recursion" if is_inlined else "")
-    found = cx.reach.outline(function.node.body)
+    found = outline(function.node.body)
     frame = Frame(function, found, function.closure.child("function", cx.py.path))
     frame.scope.function = function
     frame.receiver = args.get(0)
@@ -228,7 +228,7 @@ def mirrored(cx: Lowering, args: Args) -> v.Call:
     by_position = [arg.value for arg in written if not arg.keyword]
 
     def mirror(ref: Ref, code: cst.BaseExpression | None) -> Value:
-        if ref.value is None and code and not cx.reach.outline(code).called & RUNS:
+        if ref.value is None and code and not outline(code).called & RUNS:
             return cx.py.evaluate(code, scope)
         return names.mirror(cx, ref)
 
@@ -253,7 +253,7 @@ def _affordable(cx: Lowering, function: v.Function) -> bool:
     if len(cx.stack) >= MAX_DEPTH or active >= MAX_RECURSION:
         return False
     if active:  # a helper that asks again until it gets a good answer
-        return "interrupt" in cx.reach.outline(function.node.body).called and cx.size < STEPS
+        return "interrupt" in outline(function.node.body).called and cx.size < STEPS
     return cx.size < STEPS or (cx.size < STEPS_THAT_MAY_PAUSE and cx.reach.may_pause(function))
 
 

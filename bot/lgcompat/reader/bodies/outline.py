@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from lgcompat.reader.python.source import children
+from lgcompat.reader.python.source import children, remembered
 
 RUNS = frozenset(
     {"invoke", "ainvoke", "stream", "astream", "astream_events", "astream_log", "batch", "abatch"}
@@ -17,6 +17,9 @@ MUTATORS = frozenset(
     {"append", "extend", "insert", "add", "update", "setdefault", "pop", "popitem"}
     | {"remove", "discard", "clear", "sort", "reverse", "appendleft", "popleft"}
 )
+
+# Most nodes are of these kinds, which would fall through every case of `_note`.
+_PLAIN = frozenset({cst.Name, cst.Arg, cst.SimpleString, cst.SimpleStatementLine, cst.Assign})
 
 
 @dataclass
@@ -33,11 +36,13 @@ class Outline:
     leaves: bool = False  # by `return` or `raise`
 
 
+@remembered
 def outline(code: cst.CSTNode) -> Outline:
     """Of a function's body, or of one statement. Nested functions keep their own names."""
     found = Outline()
     for node in _own_nodes(code, found):
-        _note(node, found)
+        if type(node) not in _PLAIN:
+            _note(node, found)
     for inner in found.nested:
         if isinstance(inner, cst.FunctionDef):
             found.bindings.update(dict.fromkeys(outline(inner.body).outer & {*found.bindings}, 2))

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import libcst as cst
-
-from lgcompat.reader.bodies.outline import Outline, outline
+from lgcompat.reader.bodies.outline import outline
 from lgcompat.reader.bodies.refs import FOREIGN
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
@@ -44,14 +42,8 @@ class Reach:
     def __init__(self, py: Interpreter, site: Site) -> None:
         self.py = py
         self.site = site
-        self._outlines: dict[cst.CSTNode, Outline] = {}
         self._pauses: dict[Value, bool] = {}
         self._changing: set[Value] = set()
-
-    def outline(self, code: cst.CSTNode) -> Outline:
-        if code not in self._outlines:
-            self._outlines[code] = outline(code)
-        return self._outlines[code]
 
     def may_pause(self, code: Value) -> bool:
         """False only if nothing that it refers to is an interrupt, a task or a graph."""
@@ -91,9 +83,9 @@ class Reach:
 
     def _named_in(self, function: v.Function) -> Iterator[Value]:
         scope = function.closure.child("function", self.py.path)
-        outlines = [self.outline(function.node.body)]
+        outlines = [outline(function.node.body)]
         for found in outlines:
-            outlines += (self.outline(node.body) for node in found.nested)
+            outlines += (outline(node.body) for node in found.nested)
             for statement in found.imports:
                 self.py.execute(statement, scope)
         attributes = sorted({name for found in outlines for name in found.attributes})
@@ -117,7 +109,7 @@ class Reach:
     def is_reassigned(self, cls: v.ClassValue, attribute: str) -> bool:
         """Whether a method changes it after construction."""
         return any(
-            attribute in self.outline(method.node.body).stored
+            attribute in outline(method.node.body).stored
             for base in lineage(self.py, cls)
             if isinstance(base, v.ClassValue)
             for name, method in namespace(self.py, base).names.items()

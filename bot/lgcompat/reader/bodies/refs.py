@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lgcompat.reader.python.values import Value
@@ -13,7 +13,7 @@ DATA = "<data>"  # the origin of state, answers and the like, whose methods do n
 FOREIGN = "<foreign>"  # the origin of an object from a library that cannot be named
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # never changed, but a frozen one takes three times as long to make
 class Ref:
     """A value that the source fixes (`value`), or one that a run works out (`term`)."""
 
@@ -54,14 +54,15 @@ class Args:
 
 def one_of(term: Term, refs: Sequence[Ref]) -> Ref:
     """A term that stands for any one of `refs`."""
-    origins = [ref.origin for ref in refs if ref.origin]
-    return Ref(
-        term,
-        objects=distinct(value for ref in refs for value in ref.objects),
-        inner=distinct(value for ref in refs for value in ref.inner),
-        origin=next((o for o in origins if o != DATA), DATA if origins else ""),
-        hint=next((ref.hint for ref in refs if ref.hint), None),
-    )
+    objects: list[Value] = []
+    inner: list[Value] = []
+    origin, hint = "", None
+    for ref in refs:
+        objects += ref.objects
+        inner += ref.inner
+        origin = ref.origin or origin if origin in ("", DATA) else origin
+        hint = hint or ref.hint
+    return Ref(term, None, distinct(objects), distinct(inner), origin, hint)
 
 
 def holding(term: Term, refs: Sequence[Ref]) -> Ref:
@@ -71,8 +72,8 @@ def holding(term: Term, refs: Sequence[Ref]) -> Ref:
     return Ref(term, inner=inner, origin=DATA if held.origin == DATA else "", hint=held.hint)
 
 
-def distinct(values: Iterable[Value]) -> tuple[Value, ...]:
-    return tuple({id(value): value for value in values}.values())
+def distinct(values: Sequence[Value]) -> tuple[Value, ...]:
+    return tuple({id(value): value for value in values}.values()) if values else ()
 
 
 def listed(*items: Term) -> Term:

@@ -10,7 +10,7 @@ import libcst as cst
 
 from lgcompat.reader.bodies import calls, expressions, fixed, methods, names, patterns
 from lgcompat.reader.bodies.lowering import Lowering
-from lgcompat.reader.bodies.outline import RUNS, imported_as
+from lgcompat.reader.bodies.outline import RUNS, imported_as, outline
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, listed, negated, one_of
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
@@ -52,7 +52,7 @@ def block(cx: Lowering, suite: cst.BaseSuite) -> Body:
 
 
 def _only_prepares(cx: Lowering, node: cst.CSTNode) -> bool:
-    found = cx.reach.outline(node)
+    found = outline(node)
     return not (found.leaves or found.called & RUNS or isinstance(node, cst.Break | cst.Continue))
 
 

@@ -7,11 +7,11 @@ import dataclasses
 import hashlib
 import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import cached_property, lru_cache
 from importlib.util import decode_source
-from typing import Any
+from typing import Any, TypeVar
 
 import libcst as cst
 from libcst._nodes.internal import CodegenState
@@ -19,6 +19,9 @@ from libcst._nodes.internal import CodegenState
 from lgcompat.reader.files import Files, Unreadable
 from lgcompat.reader.limits import MAX_CHAIN, MAX_NESTING, MAX_SOURCE_BYTES
 from lgcompat_rules.place import Place
+
+K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
 
 _EXCERPT = 60
 _LAYOUT = re.compile(
@@ -212,6 +215,22 @@ def parse_annotation(text: str) -> cst.BaseExpression | None:
         return None
 
 
+_forgetters: list[Callable[[], None]] = []
+
+
+def remembered(question: Callable[[K], T]) -> Callable[[K], T]:
+    """For a question about syntax, whose answer serves every graph and revision that has it."""
+    cached = lru_cache(maxsize=100_000)(question)
+    _forgetters.append(cached.cache_clear)
+    return cached
+
+
+def forget_syntax() -> None:
+    """Lets go of the trees that the answers hold."""
+    for forget in _forgetters:
+        forget()
+
+
 class _Fields(dict[type, tuple[str, ...]]):
     """For each kind of node, the fields that carry meaning."""
 
@@ -252,7 +271,7 @@ class Mentions:
     imports: tuple[cst.Import | cst.ImportFrom, ...]
 
 
-@lru_cache(maxsize=20_000)
+@remembered
 def mentions(node: cst.CSTNode) -> Mentions:
     names, attributes, strings, imports = set(), set(), set(), []
     waiting: list[Any] = [node]
@@ -289,7 +308,7 @@ def literal(node: cst.SimpleString | cst.Integer | cst.Float) -> Any:
         return None
 
 
-@lru_cache(maxsize=20_000)
+@remembered
 def fingerprint(node: cst.CSTNode) -> str:
     """A hash of the code, without layout, comments, docstrings or the style of its quotes."""
     words: list[str] = []
@@ -318,19 +337,13 @@ def _is_docstring(node: object) -> bool:
     return type(node.body[0]) is cst.Expr and type(node.body[0].value) is cst.SimpleString
 
 
-def forget_syntax() -> None:
-    """Lets go of the trees that the caches hold."""
-    for cached in (mentions, fingerprint, is_generator, global_setters):
-        cached.cache_clear()
-
-
-@lru_cache(maxsize=10_000)
+@remembered
 def is_generator(node: cst.FunctionDef) -> bool:
     inside = walk(node.body, (cst.FunctionDef, cst.Lambda, cst.Call, cst.Return))
     return any(type(child) is cst.Yield for child in inside)
 
 
-@lru_cache(maxsize=2_000)
+@remembered
 def global_setters(source: Source) -> dict[str, list[cst.FunctionDef]]:
     """For each name, the functions that declare it `global`."""
     found: dict[str, list[cst.FunctionDef]] = {}
