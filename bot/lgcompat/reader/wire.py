@@ -37,7 +37,7 @@ class _Compact(pickle.Pickler):
 
 
 @cache
-def _fields(kind: type) -> list[str]:
+def _fields(kind: Any) -> list[str]:
     return [field.name for field in fields(kind)] if is_dataclass(kind) else []
 
 

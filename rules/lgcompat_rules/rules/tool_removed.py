@@ -24,7 +24,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             missing: set[object] | None = None
             message = f"The tool {name} is gone." + transition.blame_upgrade(body is None)
             fix = f"Keep {name} in the list of tools until no call to it is open."
-        elif body is not None and (missing := _arguments(after[tool][1]) - _arguments(body)):
+        elif missing := _new_arguments(body, after[tool][1]):
             argument = quoted(min(map(str, missing)))
             message = f"The tool {name} now needs the argument {argument}."
             fix = f"Give {argument} a default."
@@ -47,6 +47,10 @@ def changes(transition: Transition) -> Iterator[Change]:
 def _tools(plan: Plan) -> Mapping[str, tuple[str, ir.Body | None]]:
     nodes = plan.shape.nodes.values()
     return {tool: (node.name, body) for node in nodes for tool, body in node.tools.items()}
+
+
+def _new_arguments(before: ir.Body | None, after: ir.Body | None) -> set[object]:
+    return set() if before in (None, after) else _arguments(after) - _arguments(before)
 
 
 def _arguments(body: ir.Body | None) -> set[object]:
