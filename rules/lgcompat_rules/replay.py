@@ -143,9 +143,11 @@ class Replay:
         end = _at(head, past[-1]) if past else None
         reached = head.events[: head.events.index(end) + 1] if end else head.events
         if end and self.work.state == "paused" and not slips.keys() - {"wording"}:
-            live = (e for e in reached if not self._is_spared(e, base, head, past))
+            live = [e for e in reached if not self._is_spared(e, base, head, past)]
             if early := next((event for event in live if _intercepts(event, past)), None):
                 slips["interrupt" if early.kind == "ask" else "subgraph"] = Harm("misdelivered")
+            elif any(_is_new_task(event, past) for event in live):
+                slips |= _answered_twice(end, head)
         if past and (_digests(past) != _digests(reached) or not (base.whole and head.whole)):
             slips["unfollowed"] = Harm("misdelivered", certain=False)
         for failure in head.failures:
@@ -268,8 +270,33 @@ def _intercepts(event: Event, past: Sequence[Event]) -> bool:
     """Whether head pauses here, ahead of the open question, and so takes a bare answer to it."""
     if any((event.kind, event.slot) == (old.kind, old.slot) for old in past):
         return False
+    return _questions(event) > 0
+
+
+def _questions(event: Event) -> int:
     inner = subgraph_call(event)[2] if event.kind == "graph" else ()
-    return event.kind == "ask" or any(text.startswith("ask ") for _, text in inner)
+    return (event.kind == "ask") + sum(text.startswith("ask ") for _, text in inner)
+
+
+def _is_new_task(event: Event, past: Sequence[Event]) -> bool:
+    same = (old for old in past if (old.kind, old.slot) == (event.kind, event.slot))
+    return event.kind == "task" and _name(next(same, None)) != _name(event)
+
+
+def _answered_twice(waiting: Event, head: Run) -> Slips:
+    """A task that ends ahead of the open question makes LangGraph copy a bare answer.
+
+    The copy goes to the next question, unless that is asked by the same task or function.
+    """
+    later = head.events[head.events.index(waiting) + 1 :] if _questions(waiting) else []
+    for passed, question in enumerate(filter(_questions, later)):
+        sure = set(question.guards) <= set(waiting.guards)
+        if question.slot[:-1] != waiting.slot[:-1]:
+            certain = sure and not passed and _questions(waiting) == 1
+            return {"task": Harm("misdelivered", certain)}
+        if sure:
+            break
+    return {}
 
 
 def _moved(

@@ -108,7 +108,9 @@ RULE = Rule(
     breaks="On a resume, a task's saved result is found by its name and position, and a "
     "subgraph's saved state by its position alone. A task that has moved or been renamed runs "
     "again, side effects included. When calls to one task, or to subgraphs, shift, each gets "
-    "what was saved for another. A saved result can also have a form that the new code fails "
+    "what was saved for another. Even a task without side effects does harm if it runs anew ahead "
+    "of the open question: LangGraph then gives a bare answer to the next question too, if one of "
+    "the two is asked inside a task. A saved result can also have a form that the new code fails "
     "on. A subgraph whose `checkpointer` changes looks for its state in another place.",
     example="""\
 +guest = tidy(guest).result()
