@@ -144,5 +144,6 @@ if __name__ == "__main__":
         WRITER.execute("PRAGMA synchronous = OFF")
         READER = sqlite._Sqlite(f"sqlite:///{scratch}/zoo.db")
         READER.open()
-        atheris.Setup(sys.argv, atheris.instrument_func(try_one))
+        # Left to itself, libFuzzer would still be trying inputs of a few bytes at the end.
+        atheris.Setup([*sys.argv, "-len_control=0"], atheris.instrument_func(try_one))
         atheris.Fuzz()

@@ -124,5 +124,6 @@ def try_one(data):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    atheris.Setup(sys.argv, atheris.instrument_func(try_one))
+    # Left to itself, libFuzzer would still be trying inputs of a few bytes at the end.
+    atheris.Setup([*sys.argv, "-len_control=0"], atheris.instrument_func(try_one))
     atheris.Fuzz()

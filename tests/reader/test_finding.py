@@ -222,9 +222,10 @@ def test_a_graph_that_moves_keeps_its_id(path):
 def test_langgraph_code_without_a_graph_is_unexplained():
     files = {
         "nodes.py": "from langgraph.types import interrupt",
+        "hosted.py": "from managed_deepagents import define_deep_agent",
         "other.py": "import re\nPATTERN = re.compile('x')",
         "web/package.json": '{"dependencies": {"@langchain/langgraph": "1"}}',
         "web/agent.ts": "",
     }
     reading = read(files)
-    assert (reading.graphs, reading.unexplained) == ({}, {"nodes.py", "web/agent.ts"})
+    assert (reading.graphs, reading.unexplained) == ({}, {"nodes.py", "hosted.py", "web/agent.ts"})

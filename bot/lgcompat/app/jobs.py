@@ -70,36 +70,34 @@ class Base(BaseModel):
         return self.model_dump(include=set(Base.model_fields) - {"kind", "attempt", "deaths"})
 
 
-class CheckPull(Base):
+class _Check(Base):
+    announce: bool = False  # show a new run at once, even if its result will be the same
+
+    @property
+    def variant(self) -> str:
+        return "announce" if self.announce else ""
+
+
+class CheckPull(_Check):
     kind: Literal["pull"] = "pull"
     number: int
-    announce: bool = False  # show a new run at once, even if its result will be the same
     expected: str = ""  # the head that its event named, which GitHub's API may not show yet
 
     @property
     def subject(self) -> str:
         return f"#{self.number}"
 
-    @property
-    def variant(self) -> str:
-        return "announce" if self.announce else ""
 
-
-class CheckGroup(Base):
+class CheckGroup(_Check):
     """An entry of the merge queue."""
 
     kind: Literal["group"] = "group"
     commit: str
-    announce: bool = False
     expected: bool = False  # an event named it, though GitHub's API may not show it yet
 
     @property
     def subject(self) -> str:
         return self.commit
-
-    @property
-    def variant(self) -> str:
-        return "announce" if self.announce else ""
 
 
 class RerunCommit(Base):

@@ -5,15 +5,13 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
 
 from lgcompat.reader.files import Files, Unreadable, ancestors, within
+from lgcompat_rules.pin import Pin
 
 LIBRARIES = (
     "deepagents",
@@ -25,32 +23,6 @@ LIBRARIES = (
 )
 
 Wanted = Iterator[tuple[str, str]]  # names, each with a specifier or another source of the code
-
-
-@dataclass(frozen=True)
-class Pin:
-    """A locked version; or else a range, a URL or rival versions, as the project wrote them."""
-
-    text: str = ""
-
-    @property
-    def version(self) -> Version | None:
-        """The locked version, or the first of the rivals."""
-        try:
-            return Version(self.text.partition(" or ")[0])
-        except InvalidVersion:
-            return None
-
-    @property
-    def locked(self) -> bool:
-        return self.version is not None and " or " not in self.text
-
-    @property
-    def allowed(self) -> SpecifierSet:
-        try:
-            return SpecifierSet(self.text)
-        except InvalidSpecifier:
-            return SpecifierSet()
 
 
 def locked(files: Files, directory: str) -> Mapping[str, str]:

@@ -32,12 +32,13 @@ class _Compact(pickle.Pickler):
     """Left to itself, a frozen dataclass with slots looks its fields up for every instance."""
 
     def reducer_override(self, value: Any) -> Any:
-        names = _fields(kind := type(value))
+        kind: type = type(value)
+        names = _fields(kind)
         return (kind, tuple([getattr(value, name) for name in names])) if names else NotImplemented
 
 
 @cache
-def _fields(kind: Any) -> list[str]:
+def _fields(kind: type) -> list[str]:
     return [field.name for field in fields(kind)] if is_dataclass(kind) else []
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
@@ -14,6 +14,7 @@ from lgcompat_rules.foresight.given import held, pending_writes
 from lgcompat_rules.foresight.lens import Lens
 from lgcompat_rules.foresight.run import Run
 from lgcompat_rules.foresight.values import ABSENT, STATE, seq, stored, unknown
+from lgcompat_rules.pin import Pin
 from lgcompat_rules.shape import Key
 from lgcompat_rules.situation import Situation
 from lgcompat_rules.thread import HIDDEN, Frame, Needs
@@ -71,12 +72,7 @@ def changes(transition: Transition) -> Iterator[Change]:
 def _drops(transition: Transition, before: Key, after: Key) -> bool:
     if before.channel != "delta" or after.channel == "delta":
         return after.channel in _FORGETFUL
-    # An unlocked library is taken to be the newest that is allowed, here as elsewhere.
-    try:
-        older = Version(transition.langgraph) < _REPLAYS_DELTAS
-    except InvalidVersion:
-        older = "<" in transition.langgraph.replace("<2", "") or " or " in transition.langgraph
-    return after.channel != "reducer" or older
+    return after.channel != "reducer" or not Pin(transition.langgraph).reaches(_REPLAYS_DELTAS)
 
 
 def _judge(transition: Transition, before: Key, after: Key, situation: Situation) -> Iterator[Harm]:

@@ -1,8 +1,9 @@
 import pytest
 
 from lgcompat.reader.files import Files
-from lgcompat.reader.libraries import Pin, locked
+from lgcompat.reader.libraries import locked
 from lgcompat.sources.revision import File
+from lgcompat_rules.pin import Pin
 
 LOCK = """version = 1
 

@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from lgcompat.reader.agents.releases import COVERED, Fact
-from lgcompat.reader.libraries import Pin
+from lgcompat_rules.pin import Pin
 from lgcompat_rules.place import Place
 from lgcompat_rules.shape import Doubt
 

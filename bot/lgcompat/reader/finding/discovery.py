@@ -19,7 +19,7 @@ from lgcompat.sources.relevance import JAVASCRIPT, is_aside, is_test, is_vendore
 
 _MAKERS = frozenset(key.rpartition(".")[2] for key in (*builder.MODELS, *agents.GRAPH_MAKERS))
 _LIBRARY = re.compile(
-    rb"^\s*(from|import)\s+(langgraph|langchain\.agents|deepagents)", re.MULTILINE
+    rb"^\s*(from|import)\s+(langgraph|langchain\.agents|(managed_)?deepagents)", re.MULTILINE
 )
 _MAKER = re.compile(rf"\b({'|'.join(sorted(_MAKERS))})\b".encode())
 _MAKER_CALL = re.compile(rb"(?m)^(?![ \t]*(?:#|>>>|def |async def )).*" + _MAKER.pattern + rb"\(")
