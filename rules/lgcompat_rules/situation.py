@@ -31,6 +31,7 @@ class Recollection:
         self.keys = None if needs.every_key else needs.keys
         self.memo: Memo[Any] = Memo()
         self._positions: dict[Hashable, Position] = {}
+        self._last: tuple[Frame, Position] | None = None
         self._allowance = ALLOWANCE
 
     def foresee(
@@ -42,12 +43,15 @@ class Recollection:
         return futures
 
     def position(self, frame: Frame) -> Position:
+        if self._last and self._last[0] is frame:
+            return self._last[1]
         key = signature(frame)
         position = self._positions.get(key)
         if position is None:
             position = position_of(frame, self.root.base)
             if len(self._positions) < MAX_POSITIONS:
                 self._positions[key] = position
+        self._last = frame, position
         return position
 
 
