@@ -62,13 +62,16 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     old = replace(
         old, graphs={id: _if_misnamed(g, before, changed) for id, g in old.graphs.items()}
     )
-    if before == after and _is_out_of_reach(changed, old):
+    spared = _out_of_reach(changed, old) if before == after else {}
+    if spared and spared.keys() == old.graphs.keys() and changed.isdisjoint(old.unexplained):
         return Sides(old, old, notes=tuple(_notes(old, old)))
     unlisted = tuple((id, graph.entry) for id, graph in old.graphs.items() if not graph.served)
     listed = frozenset((id, graph.place.path) for id, graph in old.graphs.items() if graph.place)
-    new = await reader(options)(
-        head, replace(after, lookups=frozenset(old.classes), counterparts=unlisted, listed=listed)
-    )
+    after = replace(after, lookups=frozenset(old.classes), counterparts=unlisted, listed=listed)
+    # Discovered graphs are chosen by comparing them, so those are all read again.
+    same = {id: graph for id, graph in spared.items() if graph.served}
+    new = await reader(options)(head, replace(after, ignore=after.ignore.union(same)))
+    new = replace(new, graphs=same | dict(new.graphs))
     stops = {id: frozenset(graph.interrupt_before) for id, graph in policy.graphs.items()}
     found = await asyncio.to_thread(lambda: tuple(surveys(old, new, stops)))
     unanalysed = (*_unanalysed(old, new, changed), *_behind_submodules(old, submodules))
@@ -90,10 +93,10 @@ def _if_misnamed(graph: Graph, request: Request, changed: frozenset[str]) -> Gra
     return graph
 
 
-def _is_out_of_reach(changed: frozenset[str], reading: Reading) -> bool:
-    used = reading.unexplained.union(*(graph.files for graph in reading.graphs.values()))
-    modules = all(path.endswith(".py") for path in changed)
-    return bool(reading.graphs) and modules and changed.isdisjoint(used)
+def _out_of_reach(changed: frozenset[str], reading: Reading) -> dict[str, Graph]:
+    if not all(path.endswith(".py") for path in changed):
+        return {}
+    return {id: graph for id, graph in reading.graphs.items() if changed.isdisjoint(graph.files)}
 
 
 def _unanalysed(base: Reading, head: Reading, changed: frozenset[str]) -> Iterator[Finding]:
