@@ -32,7 +32,7 @@ class Pin:
             return SpecifierSet()
 
     def reaches(self, release: Version) -> bool:
-        """Whether this release or a later one is installed. Of a range, that is the newest."""
+        """Whether this release or a later one is installed. A range counts as its newest."""
         if self.version:
             return self.locked and self.version >= release
         bounds = (Pin(bound.version.removesuffix(".*")).version for bound in self.allowed)

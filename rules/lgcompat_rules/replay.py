@@ -145,9 +145,10 @@ class Replay:
         if end and self.work.state == "paused" and not slips.keys() - {"wording"}:
             live = [e for e in reached if not self._is_spared(e, base, head, past)]
             if early := next((event for event in live if _intercepts(event, past)), None):
-                slips["interrupt" if early.kind == "ask" else "subgraph"] = Harm("misdelivered")
-            elif any(_is_new_task(event, past) for event in live):
-                slips |= _answered_twice(end, head)
+                harm = Harm("misdelivered", certain=_questions(early) > 0)
+                slips["interrupt" if early.kind == "ask" else "subgraph"] = harm
+            elif anew := [event for event in live if _is_new_task(event, past)]:
+                slips |= _answered_twice(end, head, anew)
         if past and (_digests(past) != _digests(reached) or not (base.whole and head.whole)):
             slips["unfollowed"] = Harm("misdelivered", certain=False)
         for failure in head.failures:
@@ -270,7 +271,7 @@ def _intercepts(event: Event, past: Sequence[Event]) -> bool:
     """Whether head pauses here, ahead of the open question, and so takes a bare answer to it."""
     if any((event.kind, event.slot) == (old.kind, old.slot) for old in past):
         return False
-    return _questions(event) > 0
+    return _may_ask(event)
 
 
 def _questions(event: Event) -> int:
@@ -278,22 +279,31 @@ def _questions(event: Event) -> int:
     return (event.kind == "ask") + sum(text.startswith("ask ") for _, text in inner)
 
 
+def _may_ask(event: Event) -> bool:
+    """An agent asks for an approval only if its model calls such a tool."""
+    plans = Plan(event.step.graph, {}).family() if isinstance(event.step, ir.RunGraph) else ()
+    nodes = (node for plan in plans for node in plan.shape.nodes.values())
+    return _questions(event) > 0 or any(node.approvals for node in nodes)
+
+
 def _is_new_task(event: Event, past: Sequence[Event]) -> bool:
     same = (old for old in past if (old.kind, old.slot) == (event.kind, event.slot))
     return event.kind == "task" and _name(next(same, None)) != _name(event)
 
 
-def _answered_twice(waiting: Event, head: Run) -> Slips:
-    """A task that ends ahead of the open question makes LangGraph copy a bare answer.
+def _answered_twice(waiting: Event, head: Run, anew: Sequence[Event]) -> Slips:
+    """A task that runs anew ahead of the open question makes LangGraph copy a bare answer.
 
-    The copy goes to the next question, unless that is asked by the same task or function.
+    Tasks that start after it get the copy, and those that enclose it keep the original.
     """
-    later = head.events[head.events.index(waiting) + 1 :] if _questions(waiting) else []
-    for passed, question in enumerate(filter(_questions, later)):
-        sure = set(question.guards) <= set(waiting.guards)
-        if question.slot[:-1] != waiting.slot[:-1]:
-            certain = sure and not passed and _questions(waiting) == 1
-            return {"task": Harm("misdelivered", certain)}
+    asking = [e for e in head.events if _may_ask(e) or _may_hide_pause(e)]
+    later = asking[asking.index(waiting) + 1 :] if waiting in asking else []
+    for passed, question in enumerate(later):
+        sure = _questions(question) > 0 and set(question.guards) <= set(waiting.guards)
+        askers = {question.slot[:-1], waiting.slot[:-1]}
+        enclosing = all(task.slot[:-1][: len(at)] == at for task in anew for at in askers)
+        if len(askers) > 1 and not enclosing:
+            return {"task": Harm("misdelivered", sure and not passed and _questions(waiting) == 1)}
         if sure:
             break
     return {}

@@ -6,6 +6,7 @@ from urllib.parse import quote, urlsplit
 
 import psycopg
 import pytest
+from psycopg.types.json import Jsonb
 
 from lgcompat.deployments import limits
 from lgcompat.deployments.connect import connect
@@ -15,7 +16,7 @@ from lgcompat.deployments.store import Deployment, Query
 from lgcompat.errors import Refusal
 from lgcompat_rules.thread import Needs
 from tests.deployments.reading import read, work
-from tests.deployments.zoo.threads import WORK, fill, some
+from tests.deployments.zoo.threads import WORK, Answer, fill, some
 from tests.support.ports import free_port
 from tests.support.postgres import execute
 
@@ -140,11 +141,31 @@ def test_finished_threads_that_stand_alike_keep_their_own_time_and_labels(databa
     for id, note in ("a", "x"), ("b", "x"), ("c", "y"):
         fill(database, {id: ("plain", [{"note": note}])}, metadata={"graph_id": id, "user": id})
     fill(database, {"d": ("plain", [{"note": "x"}, {"note": "x"}])})
-    question = Needs(finished=True, keys=frozenset({"note"}))
+    fill(database, {"e": ("approval", [{"note": "x"}, Answer(40), Answer("yes")])})
+    counted = {"counters_since_delta_snapshot": {"notes": [1, 1]}}
+    fill(database, {id: ("plain", [{"note": "x"}]) for id in "fg"})
+    execute(
+        database,
+        """UPDATE checkpoints
+        SET metadata = metadata || CASE thread_id WHEN 'f' THEN %s ELSE '{}' END,
+            checkpoint = jsonb_set(checkpoint, '{channel_versions,notes}', '"1"')
+        WHERE thread_id IN ('f', 'g')""",
+        [Jsonb(counted)],
+    )
+    question = Needs(finished=True, keys=frozenset({"note", "notes"}))
     quick = read(database, question, metadata=frozenset({"user"}))
     assert quick["a"].root is quick["b"].root
     monkeypatch.setattr(postgres_queries, "_IDLE", "false")
     assert read(database, question, metadata=frozenset({"user"})) == quick
+
+
+def test_one_malformed_checkpoint_hides_no_other_thread(filled):
+    execute(
+        filled,
+        """UPDATE checkpoints SET checkpoint = jsonb_set(checkpoint, '{channel_values}', 'null')
+        WHERE thread_id = 'approved'""",
+    )
+    assert work(read(filled)).items() >= THEIR_WORK.items()
 
 
 @pytest.mark.parametrize("connections", [1, 2])

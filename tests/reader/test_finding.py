@@ -143,6 +143,8 @@ def test_a_syntax_error_matters_only_within_reach():
     assert outlines(files | {"graph.py": GRAPH}) == {"g": "step"}
     place = unread(files | {"graph.py": GRAPH + "def (\n"}).place
     assert (place.path, place.line) == ("graph.py", GRAPH.count("\n") + 1)
+    misplaced = "try:\n    pass\nexcept:\n    pass\nexcept KeyError:\n    pass\n"
+    assert "syntax error" in unread(files | {"graph.py": GRAPH + misplaced}).reason
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ class Census:
         self._owners = Owners(sides.base, policy.graphs)
         self.scan = Scan(deployment.name, datetime.now(UTC))
         self._hits: dict[Concern, list[Hit]] = defaultdict(list)
-        # A store may give finished threads one frame. A frame's id holds only within its batch.
+        # A store may give finished threads one frame. Its `id()` holds only within one batch.
         self._alike: dict[Hashable, Harms] = {}
         self.waiting: dict[str, Counter[str]] = defaultdict(Counter)  # by graph, then node
         self.opaque: Counter[str] = Counter()  # threads that may be harmed, by cause

@@ -44,7 +44,7 @@ async def mend(
 
 @dataclass
 class Patch:
-    """Of one deployed revision. A verdict never fails for want of it."""
+    """The safe edits against one deployed revision. A verdict never fails for want of them."""
 
     base: Revision
     head: Revision

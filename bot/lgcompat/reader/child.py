@@ -100,6 +100,8 @@ def _speed_up_isinstance(kind: type) -> None:
 def _skip_validation() -> None:
     """libcst checks each node as if it had been made by hand, which took a quarter of a parse."""
     cst.CSTNode.__post_init__ = object.__init__  # type: ignore[method-assign]
+    # The parser itself lets a bare `except:` stand before another handler.
+    cst.Try.__post_init__ = cst.Try._validate  # type: ignore[method-assign,assignment]
 
 
 def _fail(failure: Any) -> None:

@@ -35,14 +35,14 @@ MIDDLE = """
         AND (SELECT reltuples FROM pg_class WHERE oid = 'checkpoints'::regclass) >= %s"""
 
 # True only of a finished checkpoint. LangGraph itself finds the next tasks by `updated_channels`.
-# Every other routing channel has a colon in its name, and a jsonpath would take twice as long.
+# A routing channel is SENDS or has a colon in its name. A jsonpath would take twice as long.
 _IDLE = f"""
     c.metadata ->> 'source' = 'loop' AND c.checkpoint -> 'v' = '{layout.NEWEST_FORMAT}'
     AND strpos(c.checkpoint ->> 'updated_channels', ':') = 0
     AND NOT c.checkpoint -> 'updated_channels' ? '{layout.SENDS}'
-    AND NOT EXISTS (
+    AND CASE WHEN jsonb_typeof(c.checkpoint -> 'channel_values') = 'object' THEN NOT EXISTS (
         SELECT FROM (SELECT jsonb_object_keys(c.checkpoint -> 'channel_values') AS key) inline
-        WHERE strpos(key, ':') > 0 OR key = '{layout.SENDS}')"""
+        WHERE strpos(key, ':') > 0 OR key = '{layout.SENDS}') END"""
 # In formats 1 and 2 each node has a channel of its name, and signs its output there.
 _OLD = "c.checkpoint -> 'v' < '3'"
 _OWN = "thread_id = c.thread_id AND checkpoint_ns = c.checkpoint_ns"

@@ -64,8 +64,8 @@ def is_idle(values: Mapping[str, Any]) -> bool:
 
 
 def is_packed_idle(checkpoint: bytes) -> bool:
-    """Quicker still: no channel that calls for work is so much as spelt among the values."""
-    # A value may spell the next field's name too, so the last place is the safe one.
+    """`is_idle` without unpacking: no channel that calls for work is spelt among the values."""
+    # A value may spell `channel_versions` too, so the last place is the safe one.
     end = checkpoint.rfind(layout.PACKED_VERSIONS)
     if end < 0 or not layout.PACKED_HEAD.match(checkpoint):
         return False

@@ -30,7 +30,7 @@ _ROW = f"""
     {_bounded("c.checkpoint")}, {_bounded("c.metadata")}"""
 # Beside max(), SQLite takes a bare column from the row that has the maximum. So the inner queries
 # read only the primary key's index, and no older checkpoint is ever fetched.
-# The sort does all of that in the first step, which Python's other threads can work beside.
+# `+thread_id` forces a sort, so all of that is done before the first row comes, free of the GIL.
 _ROOTS = f"""
     SELECT c.thread_id, {_ROW}, latest.has_writes FROM (
         SELECT at, EXISTS (

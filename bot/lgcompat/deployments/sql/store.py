@@ -26,6 +26,7 @@ Fetched = Callable[[], Thread]  # decodes a thread's rows, which need not hold u
 Start = Any  # of a page, in the database's own terms; None before the first and after the last
 _Pages = AsyncGenerator[Sequence[Fetched], None]
 _IDS_AT_ONCE = 200
+SECOND_CONNECTION_SECONDS = 2.0
 
 
 class Database(Protocol):
@@ -108,10 +109,12 @@ class _SqlStore:
     async def _parts(self, query: Query, stack: AsyncExitStack) -> list[_Pages]:
         if query.ids is not None:
             return [self._chosen(query, query.ids)]
-        with suppress(Refusal):  # the role may be allowed only one connection
+        # The role may be allowed only one connection, and a pooler makes a second one queue.
+        with suppress(Refusal, TimeoutError):
             if halves := await self._read(self._database.halves):
                 first, second, database = halves
-                other = await stack.enter_async_context(opened(database))
+                async with asyncio.timeout(SECOND_CONNECTION_SECONDS):
+                    other = await stack.enter_async_context(opened(database))
                 return [self._all(query, first), other._all(query, second)]
         return [self._all(query)]
 

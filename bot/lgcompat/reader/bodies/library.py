@@ -23,6 +23,7 @@ from lgcompat.reader.bodies.refs import (
     one_of,
 )
 from lgcompat.reader.bodies.wrapped import is_code
+from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
 from lgcompat_rules.body import Ask, Const, Loop, Method, Op, Opaque, OpName, Outside, Term
 
@@ -193,6 +194,13 @@ def _any_attribute(cx: Lowering, owner: Ref, name: Term) -> Ref:
     return Ref(Opaque("getattr", (name,)), objects=(unknown,))
 
 
+def _globals(cx: Lowering, args: Args) -> Ref:
+    """`globals()[name]` may be any function of the module, so calling it is not followed."""
+    named = map(cx.py.ready, cx.frame.scope.module.names.values())
+    code = [value for value in named if not isinstance(value, Definition | Compiled)]
+    return Ref(Opaque("globals"), inner=(v.Unknown((*code, v.Native()), cx.site),))
+
+
 def _argument(position: int) -> Lower:
     return lambda cx, args: args.get(position) or next(iter(args.all()), Ref())
 
@@ -312,6 +320,7 @@ _MODELS: Mapping[str, Lower] = {
         is_instance(cx, cx.term(args.get(0)), args.get(1) or Ref())
     ),
     "builtins.getattr": _getattr,
+    "builtins.globals": _globals,
     "builtins.map": _map,
     "builtins.next": _next,
     **{f"builtins.{name}": _keyed(name) for name in ("sorted", "min", "max", "filter")},

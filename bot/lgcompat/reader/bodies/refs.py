@@ -60,7 +60,7 @@ def one_of(term: Term, refs: Sequence[Ref]) -> Ref:
     for ref in refs:
         objects += ref.objects
         inner += ref.inner
-        origin = ref.origin or origin if origin in ("", DATA) else origin
+        origin = (ref.origin or origin) if origin in ("", DATA) else origin
         hint = hint or ref.hint
     return Ref(term, None, distinct(objects), distinct(inner), origin, hint)
 
