@@ -53,6 +53,21 @@ def test_the_tree_shows_routes_subgraphs_and_doubt(project):
     ]
 
 
+def test_the_tree_shows_a_task_whose_name_is_not_known(project):
+    code = """
+import os
+from langgraph.func import entrypoint, task
+
+@task(name=os.environ["NAME"])
+def pay(order): ...
+
+@entrypoint()
+def graph(order):
+    return pay(order).result()
+"""
+    assert "── task `?`\n" in lgcompat("graph", write(project, {"g.py": code})).out
+
+
 def test_mermaid_dots_the_conditional_edges(project):
     out = lgcompat("graph", project, "--format", "mermaid").out
     assert out.startswith('flowchart TD\n  subgraph g0["pay"]\n')

@@ -47,7 +47,8 @@ def graph(
     async def run() -> Reading:
         only, here = options.entries(graph), checkout(path)
         request = request_for(await options.valid_policy(here), here.project, only)
-        return await read(here.revision, replace(request, bodies=format is not Format.JSON))
+        shown = replace(request, bodies=format is not Format.JSON, comparable=False)
+        return await read(here.revision, shown)
 
     with options.progress():
         reading = asyncio.run(run())

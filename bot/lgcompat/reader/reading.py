@@ -151,7 +151,8 @@ class Session:
         result = Candidate(at, unread, found=True)
         try:
             if not at.problem:
-                result = self._interpret(at, Effort(comparable=bodies))
+                comparable = bodies and self.request.comparable
+                result = self._interpret(at, Effort(bodies=bodies, comparable=comparable))
         except Refusal:
             raise
         except Exception as error:

@@ -24,6 +24,6 @@ class Request:
     # Id and manifest of the other side's listed graphs. Where manifests share an id, each keeps
     # what it had there.
     listed: frozenset[tuple[str, str]] = frozenset()
-    # False is quicker, for callers that need only names: every body is None, and digests mean
-    # nothing outside the reading.
-    bodies: bool = True
+    bodies: bool = True  # False is quicker, for callers that need only names: every body is None
+    # Without bodies, or if this is False, digests mean nothing outside the reading.
+    comparable: bool = True

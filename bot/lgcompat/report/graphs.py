@@ -108,7 +108,7 @@ def _branches(shape: Shape, depth: int) -> Iterator[Branch]:
     yield Branch(counted(len(shape.nodes), "node"), (start, *nodes), "bold")
     if shape.keys:
         yield Branch(counted(len(shape.keys), "key"), tuple(map(_key, shape.keys.values())), "bold")
-    yield from (_doubt(f"Unsure of its {doubt.part}", doubt) for doubt in shape.doubts)
+    yield from dict.fromkeys(_doubt(f"Unsure of its {doubt.part}", doubt) for doubt in shape.doubts)
 
 
 def _doubt(heading: str, doubt: Doubt | Unread) -> Branch:

@@ -23,7 +23,9 @@ class Wrapped(v.Native):
         return py.text(self.name)
 
     def label(self, py: Interpreter) -> str:
-        return self.known_name(py) or py.digest(self.name, self.function)
+        if name := self.known_name(py):
+            return name
+        return py.digest(self.name, self.function) if py.effort.comparable else "?"
 
     def attribute(self, py: Interpreter, name: str, site: Site) -> Value:
         if name in ("name", "__name__") and (known := self.known_name(py)):

@@ -61,7 +61,7 @@ class GraphReader:
         self.py = Interpreter(sources, Finder(layout, roots, LIBRARIES), library, effort)
         self.types = Types(self.py)
         self.libraries = libraries
-        self.bodies = effort.comparable
+        self.bodies = effort.bodies
         self.notes: list[str] = []
         self.nested: list[Place | None] = []  # where the builders of its subgraphs are made
         self._shapes: dict[object, Shape] = {}

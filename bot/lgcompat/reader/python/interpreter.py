@@ -67,6 +67,7 @@ class Library:
 @dataclass(frozen=True)
 class Effort:
     patient: bool = False  # follow unrelated code to its end: see `Interpreter.visiting`
+    bodies: bool = True  # lower the functions of nodes, routers and tools
     comparable: bool = True  # digests must mean the same in another revision, which is costly
 
 
