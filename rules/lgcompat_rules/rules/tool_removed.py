@@ -18,25 +18,32 @@ from lgcompat_rules.transition import Transition
 def changes(transition: Transition) -> Iterator[Change]:
     before, after = _tools(transition.base), _tools(transition.head)
     doubted = bool(transition.doubts("tools") and transition.new_doubts("tools"))
-    for tool, (node, body) in before.items():
-        name = quoted(tool)
-        if tool not in after:
-            missing: set[object] | None = None
+    for (node, tool), body in before.items():
+        name, now = quoted(tool), transition.head.shape.nodes.get(node)
+        homes = [home for home, other in after if other == tool]
+        moved = bool(homes) and node not in homes and bool(now and now.tools)
+        missing: set[object] | None = None
+        if not homes:
             message = f"The tool {name} is gone." + transition.blame_upgrade(body is None)
             fix = f"Keep {name} in the list of tools until no call to it is open."
-        elif missing := _new_arguments(body, after[tool][1]):
+        elif moved:
+            message = f"The tool {name} is no longer run by {quoted(node)}."
+            fix = f"Keep {name} among the tools of {quoted(node)} until no call to it waits there."
+        elif missing := _new_arguments(body, after[node if node in homes else homes[0], tool]):
             argument = quoted(min(map(str, missing)))
             message = f"The tool {name} now needs the argument {argument}."
             fix = f"Give {argument} a default."
         else:
             continue
-        now = transition.head.shape.nodes.get(node)
+        # A call that has not reached its node yet can still be routed to the tool's new one.
+        ahead = (n for n in transition.base.scripts if node in transition.base.ahead([n]))
+        exposed = frozenset({node, *(() if moved else ahead)})
         yield Change(
             subject=tool,
             message=message,
             consequence="An open call to it would not run, even if it is approved.",
             fix=fix,
-            judge=partial(_judge, transition, tool, node, missing, not doubted),
+            judge=partial(_judge, transition, tool, exposed, missing, not doubted),
             place=(now or transition.head.shape).place,
             needs=needs_for_calls(transition.base),
             inflow=True,
@@ -44,9 +51,9 @@ def changes(transition: Transition) -> Iterator[Change]:
         )
 
 
-def _tools(plan: Plan) -> Mapping[str, tuple[str, ir.Body | None]]:
+def _tools(plan: Plan) -> Mapping[tuple[str, str], ir.Body | None]:
     nodes = plan.shape.nodes.values()
-    return {tool: (node.name, body) for node in nodes for tool, body in node.tools.items()}
+    return {(node.name, tool): body for node in nodes for tool, body in node.tools.items()}
 
 
 def _new_arguments(before: ir.Body | None, after: ir.Body | None) -> set[object]:
@@ -60,7 +67,7 @@ def _arguments(body: ir.Body | None) -> set[object]:
 def _judge(
     transition: Transition,
     tool: str,
-    node: str,
+    exposed: frozenset[str],
     arguments: set[object] | None,
     certain: bool,
     situation: Situation,
@@ -70,7 +77,7 @@ def _judge(
         if not position.shown:
             yield Harm("skipped", certain=False)
         for work in position.works:
-            if not work.open or (work.node != node and node not in plan.ahead([work.node])):
+            if not work.open or work.node not in exposed:
                 continue
             calls = open_calls(frame, plan, task_at(frame, work.index))
             if calls is None:
@@ -85,7 +92,7 @@ def _judge(
 
 RULE = Rule(
     name="tool-removed",
-    summary="A tool is removed or renamed, or needs a new argument, while calls to it are open.",
+    summary="A tool is removed, renamed or moved, or needs a new argument, while calls are open.",
     breaks="The model's call is stored with the tool's name and arguments. If they no longer "
     "fit, the model gets an error message and the call never runs, whatever a person decided.",
     example="""\
