@@ -136,7 +136,7 @@ class Replay:
                 continue
             if event.kind == "ask":
                 slips |= self._ask(event, base, head, waits)
-            elif event.kind == "task":
+            elif event.kind == "task" and slips.get("task") != Harm("misdelivered"):  # the gravest
                 slips |= _task(event, base, head, self._finished(event.slot, past))
             elif event.kind == "graph":
                 slips |= _subgraph(event, base, head, waits or self._is_inside(event))

@@ -266,6 +266,12 @@ class Access:
             return either(self._present(value))
         return of if name == "value" and is_scalar(of) else unknown("attribute", of, name)
 
+    def _join(self, parts: Value, place: Place | None) -> None:
+        if isinstance(parts, Sym) and parts.path is not None:
+            path = (*parts.path, 0, "join")
+            self.reads.setdefault(path, place)
+            self.checked(lift("join", data.joinable, parts), path, place)
+
     def method(self, of: Value, name: str, args: Sequence[Value], place: Place | None) -> Value:
         if name == "get" and 1 <= len(args) <= 2:
             return self.get(of, args[0], args[1] if len(args) == 2 else None, place)
@@ -275,11 +281,15 @@ class Access:
             entries = {"items": map(seq, of.fields.items()), "keys": of.fields}
             if of.rest is None:
                 return seq(entries.get(name, of.fields.values()))
+        if name == "join" and isinstance(of, str) and len(args) == 1:
+            self._join(args[0], place)
         loose = isinstance(of, Sym) and of.loose
         result = lift(("method", loose), data.method, of, name, loose, *args)
         if isinstance(of, Sym) and of.path is not None:
             self.reads.setdefault((*of.path, f".{name}"), place)
             self.checked(result, (*of.path, f".{name}"), place)
+            if name in ("items", "values"):
+                result = self._part(of, f".{name}", result)
         elif isinstance(result, Sym) and name != "get":
             result = replace(result, made_of=(of, *args))
         return result

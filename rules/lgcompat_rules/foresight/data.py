@@ -104,6 +104,18 @@ def element(data: Any, index: int) -> object:
     return list(data)[index]
 
 
+def joinable(data: Any) -> object:
+    """An object may be a string too, as an enum's member can."""
+    return all(kind(part) in ("str", "object") for part in data) or Gap.FAILED
+
+
+def view(name: str, data: object, *args: Any) -> object:
+    """Some of a list's items, or all of them in another order."""
+    if not isinstance(data, list) or any(kind(arg) not in ("int", "none") for arg in args):
+        return Gap.UNMODELLED
+    return data[slice(*args)] if name == "slice" else data[::-1]
+
+
 def is_instance(data: object, loose: bool, *classes: str) -> object:
     found = data.ref if isinstance(data, Instance) else kind(data)
     if found in classes or (found == "bool" and "int" in classes):

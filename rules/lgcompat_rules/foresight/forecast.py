@@ -21,6 +21,7 @@ from lgcompat_rules.foresight.lens import Lens
 from lgcompat_rules.foresight.outcome import Outcome, Target, library_outcomes, outcomes, routes
 from lgcompat_rules.foresight.plan import Plan
 from lgcompat_rules.foresight.position import Position, Work
+from lgcompat_rules.foresight.remnants import Remnant, remnants
 from lgcompat_rules.foresight.run import Event, Run
 from lgcompat_rules.foresight.script import Script
 from lgcompat_rules.foresight.supersteps import (
@@ -64,9 +65,11 @@ class Outlook:
 
     def resumed(self, position: Position, plan: Plan) -> Forecast:
         """The rest of an open run, or a finished thread's next turn."""
+        kept = remnants(self.evidence.state(position, plan), position, plan)
+        graph = _Graph(plan, self, kept=kept)
         if position.finished and not position.address:
-            return _Graph(plan, self).start(self._next_turn(position, plan), position)
-        return _Graph(plan, self).resume(position)
+            return graph.start(self._next_turn(position, plan), position)
+        return graph.resume(position)
 
     def fresh(self, position: Position, plan: Plan, alike: Iterable[tuple[str, str]]) -> Forecast:
         """A new thread that is given what this one was, and answered as this one was.
@@ -101,11 +104,16 @@ def _as_stored(key: str, value: Value) -> bool:
 
 class _Graph(Supersteps):
     def __init__(
-        self, plan: Plan, outlook: Outlook, echoes: Mapping[tuple[str, str], Value] | None = None
+        self,
+        plan: Plan,
+        outlook: Outlook,
+        echoes: Mapping[tuple[str, str], Value] | None = None,
+        kept: Mapping[str, Remnant] | None = None,
     ) -> None:
         super().__init__(plan)
         self.outlook = outlook
         self.echoes = echoes or {}  # what a node is known to write to a key
+        self.kept = dict(kept or {})  # after the writes of every task so far, on any route
         self.previous: Value = None
 
     def spend(self, tasks: int) -> bool:
@@ -199,9 +207,22 @@ class _Graph(Supersteps):
         own = _doings(script, run, inner)
         if isinstance(given, Record) and given.path == (STATE,):
             own.sees.update(((), k) for k in state if k in given.fields and _as_stored(k, state[k]))
+            self._meet_remnants(script, script.node.body, state, own)
         endings = list(self._endings(script, _alike(results), state, own))
         doings.add(own, sure=True, within=(node,))
         return endings
+
+    def _meet_remnants(
+        self, script: Script, body: ir.Body | None, state: State, own: Doings, schema: str = ""
+    ) -> None:
+        """Notes how a body fails on the old entries of what reducers have since added to."""
+        for key, remnant in self.kept.items():
+            if body and key in script.opened and not _as_stored(key, state[key]):
+                given = node_input(
+                    state | {key: remnant.value}, self.plan, script.node.name, schema
+                )
+                for failure in remnant.own(Run(self.outlook.lens).of(body, given).failures):
+                    own.fail((), failure)
 
     def _endings(
         self, script: Script, results: list[Outcome], state: State, own: Doings
@@ -220,6 +241,7 @@ class _Graph(Supersteps):
                     run.returns.append((unknown("library"), ()))
                 else:
                     run.of(router.body, node_input(state | writes, self.plan, node, router.input))
+                    self._meet_remnants(script, router.body, state | writes, own, router.input)
                 chosen = [way for v, _ in run.returns for way in routes(v, router, shape, run)]
                 _note(run, own)
                 chosen = list({frozenset(way): way for way in chosen}.values())
@@ -234,11 +256,21 @@ class _Graph(Supersteps):
                 continue  # handed back as it came
             if _as_stored(name, old):
                 own.updates.add(((), name))
+            self._keep(name, value)
             plain = keys[name].channel == "plain"
             new = [
                 o if plain else unknown("reduced", name) for o in options(value) if o is not ABSENT
             ]
             yield name, either([*new, old] if ABSENT in options(value) else new)
+
+    def _keep(self, key: str, written: Value) -> None:
+        for write in options(written):
+            if write is not ABSENT and key in self.kept:
+                remnant = self.kept[key].after(write) if key in self.plan.accumulating else None
+                if remnant is None:
+                    del self.kept[key]
+                else:
+                    self.kept[key] = remnant
 
     def _subgraph(
         self, saved: tuple[Position, Work] | None, inner: dict[int, Forecast], event: Event
@@ -253,7 +285,9 @@ class _Graph(Supersteps):
         elif key in outlook.started:
             forecast = outlook.started[key]
         else:
-            forecast = _Graph(plan, outlook).start(_input_state(event.value, plan))
+            whole = isinstance(event.value, Record) and event.value.path == (STATE,)
+            kept = {k: kept for k, kept in self.kept.items() if whole and k in plan.shape.keys}
+            forecast = _Graph(plan, outlook, kept=kept).start(_input_state(event.value, plan))
             outlook.started[key] = forecast
         inner[id(event)] = forecast
         if plan.shape.kind == "entrypoint":

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
+from lgcompat_rules.foresight.reducers import accumulates
 from lgcompat_rules.foresight.script import Script, state_keys
 from lgcompat_rules.foresight.values import Sym, options
 from lgcompat_rules.schema import Class
@@ -107,6 +108,11 @@ class Plan:
             for key in (*script.written, *inner):
                 found[key].add(node)
         return {key: frozenset(nodes) for key, nodes in found.items()}
+
+    @cached_property
+    def accumulating(self) -> Mapping[str, str]:
+        """The keys whose reducers keep old entries, each with "list" or "dict"."""
+        return {name: kind for name, key in self.shape.keys.items() if (kind := accumulates(key))}
 
     @cached_property
     def read_keys(self) -> frozenset[str]:

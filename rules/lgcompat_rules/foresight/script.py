@@ -164,6 +164,11 @@ class Script:
         return {path: place for run in runs for path, place in run.reads.items()}
 
     @cached_property
+    def opened(self) -> frozenset[str]:
+        """The keys whose values it reads into."""
+        return state_keys(frozenset(path for path in self.reads if len(path) > 2))
+
+    @cached_property
     def touched(self) -> frozenset[Path]:
         return frozenset().union(*(run.touched for run in (self.run, *self.router_runs)))
 

@@ -63,8 +63,7 @@ class Terms(Access):
             case Opaque(what, args) if what in data.BUILTINS:
                 return self._spread(what, self.all(args, scope))
             case Opaque(what, args):
-                given = self.all(args, scope)
-                return replace(unknown(what, *given), made_of=tuple(given))
+                return self._opaque(what, self.all(args, scope))
             case Op("and" | "or"):
                 return self._short_circuit(term.name == "or", term.args, scope)
             case Op("if", (test, then, otherwise)):
@@ -74,6 +73,14 @@ class Terms(Access):
 
     def all(self, terms: Sequence[Term], scope: Scope) -> list[Value]:
         return [self.value(term, scope) for term in terms]
+
+    def _opaque(self, what: str, args: Sequence[Value]) -> Value:
+        match what, args:
+            case "slice" | "reversed", [Sym(path=tuple()) as of, *_]:
+                part = self._part(of, what, lift(what, partial(data.view, what), *args))
+            case _:
+                part = unknown(what, *args)
+        return replace(part, made_of=tuple(args)) if isinstance(part, Sym) else part
 
     def _short_circuit(self, stop_at: bool, terms: Sequence[Term], scope: Scope) -> Value:
         undecided: list[Value] = []
@@ -136,6 +143,10 @@ class Terms(Access):
                 return len(items)
             case "enumerate", [Seq(items)]:
                 return seq(seq(entry) for entry in enumerate(items))
+            case "enumerate" | "concat", [Sym(path=tuple()) as of, *rest] if (
+                name == "enumerate" or not rest
+            ):
+                return self._part(of, name, self._plain(name, args))
             case "|", [Record(), _] | [_, Record()]:
                 return self._merge(args)
             case "concat" | "+", _ if any(isinstance(arg, Seq) for arg in args):

@@ -6,12 +6,12 @@ from functools import partial
 
 from packaging.version import Version
 
-from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight import data
 from lgcompat_rules.foresight.given import held, pending_writes
 from lgcompat_rules.foresight.lens import Lens
+from lgcompat_rules.foresight.reducers import reducer_of
 from lgcompat_rules.foresight.run import Run
 from lgcompat_rules.foresight.values import ABSENT, STATE, seq, stored, unknown
 from lgcompat_rules.pin import Pin
@@ -34,7 +34,6 @@ _NAMES = {
     "untracked": "an `UntrackedValue`",
     "unresolved": "a channel that lgcompat cannot read",
 }
-_OPERATORS: dict[str, ir.OpName] = {"add": "+", "iadd": "+", "concat": "+", "or_": "|", "ior": "|"}
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -118,9 +117,7 @@ def _fails_to_merge(before: Key, after: Key, value: object, frame: Frame, side: 
     by_type = isinstance(value, list) and {old, new} <= _SEQUENCES
     if old == new if by_type else data.kind(value) == kind_of(after.type):
         return False
-    left, right = ir.Item(ir.INPUT, ir.Const(0)), ir.Item(ir.INPUT, ir.Const(1))
-    operator = _OPERATORS.get(after.reducer.rpartition(".")[2])
-    body = after.reducer_body or ((ir.Return(ir.Op(operator, (left, right))),) if operator else ())
+    body = reducer_of(after)
     read = None if by_type else lambda _: value
     kept = replace(stored((STATE, before.name), read, loose=frame.plain_json), kind=old)
     other = replace(unknown("other"), kind=new)
