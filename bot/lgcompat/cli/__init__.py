@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lgcompat.cli import check, explain, fix, graph, serve, setup, threads
-from lgcompat.cli.failures import explained
+from lgcompat.cli.failures import explained, terminable
 
 app = typer.Typer(
     name="lgcompat",
@@ -36,6 +36,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def lgcompat(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
@@ -51,6 +52,8 @@ def lgcompat(
       lgcompat check                     what your branch changes
       lgcompat check --deployment URL    which threads that would harm
     """
+    if context.invoked_subcommand != "serve":  # which drains its jobs first
+        context.with_resource(terminable())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

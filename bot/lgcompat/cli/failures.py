@@ -1,10 +1,13 @@
 """How a command ends when it cannot give its answer."""
 
+import signal
 import sys
+import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 
 from lgcompat.errors import Refusal
 
@@ -29,6 +32,30 @@ def explained() -> Iterator[None]:
             f"Please report it with this path: {_path_of(error)}"
         )
         sys.exit(UNKNOWN)
+
+
+@contextmanager
+def terminable() -> Iterator[None]:
+    """By default these signals skip all cleaning up, which leaves the reader's process running."""
+    endings = [
+        each
+        for each in (signal.SIGTERM, signal.SIGHUP)
+        if signal.getsignal(each) is signal.SIG_DFL
+        and threading.current_thread() is threading.main_thread()
+    ]
+    for each in endings:
+        signal.signal(each, _as_ctrl_c)
+    try:
+        yield
+    finally:
+        for each in endings:
+            signal.signal(each, signal.SIG_DFL)
+
+
+def _as_ctrl_c(_: int, frame: FrameType | None) -> None:
+    """asyncio has a handler of its own, which cancels the tasks in order."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
 def complain(*sentences: str) -> None:
