@@ -13,6 +13,7 @@ from lgcompat_rules.finding import quoted
 
 MAX_BYTES = 100_000
 MAX_VALUES = 20_000  # with aliases expanded
+MAX_CHARACTERS = 1_000_000  # the same
 MAX_DEPTH = 12
 
 KeyPath = tuple[str | int, ...]
@@ -32,7 +33,7 @@ class InvalidPolicy(Exception):
 class Document:
     def __init__(self, content: bytes) -> None:
         self._lines: dict[KeyPath, int] = {(): 1}
-        self._values = 0
+        self._values = self._characters = 0
         root = _composed(content)
         self.data = None if root is None else self._plain(root, ())
 
@@ -44,22 +45,22 @@ class Document:
         line = node.start_mark.line + 1
         self._lines.setdefault(path, line)
         self._values += 1
-        if self._values > MAX_VALUES:
-            limit = f"the limit of {MAX_VALUES:,} values"
+        if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
+            limit = f"the limit of {MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters"
             raise InvalidPolicy(line, f"The policy expands past {limit}: use fewer aliases.")
         if depth > MAX_DEPTH:
             raise InvalidPolicy(line, _TOO_DEEP)
-        if node.tag.removeprefix(_CORE) not in _PLAIN_TAGS:
-            tag = quoted(node.tag.replace(_CORE, "!!"))
-            raise InvalidPolicy(line, f"The tag {tag} is not allowed: write a plain value.")
+        _require_plain(node)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, path, depth + 1)
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(item, (*path, n), depth + 1) for n, item in enumerate(node.value)]
+        self._characters += len(node.value)
         if node.tag == f"{_CORE}null":
             return None
         if path[2:4] == ("threads", "metadata") and node.tag != f"{_CORE}str":
-            with suppress(ValueError):  # compared with stored JSON, where 42 is not "42"
+            # Compared with stored JSON, where 42 is not "42".
+            with suppress(ValueError, RecursionError):
                 return json.loads(node.value.lower())
         return node.value
 
@@ -71,6 +72,8 @@ class Document:
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarNode):
                 raise InvalidPolicy(line, "This key is not a plain word: put it in quotes.")
+            _require_plain(key)
+            self._characters += len(key.value)
             if key.value in lines:
                 twice = f"{quoted(key.value)} is already set on line {lines[key.value]}"
                 raise InvalidPolicy(line, f"{twice}: keep one of the two.")
@@ -85,6 +88,13 @@ class Document:
         return inherited | own
 
 
+def _require_plain(node: yaml.Node) -> None:
+    if node.tag.removeprefix(_CORE) not in _PLAIN_TAGS:
+        tag = quoted(node.tag.replace(_CORE, "!!"))
+        line = node.start_mark.line + 1
+        raise InvalidPolicy(line, f"The tag {tag} is not allowed: write a plain value.")
+
+
 def _composed(content: bytes) -> yaml.Node | None:
     if len(content) > MAX_BYTES:
         raise InvalidPolicy(1, TOO_LARGE)
@@ -92,6 +102,9 @@ def _composed(content: bytes) -> yaml.Node | None:
         node: yaml.Node | None = yaml.compose(content, Loader=yaml.SafeLoader)
     except RecursionError:
         raise InvalidPolicy(1, _TOO_DEEP) from None
+    except (ValueError, OverflowError):  # PyYAML's own slips, as on the escape "\UFFFFFFFF"
+        advice = "check its `\\` escapes and `%` directives"
+        raise InvalidPolicy(1, f"The policy is not valid YAML: {advice}.") from None
     except yaml.reader.ReaderError as error:
         line = content[: error.position].count(b"\n") + 1
         raise InvalidPolicy(line, "The policy is not plain text: save it as UTF-8.") from None
