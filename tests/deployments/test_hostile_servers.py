@@ -2,7 +2,9 @@
 
 import asyncio
 import gzip
+import time
 import uuid
+from email.utils import formatdate
 
 import pytest
 from aiohttp import web
@@ -34,13 +36,15 @@ def rows(numbers):
     ]
 
 
-def serving(search, state=lambda: web.json_response(FINISHED)):
+def serving(search, state=lambda: web.json_response(FINISHED), count=None):
     """`search` gets the request's body."""
 
     async def answer(request):
         if request.path == "/threads/search":
             found = search(await request.json())
             return web.json_response(found) if isinstance(found, list) else found
+        if request.path == "/threads/count":
+            return web.Response(status=403) if count is None else web.json_response(count)
         return state() if request.path.endswith("/state") else web.json_response({})
 
     return front(intercept=answer)
@@ -57,6 +61,12 @@ REPLIES = {
     "an object": ({"text": "{}"}, "wrong kind"),
     "other rows": ({"text": f'["{SECRET}"]'}, "lacks the usual fields"),
     "deep nesting": ({"text": "[" * 100_000}, "not JSON"),
+    "too many lists": ({"text": "[]," * 2_000_001}, "limit of 2,000,000 lists and objects"),
+    "broken gzip": ({"text": SECRET, "headers": {"content-encoding": "gzip"}}, "not JSON"),
+    "gzip twice": (
+        {"body": gzip.compress(gzip.compress(b"[]")), "headers": {"content-encoding": "gzip,gzip"}},
+        "not JSON",
+    ),
     "no access": ({"status": 403, "text": SECRET}, "LGCOMPAT_DEPLOYMENT_TEST_API_KEY"),
     "another site": ({"status": 404}, "HTTP 404"),
     "endless overload": ({"status": 429}, r"keeps failing \(HTTP 429\)"),
@@ -73,8 +83,9 @@ async def test_a_reply_that_is_no_list_of_threads(reply, cause):
     assert server.paths("/login") == []
 
 
-async def test_a_server_that_repeats_its_first_page():
-    async with serving(lambda body: rows(range(body["limit"]))) as server:
+@pytest.mark.parametrize("length", [3, 4], ids=["short", "full"])
+async def test_a_server_that_repeats_its_first_page(length):
+    async with serving(lambda _: rows(range(length))) as server:
         with pytest.MonkeyPatch.context() as patch, pytest.raises(Refusal, match="no new thread"):
             patch.setattr(paging, "PAGE", 4)
             await scan(server.url)
@@ -84,6 +95,17 @@ async def test_a_server_that_pages_for_ever(monkeypatch):
     monkeypatch.setattr(limits, "SCAN_SECONDS", 0.3)
     async with serving(lambda body: rows(range(body["offset"], body["offset"] + 10))) as server:
         with pytest.raises(Refusal, match=r"went past its limit of 0\.3 seconds"):
+            await scan(server.url)
+
+
+@pytest.mark.parametrize("count", [30, None], ids=["counted", "uncounted"])
+async def test_a_long_listing_is_held_against_the_servers_count(monkeypatch, count):
+    monkeypatch.setattr(paging, "_SLACK", 5)
+    async with serving(page_of(30, most=10), count=count) as server:
+        assert len(await scan(server.url, Needs(finished=True))) == 30
+    assert len(server.paths("/count")) == 1
+    async with serving(page_of(100, most=10), count=3) as server:
+        with pytest.raises(Refusal, match="twice its own count"):
             await scan(server.url)
 
 
@@ -121,6 +143,16 @@ async def test_a_server_that_stalls_or_drips(monkeypatch):
                 await scan(server.url)
 
 
+async def test_a_compressed_reply_is_read():
+    def search(body):
+        reply = web.json_response(page_of(3)(body))
+        reply.enable_compression()
+        return reply
+
+    async with serving(search) as server:
+        assert len(await scan(server.url)) == 3
+
+
 async def test_a_reply_that_unpacks_past_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "REPLY_BYTES", 2**20)
     bomb = {"body": gzip.compress(b" " * 2**22), "headers": {"content-encoding": "gzip"}}
@@ -138,12 +170,14 @@ async def test_a_state_that_the_server_cannot_load_is_opaque():
     assert "HTTP 500" in thread.opaque
 
 
-async def test_retry_after_is_obeyed():
+@pytest.mark.parametrize("dated", [False, True])
+async def test_retry_after_is_obeyed(dated):
     clock, times = asyncio.get_running_loop().time, []
 
     def search(_):
         times.append(clock())
-        return [] if times[1:] else web.Response(status=429, headers={"retry-after": "1"})
+        asked = formatdate(time.time() + 2.1, usegmt=True) if dated else "1"
+        return [] if times[1:] else web.Response(status=429, headers={"retry-after": asked})
 
     async with serving(search) as server:
         await scan(server.url)

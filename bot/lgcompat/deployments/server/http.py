@@ -3,8 +3,11 @@
 import asyncio
 import random
 import ssl
+import time
+import zlib
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
+from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
 import httpx
@@ -21,6 +24,7 @@ CONCURRENCY = 16
 RETRY_SECONDS = (0.25, 1.0, 4.0, 10.0)
 _LONGEST_PAUSE = 30.0
 _OVERLOADED = (429, 502, 503, 504)
+_HEADERS = {"user-agent": "lgcompat", "accept-encoding": "gzip"}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -33,7 +37,9 @@ class Declined(Refusal):
 
 
 class TooLarge(Refusal):
-    pass
+    def __init__(self, limit: str) -> None:
+        super().__init__(f"A reply went past the limit of {limit}: check the URL.")
+        self.limit = limit
 
 
 def not_a_server(sign: str) -> Refusal:
@@ -70,7 +76,7 @@ class Client(httpx.AsyncClient):
         key = {"x-api-key": deployment.api_key} if deployment.api_key else {}
         super().__init__(
             base_url=url,
-            headers={"user-agent": "lgcompat", **key, **deployment.headers},
+            headers={**_HEADERS, **key, **deployment.headers},
             timeout=httpx.Timeout(None, connect=limits.CONNECT_SECONDS),
             limits=httpx.Limits(max_connections=CONCURRENCY),
             trust_env=url.host not in _LOOPBACK,
@@ -102,10 +108,7 @@ class Client(httpx.AsyncClient):
                         continue  # most often one thread's own fault, which no wait mends
                     if pause is None or status not in _OVERLOADED:
                         raise Declined(self._meaning(status), status)
-                    asked = reply.headers.get("retry-after", "")
-                    pause = max(
-                        pause, min(float(asked), _LONGEST_PAUSE) if asked.isdecimal() else 0
-                    )
+                    pause = max(pause, min(_asked_pause(reply), _LONGEST_PAUSE))
                 # Every request holds back, not only this one.
                 self._quiet_until = max(self._quiet_until, clock() + pause * random.uniform(1, 1.2))
 
@@ -133,15 +136,35 @@ class Client(httpx.AsyncClient):
         return str(not_a_server(f"HTTP {status}"))
 
 
+def _asked_pause(reply: httpx.Response) -> float:
+    """`Retry-After` holds seconds or a date."""
+    asked: str = reply.headers.get("retry-after", "")
+    if asked.isdecimal():
+        return float(asked)
+    try:
+        return parsedate_to_datetime(asked).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0
+
+
 async def _body(reply: httpx.Response) -> bytes:
-    body = bytearray()
-    async for chunk in reply.aiter_bytes():
-        body += chunk
-        if len(body) > limits.REPLY_BYTES:
-            raise TooLarge(
-                f"A reply went past the limit of {limits.REPLY_BYTES // 2**20} MiB: check the URL."
-            )
-    return bytes(body)
+    """httpx would unpack each chunk whole, to whatever size, so that is done here."""
+    packed = reply.headers.get("content-encoding", "").lower() == "gzip"
+    unpacker, body = zlib.decompressobj(zlib.MAX_WBITS | 16), bytearray()
+    try:
+        async for chunk in reply.aiter_raw():
+            room = limits.REPLY_BYTES + 1 - len(body)
+            body += unpacker.decompress(chunk, room) if packed else chunk
+            if len(body) > limits.REPLY_BYTES:
+                raise TooLarge(f"{limits.REPLY_BYTES // 2**20} MiB")
+        # Three bytes of JSON can become eighty in memory.
+        if len(body) > limits.VALUE_ITEMS and sum(map(body.count, b"[{")) > limits.VALUE_ITEMS:
+            raise TooLarge(f"{limits.VALUE_ITEMS:,} lists and objects")
+        return bytes(body)
+    except zlib.error:
+        raise not_a_server("the reply is not JSON") from None
+    finally:
+        body.clear()  # an error's traceback would keep it until the next collection
 
 
 def _unreachable(error: BaseException) -> Refusal:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from langgraph_sdk.client import LangGraphClient
 
-from lgcompat.deployments import layout, limits
+from lgcompat.deployments import layout
 from lgcompat.deployments.server import interrupts, rows
 from lgcompat.deployments.server.http import Declined, TooLarge, expect
 from lgcompat.deployments.server.paging import Json
@@ -34,8 +34,8 @@ class Inspection:
         """None if it has been deleted."""
         try:
             state = await self._states.root()
-        except TooLarge:
-            return self._opaque(f"larger than {limits.REPLY_BYTES // 2**20} MiB")
+        except TooLarge as error:
+            return self._opaque(f"larger than {error.limit}")
         except Declined as error:
             if error.status in UNLOADABLE:
                 return self._opaque(f"more than the server can load (HTTP {error.status})")

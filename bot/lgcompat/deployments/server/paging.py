@@ -1,6 +1,8 @@
 """Lists every thread, although the server pages by offset while threads come and go."""
 
+import sys
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
 from itertools import pairwise
 from typing import Any
 
@@ -9,15 +11,18 @@ from lgcompat.errors import Refusal
 
 Json = dict[str, Any]
 Search = Callable[[int, int], Awaitable[list[Json]]]  # an offset and a limit, by ascending id
+Pages = AsyncGenerator[list[Json], None]
 
 PAGE = 1000
 _OVERLAP = 20
 _FRUITLESS_PAGES = 50
+_SLACK = 2000  # threads
 
 
-async def pages(search: Search) -> AsyncGenerator[list[Json], None]:
+async def pages(search: Search) -> Pages:
     """A page counts only if it reaches back to the last id seen, so deletions hide no thread."""
     offset, limit, last, fruitless = 0, PAGE, "", 0
+    first: str | None = None
     while fruitless < _FRUITLESS_PAGES:
         try:
             page = await search(offset, limit)
@@ -33,13 +38,35 @@ async def pages(search: Search) -> AsyncGenerator[list[Json], None]:
         if offset and (not ids or ids[0] > last):
             offset = max(offset - max(limit // 2, 1), 0)
             continue
+        if not offset:
+            first = ids[0] if ids else None
         if fresh := [row for row in page if row["thread_id"] > last]:
             last, fruitless = ids[-1], 0
             yield fresh
-        elif len(page) < limit:  # one short page could be a proxy's lower limit
+        # One short page could be a proxy's lower limit, and the first page again its cache.
+        elif len(page) < limit and not (offset and ids[0] == first):
             return
         offset += len(page) - min(_OVERLAP, (len(page) + 1) // 2)
     raise Refusal(
         f"The server gave {_FRUITLESS_PAGES} pages in a row with no new thread: check that no"
         " proxy caches its searches."
     )
+
+
+async def finite(listing: Pages, count: Callable[[], Awaitable[int]]) -> Pages:
+    """Ends a listing that goes far beyond the server's own count, without waiting for the clock."""
+    listed, most = 0, _SLACK
+    async with aclosing(listing):
+        async for page in listing:
+            listed += len(page)
+            if listed > most:
+                try:
+                    most = 2 * await count() + _SLACK
+                except Refusal:  # a gateway may expose only the search
+                    most = sys.maxsize
+            if listed > most:
+                raise Refusal(
+                    "The server lists threads past the limit of twice its own count: check the"
+                    " URL, or try again if many were just deleted."
+                )
+            yield page

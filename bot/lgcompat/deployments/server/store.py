@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncGenerator, AsyncIterator, Hashable, Sequence
+from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -25,7 +25,7 @@ from lgcompat.deployments.server.http import (
 )
 from lgcompat.deployments.server.inspection import Inspection
 from lgcompat.deployments.server.memory import Memory
-from lgcompat.deployments.server.paging import Json, pages
+from lgcompat.deployments.server.paging import Json, Pages, finite, pages
 from lgcompat.deployments.server.served import Served
 from lgcompat.deployments.server.states import STEP_FIELDS
 from lgcompat.deployments.store import Deployment, Query, Step, Store
@@ -87,7 +87,7 @@ class _Server:
         if self._memory is not None and query.ids is None:
             self._memory.forget_all_but(listed)
 
-    async def _listed(self, query: Query) -> AsyncGenerator[list[Json], None]:
+    async def _listed(self, query: Query) -> Pages:
         glances = bool(self._memory) or _search_can_decide(query)
         with_values = glances and (query.needs.keys or query.needs.every_key)
         fields: Any = [*rows.FIELDS, "values"] if with_values else rows.FIELDS
@@ -104,7 +104,7 @@ class _Server:
             return await expect(list, reply)
 
         if query.ids is None:
-            async with aclosing(pages(search)) as listing:
+            async with aclosing(finite(pages(search), self._total)) as listing:
                 async for page in listing:
                     yield page
             return
@@ -175,7 +175,10 @@ class _Server:
         return found
 
     async def count(self, up_to: int) -> int:
-        return min(await expect(int, self._client.threads.count()), up_to)
+        return min(await self._total(), up_to)
+
+    async def _total(self) -> int:
+        return await expect(int, self._client.threads.count())
 
     async def served_nodes(self, graph: str) -> frozenset[str] | None:
         drawing = await self._served.drawing(graph)
