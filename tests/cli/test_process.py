@@ -11,6 +11,8 @@ from contextlib import suppress
 from importlib.metadata import version
 from subprocess import PIPE
 
+import pytest
+
 from tests.support.cli import lgcompat, local_environ
 
 COMMAND = [sys.executable, "-m", "lgcompat"]
@@ -44,10 +46,18 @@ def test_progress_goes_to_the_terminal_and_stays_out_of_the_result(renamed, stor
     assert "\x1b" not in out
 
 
-def test_ctrl_c_ends_it_quietly(renamed):
+@pytest.mark.parametrize(
+    ("ending", "url"),
+    [
+        (signal.SIGINT, "http://127.0.0.1:{}"),
+        (signal.SIGTERM, "http://127.0.0.1:{}"),
+        (signal.SIGINT, "postgresql://gate@127.0.0.1:{}/threads?connect_timeout=150"),
+    ],
+)
+def test_a_signal_ends_it_quietly(renamed, ending, url):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.settimeout(120)
-        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        url = url.format(silent.getsockname()[1])
         process = subprocess.Popen(
             [*COMMAND, "check", renamed.path, "--deployment", url],
             stdout=PIPE,
@@ -55,7 +65,7 @@ def test_ctrl_c_ends_it_quietly(renamed):
             start_new_session=True,
         )
         with process, silent.accept()[0]:
-            os.killpg(process.pid, signal.SIGINT)
+            os.killpg(process.pid, ending)
             out, err = process.communicate(timeout=120)
     assert (process.returncode, out, err.strip()) == (130, b"", b"")
 

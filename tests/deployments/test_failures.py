@@ -8,10 +8,13 @@ import pytest
 
 from lgcompat.deployments import limits
 from lgcompat.deployments.sql import postgres as driver
+from lgcompat.deployments.sql import sqlite as sqlite_driver
+from lgcompat.deployments.store import Query
 from lgcompat.errors import Refusal
+from lgcompat_rules.thread import Needs
 from tests.deployments.checking import check
 from tests.deployments.old_formats.write import write
-from tests.deployments.reading import read, sql
+from tests.deployments.reading import ask, read, sql
 from tests.deployments.zoo.threads import fill, some
 from tests.support.postgres import PASSWORD
 from tests.support.relay import Relay
@@ -90,6 +93,22 @@ def test_a_sqlite_file_is_read_unchanged_while_a_writer_holds_it(sqlite):
         writer.execute("DELETE FROM checkpoints")
         assert read(sqlite).keys() == {"asked"}
         assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize(("journal", "pages"), [("WAL", 1), ("DELETE", 2)])
+def test_sqlite_is_read_in_short_pages_where_a_writer_waits(sqlite, monkeypatch, journal, pages):
+    async def batches(store):
+        return [batch async for batch in store.threads(Query(Needs()))]
+
+    fill(sqlite, some("asked", "nested"))
+    sql(sqlite, f"PRAGMA journal_mode = {journal}")
+    monkeypatch.setattr(sqlite_driver, "LOCKING_PAGE", 1)
+    assert len(ask(sqlite, batches)) == pages
+
+
+def test_a_minimum_of_threads_beyond_any_sql_integer(url):
+    fill(url, some("asked"))
+    assert ask(url, lambda store: store.count(10**30)) == 1
 
 
 def test_a_checkpoint_format_of_the_future_is_opaque(database):

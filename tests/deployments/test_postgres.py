@@ -1,6 +1,7 @@
 """Roles, schemas, Aegra's tables, and being a good guest."""
 
 import asyncio
+import time
 import uuid
 from urllib.parse import quote, urlsplit
 
@@ -15,7 +16,7 @@ from lgcompat.deployments.sql import postgres_queries
 from lgcompat.deployments.store import Deployment, Query
 from lgcompat.errors import Refusal
 from lgcompat_rules.thread import Needs
-from tests.deployments.reading import read, work
+from tests.deployments.reading import read, scan, work
 from tests.deployments.zoo.threads import WORK, Answer, fill, some
 from tests.support.ports import free_port
 from tests.support.postgres import execute
@@ -61,6 +62,22 @@ def test_row_level_security_never_hides_a_thread_in_silence(postgres, filled):
         read(url)
     execute(filled, f"CREATE POLICY gate ON checkpoints FOR SELECT TO {name} USING (true)")
     assert work(read(url)) == THEIR_WORK
+
+
+def test_nor_does_it_behind_a_view(postgres, filled):
+    name, url = role(postgres, filled)
+    execute(
+        filled,
+        f"""ALTER TABLE checkpoints RENAME TO stored;
+        ALTER TABLE stored ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON stored USING (thread_id = 'approved');
+        CREATE VIEW checkpoints AS SELECT * FROM stored;
+        GRANT SELECT ON stored, {TABLES} TO {name}""",
+    )
+    assert work(read(url)) == THEIR_WORK
+    execute(filled, f"ALTER VIEW checkpoints OWNER TO {name}")
+    with pytest.raises(Refusal, match="behind a view"):
+        read(url)
 
 
 def test_schemas(database):
@@ -123,6 +140,29 @@ def test_a_statement_that_stalls_is_given_up(filled, monkeypatch):
             read(filled)
 
 
+async def test_a_statement_ends_with_the_scan_that_was_cancelled(database):
+    await asyncio.to_thread(fill, database, FEW)
+    waiting = """SELECT FROM pg_stat_activity
+        WHERE datname = current_database() AND wait_event_type = 'Lock'"""
+    with psycopg.connect(database) as migration:
+        migration.execute("LOCK TABLE checkpoint_writes")
+        scanning = asyncio.create_task(scan(database))
+        while not execute(database, waiting) and not scanning.done():
+            await asyncio.sleep(0.02)
+        scanning.cancel()
+        await asyncio.wait([scanning])
+        deadline = time.monotonic() + limits.REQUEST_SECONDS / 2
+        while execute(database, waiting):
+            assert time.monotonic() < deadline
+            await asyncio.sleep(0.05)
+
+
+def test_ids_in_a_column_of_uuids_come_as_text(filled):
+    for table in TABLES.split(", "):
+        execute(filled, f"ALTER TABLE {table} ALTER thread_id TYPE uuid USING md5(thread_id)::uuid")
+    assert [type(id) for id in read(filled)] == [str] * len(FEW)
+
+
 def test_a_scan_takes_no_lock_that_a_writer_waits_for(filled, monkeypatch):
     """A view stands in for the table, to look around from within each of the scan's statements."""
     monkeypatch.setattr(driver, "PAGE", 1)
@@ -168,12 +208,14 @@ def test_one_malformed_checkpoint_hides_no_other_thread(filled):
     assert work(read(filled)).items() >= THEIR_WORK.items()
 
 
-@pytest.mark.parametrize("connections", [1, 2])
+@pytest.mark.parametrize(("connections", "collation"), [(1, "C"), (2, "C"), (2, "und-x-icu")])
 def test_a_large_table_is_read_in_halves_where_the_role_may(
-    postgres, database, monkeypatch, connections
+    postgres, database, monkeypatch, connections, collation
 ):
-    threads = {f"t{n:02}": FEW["approved" if n % 3 else "asked"] for n in range(12)}
-    fill(database, threads)
+    ids = "aAbBéÉß_ 日Zz"
+    fill(database, {id: FEW["approved" if n % 3 else "asked"] for n, id in enumerate(ids)})
+    for table in TABLES.split(", "):
+        execute(database, f'ALTER TABLE {table} ALTER thread_id TYPE text COLLATE "{collation}"')
     whole = read(database)
     name, url = role(postgres, database)
     execute(database, f"GRANT SELECT ON {TABLES} TO {name}")

@@ -66,8 +66,8 @@ def unpack(blob: Blob) -> Any:
             return _unpack(data)
         if kind == "json":
             return _from_json(data)
-    except MALFORMED:
-        raise Unreadable("corrupt") from None
+    except MALFORMED as error:
+        raise _fault(error) from None
     if kind in ("bytes", "bytearray"):
         return data
     raise Unreadable("written by a custom serializer")
@@ -79,8 +79,8 @@ def decode(stored: object) -> Any:
         return stored
     try:
         return _Walk().value(stored, 0)
-    except MALFORMED:
-        raise Unreadable("corrupt") from None
+    except MALFORMED as error:
+        raise _fault(error) from None
 
 
 def items(stored: object) -> list[Any]:
@@ -139,6 +139,16 @@ def _count_items(data: bytes) -> None:
     msgpack.unpackb(data, raw=True, strict_map_key=False, **hooks)
 
 
+def _fault(error: Exception) -> Unreadable:
+    """Each parser has a limit on depth of its own, above ours."""
+    deep = isinstance(error, msgpack.StackError) or str(error).lower().startswith("recursion limit")
+    return _too_deep() if deep else Unreadable("corrupt")
+
+
+def _too_deep() -> Unreadable:
+    return Unreadable(f"nested more than {limits.VALUE_DEPTH} deep")
+
+
 def _too_many_items() -> Unreadable:
     return Unreadable(f"made of more than {limits.VALUE_ITEMS:,} items")
 
@@ -160,7 +170,7 @@ class _Walk:
         depth += 1
         self._items += len(stored)
         if depth > limits.VALUE_DEPTH:
-            raise Unreadable(f"nested more than {limits.VALUE_DEPTH} deep")
+            raise _too_deep()
         if self._items > limits.VALUE_ITEMS:
             raise _too_many_items()
         if kind is _Extension:

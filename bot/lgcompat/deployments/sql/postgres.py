@@ -2,8 +2,10 @@
 
 import os
 import socket
+import threading
 from collections import defaultdict
 from collections.abc import Generator, Iterator
+from concurrent.futures import Future, InvalidStateError
 from contextlib import AbstractAsyncContextManager, closing, contextmanager, suppress
 from dataclasses import asdict
 from functools import partial
@@ -32,6 +34,7 @@ _SAVER_TABLES = ("checkpoints", "checkpoint_blobs", "checkpoint_writes")
 
 class _Table(NamedTuple):
     on_path: bool
+    view: bool
     readable: bool
     filtered: bool  # by row-level security
     columns: list[str]
@@ -57,6 +60,8 @@ class _Postgres:
         self._target = target
         self._schema = target.schema or "pg_catalog"
         self._opened: psycopg.Connection[Any] | None = None
+        self._connecting: Future[psycopg.Connection[Any]] = Future()
+        self._viewed = False
         self._span = FIRST_PAGE
 
     @property
@@ -65,9 +70,9 @@ class _Postgres:
         return self._opened
 
     def open(self) -> None:
+        threading.Thread(target=self._connect, daemon=True).start()
         with explained():
-            # A pooler may give each transaction another session, so nothing is prepared.
-            self._opened = psycopg.connect(self._target.conninfo, prepare_threshold=None)
+            self._opened = self._connecting.result()
             self._opened.read_only = True
             with self._opened.transaction():
                 rows = self._opened.execute(queries.TABLES).fetchall()
@@ -76,10 +81,30 @@ class _Postgres:
             schemas[schema][name] = _Table(*facts)
         self._schema = _checkpoint_schema(schemas, self._target.schema)
         self._tables = _usable(schemas[self._schema])
+        self._viewed = any(schemas[self._schema][name].view for name in _SAVER_TABLES)
+
+    def _connect(self) -> None:
+        """This cannot be interrupted, so it has a thread that the process does not wait for."""
+        try:
+            # A pooler may give each transaction another session, so nothing is prepared.
+            connection = psycopg.connect(self._target.conninfo, prepare_threshold=None)
+        except Exception as error:
+            with suppress(InvalidStateError):
+                self._connecting.set_exception(error)
+            return
+        try:
+            self._connecting.set_result(connection)
+        except InvalidStateError:
+            connection.close()
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        settings = {"schema": self._schema, "timeout": str(int(limits.REQUEST_SECONDS * 1000))}
+        settings = {
+            "schema": self._schema,
+            "timeout": str(int(limits.REQUEST_SECONDS * 1000)),
+            # A view hides its tables' policies. Off, a statement fails rather than be filtered.
+            "row_security": "off" if self._viewed else "on",
+        }
         with explained(), self._connection.transaction():
             self._connection.execute(queries.SETTINGS, settings)
             yield
@@ -128,6 +153,7 @@ class _Postgres:
 
     def interrupt(self) -> None:
         """Asking a silent server to cancel would hang too, so the socket is shut instead."""
+        self._connecting.cancel()
         with suppress(OSError, psycopg.Error):
             if self._opened and self._opened.info.transaction_status:
                 with socket.socket(fileno=os.dup(self._opened.fileno())) as duplicate:

@@ -33,6 +33,10 @@ _CAUSES = {
     r"role .* (does not exist|is not permitted)": "The user may not log in: check it in the URL.",
     r"database .* does not exist": "The database does not exist: check its name in the URL.",
     r"pg_hba\.conf": "The database does not admit this machine: check pg_hba.conf and sslmode.",
+    r"row-level security": (
+        "Row-level security may hide checkpoints behind a view: give BYPASSRLS to its owner, or to"
+        " the role if the view is `security_invoker`."
+    ),
     r"permission denied": "The role is denied access: grant it CONNECT, USAGE and SELECT.",
     r"too many|connection slots": "The database has no connection to spare: try again.",
     r"resolve host|translate host": "The database's host is not known: check the URL.",

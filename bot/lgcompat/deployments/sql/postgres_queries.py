@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lgcompat.deployments import layout, limits
 
 TABLES = """
-    SELECT n.nspname, c.relname, pg_table_is_visible(c.oid),
+    SELECT n.nspname, c.relname, pg_table_is_visible(c.oid), c.relkind = 'v',
         has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'),
         row_security_active(c.oid) AND NOT EXISTS (
             SELECT FROM pg_policy p WHERE p.polrelid = c.oid AND p.polcmd IN ('r', '*')
@@ -16,12 +16,16 @@ TABLES = """
     WHERE c.relname IN ('checkpoints', 'checkpoint_blobs', 'checkpoint_writes', 'thread')
         AND c.relkind IN ('r', 'p', 'v', 'm', 'f')"""
 
-# Local to the transaction, so they are safe behind a connection pooler.
+# Local to the transaction, so they are safe behind a connection pooler. The last one ends a
+# statement that lgcompat has given up on; other servers would refuse it.
 SETTINGS = """
     SELECT set_config('search_path', quote_ident(%(schema)s), true),
         set_config('statement_timeout', %(timeout)s, true),
+        set_config('row_security', %(row_security)s, true),
         set_config('jit', 'off', true),
-        set_config('enable_seqscan', 'off', true)"""
+        set_config('enable_seqscan', 'off', true),
+        CASE WHEN current_setting('server_version_num')::int >= 140000 AND version() ~ 'linux'
+            THEN set_config('client_connection_check_interval', '1000', true) END"""
 
 COUNT = """
     SELECT count(*) FROM (
@@ -99,7 +103,8 @@ class Tables:
         labels = "(SELECT metadata_json::text FROM thread t WHERE t.thread_id = r.thread_id)"
         return f"""
             WITH RECURSIVE roots AS ({roots})
-            SELECT r.n, r.thread_id, r.idle, {labels if self.labelled else "NULL"}, {self._columns}
+            SELECT r.n, r.thread_id::text, r.idle, {labels if self.labelled else "NULL"},
+                {self._columns}
             FROM (
                 SELECT * FROM roots WHERE {finished} OR NOT idle OR n = %(page)s ORDER BY n OFFSET 0
             ) r, LATERAL (

@@ -19,6 +19,7 @@ from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
 
 PAGE = 5000
+LOCKING_PAGE = 200  # outside WAL mode, where a writer waits for each page
 
 
 def _bounded(column: str) -> str:
@@ -82,6 +83,7 @@ class _Sqlite:
         self._path = Path(unquote(self.address.removeprefix("sqlite:///"))).expanduser()
         self._connection: sqlite3.Connection | None = None
         self._writes = ""
+        self._locks = True
 
     def open(self) -> None:
         if not self._path.is_file():
@@ -93,6 +95,7 @@ class _Sqlite:
             uri = f"{self._path.absolute().as_uri()}?mode=ro"
             self._connection = sqlite3.connect(uri, uri=True, isolation_level=None)
             checkpoints, writes = self._columns("checkpoints"), self._columns("writes")
+            self._locks = self._execute("PRAGMA journal_mode").fetchone() != ("wal",)
         if "checkpoint_ns" not in checkpoints or "value" not in writes:
             raise Refusal(
                 "The SQLite file has no LangGraph checkpoint tables: give the file that the"
@@ -116,7 +119,8 @@ class _Sqlite:
         chosen = "thread_id >= ''" if after is None else "thread_id > :after"
         if query.ids is not None:
             chosen += " AND thread_id IN (SELECT value FROM json_each(:ids))"
-        arguments = {"after": after, "page": PAGE, "ids": json.dumps(list(query.ids or ()))}
+        span = min(PAGE, LOCKING_PAGE) if self._locks else PAGE
+        arguments = {"after": after, "page": span, "ids": json.dumps(list(query.ids or ()))}
         threads: list[Fetched] = []
         size, every = 0, query.needs.finished
         rows = self._execute(_ROOTS.format(chosen=chosen), arguments)
@@ -128,7 +132,7 @@ class _Sqlite:
                     root = Row("", checkpoint, loaded, Blob("json", metadata))
                     threads.append(self._thread(id, root, has_writes, idle, query))
                     size += len(body or b"")
-            if seen == PAGE or size > limits.BATCH_BYTES:
+            if seen == span or size > limits.BATCH_BYTES:
                 rows.close()
                 return threads, id
         return threads, None

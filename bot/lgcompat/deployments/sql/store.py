@@ -26,6 +26,7 @@ Fetched = Callable[[], Thread]  # decodes a thread's rows, which need not hold u
 Start = Any  # of a page, in the database's own terms; None before the first and after the last
 _Pages = AsyncGenerator[Sequence[Fetched], None]
 _IDS_AT_ONCE = 200
+_LARGEST_INTEGER = 2**63 - 1
 SECOND_CONNECTION_SECONDS = 2.0
 
 
@@ -134,7 +135,7 @@ class _SqlStore:
                 yield batch
 
     async def count(self, up_to: int) -> int:
-        return await self._read(self._database.count, up_to)
+        return await self._read(self._database.count, min(up_to, _LARGEST_INTEGER))
 
     async def served_nodes(self, graph: str) -> frozenset[str] | None:
         return None
