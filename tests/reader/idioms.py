@@ -57,6 +57,19 @@ NAMING = {
             return node
         graph = StateGraph(State).add_node(make("a")).add_node(make("b")).add_edge(START, "a_node")
     """,
+    "named-by-a-base-class": """
+        class Stage:
+            name = ""
+            def __init_subclass__(cls, suffix="", **kwargs):
+                super().__init_subclass__(**kwargs)
+                cls.name = cls.__name__.lower() + suffix
+            def __call__(self, state): ...
+        class Review(Stage): ...
+        class Audit(Review, suffix="_v2"): ...
+        graph = StateGraph(State).add_edge(START, Review.name)
+        for stage in (Review(), Audit()):
+            graph.add_node(stage.name, stage)
+    """,
     "error-handler": """
         graph = StateGraph(State).add_node(step, error_handler=step).add_edge(START, "step")
     """,

@@ -159,3 +159,19 @@ def test_only_the_files_that_the_definition_needs_are_read():
     graph = graph_of(code, others)
     assert list(graph.shape.keys) == ["total"]
     assert "state.py" in graph.files
+
+
+def test_a_registry_that_subclasses_join_is_never_taken_to_be_whole():
+    code = """
+        class Stage:
+            known = []
+            def __init_subclass__(cls):
+                cls.name = cls.__name__.lower()
+                Stage.known.append(cls)
+        class Review(Stage): ...
+        class Audit(Stage): ...
+        graph = StateGraph(dict).add_node(f"after_{Audit.name}", print)
+        for stage in Stage.known:
+            graph.add_node(stage.name, print)
+    """
+    assert not shape_of(code).complete

@@ -8,6 +8,7 @@ import libcst as cst
 
 from lgcompat.reader.python import expressions, names
 from lgcompat.reader.python.scopes import Scope, Site
+from lgcompat.reader.python.source import mentions
 from lgcompat.reader.python.values import (
     MISSING,
     Alias,
@@ -45,6 +46,7 @@ KINDS: dict[str, ClassKind] = {
     **{f"enum.{name}": "enum" for name in ("Enum", "StrEnum", "IntEnum", "Flag", "IntFlag")},
     "strenum.StrEnum": "enum",
 }
+_SUBCLASSED = "__init_subclass__"
 _DATACLASS = ("dataclasses.dataclass", "pydantic.dataclass")
 
 
@@ -149,10 +151,24 @@ def find(py: Interpreter, cls: ClassValue, name: str, after: ClassValue | None =
     if after is None and name in namespace(py, cls).names:
         return names.bound(py, namespace(py, cls).names[name])
     ancestors = own(py, cls)
+    if name != _SUBCLASSED:
+        _announce(py, ancestors)
     for ancestor in ancestors[ancestors.index(after) + 1 if after in ancestors else 0 :]:
         if (value := namespace(py, ancestor).names.get(name, MISSING)) is not MISSING:
             return names.bound(py, value)
     return MISSING
+
+
+def _announce(py: Interpreter, ancestors: list[ClassValue]) -> None:
+    """Runs `__init_subclass__`, which may set attributes, once for each class."""
+    for cls in reversed(ancestors[:-1]):
+        if (cls, _SUBCLASSED) not in py.memo:
+            py.memo[cls, _SUBCLASSED] = hook = find(py, cls, _SUBCLASSED, after=cls)
+            if isinstance(hook := py.force(hook), Function):
+                used = mentions(hook.node)
+                py.subclassing |= used.names | used.attributes
+                with py.under(cls.born), py.fresh_allowance():
+                    py.force(py.call(hook, Call([cls], dict(cls.keywords), cls.site)))
 
 
 def bind(py: Interpreter, found: Value, receiver: Value, cls: ClassValue, site: Site) -> Value:

@@ -104,6 +104,7 @@ class Interpreter:
         self.allowance = limits.MAX_STATEMENT_STEPS  # the step at which following stops
         self.put_off: list[Lazy] = []  # calls that wait for their function's file
         self.made: list[Value] = []  # what models chose to keep track of, in order
+        self.subclassing: set[str] = set()  # what the `__init_subclass__` calls so far mention
         self.memo: dict[Hashable, Value] = {}
         self.questions: dict[Hashable, Guard] = {}
         self.conditions: dict[Guard, str] = {}  # their digests

@@ -70,7 +70,9 @@ def fill(py: Interpreter, registry: Seq | Table) -> None:
     loaded = [module for module in py.finder.modules.values() if module.scope]
     plugins = bool(py.exhausted()) or run_mentions(py, words, loaded)
     changers = words - {name, scope.cls.name if scope.cls else ""}
-    if plugins or (_is_empty(registry) and (changers or _is_filled(scope, name))):
+    # A subclass adds itself only once it is used, so the others may be missing.
+    partly = not py.subclassing.isdisjoint({name, *changers})
+    if plugins or partly or (_is_empty(registry) and (changers or _is_filled(scope, name))):
         site = _definition(scope, name)
         rest = Unknown((name, Lazy(lambda: _everywhere(py, words), ALWAYS, site)), site)
         if isinstance(registry, Seq):
