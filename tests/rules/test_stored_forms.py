@@ -94,3 +94,9 @@ def test_in_a_write_that_waits_to_be_committed():
     before, after = (project(APPENDS, f"[{NEW}]", r) for r in ("kept", "kept[0]['score']"))
     done = Task("first", "finished", writes={"kept": ["dev"]}, triggers=frozenset())
     assert harms(before, after, "work", {}, done) == CRASH
+
+
+def test_a_template_that_is_filled_from_the_state():
+    before, after = (project("str", "1", f"'{text}'.format(**state)") for text in ("", "{name}"))
+    assert harms(before, after, "wait", {"kept": "a"}) == CRASH
+    assert harms(before, after, "wait", {"kept": "a", "name": "ann"}) == SAFE

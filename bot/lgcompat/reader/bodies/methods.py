@@ -182,6 +182,8 @@ def _format(cx: Lowering, template: str, args: Args) -> Ref | None:
             else args.get(None, name)
         )
         unnumbered += not name
+        if ref is None and args.double and name.isidentifier():  # `PROMPT.format(**state)`
+            ref = Ref(Item(args.double.term, Const(name), cx.place))
         if ref is None or spec or conversion:
             return None
         parts.append(cx.term(ref))
