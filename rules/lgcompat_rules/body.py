@@ -99,6 +99,8 @@ class Opaque:
     args: tuple[Term, ...] = ()
 
 
+INJECTED = Opaque("<state>")  # the graph's state, as a tool is handed it beside its arguments
+
 Term = Const | Var | Item | Attr | Method | Op | Opaque
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property
 from itertools import groupby
 
@@ -51,6 +51,14 @@ class Futures:
     @cached_property
     def failures(self) -> list[tuple[Nodes, Failure]]:
         """Those that head brings, with head's names."""
+        return [found for found in self._new_failures if not found[1].tool]
+
+    def failures_in(self, tools: Container[str]) -> list[tuple[Nodes, Failure]]:
+        """Those that head brings to calls of these tools."""
+        return [found for found in self._new_failures if found[1].tool in tools]
+
+    @cached_property
+    def _new_failures(self) -> list[tuple[Nodes, Failure]]:
         found = []
         for (nodes, _), failure in self.head.failures.items():
             before = self.base.failures.get((self._transition.base_nodes(nodes), failure))

@@ -70,6 +70,11 @@ class Node:
     defer: bool = False
     destinations: tuple[str, ...] = ()  # declared by `Command[Literal[...]]` or `destinations=`
     tools: Mapping[str, Body | None] = field(default_factory=dict)  # that it runs, by name
+    # By tool, the declared types of its arguments.
+    arguments: Mapping[str, Mapping[str, Type]] = field(default_factory=dict)
+    # The project's code around a library's model call, such as a dynamic prompt. Only what it
+    # reads from the state counts.
+    wrappers: tuple[Body, ...] = ()
     # Tools whose calls it holds for a person, with the decisions allowed (none listed: any).
     approvals: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     only_if: str = ""  # a digest of the runtime conditions it is added under; "" for always

@@ -42,6 +42,7 @@ class Failure:
     sure: bool = field(default=True, compare=False)  # false: the key is absent on some runs only
     hidden: bool = field(default=False, compare=False)  # the store does not show whether
     place: Place | None = field(default=None, compare=False)
+    tool: str = ""  # it happens only if the model calls this tool
 
 
 def is_scalar(value: Value) -> bool:

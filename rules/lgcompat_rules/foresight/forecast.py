@@ -23,7 +23,7 @@ from lgcompat_rules.foresight.plan import Plan
 from lgcompat_rules.foresight.position import Position, Work
 from lgcompat_rules.foresight.remnants import Remnant, remnants
 from lgcompat_rules.foresight.run import Event, Run
-from lgcompat_rules.foresight.script import Script
+from lgcompat_rules.foresight.script import Script, tool_run
 from lgcompat_rules.foresight.supersteps import (
     Doings,
     Ending,
@@ -208,9 +208,20 @@ class _Graph(Supersteps):
         if isinstance(given, Record) and given.path == (STATE,):
             own.sees.update(((), k) for k in state if k in given.fields and _as_stored(k, state[k]))
             self._meet_remnants(script, script.node.body, state, own)
+        for failure in self._guests_failures(script, state):
+            own.fail((), failure)
         endings = list(self._endings(script, _alike(results), state, own))
         doings.add(own, sure=True, within=(node,))
         return endings
+
+    def _guests_failures(self, script: Script, state: State) -> Iterator[Failure]:
+        """Those of the project's code that a library's node hands the state to."""
+        node, lens = script.node, self.outlook.lens
+        for body in node.wrappers:
+            yield from Run(lens).of(body, node_input(state, self.plan, node.name)).failures
+        for tool in script.stateful_tools:
+            run = tool_run(node.tools[tool] or (), node_input(state, self.plan, node.name), lens)
+            yield from (replace(failure, tool=tool) for failure in run.failures)
 
     def _meet_remnants(
         self, script: Script, body: ir.Body | None, state: State, own: Doings, schema: str = ""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lgcompat_rules import body as ir
+from lgcompat_rules.foresight.lens import Lens
 from lgcompat_rules.foresight.outcome import Outcome, Way, library_outcomes, outcomes, routes
 from lgcompat_rules.foresight.run import Event, Run
 from lgcompat_rules.foresight.values import (
@@ -35,6 +36,13 @@ def blank_run(body: ir.Body | None) -> Run:
         run.returns.append((unknown("library"), ()))
         return run
     return run.of(body, stored((STATE,)), stored((PREVIOUS,)))
+
+
+def tool_run(body: ir.Body, state: Value, lens: Lens | None = None) -> Run:
+    """A tool's run on any arguments, for what it does with the graph's state."""
+    run = Run(lens)
+    run.injected = state
+    return run.of(body, unknown("arguments"))
 
 
 def label(event: Event) -> str:
@@ -159,9 +167,19 @@ class Script:
 
     @cached_property
     def reads(self) -> Mapping[Path, Place | None]:
-        """Reads that fail on data of another shape, its routers' too."""
-        runs = (*self.router_runs, self.run)
+        """Reads that fail on data of another shape, its routers' and its tools' too."""
+        runs = (*self._guest_runs, *self.router_runs, self.run)
         return {path: place for run in runs for path, place in run.reads.items()}
+
+    @cached_property
+    def stateful_tools(self) -> Mapping[str, Run]:
+        """The tools that read the graph's state."""
+        runs = {n: tool_run(body, stored((STATE,))) for n, body in self.node.tools.items() if body}
+        return {name: run for name, run in runs.items() if state_keys(frozenset(run.touched))}
+
+    @cached_property
+    def _guest_runs(self) -> tuple[Run, ...]:
+        return (*map(blank_run, self.node.wrappers), *self.stateful_tools.values())
 
     @cached_property
     def opened(self) -> frozenset[str]:
@@ -170,7 +188,8 @@ class Script:
 
     @cached_property
     def touched(self) -> frozenset[Path]:
-        return frozenset().union(*(run.touched for run in (self.run, *self.router_runs)))
+        runs = (*self._guest_runs, *self.router_runs, self.run)
+        return frozenset().union(*(run.touched for run in runs))
 
     @cached_property
     def choices(self) -> tuple[Value, ...]:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import product
 from math import prod
 
-from lgcompat_rules.body import PREVIOUS, Attr, Const, Item, Method, Op, Opaque, Term, Var
+from lgcompat_rules.body import INJECTED, PREVIOUS, Attr, Const, Item, Method, Op, Opaque, Term, Var
 from lgcompat_rules.foresight import data
 from lgcompat_rules.foresight.access import Access, is_scalar, lift
 from lgcompat_rules.foresight.values import (
@@ -46,6 +46,7 @@ _NUMBERS = frozenset({"int", "float", "bool"})
 
 class Terms(Access):
     uses_previous = False
+    injected: Value = unknown(INJECTED.what)
 
     def value(self, term: Term, scope: Scope) -> Value:
         match term:
@@ -60,6 +61,8 @@ class Terms(Access):
                 return self.attribute(self.value(of, scope), name, term.place)
             case Method(of, name, args):
                 return self.method(self.value(of, scope), name, self.all(args, scope), term.place)
+            case Opaque(INJECTED.what):
+                return self.injected
             case Opaque(what, args) if what in data.BUILTINS:
                 return self._spread(what, self.all(args, scope))
             case Opaque(what, args):

@@ -6,11 +6,14 @@ from functools import partial
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight.given import SAVED, starts_empty
+from lgcompat_rules.foresight.plan import Plan
+from lgcompat_rules.foresight.position import task_at
 from lgcompat_rules.foresight.values import PREVIOUS, STATE, Path
 from lgcompat_rules.place import Place
 from lgcompat_rules.shape import START
 from lgcompat_rules.situation import Situation
 from lgcompat_rules.thread import Needs
+from lgcompat_rules.tool_calls import needs_for_calls, open_calls
 from lgcompat_rules.transition import Transition
 
 
@@ -25,6 +28,9 @@ def changes(transition: Transition) -> Iterator[Change]:
     for root, (node, path, place) in found.items():
         key = "previous" if root == (PREVIOUS,) else str(root[1])
         name, reader = quoted(key), "The first router" if node == START else quoted(node)
+        tools = _tools_reading(transition.head, root)
+        if transition.head.scripts[node].stateful_tools.keys() & tools:
+            reader = f"The tool {quoted(min(tools))}"
         reshaped = len(path) > len(root) and (entrypoint or key in transition.base.shape.keys)
         yield Change(
             subject=key,
@@ -35,16 +41,22 @@ def changes(transition: Transition) -> Iterator[Change]:
             fix=f"Accept the old form of {name} too, or keep the new form under a new key."
             if reshaped
             else f"Read it with `.get()`, and say what a thread without {name} should do.",
-            judge=partial(_judge, transition, root),
+            judge=partial(_judge, transition, root, tools),
             place=place,
             needs=Needs(
                 finished=True,
                 keys=transition.deciding_keys | ({START, SAVED} if entrypoint else {key}),
                 past=transition.base.has_waits,
-            ),
+            )
+            | (needs_for_calls(transition.base) if tools else Needs()),
             inflow=True,
             speculative=key in transition.base.shape.keys and not reshaped,
         )
+
+
+def _tools_reading(plan: Plan, root: Path) -> set[str]:
+    runs = (entry for script in plan.scripts.values() for entry in script.stateful_tools.items())
+    return {tool for tool, run in runs if any(path[:2] == root for path in run.reads)}
 
 
 def _is_hazard(transition: Transition, node: str, path: Path) -> bool:
@@ -69,7 +81,9 @@ def _is_hazard(transition: Transition, node: str, path: Path) -> bool:
     return by_name or before.type != after.type or not transition.written_alike(after.name)
 
 
-def _judge(transition: Transition, root: Path, situation: Situation) -> Iterator[Harm]:
+def _judge(
+    transition: Transition, root: Path, tools: set[str], situation: Situation
+) -> Iterator[Harm]:
     position = situation.position
     if not position.shown or situation.may_be_within(transition):
         yield Harm("crash", certain=False)
@@ -77,9 +91,19 @@ def _judge(transition: Transition, root: Path, situation: Situation) -> Iterator
     first_run = situation.thread.several_turns is False and not position.finished
     if root == (PREVIOUS,) and first_run and not transition.path:
         return
-    for nodes, failure in situation.futures().failures:
+    # Only an open call counts. The model may never ask for the tool, or first for one that writes.
+    called: set[str] = set()
+    shown = True
+    for inner, frame in situation.at(transition) if tools else ():
+        for work in (work for work in inner.works if work.open):
+            calls = open_calls(frame, inner.plan, task_at(frame, work.index))
+            called |= tools if calls is None else {call.name for call in calls}
+            shown &= calls is not None
+    futures = situation.futures()
+    for nodes, failure in (*futures.failures, *futures.failures_in(called)):
         if nodes[:-1] == transition.head_path and failure.path[: len(root)] == root:
-            yield Harm("crash", certain=failure.sure and not failure.hidden)
+            certain = failure.sure and not failure.hidden and (shown or not failure.tool)
+            yield Harm("crash", certain)
 
 
 RULE = Rule(
@@ -87,7 +111,9 @@ RULE = Rule(
     summary="Code reads a key that older threads lack, or hold in another form.",
     breaks="A thread that has passed the node which writes a new key never gets it, so "
     "`state[key]` raises. Likewise when code expects a new form of a stored value, such as a "
-    "dict where a string was, or of an entrypoint's input or `previous`.",
+    "dict where a string was, or of an entrypoint's input or `previous`. A reducer adds new "
+    "entries to a list or a dict, but the old ones keep their form. The code can be a node, a "
+    "router, a dynamic prompt, or a tool to which a call is open.",
     example="""\
  def review(state):
 -    return {"approved": True}

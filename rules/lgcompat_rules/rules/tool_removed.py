@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from lgcompat_rules import body as ir
@@ -10,50 +10,64 @@ from lgcompat_rules.foresight.plan import Plan
 from lgcompat_rules.foresight.position import task_at
 from lgcompat_rules.foresight.script import blank_run
 from lgcompat_rules.foresight.values import STATE
+from lgcompat_rules.schema import Type
+from lgcompat_rules.shape import Node
 from lgcompat_rules.situation import Situation
 from lgcompat_rules.tool_calls import needs_for_calls, open_calls
 from lgcompat_rules.transition import Transition
+from lgcompat_rules.validation import accepts, includes, parts
+
+# Whether a call's arguments no longer fit. None when that cannot be told.
+Misfit = Callable[[Mapping[object, object]], bool | None]
 
 
 def changes(transition: Transition) -> Iterator[Change]:
-    before, after = _tools(transition.base), _tools(transition.head)
+    base, head = transition.base, transition.head
     doubted = bool(transition.doubts("tools") and transition.new_doubts("tools"))
-    for (node, tool), body in before.items():
-        name, now = quoted(tool), transition.head.shape.nodes.get(node)
-        homes = [home for home, other in after if other == tool]
-        moved = bool(homes) and node not in homes and bool(now and now.tools)
-        missing: set[object] | None = None
-        if not homes:
-            message = f"The tool {name} is gone." + transition.blame_upgrade(body is None)
-            fix = f"Keep {name} in the list of tools until no call to it is open."
-        elif moved:
-            message = f"The tool {name} is no longer run by {quoted(node)}."
-            fix = f"Keep {name} among the tools of {quoted(node)} until no call to it waits there."
-        elif missing := _new_arguments(body, after[node if node in homes else homes[0], tool]):
-            argument = quoted(min(map(str, missing)))
-            message = f"The tool {name} now needs the argument {argument}."
-            fix = f"Give {argument} a default."
-        else:
-            continue
-        # A call that has not reached its node yet can still be routed to the tool's new one.
-        ahead = (n for n in transition.base.scripts if node in transition.base.ahead([n]))
-        exposed = frozenset({node, *(() if moved else ahead)})
-        yield Change(
-            subject=tool,
-            message=message,
-            consequence="An open call to it would not run, even if it is approved.",
-            fix=fix,
-            judge=partial(_judge, transition, tool, exposed, missing, not doubted),
-            place=(now or transition.head.shape).place,
-            needs=needs_for_calls(transition.base),
-            inflow=True,
-            doubt=doubted,
-        )
+    homes = {tool: node for node in head.shape.nodes.values() for tool in node.tools}
+    for node in base.shape.nodes.values():
+        now = head.shape.nodes.get(node.name)
+        for tool, body in node.tools.items():
+            name, misfit = quoted(tool), _always
+            home = now if now and tool in now.tools else homes.get(tool)
+            moved = bool(home and now and now.tools and home is not now)
+            if home is None:
+                message = f"The tool {name} is gone." + transition.blame_upgrade(body is None)
+                fix = f"Keep {name} in the list of tools until no call to it is open."
+            elif moved:
+                message = f"The tool {name} is no longer run by {quoted(node.name)}."
+                fix = f"Keep {name} in {quoted(node.name)} too, until no call to it waits there."
+            else:
+                missing = _new_arguments(body, home.tools[tool])
+                narrowed = _narrowed(transition, tool, node, home)
+                if missing:
+                    argument = quoted(min(map(str, missing)))
+                    message = f"The tool {name} now needs the argument {argument}."
+                    fix = f"Give {argument} a default."
+                elif narrowed:
+                    argument = quoted(min(narrowed))
+                    message = f"The tool {name} now accepts less for {argument}."
+                    fix = f"Accept the old values of {argument} too, until no call is open."
+                else:
+                    continue
+                misfit = partial(_misfits, transition, missing, narrowed)
+            # A call that has not reached its node yet can still be routed to the tool's new one.
+            earlier = (n for n in base.scripts if not moved and node.name in base.ahead([n]))
+            yield Change(
+                subject=tool,
+                message=message,
+                consequence="An open call to it would not run, even if it is approved.",
+                fix=fix,
+                judge=partial(_judge, transition, tool, {node.name, *earlier}, misfit, not doubted),
+                place=(now or head.shape).place,
+                needs=needs_for_calls(base),
+                inflow=True,
+                doubt=doubted,
+            )
 
 
-def _tools(plan: Plan) -> Mapping[tuple[str, str], ir.Body | None]:
-    nodes = plan.shape.nodes.values()
-    return {(node.name, tool): body for node in nodes for tool, body in node.tools.items()}
+def _always(arguments: Mapping[object, object]) -> bool | None:
+    return True
 
 
 def _new_arguments(before: ir.Body | None, after: ir.Body | None) -> set[object]:
@@ -64,41 +78,73 @@ def _arguments(body: ir.Body | None) -> set[object]:
     return {path[1] for path in blank_run(body).reads if path[0] == STATE and len(path) == 2}
 
 
+def _narrowed(
+    transition: Transition, tool: str, before: Node, after: Node
+) -> dict[str, tuple[Type, Type]]:
+    def models(declared: Type, plan: Plan) -> list[object]:
+        known = (plan.classes.get(part.ref) for part in parts(declared, plan.classes))
+        return [(model.fields, model.members) for model in known if model]
+
+    old = before.arguments.get(tool, {})
+    return {
+        name: (old[name], new)
+        for name, new in after.arguments.get(tool, {}).items()
+        if name in old
+        if not includes(new, old[name])
+        or models(old[name], transition.base) != models(new, transition.head)
+    }
+
+
+def _misfits(
+    transition: Transition,
+    missing: set[object],
+    narrowed: Mapping[str, tuple[Type, Type]],
+    arguments: Mapping[object, object],
+) -> bool | None:
+    verdicts = {
+        accepts(new, arguments[name], transition.head.classes)
+        for name, (old, new) in narrowed.items()
+        if name in arguments and accepts(old, arguments[name], transition.base.classes) is not False
+    }
+    if missing - arguments.keys() or False in verdicts:
+        return True
+    return None if None in verdicts else False
+
+
 def _judge(
     transition: Transition,
     tool: str,
-    exposed: frozenset[str],
-    arguments: set[object] | None,
+    nodes: set[str],
+    misfit: Misfit,
     certain: bool,
     situation: Situation,
 ) -> Iterator[Harm]:
-    plan = transition.base
     for position, frame in situation.at(transition):
         if not position.shown:
             yield Harm("skipped", certain=False)
         for work in position.works:
-            if not work.open or work.node not in exposed:
+            if not work.open or work.node not in nodes:
                 continue
-            calls = open_calls(frame, plan, task_at(frame, work.index))
+            calls = open_calls(frame, transition.base, task_at(frame, work.index))
             if calls is None:
                 yield Harm("skipped", certain=False)
-            for call in calls or ():
-                given = call.args.keys() if isinstance(call.args, dict) else set()
-                if call.name == tool and (arguments is None or arguments - given):
-                    yield Harm("skipped", certain)
+            for call in (call for call in calls or () if call.name == tool):
+                unfit = misfit(call.args if isinstance(call.args, dict) else {})
+                if unfit is not False:
+                    yield Harm("skipped", certain and bool(unfit))
     if situation.may_be_within(transition):
         yield Harm("skipped", certain=False)
 
 
 RULE = Rule(
     name="tool-removed",
-    summary="A tool is removed, renamed or moved, or needs a new argument, while calls are open.",
+    summary="A tool is removed, renamed or moved, or its arguments change, while calls are open.",
     breaks="The model's call is stored with the tool's name and arguments. If they no longer "
     "fit, the model gets an error message and the call never runs, whatever a person decided.",
     example="""\
 -agent = create_agent(model, tools=[restart_server, delete_volume])
 +agent = create_agent(model, tools=[restart_server])""",
     safe_way="Keep the tool, and stop the model from choosing it, until no call to it is open. "
-    "Give new arguments a default.",
+    "Give new arguments a default, and accept the old values of the others.",
     changes=changes,
 )

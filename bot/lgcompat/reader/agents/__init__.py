@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from lgcompat.reader.agents import agent, deep, entrypoint, middleware, react, teams, tools
 from lgcompat.reader.agents.draft import library_state
-from lgcompat.reader.agents.tools import tools_of
+from lgcompat.reader.agents.tools import Toolbox, tools_of
 from lgcompat.reader.bodies.reach import GRAPH_MAKERS
 from lgcompat.reader.python.values import Model
 
-__all__ = ["GRAPH_MAKERS", "MODELS", "library_state", "tools_of"]
+__all__ = ["GRAPH_MAKERS", "MODELS", "Toolbox", "library_state", "tools_of"]
 
 MODELS: Mapping[str, Model] = {
     key: model

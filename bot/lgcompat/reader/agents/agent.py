@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from lgcompat.reader.agents.draft import Draft, Prebuilt, Ways, first_of
 from lgcompat.reader.agents.middleware import Middleware, read_all
 from lgcompat.reader.agents.releases import HOOKS, WRAPPER_ADDS_TOOLS_NODE, WRAPPER_LOOPS_TO_MODEL
-from lgcompat.reader.agents.tools import Toolbox, pausing
+from lgcompat.reader.agents.tools import Toolbox, pausing, reading_state
 from lgcompat.reader.bodies.wrappers import Handler
 from lgcompat.reader.graphs.compiled import compiled
 from lgcompat.reader.python import values as v
@@ -48,8 +48,10 @@ def assemble(draft: Draft, stack: Sequence[Middleware], tools: Value, default: V
     if draft.versions.match("langchain", WRAPPER_ADDS_TOOLS_NODE):
         has_tools |= _any_has(stack, "wrap_tool_call")
     around_model = _wrappers(draft, stack, "wrap_model_call")
-    draft.node("model", action=Handler(around_model) if around_model else v.MISSING)
-    draft.node("tools", has_tools, tools=box.bodies)
+    action = Handler(around_model) if around_model else v.MISSING
+    readers = [*_own(stack, "wrap_model_call"), *_own(stack, "dynamic_prompt")]
+    draft.node("model", action=action, wrappers=reading_state(draft.reader, readers, draft.site))
+    draft.node("tools", has_tools, tools=box.bodies, arguments=box.arguments)
     for middleware in stack:
         for hook in HOOKS:
             if step := middleware.hooks.get(hook):
@@ -69,8 +71,12 @@ def _declare_state(draft: Draft, middleware: Middleware) -> None:
 
 
 def _wrappers(draft: Draft, stack: Sequence[Middleware], hook: str) -> list[v.Item]:
+    return pausing(draft.reader, _own(stack, hook), draft.site)
+
+
+def _own(stack: Sequence[Middleware], hook: str) -> list[v.Item]:
     hooks = (v.Item(each.hooks[hook].action, each.when) for each in stack if hook in each.hooks)
-    return pausing(draft.reader, (own for own in hooks if own.value is not v.MISSING), draft.site)
+    return [own for own in hooks if own.value is not v.MISSING]
 
 
 def _any_has(stack: Sequence[Middleware], hook: str) -> Guard:

@@ -188,10 +188,10 @@ def _decorated(draft: Draft, made: Decorated) -> Middleware | None:
         return None
     jumps = _jumps(draft, options.get("can_jump_to", _configured_jumps(py, made.function)))
     # A dynamic prompt wraps the model too, but is given no handler to call it with.
-    is_prompt = made.hook == "dynamic_prompt"
+    wraps = {"wrap_model_call": Step()} if made.hook == "dynamic_prompt" else {}
     return Middleware(
         name,
-        hooks={"wrap_model_call": Step()} if is_prompt else {made.hook: Step(made.function, jumps)},
+        hooks=wraps | {made.hook: Step(made.function, jumps)},
         state=options.get("state_schema", MISSING),
         tools=options.get("tools", MISSING),
     )

@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, tool_node_tools
+from lgcompat.reader.bodies.runs import TOOL_INJECTIONS
+from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, signature, tool_node_tools
 from lgcompat.reader.bodies.wrappers import Handler, may_ask
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.source import names_in
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
 from lgcompat_rules.body import Ask, Body, Const, Op, Opaque, Return, RunGraph, RunTask
 from lgcompat_rules.foresight.script import steps
+from lgcompat_rules.schema import Type
 from lgcompat_rules.shape import Doubt
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader
 
 _REMEDY = "List the tools in the source, as functions or under `@tool`."
+_SUBSCRIPT = re.compile(r"state\[(?!.messages.\])")
 
 
 @dataclass
@@ -29,6 +33,7 @@ class Toolbox:
     reader: GraphReader
     site: Site
     bodies: dict[str, Body | None] = field(default_factory=dict)
+    arguments: dict[str, Mapping[str, Type]] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)
     filled: Guard = NEVER  # when it holds a tool that the graph runs
     returns_directly: bool = False
@@ -72,6 +77,8 @@ class Toolbox:
             is_known = not isinstance(py.force(tool.function), v.Unknown | v.ClassValue)
             has_code = is_known and tool.function is not MISSING
             self.add_named(name, self._body(name, tool) if has_code else None, when)
+            if self.reader.bodies:
+                self.arguments[name] = _declared_arguments(self.reader, tool)
             self.returns_directly |= py.truth(tool.return_direct) is not NEVER
         else:
             # Tools that are loaded at run time, as from an MCP server, are taken to be there.
@@ -85,6 +92,46 @@ class Toolbox:
         if isinstance(tool, v.Made) and tool.maker.name.rpartition(".")[2][:1].isupper():
             return replace(doubt, digest=tool.maker.key)
         return doubt
+
+
+def _declared_arguments(reader: GraphReader, tool: Tool) -> dict[str, Type]:
+    py = reader.py
+    schema, function = py.force(tool.schema), py.force(tool.function)
+    if isinstance(schema, v.ClassValue):
+        described = reader.types.describe(schema)
+        mends = any(validator.before for validator in described.validators)
+        return {} if mends else {field.name: field.type for field in described.fields}
+    while isinstance(function, v.Function) and function.wrapped:
+        function = py.force(function.wrapped)
+    function = function.function if isinstance(function, v.Bound) else function
+    if not isinstance(function, v.Function) or schema not in (MISSING, NONE):
+        return {}
+    declared = {}
+    for parameter in signature(py, function):
+        if parameter.annotation and not names_in(parameter.annotation) & TOOL_INJECTIONS:
+            written = Site(parameter.annotation.annotation, function.closure)
+            with py.fresh_allowance():
+                hint = py.evaluate(parameter.annotation.annotation, function.closure)
+                declared[parameter.name.value] = reader.types.of(hint, written)
+    return declared
+
+
+def reading_state(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> tuple[Body, ...]:
+    """The bodies of those in whose function or class a key of the state is subscripted."""
+
+    def reads(wrapper: Value) -> bool:
+        function = wrapper.function if isinstance(wrapper, v.Bound) else wrapper
+        if not isinstance(function, v.Function):
+            return False
+        source = function.closure.source
+        code = function.owner.site.node if function.owner else function.node
+        in_file = _SUBSCRIPT.search(source.text)
+        return bool(in_file and _SUBSCRIPT.search(source.tree.code_for_node(code)))
+
+    if not reader.bodies:
+        return ()
+    own = (wrapper for wrapper in wrappers if reads(reader.py.force(wrapper.value)))
+    return tuple(filter(None, (reader.body(Handler([wrapper]), "node", site) for wrapper in own)))
 
 
 def pausing(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> list[v.Item]:
@@ -103,19 +150,18 @@ def handoff_name(agent: str, prefix: str = "transfer_to_") -> str:
     return prefix + re.sub(r"\s+", "_", agent.strip()).lower()
 
 
-def tools_of(
-    reader: GraphReader, action: Value, site: Site
-) -> tuple[Mapping[str, Body | None], Sequence[Doubt]]:
+def tools_of(reader: GraphReader, action: Value, site: Site) -> Toolbox:
     box = Toolbox(reader, site)
     for when, option in reader.py.options(action):
         if as_tool_node(reader.py, option):
             box.add_all(option, when)
-    return box.bodies, box.doubts
+    return box
 
 
 def _made(function: Value, name: Value, call: Call) -> Tool:
     tool = Tool(function, name)
     tool.return_direct = call.kwargs.get("return_direct", MISSING)
+    tool.schema = call.kwargs.get("args_schema", MISSING)
     return tool
 
 

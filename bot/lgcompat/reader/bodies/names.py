@@ -14,7 +14,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage, namespace
 from lgcompat.reader.python.scopes import Scope
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.body import Attr, Const, Op, Opaque, Var
+from lgcompat_rules.body import INJECTED, Attr, Const, Op, Opaque, Var
 
 _KEYWORDS = {"None": None, "True": True, "False": False}
 
@@ -123,6 +123,8 @@ def attribute(cx: Lowering, of: Ref, name: str) -> Ref:
         return Ref(of.term, origin=DATA)
     if name == "context" and of.origin == "langgraph.runtime":  # of a `Runtime[Context]`
         return Ref(Attr(of.term, name, cx.place), origin=f"{of.origin}.{name}", hint=of.hint)
+    if name == "state" and of.origin == "langgraph.runtime":  # of a `ToolRuntime`
+        return Ref(INJECTED, origin=DATA)
     term = Attr(of.term, name, cx.place)
     if of.fields and name in of.fields:
         return replace(of.fields[name], term=term)

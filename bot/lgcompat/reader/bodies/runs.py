@@ -25,9 +25,10 @@ from lgcompat.reader.bodies.wrapped import (
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
-from lgcompat.reader.python.source import names_in
+from lgcompat.reader.python.source import mentions, names_in
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.body import (
+    INJECTED,
     INPUT,
     PREVIOUS,
     Const,
@@ -42,7 +43,7 @@ from lgcompat_rules.body import (
 
 MAX_NESTED_GRAPHS = 6
 _INJECTED = ("config", "runtime", "store", "writer", "previous", "error")
-_TOOL_INJECTIONS = frozenset(
+TOOL_INJECTIONS = frozenset(
     {"ToolRuntime", "RunnableConfig", "InjectedState", "InjectedStore", "InjectedToolArg"}
     | {"InjectedToolCallId", "CallbackManagerForToolRun", "AsyncCallbackManagerForToolRun"}
 )
@@ -169,14 +170,22 @@ def run_task(cx: Lowering, task: Task, args: Args) -> Ref:
 def _run_tool(cx: Lowering, tool: Tool, arguments: Ref) -> Ref:
     parameters = signature(cx.py, tool.function)
     injected = {
-        parameter.name.value: given("runtime")
+        parameter.name.value: _injected(parameter)
         for parameter in parameters
         if parameter.name.value in ("runtime", "run_manager", "callbacks")
-        or (parameter.annotation and names_in(parameter.annotation) & _TOOL_INJECTIONS)
+        or (parameter.annotation and names_in(parameter.annotation) & TOOL_INJECTIONS)
     }
     is_text = _is_text(arguments.term)
     args = Args([arguments], injected) if is_text else Args([], injected, double=arguments)
     return calls.call(cx, Ref(value=tool.function), args)
+
+
+def _injected(parameter: cst.Param) -> Ref:
+    written = mentions(parameter.annotation or parameter.name)
+    if "InjectedState" not in written.names:
+        return given("runtime")
+    key = min(written.strings, default=None)  # as in `InjectedState("key")`
+    return Ref(INJECTED if key is None else Method(INJECTED, "get", (Const(key),)), origin=DATA)
 
 
 def _run_tool_node(cx: Lowering, node: v.Made, state: Ref) -> Ref:

@@ -45,6 +45,7 @@ class Task(Wrapped):
 
 class Tool(Wrapped):
     return_direct: Value = MISSING
+    schema: Value = MISSING  # its `args_schema`
     handoff: Value = MISSING  # the agent that a library's handoff tool passes control to
 
 

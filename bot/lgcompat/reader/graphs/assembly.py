@@ -240,15 +240,16 @@ class Assembly:
         reader, action = self.reader, self.py.merge(added.actions)
         with self.py.under(self.compiled_under & added.when):
             node = reader.node(added.name.text, action, added.site)
-            tools, doubts = reader.tools(action, added.site)
-        self.doubts += doubts
+            box = reader.tools(action, added.site)
+        self.doubts += box.doubts
         return dataclasses.replace(
             node,
             label=added.name.label,
             input="" if added.input == state else added.input,
             defer=added.defer,
             destinations=tuple(added.destinations),
-            tools=tools,
+            tools=box.bodies,
+            arguments=box.arguments,
             only_if=self.py.only_if(added.when),
         )
 

@@ -72,7 +72,11 @@ def _either(when: str, a: Part, b: Part) -> Part:
     """One node or router that runs the code of whichever graph was built."""
     if isinstance(a, Node):
         a = dataclasses.replace(
-            a, tools={**b.tools, **a.tools}, approvals={**b.approvals, **a.approvals}
+            a,
+            tools={**b.tools, **a.tools},
+            arguments={**b.arguments, **a.arguments},
+            wrappers=a.wrappers + tuple(body for body in b.wrappers if body not in a.wrappers),
+            approvals={**b.approvals, **a.approvals},
         )
     if isinstance(a, Node | Router) and b.body and a.body != b.body:
         return dataclasses.replace(

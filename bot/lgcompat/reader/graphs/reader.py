@@ -184,7 +184,7 @@ class GraphReader:
         with self.py.fresh_allowance():
             return bodies.lower(self, action, role, site)
 
-    def tools(self, action: Value, site: Site) -> tuple[Mapping[str, Body | None], Sequence[Doubt]]:
+    def tools(self, action: Value, site: Site) -> agents.Toolbox:
         return agents.tools_of(self, action, site)
 
     def doubt(
