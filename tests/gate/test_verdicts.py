@@ -109,6 +109,28 @@ def test_a_change_to_code_that_cannot_be_read_is_unknown(project):
     assert (report["verdict"], report["findings"][0]["rule"]) == ("unknown", "unresolved")
 
 
+@pytest.mark.parametrize(
+    ("base", "verdict"),
+    [
+        ({"langgraph.json": manifest(refunds="/deps/shop/graph.py:graph")}, "unknown"),
+        ({"langgraph.json": manifest(refunds="generated.py:graph")}, "unknown"),
+        ({"langgraph.json": "{"}, "unknown"),
+        ({"langgraph.json": manifest(refunds="./main.py:app"), "main.py": "app = ("}, "unknown"),
+        ({"langgraph.json": manifest(refunds="library.flows:graph")}, "clear"),
+        ({"langgraph.json": manifest(), "sample/langgraph.json": "{"}, "clear"),
+    ],
+)
+def test_an_unread_graph_may_need_any_python_of_its_project(project, base, verdict):
+    project.start("waiting")
+    assert project.check(RENAMED, base=base)["verdict"] == verdict
+
+
+def test_a_broken_manifest_removes_no_graph(project):
+    project.start("waiting")
+    report = project.check({"langgraph.json": "{"})
+    assert [finding["id"] for finding in report["findings"]] == ["unresolved:refunds/source"]
+
+
 def test_names_beyond_the_reader_matter_only_when_they_change_under_a_thread(project):
     hidden = "import os\nNAME = os.environ.get('FIRST_STEP') or os.path.basename('a/review')\n"
     project.source = hidden + REFUNDS.replace('"review"', "NAME")

@@ -1,6 +1,7 @@
 """Reads the graphs of two revisions, and says what could not be analysed."""
 
 import asyncio
+import posixpath
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 
@@ -8,8 +9,9 @@ from lgcompat.gate.options import Options, Read
 from lgcompat.policy.governing import POLICY_PATHS, policy_of
 from lgcompat.policy.model import Policy
 from lgcompat.policy.values import suggestion
+from lgcompat.reader.files import is_under
 from lgcompat.reader.request import Entry, Request
-from lgcompat.sources.relevance import matters
+from lgcompat.sources.relevance import JAVASCRIPT, is_test, matters
 from lgcompat.sources.revision import Comparison, Revision, changed_paths
 from lgcompat_rules.finding import Finding, quoted
 from lgcompat_rules.shape import Graph, Reading, Unread
@@ -59,9 +61,7 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     if not changed and before == after:
         return Sides()
     old = await reader(options)(base, before)
-    old = replace(
-        old, graphs={id: _if_misnamed(g, before, changed) for id, g in old.graphs.items()}
-    )
+    old = replace(old, graphs={id: _if_unread(g, before, changed) for id, g in old.graphs.items()})
     spared = _out_of_reach(changed, old) if before == after else {}
     if spared and spared.keys() == old.graphs.keys() and changed.isdisjoint(old.unexplained):
         return Sides(old, old, notes=tuple(_notes(old, old)))
@@ -85,12 +85,20 @@ def reader(options: Options) -> Read:
     return options.read or read
 
 
-def _if_misnamed(graph: Graph, request: Request, changed: frozenset[str]) -> Graph:
-    """After a slip in `--graph` or in the policy, the graph that was meant could be in any file."""
-    in_policy = not graph.served and any(entry.id == graph.id for entry in request.also)
-    if isinstance(graph.shape, Unread) and (request.only or in_policy):
-        return replace(graph, files=graph.files | {p for p in changed if p.endswith(".py")})
-    return graph
+def _if_unread(graph: Graph, request: Request, changed: frozenset[str]) -> Graph:
+    """Its reading stopped short or never began, so it may need files that were not opened."""
+    if not isinstance(graph.shape, Unread):
+        return graph
+    python = {path for path in changed if path.endswith(".py")}
+    if request.only or (not graph.served and any(entry.id == graph.id for entry in request.also)):
+        return replace(graph, files=graph.files | python)  # after a slip, it could be anywhere
+    entry = graph.entry.rpartition(":")[0]
+    installed = graph.libraries and not entry.endswith(".py")
+    if installed or entry.endswith(JAVASCRIPT):  # its pin or its package is watched instead
+        return graph
+    home = posixpath.dirname(graph.place.path if graph.place else entry)
+    near = {path for path in python if is_under(path, home) and not is_test(path[len(home) :])}
+    return replace(graph, files=graph.files | near)
 
 
 def _out_of_reach(changed: frozenset[str], reading: Reading) -> dict[str, Graph]:

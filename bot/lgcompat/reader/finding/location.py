@@ -61,7 +61,7 @@ def locate(
     elif "/" not in written and not (written.endswith(".py") and files.has(path)):
         finder = Finder(layout, roots(files, directory, dependencies), frozenset())
         module = finder.absolute(written, posixpath.join(directory, ""))
-        installed = "" if module else written.partition(".")[0]
+        installed = "" if module or written.endswith(".py") else written.partition(".")[0]
         path = module.path if module and module.path.endswith(".py") else path
     elif files.has(package := posixpath.join(path, "__init__.py")):
         path = package

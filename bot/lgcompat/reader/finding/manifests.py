@@ -34,7 +34,7 @@ def paths(files: Files, project: str) -> list[str]:
 def locations(
     layout: Layout, manifests: list[str], before: Collection[tuple[str, str]]
 ) -> list[Location]:
-    listed = [(path, location) for path in manifests for location in _listed(layout, path)]
+    listed = [(path, at) for path in manifests for at in _listed(layout, path, before)]
     found: dict[str, Location] = {}
     for path, location in sorted(listed, key=lambda pair: (pair[1].id, pair[0]) not in before):
         # Threads carry the bare id, which cannot tell two graphs apart.
@@ -48,16 +48,17 @@ def locations(
     return list(found.values())
 
 
-def _listed(layout: Layout, path: str) -> Iterator[Location]:
+def _listed(layout: Layout, path: str, before: Collection[tuple[str, str]]) -> Iterator[Location]:
     directory, content = posixpath.dirname(path), b""
     try:
         content = layout.files.read(path, MAX_SOURCE_BYTES)
         manifest = _parsed(path, content)
     except Unreadable as error:
-        # Its graphs are unread, not removed, so keep what can be made out of their ids.
+        # Its graphs are unread, not removed, so keep their ids, or what can be made out of them.
+        known = sorted(id for id, manifest in before if manifest == path)
         section = content.decode(errors="replace").partition('"graphs"')[2]
         section = re.split(r'"(?:auth|http|store|checkpointer|env|dependencies)"\s*:', section)[0]
-        for id in _GRAPH.findall(section) or [path]:
+        for id in known or _GRAPH.findall(section) or [path]:
             yield Location(id, path, "", directory, (), True, Place(path, 1), error.unread)
         return
     dependencies = tuple(_local(manifest, directory))
