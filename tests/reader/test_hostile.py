@@ -99,7 +99,7 @@ def test_a_read_that_takes_too_long_is_unknown(tmp_path, monkeypatch, limit, wor
     ("code", "limit"),
     [
         ("def name(n): return name(n + 1)\ngraph.add_node(name(0), step)", "40 nested calls"),
-        ("def name(): return name() + name()\ngraph.add_node(name(), step)", "limit of"),
+        ("def name(): return name() + name()\ngraph.add_node(name(), step)", "40 nested calls"),
         ("for i in range(10**12): graph.add_node(f'n{i}', step)", "10,000 items"),
         ("graph.add_node('a' * 10**10, step)", "100,000 characters"),
         ("graph.add_node(str(9**9**9), step)", "256 bits"),

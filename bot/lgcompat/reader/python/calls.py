@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from lgcompat.reader.limits import MAX_DEPTH
 from lgcompat.reader.python import classes, containers, instances, operators
 from lgcompat.reader.python.guards import NEVER, ask
 from lgcompat.reader.python.scopes import Scope, Site
@@ -40,6 +41,7 @@ from lgcompat.reader.python.values import (
 if TYPE_CHECKING:
     from lgcompat.reader.python.interpreter import Interpreter
 
+TOO_DEEP = f"{MAX_DEPTH} nested calls"
 # Methods of objects that are not modelled: those that only look, and those that add.
 _LOGGING = frozenset({"debug", "info", "warning", "error", "exception", "critical", "log"})
 _ADDING = frozenset({"append", "add", "insert", "extend", "update", "setdefault"})
@@ -161,8 +163,13 @@ def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
     related = not py.stack or any(map(py.words.search, (*used.names, *used.attributes)))
     related = related or _carries_builder(py, call)
     with py.visiting(related) as limit:
+        entered = [path for running, path in py.stack if running is function]
+        # One that calls itself twice would otherwise go down to the limit in every branch.
+        if entered and (limit == TOO_DEEP or function in py.bottomless):
+            py.bottomless.add(function)
+            limit = TOO_DEEP
         # Recursion that a runtime condition ends would never end here.
-        if limit or any(running is function and path is not py.path for running, path in py.stack):
+        if limit or any(path is not py.path for path in entered):
             return _unfollowed(py, function, call, limit)
         return _run(py, function, call)
 

@@ -100,6 +100,7 @@ class Interpreter:
         self.gave_up = False  # on some of that code
         self.path: Guard = ALWAYS
         self.stack: list[tuple[Function, Guard]] = []  # the calls that are running
+        self.bottomless: set[Function] = set()  # called themselves past the limit of depth
         self.steps = 0
         self.allowance = limits.MAX_STATEMENT_STEPS  # the step at which following stops
         self.put_off: list[Lazy] = []  # calls that wait for their function's file
@@ -331,7 +332,7 @@ class Interpreter:
             self.errand = Condition.count
         try:
             deep = len(self.stack) >= limits.MAX_DEPTH
-            yield f"{limits.MAX_DEPTH} nested calls" if deep else self.exhausted()
+            yield calls.TOO_DEEP if deep else self.exhausted()
         finally:
             self.errand = before
 
