@@ -372,6 +372,20 @@ IMPORTING = {
         "shop/parts/__init__.py": "from ..parts.state import *",
         "shop/parts/state.py": _STATE,
     },
+    "star-import-limited-by-all": {
+        "graph.py": """
+            from langgraph.graph import START, StateGraph
+            from names import *
+            from state import *
+            graph = StateGraph(State).add_node(NAME, review).add_edge(START, NAME)
+        """,
+        "names.py": "NAME = 'public'",
+        "state.py": f"""{_STATE}
+    __all__ = ["State"]
+    __all__ += ["review"]
+    NAME = "private"
+        """,
+    },
     "optional-and-local-imports": {
         "graph.py": """
             try:

@@ -21,6 +21,7 @@ from lgcompat.reader.python.values import (
     Function,
     Lazy,
     Module,
+    Seq,
     Unknown,
     Value,
 )
@@ -115,6 +116,8 @@ def starred(py: Interpreter, scope: Scope, name: str) -> Value:
     try:
         guess: Value = MISSING
         for module in reversed(scope.stars):
+            if _is_withheld(py, module, name):
+                continue
             value = export(py, module, name, None)
             if isinstance(value, External) and not (real := _is_real(py, value)):
                 guess = value if guess is MISSING and real is None else guess
@@ -123,6 +126,17 @@ def starred(py: Interpreter, scope: Scope, name: str) -> Value:
         return guess
     finally:
         py.searching.discard((scope, name))
+
+
+def _is_withheld(py: Interpreter, module: Value, name: str) -> bool:
+    """Whether the module has an `__all__` that surely leaves this name out."""
+    scope = load(py, module) if isinstance(module, Module) else None
+    listed = py.force(scope.names.get("__all__", MISSING)) if scope else MISSING
+    if not scope or not isinstance(listed, Seq):
+        return False
+    items = py.items(listed, Site(scope.source.tree, scope))
+    entries = (py.force(item.value) for item in items)
+    return all(isinstance(entry, Const) and entry.value != name for entry in entries)
 
 
 def _is_real(py: Interpreter, value: External) -> bool | None:
