@@ -72,6 +72,7 @@ OpName = Literal[
     "len", "bool", "str", "int", "float", "range", "enumerate",
     "isinstance",  # value, then a Const for each class: "dict", or a class's ref
     "getattr",  # value, name, default
+    "unpack",  # value, and the number of items that it must have
     "format",  # the parts of an f-string
     "list",  # items; tuples and sets too
     "dict",  # key, value, key, value, ...

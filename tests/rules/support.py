@@ -6,10 +6,10 @@ from tests.reader.bodies.reading import PRELUDE, reading_of
 
 
 def harms(before, after, node, values, *others):
-    """The blocking rules and effects for a thread that is due at a node. "?" marks a doubt."""
+    """The blocking rules and effects for a thread at a task, or due at a node. "?" is a doubt."""
     (survey,) = surveys(*(reading_of({"graph.py": PRELUDE}, code) for code in (before, after)))
-    tasks = (Task(node, answers=(), calls={}, subgraphs={}), *others)
-    frame = Frame(tasks, values, barriers={}, deferred=frozenset(), ran=frozenset())
+    task = node if isinstance(node, Task) else Task(node, answers=(), calls={}, subgraphs={})
+    frame = Frame((task, *others), values, barriers={}, deferred=frozenset(), ran=frozenset())
     return {
         f"{concern.rule} {harm.effect}{'' if harm.certain else '?'}"
         for concern, harm in survey.harms(Thread("t", "paused", frame), set())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lgcompat_rules.thread import Task
+from lgcompat_rules.thread import HIDDEN, Task
 from tests.rules.support import harms
 
 CRASH, DOUBT, SAFE = {"key-missing crash"}, {"key-missing crash?"}, set()
@@ -100,3 +100,61 @@ def test_a_template_that_is_filled_from_the_state():
     before, after = (project("str", "1", f"'{text}'.format(**state)") for text in ("", "{name}"))
     assert harms(before, after, "wait", {"kept": "a"}) == CRASH
     assert harms(before, after, "wait", {"kept": "a", "name": "ann"}) == SAFE
+
+
+@pytest.mark.parametrize(
+    ("read", "fits", "fails"),
+    [
+        ("'{score}'.format_map(kept)", {"score": 1}, DICT),
+        ("'{score:.2f}'.format(**kept)", {"score": 1}, DICT),
+        ("operator.itemgetter('credit', 'score')(kept)", {"score": 1, **DICT}, DICT),
+        ("sorted(kept, key=operator.itemgetter('score'))", [{"score": 1}], [DICT]),
+        ("list(map(operator.itemgetter('score'), kept))", [{"score": 1}], [DICT]),
+        ("operator.attrgetter('real.imag')(kept)", 1, DICT),
+        ("[name for name, score in kept]", [["a", 1]], [["a", 1, 2]]),
+    ],
+)
+def test_read_without_a_subscript(read, fits, fails):
+    before, after = project("object", "1", "kept"), project("object", NEW, read)
+    assert harms(before, after, "wait", {"kept": fails}) == CRASH
+    assert harms(before, after, "wait", {"kept": fits}) == SAFE
+
+
+@pytest.mark.parametrize(
+    ("node", "held", "found"),
+    [
+        ("work", [DICT], {"channel-changed crash"}),
+        ("work", HIDDEN, {"channel-changed crash?"}),
+        ("work", [{"score": 2}], SAFE),
+        ("wait", [DICT], SAFE),
+    ],
+)
+def test_in_the_reducer_itself(node, held, found):
+    upsert = "Annotated[list, lambda old, new: list({e['score']: e for e in old + new}.values())]"
+    before, after = (project(declared, f"[{NEW}]", "kept") for declared in (APPENDS, upsert))
+    assert harms(before, after, node, {"kept": held}) == found
+
+
+@pytest.mark.parametrize(
+    ("old", "saved", "new", "read"),
+    [
+        ("1, 2", [1, 2], "1, 2, 3", "a, b, c = quote"),
+        ("1, 2, 3", [1, 2, 3], "1, 2", "a, b = quote"),
+        ("{'a': {'b': 1}}", {"a": {"b": 1}}, "{'a': {'c': 1}}", "quote['a']['c']"),
+    ],
+)
+def test_in_a_saved_result(old, saved, new, read):
+    code = """
+        from langgraph.func import task
+        @task
+        def price(): return {}
+        def sell(state):
+            quote = price().result()
+            interrupt("Accept?")
+            {}
+        graph = StateGraph(dict).add_node(sell).add_edge(START, "sell")
+    """
+    calls = {0: Task("", "finished", result=saved, answers=(), calls={}, subgraphs={})}
+    paused = Task("sell", "paused", answers=(), calls=calls, subgraphs={})
+    found = harms(code.format(old, "pass"), code.format(new, read), paused, {})
+    assert found == {"call-moved crash"}

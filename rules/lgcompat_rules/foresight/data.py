@@ -104,6 +104,10 @@ def element(data: Any, index: int) -> object:
     return list(data)[index]
 
 
+def unpacks(data: Any, count: int) -> object:
+    return Gap.UNMODELLED if kind(data) == "object" else len(data) == count or Gap.FAILED
+
+
 def joinable(data: Any) -> object:
     """An object may be a string too, as an enum's member can."""
     return all(kind(part) in ("str", "object") for part in data) or Gap.FAILED

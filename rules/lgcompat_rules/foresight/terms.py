@@ -142,6 +142,9 @@ class Terms(Access):
                 return self.has(of, key)
             case "is" | "==", [Record() | Seq() | Text(), None]:
                 return False
+            case "unpack", [Sym(path=tuple() as path) as of, int(count)]:
+                self.reads.setdefault(path := (*path, f"{count} items"), None)
+                return self.checked(lift(name, data.unpacks, of, count), path)
             case "len", [Seq(items)]:
                 return len(items)
             case "enumerate", [Seq(items)]:
@@ -201,7 +204,9 @@ class Terms(Access):
         for part in parts:
             if not isinstance(part, Seq) or len(items) > MAX_ITEMS:
                 whole = lift("concat", partial(data.operate, "concat"), *parts)
-                return replace(whole, kind="list") if isinstance(whole, Sym) else whole
+                whole = replace(whole, kind="list") if isinstance(whole, Sym) else whole
+                filled = [p for p in parts if not isinstance(p, Seq) or p.items]
+                return whole if filled[1:] else self._part(part, "concat", whole)
             items += part.items
         return seq(items)
 

@@ -6,7 +6,7 @@ from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.finding import quoted
 from lgcompat_rules.foresight.run import Event, Run
-from lgcompat_rules.foresight.values import Record, Seq, origin
+from lgcompat_rules.foresight.values import Record, Seq, Value, options, origin
 from lgcompat_rules.replay import subgraph_call
 from lgcompat_rules.resuming import Routine, edited_routines, outline
 from lgcompat_rules.situation import Situation
@@ -48,10 +48,23 @@ def _is_displaced(old: list[tuple[str, int]], new: list[tuple[str, int]]) -> boo
 def _results(run: Run, routine: Routine | None = None) -> dict[str, object]:
     """The form of what each task returns. With a routine, only for the tasks that base has."""
     return {
-        name: set(value.fields) if isinstance(value, Record) else isinstance(value, Seq)
+        name: _form(value)
         for name, value in run.results.items()
         if routine is None or name in routine.runs[0].results
     }
+
+
+def _form(value: Value, depth: int = 4) -> frozenset[object]:
+    """The classes, keys and lengths in a value, whatever they hold."""
+
+    def one(option: Value) -> object:
+        if isinstance(option, Record) and depth:
+            return option.ref, frozenset((k, _form(v, depth - 1)) for k, v in option.fields.items())
+        if isinstance(option, Seq) and depth:
+            return tuple(_form(item, depth - 1) for item in option.items)
+        return None
+
+    return frozenset(map(one, options(value)))
 
 
 def _change(

@@ -13,7 +13,7 @@ from lgcompat_rules.foresight.given import held, pending_writes
 from lgcompat_rules.foresight.lens import Lens
 from lgcompat_rules.foresight.reducers import reducer_of
 from lgcompat_rules.foresight.run import Run
-from lgcompat_rules.foresight.values import ABSENT, STATE, seq, stored, unknown
+from lgcompat_rules.foresight.values import ABSENT, STATE, Path, Value, seq, stored, unknown
 from lgcompat_rules.pin import Pin
 from lgcompat_rules.shape import Key
 from lgcompat_rules.situation import Situation
@@ -110,18 +110,33 @@ def _fails_to_merge(before: Key, after: Key, value: object, frame: Frame, side: 
     """Whether head's reducer fails on an old value as its first or its second argument."""
     old, new = _kind(before), _kind(after)
     if value is HIDDEN:
-        return old != new
+        return old != new or _fails_within(before, after, value, frame, side)
     if after.channel == "topic":
         return side == 0 and not isinstance(value, list)
     # Sets and tuples are decoded as lists, so there only the declared types tell them apart.
     by_type = isinstance(value, list) and {old, new} <= _SEQUENCES
     if old == new if by_type else data.kind(value) == kind_of(after.type):
-        return False
+        return _fails_within(before, after, value, frame, side)
     body = reducer_of(after)
     read = None if by_type else lambda _: value
     kept = replace(stored((STATE, before.name), read, loose=frame.plain_json), kind=old)
     other = replace(unknown("other"), kind=new)
     return bool(Run(Lens(frame)).of(body, seq([other, kept] if side else [kept, other])).failures)
+
+
+def _fails_within(before: Key, after: Key, value: object, frame: Frame, side: int) -> bool:
+    """Whether head's reducer reads something of the value's entries that they lack."""
+
+    def failed_reads(key: Key, other: Value) -> set[Path]:
+        kept = stored((STATE, key.name), lambda _: value, loose=frame.plain_json)
+        run = Run(Lens(frame)).of(reducer_of(key), seq([other, kept] if side else [kept, other]))
+        paths = (failure.path for failure in run.failures if failure.path in run.reads)
+        return {path for path in paths if path[3:] or isinstance(path[-1], str)}
+
+    rewritten = bool(after.reducer_body) and after.reducer_body != before.reducer_body
+    # Beside an empty list, the entries can be followed through `old + new`.
+    others = (unknown("other"), seq(())) if _kind(after) == "list" else (unknown("other"),)
+    return rewritten and any(failed_reads(after, o) - failed_reads(before, o) for o in others)
 
 
 def _kind(key: Key) -> str:
@@ -131,8 +146,9 @@ def _kind(key: Key) -> str:
 RULE = Rule(
     name="channel-changed",
     summary="A key's reducer or kind of channel changes.",
-    breaks="A reducer that expects another kind of value crashes on the next update to what is "
-    "stored. A `DeltaChannel` keeps its value in earlier checkpoints, where only a reducer "
+    breaks="A reducer that expects another kind of value, or another form of its entries, crashes "
+    "on the next update to what is stored. "
+    "A `DeltaChannel` keeps its value in earlier checkpoints, where only a reducer "
     "looks, and only from LangGraph 1.2.16. "
     "When a key gains or loses a reducer, a write that waits to be committed is merged in "
     "the wrong way. Other changes between plain keys, reducers and topics are safe.",

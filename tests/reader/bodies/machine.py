@@ -38,6 +38,7 @@ OPS = {
     **{f.__name__: f for f in (len, bool, str, int, float, range, enumerate)},
     "isinstance": lambda value, *classes: type(value).__name__ in classes,
     "getattr": lambda of, name, default: of.get(name, default),
+    "unpack": lambda whole, count: list(zip(whole, range(count), strict=True)),
     "format": lambda *parts: "".join(map(str, parts)),
     "list": lambda *items: list(items),
     "dict": lambda *flat: dict(zip(flat[::2], flat[1::2], strict=True)),

@@ -170,6 +170,8 @@ def _call(cx: Lowering, callee: Value, args: Args) -> Ref:
             return runs.run_task(cx, callee, args)
         case Tool():
             return call(cx, Ref(value=callee.function), args)
+        case v.Made() if library.is_getter(cx, Ref(value=callee)):
+            return library.call_getter(cx, callee, args.get(0) or Ref())
         case v.Unknown() if inner := decorated(cx.py, callee):
             return _call(cx, inner, args)
         case v.Unknown() if not hidden_code(cx.py, callee):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial, reduce
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls, effects, fixed, names
+from lgcompat.reader.bodies import calls, effects, expressions, fixed, names
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import RUNS
 from lgcompat.reader.bodies.reach import DESCRIBING, GRAPH_MAKERS
@@ -35,6 +36,8 @@ def call(cx: Lowering, callee: v.External, args: Args) -> Ref:
         return known
     if callee.key in _MODELS:
         return _MODELS[callee.key](cx, args)
+    if callee.key in _GETTERS and all(ref.value is not None for ref in args.all()):
+        return Ref(value=cx.py.call(callee, calls.mirrored(cx, args)))
     if callee.key in _INTERPRETED and isinstance(cx.site.node, cst.Call):
         cx.drop(Ref(listed(*(ref.term for ref in args.all() if ref.value is None))))
         return Ref(value=cx.py.call(callee, calls.mirrored(cx, args)))
@@ -69,6 +72,25 @@ def call_object(cx: Lowering, origin: str, method: str, args: Args) -> Ref:
         result = replace(result, inner=())
     is_plain = origin.startswith(("builtins.", "json.", "itertools.", "collections."))
     return result if is_plain else replace(result, origin=origin)
+
+
+def is_getter(cx: Lowering, ref: Ref) -> bool:
+    """Whether it is an `itemgetter` or an `attrgetter` whose keys the source fixes."""
+    made = cx.py.force(ref.value) if ref.value else None
+    if not isinstance(made, v.Made) or made.maker.key not in _GETTERS or made.call.rest:
+        return False
+    return all(isinstance(cx.py.force(key), v.Const) for key in made.call.args)
+
+
+def call_getter(cx: Lowering, getter: v.Made, of: Ref) -> Ref:
+    def get(key: v.Value) -> Ref:
+        if getter.maker.key == "operator.itemgetter":
+            return expressions.item(cx, of, Ref(value=key))
+        return reduce(partial(names.attribute, cx), (cx.py.text(key) or "").split("."), of)
+
+    of = cx.keep(of)
+    parts = [cx.dynamic(get(key)) for key in getter.call.args]
+    return parts[0] if len(parts) == 1 else holding(listed(*(p.term for p in parts)), parts)
 
 
 def _runs_elsewhere(cx: Lowering, method: str, args: Args) -> bool:
@@ -263,7 +285,7 @@ def _keyed(name: str) -> Lower:
     def lower(cx: Lowering, args: Args) -> Ref:
         function, over = (args.get(0), args.get(1)) if name == "filter" else (None, args.get(0))
         function = function or args.get(None, "key")
-        if not (function and over and cx.dynamic(function).objects):
+        if not (function and over and (cx.dynamic(function).objects or is_getter(cx, function))):
             return call_object(cx, f"builtins.{name}", "", args)
         over = cx.dynamic(cx.keep(over))
         keys = each(cx, over, lambda item: calls.call(cx, function, Args([item])))
@@ -279,6 +301,8 @@ def _next(cx: Lowering, args: Args) -> Ref:
     items, default = (cx.dynamic(args.get(position) or Ref()) for position in (0, 1))
     return one_of(term, [items.part(term), default])
 
+
+_GETTERS = ("operator.itemgetter", "operator.attrgetter")
 
 # These make what the interpreter has a model of, or what a later `invoke` looks into.
 _INTERPRETED = GRAPH_MAKERS | {

@@ -53,7 +53,8 @@ def _on_value(cx: Lowering, receiver: Value, name: str, args: Args) -> Ref:
         case v.Module() | v.External() | v.Function() | v.Native():
             return calls.call(cx, names.attribute(cx, Ref(value=receiver), name), args)
         case v.Const(str() as template):
-            filled = _format(cx, template, args) if name == "format" else None
+            given = Args(double=cx.dynamic(args.get(0) or Ref())) if name == "format_map" else args
+            filled = _format(cx, template, given) if name in ("format", "format_map") else None
             if filled := filled or fixed.call(cx, cx.py.attribute(receiver, name, cx.site), args):
                 return filled
         case v.Seq() | v.Table() if name in MUTATORS:
@@ -165,12 +166,13 @@ def _mutate(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
 
 
 def _format(cx: Lowering, template: str, args: Args) -> Ref | None:
-    """`"...".format(...)` as an f-string, when its placeholders are plain."""
+    """`"...".format(...)` as an f-string, when each placeholder is a bare name or number."""
     try:
         pieces = list(string.Formatter().parse(template))
     except ValueError:
         return None
     parts: list[Term] = []
+    used: list[Term] = []
     unnumbered = 0
     for text, name, spec, conversion in pieces:
         parts += [Const(text)] if text else []
@@ -184,10 +186,13 @@ def _format(cx: Lowering, template: str, args: Args) -> Ref | None:
         unnumbered += not name
         if ref is None and args.double and name.isidentifier():  # `PROMPT.format(**state)`
             ref = Ref(Item(args.double.term, Const(name), cx.place))
-        if ref is None or spec or conversion:
+        if ref is None or "{" in (spec or ""):
             return None
-        parts.append(cx.term(ref))
+        used.append(term := cx.term(ref))
+        if spec or conversion not in (None, "s"):
+            term = Opaque(f"format!{conversion or ''}", (term, Const(spec)) if spec else (term,))
+        parts.append(term)
     for ref in args.all():
-        if cx.term(ref) not in parts:
+        if cx.term(ref) not in used:
             cx.drop(ref)
     return expressions.formatted(parts)

@@ -22,6 +22,7 @@ from lgcompat_rules.body import (
     Item,
     Jump,
     Loop,
+    Op,
     Opaque,
     Outside,
     Return,
@@ -138,6 +139,8 @@ def store(cx: Lowering, target: cst.BaseExpression, ref: Ref) -> None:
 
 
 def _unpack(cx: Lowering, elements: Sequence[cst.BaseElement], whole: Ref) -> None:
+    if whole.value is None and not any(isinstance(e, cst.StarredElement) for e in elements):
+        cx.drop(Ref(Op("unpack", (whole.term, Const(len(elements))))))
     index = 0
     for position, element in enumerate(elements):
         if isinstance(element, cst.StarredElement):
