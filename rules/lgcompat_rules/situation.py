@@ -6,11 +6,13 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
+from lgcompat_rules.body import RunGraph
 from lgcompat_rules.foresight.forecast import MAX_TASKS
 from lgcompat_rules.foresight.given import Evidence
 from lgcompat_rules.foresight.lens import Lens, Memo
 from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.position import Position, position_of, signature
+from lgcompat_rules.foresight.position import Position, Work, position_of, signature
+from lgcompat_rules.foresight.run import Run
 from lgcompat_rules.futures import Futures
 from lgcompat_rules.thread import Frame, Needs, Thread
 from lgcompat_rules.tool_calls import open_calls
@@ -80,8 +82,18 @@ class Situation:
         for position in self.position.family():
             if transition.base is position.plan or transition.base in position.twins:
                 frame = position.frame(self.thread.root)
-                if not position.twins or transition.base in _able(position, frame):
+                if not position.twins or transition.base in self._candidates(position, frame):
                     yield position, frame
+
+    def _candidates(self, position: Position, frame: Frame) -> list[Plan]:
+        """Of subgraphs with the same nodes, those that this can be a run of."""
+        able = _able(position, frame)
+        for outer in self.position.family():
+            for work in outer.works:
+                if position in work.positions():
+                    called = self.recall((_called, work), partial(_called, outer, work))
+                    return [plan for plan in able if plan in called] or able
+        return able
 
     def may_be_within(self, transition: Transition) -> bool:
         """Whether the thread could have a run of this subgraph that the store does not show."""
@@ -115,6 +127,19 @@ class Situation:
         if key not in self._futures:
             self._futures[key] = self.recall(key, partial(self._known.foresee, *key))
         return self._futures[key]
+
+
+def _called(position: Position, work: Work, lens: Lens, evidence: Evidence) -> list[Plan]:
+    """The subgraphs that a task may call, given its input. Empty if that is not known."""
+    plan = position.plan
+    script = plan.scripts[work.node]
+    if script.node.body is None or script.node.tools:
+        return []
+    given = evidence.given(position, work, plan, work.node, evidence.state(position, plan))
+    run = Run(lens).of(script.node.body, given, evidence.previous(position))
+    if not run.whole or any(event.kind == "unfollowed" for event in run.events):
+        return []
+    return [plan.inner(e.step.graph) for e in run.events if isinstance(e.step, RunGraph)]
 
 
 def _able(position: Position, frame: Frame) -> list[Plan]:

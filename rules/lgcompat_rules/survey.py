@@ -48,6 +48,10 @@ class Survey:
         needs = [concern.change.needs for concern in self.concerns]
         # Which of several inner agents a thread is in shows only in the tools that it calls.
         inner = (c.transition.base for c in self.concerns if c.transition.path)
+        # Which of several subgraphs a node has called may show in the values that it tests.
+        if any(concern.transition.path for concern in self.concerns):
+            scripts = (s for plan in self.transition.base.family() for s in plan.scripts.values())
+            needs += [Needs(keys=script.tested) for script in scripts if script.subgraphs[1:]]
         return reduce(or_, [*needs, *(needs_for_calls(p) for p in inner if p.tools)], Needs())
 
     @cached_property

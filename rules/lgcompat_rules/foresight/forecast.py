@@ -212,6 +212,8 @@ class _Graph(Supersteps):
             own.fail((), failure)
         endings = list(self._endings(script, _alike(results), state, own))
         doings.add(own, sure=True, within=(node,))
+        targets = (target for ending in endings for target in ending.targets if not target.parent)
+        doings.astray.update((t.node,) for t in targets if t.node not in self.plan.scripts)
         return endings
 
     def _guests_failures(self, script: Script, state: State) -> Iterator[Failure]:

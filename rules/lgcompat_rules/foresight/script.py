@@ -13,9 +13,12 @@ from lgcompat_rules.foresight.run import Event, Run
 from lgcompat_rules.foresight.values import (
     COMMAND,
     PREVIOUS,
+    SEND,
     STATE,
+    Either,
     Path,
     Record,
+    Seq,
     Value,
     options,
     origin,
@@ -206,10 +209,31 @@ class Script:
         return tuple(value for value in found if sources(value))
 
     @cached_property
+    def route_keys(self) -> frozenset[str]:
+        """The keys from which it may take the name of the next node, with no path map between."""
+        unmapped = (
+            r for to, r in zip(self.routers, self.router_runs, strict=True) if not to.targets
+        )
+        routed = (value for run in unmapped for value, _ in run.returns)
+        returned = (option for value, _ in self.run.returns for option in options(value))
+        commands = (value for value in returned if isinstance(value, Record | Seq))
+        return state_keys(frozenset().union(*map(_name_sources, (*routed, *commands))))
+
+    @cached_property
     def tested(self) -> frozenset[str]:
         """The keys whose values decide what it does or where a thread goes next."""
         values = (*self.run.tests, *self.choices)
         return state_keys(frozenset().union(*map(sources, values)))
+
+
+def _name_sources(route: Value) -> frozenset[Path]:
+    if isinstance(route, Record):
+        part = {COMMAND: "goto", SEND: "node"}.get(route.ref)
+        return _name_sources(route.fields.get(part) if part else None)
+    if isinstance(route, Seq | Either):
+        parts = route.items if isinstance(route, Seq) else route.options
+        return frozenset().union(*map(_name_sources, parts))
+    return sources(route)
 
 
 def state_keys(paths: frozenset[Path]) -> frozenset[str]:

@@ -41,6 +41,7 @@ class Doings:
     failures: dict[tuple[Nodes, Failure], Failure] = field(default_factory=dict)
     sees: set[tuple[Nodes, str]] = field(default_factory=set)  # a key as stored, or as absent
     updates: set[tuple[Nodes, str]] = field(default_factory=set)  # a key that is still as stored
+    astray: set[Nodes] = field(default_factory=set)  # a route's target that is no node
     open_tests: set[int] = field(default_factory=set)  # the origins of those left undecided
     whole: bool = True  # false when a budget ran out
 
@@ -54,6 +55,7 @@ class Doings:
             self.fail((*within, *nodes), failure)
         self.sees.update(((*within, *nodes), key) for nodes, key in other.sees)
         self.updates.update(((*within, *nodes), key) for nodes, key in other.updates)
+        self.astray.update((*within, *nodes) for nodes in other.astray)
         self.open_tests |= other.open_tests
         self.whole &= other.whole
 

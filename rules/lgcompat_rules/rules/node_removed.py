@@ -51,17 +51,21 @@ def _change(transition: Transition, node: Node, now: Node | None) -> Change:
         detours = _questions(base.scripts[node.name]) != _questions(head.scripts[successor.name])
     else:
         detours = now is None and any(nodes[0] == node.name for nodes, _ in base.deeds)
+    # A plan or an active agent in the state may name it, long before a thread gets there.
+    routes = frozenset(k for p in head.family() for s in p.scripts.values() for k in s.route_keys)
+    named = now is None and bool(routes - {"messages"})
     after = (head.shape.nodes[n] for n in sorted(base.successors[node.name]) if n in head.scripts)
     return Change(
         subject=node.name,
         message=message + transition.blame_upgrade(node.body is None),
         consequence="Resuming a thread that waits there would do nothing, with no error.",
         fix=fix,
-        judge=partial(_judge, transition, node, not (conditional or doubts), detours),
+        judge=partial(_judge, transition, node, not (conditional or doubts), detours, named),
         place=(now or successor or next(after, None) or head.shape).place,
         needs=Needs(
-            keys=transition.deciding_keys if detours else frozenset(),
-            past=_waits_unseen(transition, node) or (detours and base.has_waits),
+            finished=named,
+            keys=transition.deciding_keys | routes if detours or named else frozenset(),
+            past=_waits_unseen(transition, node) or ((detours or named) and base.has_waits),
         ),
         replacement=successor.name if successor else "",
         steps=(
@@ -92,13 +96,24 @@ def _waits_unseen(transition: Transition, node: Node) -> bool:
 
 
 def _judge(
-    transition: Transition, node: Node, certain: bool, detours: bool, situation: Situation
+    transition: Transition,
+    node: Node,
+    certain: bool,
+    detours: bool,
+    named: bool,
+    situation: Situation,
 ) -> Iterator[Harm]:
     if not situation.position.finished:
         for position, frame in situation.at(transition):
             yield from _at_work(transition, node, certain, position, frame)
             yield from _queued(transition, node, certain, position, frame, situation)
         if situation.may_be_within(transition):
+            yield Harm("skipped", certain=False)
+    if named:
+        futures = situation.futures()
+        if (*transition.head_path, node.name) in futures.head.astray:
+            yield Harm("skipped", certain)
+        elif futures.hidden and ((*transition.path, node.name), "") in futures.base.may:
             yield Harm("skipped", certain=False)
     if detours:
         nodes, futures = (*transition.path, node.name), situation.futures()
@@ -153,7 +168,8 @@ RULE = Rule(
     breaks="A thread records the name of the node that it waits for. If no node has that name, "
     "the resumed run ends at once and reports success: the answer is dropped and the rest never "
     "runs. That holds wherever a thread waits: at an interrupt or a breakpoint, after a failure, "
-    "in a `Send`, at a deferred node, or inside a subgraph, whose parent then carries on. A "
+    "in a `Send`, at a deferred node, or inside a subgraph, whose parent then carries on. It "
+    "also holds when the state has the name, as in a plan, and a route is taken from there. A "
     "parallel branch that has finished loses its output. Renaming a function or a middleware "
     "class renames its node, and so can upgrading a prebuilt agent's library. Threads that have "
     "yet to reach a removed step are rerouted, which only warns.",
