@@ -19,14 +19,16 @@ from lgcompat_rules.foresight.plan import Deed, Plan
 from lgcompat_rules.foresight.position import Position, Work
 from lgcompat_rules.foresight.run import FICKLE, Event, Run, Slot
 from lgcompat_rules.foresight.script import label
-from lgcompat_rules.foresight.values import ANSWER, RESULT, Gap, Value, origin, sources
+from lgcompat_rules.foresight.values import ANSWER, RESULT, Gap, Value, origin, sources, stored
 from lgcompat_rules.schema import ANY, Type
 from lgcompat_rules.transition import Transition
 from lgcompat_rules.validation import Classes, accepts
 
 MAX_WORLDS = 64
 
-Cause = Literal["interrupt", "wording", "answer", "task", "result", "subgraph", "unfollowed"]
+Cause = Literal[
+    "interrupt", "leftover", "wording", "answer", "task", "result", "subgraph", "unfollowed"
+]
 Slips = Mapping[Cause, Harm]
 
 
@@ -54,7 +56,21 @@ class Replay:
                     harm = replace(harm, certain=False, weight="review" if fickle else harm.weight)
                 if cause not in found or (harm.blocks and not found[cause].blocks):
                     found[cause] = harm
-        return found
+        return {**found, **self._leftover()}
+
+    def _leftover(self) -> Slips:
+        """A retry brings no answer, so the last bare one goes to the first question without one."""
+        if self.work.state != "failed":
+            return {}
+        base, head = self._runs({})
+        left = base.truth(stored(("bare answer",), lambda root: root.bare_answer))
+        asks = [event for event in head.events if event.kind == "ask" and not _at(base, event)]
+        new = [event for event in asks if not self._is_spared(event, base, head, base.events)]
+        rivals = [e for e in base.events if e.kind == "ask" and not self._is_saved(e)]
+        taken = self.work.answers is not None and any(not event.guards for event in rivals)
+        if left is False or taken or not new:
+            return {}
+        return {"leftover": Harm("misdelivered", bool(left) and not (rivals or new[0].guards))}
 
     def _runs(self, assumed: Mapping[int, bool]) -> tuple[Run, Run]:
         def run(side: int, saved: Replayed) -> Run:

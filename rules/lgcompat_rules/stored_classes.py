@@ -37,16 +37,22 @@ def holders(plan: Plan) -> dict[str, set[str]]:
                 for v in (*script.run.results.values(), *(r for r, _ in script.run.returns))
             ]
         for key_name, value in made:
-            for ref in _refs(value) if key_name in (EXCHANGED, *plan.shape.keys) else ():
+            for ref in (
+                _refs(value, plan.classes) if key_name in (EXCHANGED, *plan.shape.keys) else ()
+            ):
                 note(key_name, Type("class", ref=ref))
         if script.node.name in plan.sent_to and script.node.name != START:
             note(EXCHANGED, Type("class", ref=script.node.input or plan.shape.state))
     return found
 
 
-def _refs(value: Value, depth: int = 6) -> Iterator[str]:
+def _refs(value: Value, classes: Classes, depth: int = 6) -> Iterator[str]:
     if isinstance(value, Record) and value.ref:
         yield value.ref
+    if isinstance(value, str | int) and not isinstance(value, bool):
+        # A body spells an enum's member as its value.
+        enums = (known for known in classes.values() if not known.scalar)
+        yield from (known.ref for known in enums if any(value == v for _, v in known.members))
     inner = (
         value.fields.values()
         if isinstance(value, Record)
@@ -57,7 +63,7 @@ def _refs(value: Value, depth: int = 6) -> Iterator[str]:
         else ()
     )
     for part in inner if depth else ():
-        yield from _refs(part, depth - 1)
+        yield from _refs(part, classes, depth - 1)
 
 
 def is_stored_as(ref: str, known: Class) -> bool:

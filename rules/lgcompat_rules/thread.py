@@ -83,6 +83,8 @@ class Frame:
     # Formats 1 and 2 record a plain edge only by its source: these nodes' successors are due.
     after: frozenset[str] = frozenset()
     plain_json: bool = False  # the values have lost their classes, as over the server's API
+    # An answer sent with no interrupt id stays until the root's superstep ends, used or not.
+    bare_answer: bool | Hidden = HIDDEN
 
 
 @dataclass(frozen=True, slots=True)

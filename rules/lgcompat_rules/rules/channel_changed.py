@@ -81,6 +81,12 @@ def _judge(transition: Transition, before: Key, after: Key, situation: Situation
         for write in writes if merges else ():
             if _fails_to_merge(before, after, write, frame, side=1):
                 yield Harm("crash", certain=write is not HIDDEN)
+        if writes and after.channel == "plain" != before.channel:
+            # A plain key takes one write in a superstep.
+            writers = transition.head.writers.get(after.name, ())
+            coming = sum(work.open and work.node in writers for work in position.works)
+            if len(writes) + coming > 1:
+                yield Harm("crash", certain=sum(write is not HIDDEN for write in writes) > 1)
         if value is ABSENT:
             continue
         filled, certain = not data.is_empty(value), value is not HIDDEN
@@ -151,7 +157,8 @@ RULE = Rule(
     "A `DeltaChannel` keeps its value in earlier checkpoints, where only a reducer "
     "looks, and only from LangGraph 1.2.16. "
     "When a key gains or loses a reducer, a write that waits to be committed is merged in "
-    "the wrong way. Other changes between plain keys, reducers and topics are safe.",
+    "the wrong way, and two such writes crash a plain key. Other changes between plain keys, "
+    "reducers and topics are safe.",
     example="""\
  class State(TypedDict):
 -    seen: Annotated[list[str], operator.add]

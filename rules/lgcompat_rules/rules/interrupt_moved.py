@@ -3,10 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lgcompat_rules.change import Change, Rule
-from lgcompat_rules.foresight.run import Run
+from lgcompat_rules.foresight.run import Event, Run
 from lgcompat_rules.foresight.script import label
 from lgcompat_rules.foresight.values import origin
-from lgcompat_rules.resuming import edited_routines, outline
+from lgcompat_rules.resuming import Routine, edited_routines, outline
 from lgcompat_rules.transition import Transition
 
 
@@ -25,6 +25,8 @@ def changes(transition: Transition) -> Iterator[Change]:
         )
         preceded = _is_preceded(*routine.runs)
         if not (displaced or shuffled or preceded or paths[0] != paths[1][: len(old)]):
+            if len(new) > len(old) > 0:
+                yield _appended(routine, after[len(old) :])
             continue
         differing = [
             event for index, event in enumerate(after) if old[index:][:1] != [label(event)]
@@ -38,12 +40,28 @@ def changes(transition: Transition) -> Iterator[Change]:
             "or none.",
             fix="Keep the existing calls and their order. Ask new questions after them, or in a "
             "new node.",
-            judge=routine.judge("interrupt"),
+            judge=routine.judge("interrupt", "leftover"),
             place=routine.place(differing or after),
             needs=routine.needs,
             inflow=True,
             speculative=not (displaced or shuffled),
         )
+
+
+def _appended(routine: Routine, added: list[Event]) -> Change:
+    judge = routine.judge("leftover")
+    return Change(
+        subject=routine.subject,
+        message=f"A new `interrupt()` call follows the others in {routine.title}.",
+        consequence="A thread that failed there would, on its retry, give its last answer to the "
+        "new question without asking.",
+        fix="Ask the new question in a node of its own, or retry the failed threads first.",
+        judge=lambda situation: judge(situation) if situation.thread.state == "failed" else (),
+        place=routine.place(added),
+        needs=routine.needs,
+        inflow=True,
+        speculative=True,
+    )
 
 
 def _is_preceded(base: Run, head: Run) -> bool:
@@ -59,7 +77,9 @@ RULE = Rule(
     summary="`interrupt()` calls are reordered, inserted or removed before a thread's question.",
     breaks="A resumed node, tool or entrypoint starts again from its first line, and its stored "
     "answers are handed to its `interrupt()` calls by position alone. If the calls up to the "
-    "open question differ, an answer reaches the wrong question or is never read.",
+    "open question differ, an answer reaches the wrong question or is never read. A call added "
+    "after the others harms only a thread that failed there after an answer sent with no "
+    "interrupt id: its retry hands that answer to the new call too.",
     example="""\
  day = interrupt("Which day?")
 +parking = interrupt("Is parking needed?")

@@ -240,11 +240,10 @@ def _out_of_step(futures: Futures, position: Position) -> Iterator[Harm]:
         # A loop that head no longer has is a new route, not a missed step.
         if deed in base.must or deed[0][0] not in (ran or ()):
             yield Harm("skipped", certain)
-    if (
-        any(deed[1] for deed in (base.must & futures.fresh_must) - futures.head_must)
-        and not certain
-    ):
-        yield Harm("skipped", certain=False)
+    for deed in (base.must & futures.fresh_must) - futures.head_must:
+        # A step that has moved behind the thread is missed, even if a loop may come round to it.
+        if not certain or (deed in earlier and deed not in futures.head_must):
+            yield Harm("skipped", certain)
     for deed in futures.extra.intersection(position.plan.deeds):
         node = deed[0][0]
         passed = node in ran if ran is not None else bool(waiting & position.plan.ahead([node]))

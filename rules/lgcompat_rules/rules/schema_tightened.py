@@ -134,10 +134,11 @@ def _change(
     readers = {((*transition.head_path, node), key) for node in nodes}
     known = {validator.digest for validator in before.validators}
     added = [validator for validator in after.validators if validator.digest not in known]
-    input_only = key not in transition.head.writers
 
     def judge(situation: Situation) -> Iterator[Harm]:
-        for position, frame in situation.at(transition):
+        runs = list(situation.at(transition))
+        for position, frame in runs or _callers(transition, key, situation):
+            input_only = key not in (transition if runs else situation.root).head.writers
             for value in (held(frame, key), *pending_writes(frame, key)):
                 verdict = after.met_by(value)
                 if verdict and added and value is not ABSENT:
@@ -167,6 +168,24 @@ def _change(
         inflow=True,
         speculative=before.typed and not required and before.nested != after.nested,
     )
+
+
+def _callers(
+    transition: Transition, key: str, situation: Situation
+) -> Iterator[tuple[Position, Frame]]:
+    """The runs around a subgraph that would hand it this key just as they hold it."""
+    accepted = transition.head.shape.input_keys
+    for outer in situation.root.family() if accepted is None or key in accepted else ():
+        depth, plan = len(outer.path), outer.head
+        if transition.path[:depth] != outer.path or depth == len(transition.path):
+            continue
+        if key not in plan.shape.keys:
+            continue
+        demand = _Demand(plan, plan.classes.get(plan.shape.state), key)
+        defaulted = starts_empty(plan.shape.keys[key]) or demand.field is not None
+        for position, frame in situation.at(outer):
+            if position.shown and not (defaulted and held(frame, key) is ABSENT):
+                yield position, frame
 
 
 def _same(value: object, _: Frame) -> object:

@@ -156,6 +156,10 @@ def _frame(
         unseen,
         _nodes(tuple(checkpoint.seen)),
         after=checkpoint.after,
+        bare_answer=any(
+            write.task == layout.COMMAND_TASK and write.channel == layout.RESUME
+            for write in row.writes
+        ),
     )
 
 
