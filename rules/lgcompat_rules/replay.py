@@ -151,7 +151,10 @@ class Replay:
             if done or (shown and event.kind != "unfollowed" and not self._is_saved(event)):
                 continue
             if event.kind == "ask":
+                gravest = slips.get("interrupt") == Harm("misdelivered")
                 slips |= self._ask(event, base, head, waits)
+                if gravest:
+                    slips["interrupt"] = Harm("misdelivered")
             elif event.kind == "task" and slips.get("task") != Harm("misdelivered"):  # the gravest
                 slips |= _task(event, base, head, self._finished(event.slot, past))
             elif event.kind == "graph":

@@ -120,3 +120,20 @@ def test_a_question_is_added_after_the_others(state, answers, bare, found):
     )
     task = Task("pay", state, answers=answers, calls={}, subgraphs={})
     assert harms(before, after, task, {}, bare_answer=bare) == found
+
+
+def test_the_first_of_two_answered_questions_is_removed():
+    before, after = (
+        f"""
+    from typing import TypedDict
+    class State(TypedDict):
+        order: str
+    def pay(state):
+        {first}
+        interrupt("Pay?")
+    graph = StateGraph(State).add_node(pay).add_edge(START, "pay")
+        """
+        for first in ("interrupt('Why?')", "")
+    )
+    task = Task("pay", "failed", answers=("broken", "yes"), calls={}, subgraphs={})
+    assert harms(before, after, task, {}) == {"interrupt-moved misdelivered"}

@@ -84,7 +84,8 @@ RULE = Rule(
  day = interrupt("Which day?")
 +parking = interrupt("Is parking needed?")
  hour = interrupt("Which hour?")""",
-    safe_way="Ask new questions after the existing ones, or in a node of their own. To reorder "
-    "them, add a new node and keep the old one until its threads have gone.",
+    safe_way="Ask new questions in a node of their own, or after the existing ones if no "
+    "failed thread waits there. To reorder them, add a new node and keep the old one until its "
+    "threads have gone.",
     changes=changes,
 )
