@@ -142,12 +142,13 @@ def test_a_statement_that_stalls_is_given_up(filled, monkeypatch):
 
 async def test_a_statement_ends_with_the_scan_that_was_cancelled(database):
     await asyncio.to_thread(fill, database, FEW)
-    waiting = """SELECT FROM pg_stat_activity
+    waiting = """SELECT pid FROM pg_stat_activity
         WHERE datname = current_database() AND wait_event_type = 'Lock'"""
     with psycopg.connect(database) as migration:
         migration.execute("LOCK TABLE checkpoint_writes")
         scanning = asyncio.create_task(scan(database))
-        while not execute(database, waiting) and not scanning.done():
+        while not execute(database, waiting):
+            assert not scanning.done()
             await asyncio.sleep(0.02)
         scanning.cancel()
         await asyncio.wait([scanning])
