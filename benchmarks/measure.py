@@ -1,5 +1,6 @@
 """A time means little on an unknown machine, so each is set beside a baseline of the same run."""
 
+import gc
 import os
 import time
 from collections.abc import Callable
@@ -30,5 +31,6 @@ def timed(work: Callable[[], object]) -> float:
 def in_turns(*timers: Callable[[], float], rounds: int = 5) -> list[float]:
     """The median of each. They take turns, because a shared machine's speed drifts."""
     os.sync()  # or the kernel would still be writing out the data that was just made
+    gc.freeze()  # or a baseline would pay for collecting all that this process has imported
     times = [[timer() for timer in timers] for _ in range(rounds)]
     return [median(own) for own in zip(*times, strict=True)]
