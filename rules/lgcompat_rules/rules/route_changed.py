@@ -242,7 +242,7 @@ def _out_of_step(futures: Futures, position: Position) -> Iterator[Harm]:
             yield Harm("skipped", certain)
     for deed in (base.must & futures.fresh_must) - futures.head_must:
         # A step that has moved behind the thread is missed, even if a loop may come round to it.
-        if not certain or (deed in earlier and deed not in futures.head_must):
+        if not certain or deed in earlier:
             yield Harm("skipped", certain)
     for deed in futures.extra.intersection(position.plan.deeds):
         node = deed[0][0]

@@ -125,8 +125,7 @@ def reading_state(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -
             return False
         source = function.closure.source
         code = function.owner.site.node if function.owner else function.node
-        in_file = _SUBSCRIPT.search(source.text)
-        return bool(in_file and _SUBSCRIPT.search(source.tree.code_for_node(code)))
+        return source.has(_SUBSCRIPT) and bool(_SUBSCRIPT.search(source.tree.code_for_node(code)))
 
     if not reader.bodies:
         return ()
