@@ -21,7 +21,7 @@ with atheris.instrument_imports(include=["lgcompat.deployments"]):
     from lgcompat.deployments.sql.threads import step
 
 from lgcompat.deployments.store import Query
-from lgcompat_rules.foresight.position import names_in, signature
+from lgcompat_rules.simulate.position import names_in, signature
 from tests.deployments import old_formats
 from tests.deployments.reading import EVERYTHING
 from tests.deployments.zoo.threads import fill

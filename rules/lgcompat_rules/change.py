@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from lgcompat_rules.finding import Effect
-from lgcompat_rules.place import Place
-from lgcompat_rules.thread import Needs
+from lgcompat_rules.model.finding import Effect
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.thread import Needs
 
 if TYPE_CHECKING:
-    from lgcompat_rules.situation import Situation
-    from lgcompat_rules.transition import Transition
+    from lgcompat_rules.context import ThreadContext
+    from lgcompat_rules.diff.transition import Transition
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,7 @@ class Harm:
     # "review": only a person can tell whether it matters, so it never blocks.
     # "minor": it does not block for a thread that has finished.
     weight: Literal["full", "minor", "review"] = "full"
+    lines: tuple[Place, ...] = ()  # where head uses the thread's value without proof
 
     @property
     def blocks(self) -> bool:
@@ -34,7 +35,7 @@ class Change:
     message: str
     consequence: str  # for its threads
     fix: str
-    judge: Callable[[Situation], Iterable[Harm]]
+    judge: Callable[[ThreadContext], Iterable[Harm]]
     place: Place | None = None
     needs: Needs = field(default_factory=Needs)
     replacement: str = ""  # the name that the subject has in head, if it has one

@@ -6,22 +6,22 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lgcompat_rules import body as ir
 from lgcompat_rules.change import Harm
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.given import Evidence
-from lgcompat_rules.foresight.lens import Lens
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.position import Position, Work, task_at
-from lgcompat_rules.foresight.run import Event, Run
-from lgcompat_rules.foresight.script import Script, blank_run, label, state_keys
-from lgcompat_rules.foresight.values import STATE, Value, origin, sources, stored
-from lgcompat_rules.place import Place
-from lgcompat_rules.replay import Cause, Replay, Slips
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import Needs
-from lgcompat_rules.tool_calls import needs_for_calls, open_calls
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.replay import Cause, Replay, ReplayMismatches
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.simulate.given import Evidence
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.node_summary import NodeSummary, blank_run, label, state_keys
+from lgcompat_rules.simulate.position import Position, Work, task_at
+from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
+from lgcompat_rules.simulate.values import STATE, Value, origin, sources, stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +29,8 @@ class Routine:
     """A node's or a tool's code, on both sides."""
 
     transition: Transition
-    base: Script
-    head: Script
+    base: NodeSummary
+    head: NodeSummary
     tool: str = ""
 
     @property
@@ -73,13 +73,13 @@ class Routine:
         shown = frozenset().union(*map(sources, asked))
         return Needs(keys=self.base.tested | self.head.tested | state_keys(shown), exchanges=True)
 
-    def open_works(self, situation: Situation) -> Iterator[tuple[Position, Work, bool]]:
+    def open_works(self, context: ThreadContext) -> Iterator[tuple[Position, Work, bool]]:
         """Its tasks that have started, and whether each is surely running this code."""
-        for position, frame in situation.at(self.transition):
+        for position, frame in context.at(self.transition):
             for work in position.works:
                 # A task whose subgraph stands at a breakpoint has written nothing, but has started.
                 untouched = work.state == "due" and not work.inner and not work.calls
-                unstarted = untouched and situation.thread.state == "paused"
+                unstarted = untouched and context.thread.state == "paused"
                 if work.node != self.base.node.name or not work.open or unstarted:
                     continue
                 if not self.tool:
@@ -89,26 +89,26 @@ class Routine:
                 if calls is None or any(call.name == self.tool for call in calls):
                     yield position, work, calls is not None and len(calls) == 1
 
-    def judge(self, *causes: Cause) -> Callable[[Situation], Iterator[Harm]]:
-        def harms(situation: Situation) -> Iterator[Harm]:
-            for position, work, sure in self.open_works(situation):
-                slips = self._slips(situation, position, work)
-                found = (slips[cause] for cause in causes if cause in slips)
+    def judge(self, *causes: Cause) -> Callable[[ThreadContext], Iterator[Harm]]:
+        def harms(context: ThreadContext) -> Iterator[Harm]:
+            for position, work, sure in self.open_works(context):
+                mismatches = self._slips(context, position, work)
+                found = (mismatches[cause] for cause in causes if cause in mismatches)
                 yield from (harm if sure else replace(harm, certain=False) for harm in found)
-            if causes != ("wording",) and self._may_be_unseen(situation):
+            if causes != ("wording",) and self._may_be_unseen(context):
                 yield Harm("misdelivered", certain=False)
 
         return harms
 
-    def _may_be_unseen(self, situation: Situation) -> bool:
+    def _may_be_unseen(self, context: ThreadContext) -> bool:
         """Whether a thread could be part of the way through it where the store shows no task."""
-        hidden = any(not position.shown for position, _ in situation.at(self.transition))
-        in_flight = not situation.position.finished
-        return in_flight and (hidden or situation.may_be_within(self.transition))
+        hidden = any(not position.shown for position, _ in context.at(self.transition))
+        in_flight = not context.position.finished
+        return in_flight and (hidden or context.may_be_within(self.transition))
 
-    def _slips(self, situation: Situation, position: Position, work: Work) -> Slips:
-        def replayed(lens: Lens, evidence: Evidence) -> Slips:
-            def given(side: Script, plan: Plan) -> Value:
+    def _slips(self, context: ThreadContext, position: Position, work: Work) -> ReplayMismatches:
+        def replayed(lens: Lens, evidence: Evidence) -> ReplayMismatches:
+            def given(side: NodeSummary, plan: GraphIndex) -> Value:
                 if self.tool:
                     return stored((STATE,))
                 state = evidence.state(position, plan)
@@ -116,9 +116,9 @@ class Routine:
 
             inputs = given(self.base, self.transition.base), given(self.head, self.transition.head)
             sides = self.transition, position, work, self.bodies, inputs
-            return Replay(*sides, lens, evidence).slips()
+            return Replay(*sides, lens, evidence).mismatches()
 
-        return situation.recall((self.transition, work, self.tool), replayed)
+        return context.recall((self.transition, work, self.tool), replayed)
 
 
 def edited_routines(transition: Transition) -> Iterator[Routine]:
@@ -130,8 +130,8 @@ def edited_routines(transition: Transition) -> Iterator[Routine]:
                 yield Routine(transition, base, head, tool)
 
 
-def _schemas_differ(transition: Transition, script: Script) -> bool:
-    typed = any(isinstance(e.step, ir.Ask) and e.step.answer for e in script.run.events)
+def _schemas_differ(transition: Transition, summary: NodeSummary) -> bool:
+    typed = any(isinstance(e.step, ir.Ask) and e.step.answer for e in summary.run.events)
     return typed and transition.base.classes != transition.head.classes
 
 

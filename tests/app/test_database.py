@@ -11,7 +11,7 @@ from lgcompat.app.decisions import Decisions
 from lgcompat.app.ledger import Ledger, Slot
 from lgcompat.errors import Refusal
 from lgcompat.report.model import Report
-from lgcompat_rules.finding import Acceptance
+from lgcompat_rules.model.finding import Acceptance
 
 SLOT = Slot(1, "a" * 40, "main")
 ACCEPTANCE = Acceptance("r:g/s", "it's fine; --", date(2030, 1, 1), "dev", frozenset({"t"}))

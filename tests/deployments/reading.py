@@ -6,7 +6,7 @@ from contextlib import closing
 
 from lgcompat.deployments.connect import connect
 from lgcompat.deployments.store import Deployment, Query
-from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.model.thread import HIDDEN, Needs
 from tests.support.postgres import execute
 
 EVERYTHING = Needs(finished=True, every_key=True, exchanges=True, versions=True, past=True)

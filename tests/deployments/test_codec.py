@@ -15,7 +15,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from lgcompat.deployments import layout, limits
 from lgcompat.deployments.sql.codec import Blob, Unreadable, decode
-from lgcompat_rules.thread import Instance
+from lgcompat_rules.model.thread import Instance
 
 
 class Size(enum.Enum):

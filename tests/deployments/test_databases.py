@@ -7,7 +7,7 @@ import pytest
 
 from lgcompat.deployments import limits
 from lgcompat.deployments.sql import postgres, postgres_queries, sqlite
-from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.model.thread import HIDDEN, Needs
 from tests.deployments.reading import EVERYTHING, ask, read, sql, work
 from tests.deployments.zoo.threads import ORDER, SECRET, THREADS, WORK, fill, some
 

@@ -11,7 +11,7 @@ from lgcompat.deployments.sql import postgres as driver
 from lgcompat.deployments.sql import sqlite as sqlite_driver
 from lgcompat.deployments.store import Query
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Needs
+from lgcompat_rules.model.thread import Needs
 from tests.deployments.checking import check
 from tests.deployments.old_formats.write import write
 from tests.deployments.reading import ask, read, sql

@@ -14,7 +14,7 @@ from lgcompat.deployments.connect import connect
 from lgcompat.deployments.server import http, paging
 from lgcompat.deployments.store import Deployment, Query
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Needs
+from lgcompat_rules.model.thread import Needs
 from tests.deployments.front import front
 from tests.deployments.reading import scan
 from tests.deployments.zoo.threads import SECRET

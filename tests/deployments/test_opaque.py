@@ -5,7 +5,7 @@ import os
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
-from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.model.thread import HIDDEN, Needs
 from tests.deployments.checking import blocking, check
 from tests.deployments.old_formats.write import write
 from tests.deployments.reading import read, work

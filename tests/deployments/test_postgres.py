@@ -15,7 +15,7 @@ from lgcompat.deployments.sql import postgres as driver
 from lgcompat.deployments.sql import postgres_queries
 from lgcompat.deployments.store import Deployment, Query
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Needs
+from lgcompat_rules.model.thread import Needs
 from tests.deployments.reading import read, scan, work
 from tests.deployments.zoo.threads import WORK, Answer, fill, some
 from tests.support.ports import free_port

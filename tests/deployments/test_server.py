@@ -14,7 +14,7 @@ from aiohttp import web
 from lgcompat.deployments.server import http, paging
 from lgcompat.deployments.server.memory import Memory
 from lgcompat.deployments.store import Join
-from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.model.thread import HIDDEN, Needs
 from tests.deployments.checking import blocking, check
 from tests.deployments.front import front
 from tests.deployments.reading import EVERYTHING, ask, outline, read, scan, work

@@ -9,7 +9,7 @@ from lgcompat.deployments.sharing import SharedScans
 from lgcompat.deployments.sql import sqlite as driver
 from lgcompat.deployments.store import Deployment, Query
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Needs
+from lgcompat_rules.model.thread import Needs
 from tests.deployments.zoo.threads import SECRET, THREADS, fill, some
 
 

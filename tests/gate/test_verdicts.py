@@ -2,7 +2,7 @@
 
 import pytest
 
-from lgcompat.gate import census
+from lgcompat.gate import scan
 from tests.gate.conftest import CHAT, REFUNDS, RENAMED, listed, manifest
 from tests.support.cli import lgcompat
 from tests.support.git import Repo
@@ -92,7 +92,7 @@ def test_a_running_thread_is_judged_at_a_second_look(project, monkeypatch, moves
     project.start(
         "busy", "yes", source=REFUNDS.replace("compile(", "compile(interrupt_before=['pay']")
     )
-    monkeypatch.setattr(census, "_give_time_to_move", wait)
+    monkeypatch.setattr(scan, "_give_time_to_move", wait)
     assert project.check(REFUNDS.replace('"pay"', '"settle"'))["verdict"] == verdict
 
 

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from lgcompat_rules.lifecycle.members import members
-from lgcompat_rules.shape import Mark, Reading
+from lgcompat_rules.model.shape import Mark, Reading
 from tests.reader.support import graph_of
 
 DEPRECATED, BETA = Mark("deprecated"), Mark("beta")

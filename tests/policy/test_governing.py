@@ -4,7 +4,7 @@ from lgcompat.policy.governing import Governing, governing
 from lgcompat.policy.model import Policy
 from lgcompat.sources.memory import in_memory
 from lgcompat.sources.revision import Comparison
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.place import Place
 
 PATH = ".github/lgcompat.yml"
 

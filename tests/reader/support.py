@@ -9,7 +9,7 @@ from lgcompat.reader.python.source import Sources
 from lgcompat.reader.reading import Session
 from lgcompat.reader.request import Entry, Request
 from lgcompat.sources.revision import File
-from lgcompat_rules.shape import Shape
+from lgcompat_rules.model.shape import Shape
 
 PRELUDE = """\
 import os

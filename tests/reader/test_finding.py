@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lgcompat.reader.request import Entry
-from lgcompat_rules.shape import Unread
+from lgcompat_rules.model.shape import Unread
 from tests.reader.support import PRELUDE, Link, outline, read
 
 GRAPH = PRELUDE + "graph = StateGraph(State).add_node(step).compile()\n"

@@ -1,6 +1,6 @@
 """What the reader says of the classes that state can hold."""
 
-from lgcompat_rules.schema import Type
+from lgcompat_rules.model.schema import Type
 from tests.reader.support import graph_of
 
 MODELS = """

@@ -1,8 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
-from lgcompat.report.model import Report, Scan, Sketch
-from lgcompat_rules.finding import Finding, Hit, quoted
-from lgcompat_rules.place import Place
+from lgcompat.report.model import Diagram, Report, Scan
+from lgcompat_rules.model.finding import Finding, Hit, quoted
+from lgcompat_rules.model.place import Place
 
 NOW = datetime(2027, 1, 10, 12, tzinfo=UTC)
 ADDRESS = "https://agents.internal.example"
@@ -51,7 +51,7 @@ def report(*findings, **fields):
     return Report(**usual | fields)
 
 
-def sketch(name="review"):
+def diagram(name="review"):
     nodes = {"__start__": "kept", name: "removed", "approve": "added"}
     edges = {("__start__", name): "removed", ("__start__", "approve"): "added"}
-    return Sketch("refunds", nodes, edges, {name: 2})
+    return Diagram("refunds", nodes, edges, {name: 2})

@@ -5,8 +5,8 @@ import pytest
 from lgcompat.report.annotations import on_author_lines
 from lgcompat.report.check_run import CONCLUSIONS, check_run
 from lgcompat.report.model import Scan
-from lgcompat_rules.finding import Acceptance
-from tests.report.samples import ADDRESS, NOW, PATCH, finding, hit, report, sketch
+from lgcompat_rules.model.finding import Acceptance
+from tests.report.samples import ADDRESS, NOW, PATCH, diagram, finding, hit, report
 
 DOUBTFUL = hit("t-9", certain=False)
 WARNING = finding(level="warning", threads=(hit(blocks=False, effect="rerouted"),))
@@ -67,7 +67,7 @@ def test_the_title_gives_the_verdict_and_its_reason(result, conclusion, title):
 
 def test_the_summary_says_what_who_and_where_it_looked():
     trend = [(NOW - timedelta(days=1), 12), (NOW, 2)]
-    run = check_run(report(finding(), sketches=(sketch(),)), trend=trend, footer="**Footer**")
+    run = check_run(report(finding(), diagrams=(diagram(),)), trend=trend, footer="**Footer**")
     row = "Node `review` is gone.<br>`graph.py:2` | 2 paused<br>idle up to 9 days | would skip work"
     assert f"{row} |\n\nRun `lgcompat fix` to make this change safe." in run.summary
     assert "since 2027-01-09 12:00 UTC: 12 → 2" in run.summary
@@ -111,7 +111,7 @@ def test_annotations_sit_on_the_authors_lines():
 def test_a_huge_report_stays_within_githubs_limits():
     long = "界" * 5000
     findings = [finding(f"{n}{long}", patch=f"{n}{long}\n" * (n % 2)) for n in range(200)]
-    result = report(*findings, unknowns=(long,) * 50, notes=(long,) * 50, sketches=(sketch(),) * 9)
+    result = report(*findings, unknowns=(long,) * 50, notes=(long,) * 50, diagrams=(diagram(),) * 9)
     run = check_run(result, footer="Footer")
     assert max(len(run.summary.encode()), len(run.text.encode())) <= 65_535
     assert run.summary.endswith("Footer")

@@ -21,9 +21,9 @@ from lgcompat.report.sarif import as_sarif
 from lgcompat.report.terminal import rendered
 from lgcompat.report.text import as_text, excerpts
 from lgcompat.sources.memory import in_memory
-from lgcompat_rules.finding import Acceptance, quoted
-from lgcompat_rules.place import Place
-from tests.report.samples import ADDRESS, finding, hit, report, sketch
+from lgcompat_rules.model.finding import Acceptance, quoted
+from lgcompat_rules.model.place import Place
+from tests.report.samples import ADDRESS, diagram, finding, hit, report
 
 
 def text(result, source=None, terminal=False):
@@ -63,7 +63,7 @@ def naming(name):
     )
     said = (f"{quoted(name)} is odd.",)
     return report(
-        found, head=name, graphs=(name,), unknowns=said, notes=said, sketches=(sketch(name),)
+        found, head=name, graphs=(name,), unknowns=said, notes=said, diagrams=(diagram(name),)
     )
 
 
@@ -92,7 +92,7 @@ def test_a_name_stays_text_in_a_terminal_and_a_workflows_log(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_name_stays_text_in_a_diagram(name):
-    box = sketched(sketch(name)).split("\n")[2]
+    box = sketched(diagram(name)).split("\n")[2]
     assert re.fullmatch(r'  n1\["([a-zA-Z\d .,-]|#\d+;)+<br>removed, 2 waiting"\]:::removed', box)
 
 

@@ -1,7 +1,7 @@
 import pytest
 from packaging.version import Version
 
-from lgcompat_rules.pin import Pin
+from lgcompat_rules.model.pin import Pin
 
 
 @pytest.mark.parametrize(

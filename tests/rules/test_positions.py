@@ -2,7 +2,7 @@
 
 import pytest
 
-from lgcompat_rules.thread import HIDDEN, Instance, Task
+from lgcompat_rules.model.thread import HIDDEN, Instance, Task
 from tests.rules.support import harms
 
 

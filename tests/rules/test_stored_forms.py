@@ -2,7 +2,7 @@
 
 import pytest
 
-from lgcompat_rules.thread import HIDDEN, Task
+from lgcompat_rules.model.thread import HIDDEN, Task
 from tests.rules.support import harms
 
 CRASH, DOUBT, SAFE = {"key-missing crash"}, {"key-missing crash?"}, set()

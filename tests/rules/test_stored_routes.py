@@ -2,7 +2,7 @@
 
 import pytest
 
-from lgcompat_rules.thread import HIDDEN, Frame, Task
+from lgcompat_rules.model.thread import HIDDEN, Frame, Task
 from tests.rules.support import harms
 
 STATE = """

@@ -2,10 +2,10 @@
 
 import pytest
 
-from lgcompat_rules.foresight.lens import Lens
-from lgcompat_rules.foresight.values import STATE, stored
-from lgcompat_rules.thread import Frame
-from lgcompat_rules.validators import passes
+from lgcompat_rules.model.thread import Frame
+from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.validators import passes
+from lgcompat_rules.simulate.values import STATE, stored
 from tests.reader.bodies.reading import PRELUDE, reading_of
 
 

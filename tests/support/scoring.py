@@ -18,7 +18,7 @@ from lgcompat.policy.governing import Governing
 from lgcompat.policy.model import Policy
 from lgcompat.sources.directory import from_directory
 from lgcompat.sources.revision import Comparison
-from lgcompat_rules.finding import EFFECTS
+from lgcompat_rules.model.finding import EFFECTS
 
 CASES = Path(__file__).parent.parent / "cases"
 ORACLE = Path(__file__).with_name("oracle.py")

@@ -17,7 +17,7 @@ from lgcompat.policy.governing import governing
 from lgcompat.policy.model import Policy
 from lgcompat.report.annotations import on_author_lines
 from lgcompat.report.model import Report
-from lgcompat_rules.finding import Acceptance
+from lgcompat_rules.model.finding import Acceptance
 
 CHASES = 2  # times that a pass is worked out again because the branch moved meanwhile
 LAG_SECONDS = 3  # by which GitHub's API can trail its own event

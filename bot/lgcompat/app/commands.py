@@ -13,7 +13,7 @@ from lgcompat.app.logs import log
 from lgcompat.app.repository import Pull, Repository, at_least
 from lgcompat.app.services import Services
 from lgcompat.policy.model import Policy
-from lgcompat_rules.finding import Acceptance, quoted
+from lgcompat_rules.model.finding import Acceptance, quoted
 
 # GitHub lets an installation post about 500 things an hour. Strangers must not use that up.
 COURTESIES_AN_HOUR = 30

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 MAX_COMMENT_CHARS = 65_536  # GitHub's own limit
 MAX_COMMANDS = 10

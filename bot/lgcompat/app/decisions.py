@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime
 from lgcompat.app.database import Database
 from lgcompat.app.ledger import Slot
 from lgcompat.report.model import Report
-from lgcompat_rules.finding import Acceptance, Finding
+from lgcompat_rules.model.finding import Acceptance, Finding
 
 TREND_POINTS = 8
 

@@ -17,7 +17,7 @@ from lgcompat.policy.governing import governing
 from lgcompat.policy.model import Policy
 from lgcompat.report.model import Report
 from lgcompat.sources.revision import Comparison
-from lgcompat_rules.finding import Acceptance, quoted
+from lgcompat_rules.model.finding import Acceptance, quoted
 
 COMMENT_BYTES = 1_024
 FROM_FORK = "This run deploys a fork's pull request, so no deployment was asked."

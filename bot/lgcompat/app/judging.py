@@ -18,7 +18,7 @@ from lgcompat.policy.governing import Problem, policy_of
 from lgcompat.policy.model import Policy
 from lgcompat.report.model import Report
 from lgcompat.sources.github_client import Unavailable
-from lgcompat_rules.finding import Acceptance
+from lgcompat_rules.model.finding import Acceptance
 
 RETRIES_BEFORE_UNKNOWN = 3
 MAX_DEATHS = 3

@@ -10,7 +10,7 @@ from lgcompat.gate.options import Read
 from lgcompat.reader.request import Request
 from lgcompat.sources.relevance import matters
 from lgcompat.sources.revision import Revision
-from lgcompat_rules.shape import Reading, Unread
+from lgcompat_rules.model.shape import Reading, Unread
 
 KEPT = 512
 

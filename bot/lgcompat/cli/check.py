@@ -14,7 +14,7 @@ from lgcompat.cli import options
 from lgcompat.cli.failures import WRONG_CALL
 from lgcompat.errors import Refusal
 from lgcompat.sources.revision import changed_paths
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 if TYPE_CHECKING:
     from lgcompat.report.model import Report

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lgcompat.errors import Refusal
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 
 def _rule_names(incomplete: str) -> list[str]:

@@ -9,7 +9,7 @@ import typer
 from lgcompat.cli import options
 from lgcompat.cli.failures import UNKNOWN
 from lgcompat.errors import Refusal
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 if TYPE_CHECKING:
     from lgcompat.fixes.mending import Mending

@@ -10,7 +10,7 @@ import typer
 
 from lgcompat.cli import options
 from lgcompat.cli.failures import UNKNOWN, complain
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 
 class Format(StrEnum):
@@ -42,7 +42,7 @@ def graph(
     from lgcompat.reader.worker import read
     from lgcompat.report import graphs, terminal
     from lgcompat.sources.local import checkout
-    from lgcompat_rules.shape import Reading, Unread
+    from lgcompat_rules.model.shape import Reading, Unread
 
     async def run() -> Reading:
         only, here = options.entries(graph), checkout(path)

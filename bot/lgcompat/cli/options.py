@@ -11,7 +11,7 @@ import typer
 
 from lgcompat.errors import Refusal
 from lgcompat.reader.request import Entry
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 if TYPE_CHECKING:
     from lgcompat.policy.model import Policy

@@ -11,10 +11,10 @@ import typer
 from lgcompat.cli import options
 from lgcompat.cli.failures import UNKNOWN, complain
 from lgcompat.errors import Refusal
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 if TYPE_CHECKING:
-    from lgcompat.gate.lookout import Lookout
+    from lgcompat.gate.overview import Lookout
     from lgcompat.report.overview import Overview
     from lgcompat.sources.local import Change
 
@@ -82,9 +82,9 @@ def threads(
     import asyncio
 
     from lgcompat.deployments.config import configured
-    from lgcompat.gate.lookout import lookout
     from lgcompat.gate.options import Options
-    from lgcompat.gate.whereabouts import Filter
+    from lgcompat.gate.overview import lookout
+    from lgcompat.gate.thread_listing import Filter
     from lgcompat.policy.governing import governing
 
     if watch and format is Format.CSV:

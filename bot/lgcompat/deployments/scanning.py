@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from lgcompat.deployments import limits
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Thread
+from lgcompat_rules.model.thread import Thread
 
 T = TypeVar("T")
 Batches = AsyncGenerator[Sequence[Thread], None]

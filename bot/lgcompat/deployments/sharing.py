@@ -13,7 +13,7 @@ from lgcompat.deployments.scanning import Batches, too_slow
 from lgcompat.deployments.server.memory import Memory
 from lgcompat.deployments.store import Deployment, Query, Step, Store
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Thread
+from lgcompat_rules.model.thread import Thread
 
 GATHER_SECONDS = 0.1
 Open = Callable[[], AbstractAsyncContextManager[Store]]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
-from lgcompat_rules.thread import Needs, Thread
+from lgcompat_rules.model.thread import Needs, Thread
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from langsmith.utils import LangSmithAuthError, LangSmithNotFoundError
 from lgcompat.deployments.config import variable
 from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
-from lgcompat_rules.finding import quoted
 from lgcompat_rules.lifecycle.standing import Visits
+from lgcompat_rules.model.finding import quoted
 
 ENDPOINT = "https://api.smith.langchain.com"
 MAX_COUNTED = 5_000

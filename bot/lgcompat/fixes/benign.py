@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from lgcompat.fixes.remedies.keys import helper_name
-from lgcompat_rules.body import Helper, RunGraph
-from lgcompat_rules.foresight.script import Script, label, state_keys, steps
-from lgcompat_rules.foresight.values import STATE, origin
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.body import Helper, RunGraph
+from lgcompat_rules.model.schema import Class, Field, Type
+from lgcompat_rules.obligations import Concern
 from lgcompat_rules.resuming import outline
-from lgcompat_rules.schema import Class, Field, Type
-from lgcompat_rules.survey import Concern
-from lgcompat_rules.transition import Transition
-from lgcompat_rules.validation import includes, parts
+from lgcompat_rules.simulate.node_summary import NodeSummary, label, state_keys, steps
+from lgcompat_rules.simulate.validation import includes, parts
+from lgcompat_rules.simulate.values import STATE, origin
 
 
 def is_benign(concern: Concern) -> bool:
@@ -22,15 +22,17 @@ def is_benign(concern: Concern) -> bool:
         return _is_carried(transition, change.subject) or _may_be_empty(transition, change.subject)
     if concern.rule == "schema-tightened":
         return change.speculative and _holds_the_same(transition, change.subject.rpartition(".")[2])
-    scripts = next((pair for pair in transition.kept if pair[0].node.name == change.subject), None)
-    if concern.rule == "send-changed" and scripts:
-        new = state_keys(frozenset(scripts[1].reads)) - state_keys(scripts[0].touched)
-        return bool(new) and new <= _carried(scripts[1])
-    if concern.rule in ("interrupt-moved", "call-moved") and scripts and change.speculative:
+    summaries = next(
+        (pair for pair in transition.kept if pair[0].node.name == change.subject), None
+    )
+    if concern.rule == "send-changed" and summaries:
+        new = state_keys(frozenset(summaries[1].reads)) - state_keys(summaries[0].touched)
+        return bool(new) and new <= _carried(summaries[1])
+    if concern.rule in ("interrupt-moved", "call-moved") and summaries and change.speculative:
         # A condition on a renamed key looks like another condition, and a subgraph with an alias
         # like another subgraph.
-        disguised = _newly_tested(*scripts) or _calls_alike(transition, *scripts)
-        return bool(disguised) and _outline(scripts[0]) == _outline(scripts[1])
+        disguised = _newly_tested(*summaries) or _calls_alike(transition, *summaries)
+        return bool(disguised) and _outline(summaries[0]) == _outline(summaries[1])
     return False
 
 
@@ -38,49 +40,49 @@ def _is_carried(transition: Transition, key: str) -> bool:
     """Only the helper reads it outright, or else the code to which the helper hands it."""
     declared = transition.head.shape.keys.get(key)
     name = declared.mark.replacement if declared and declared.mark else key
-    readers = [s for s in transition.head.scripts.values() if (STATE, key) in s.reads]
-    return bool(readers) and all(name in _carried(script) for script in readers)
+    readers = [s for s in transition.head.summaries.values() if (STATE, key) in s.reads]
+    return bool(readers) and all(name in _carried(summary) for summary in readers)
 
 
 def _may_be_empty(transition: Transition, key: str) -> bool:
     """A new collection that is read with a default, and then only looped over or looked into."""
-    reads = (path for script in transition.head.scripts.values() for path in script.reads)
+    reads = (path for summary in transition.head.summaries.values() for path in summary.reads)
     uses = {path[2:3] for path in reads if path[:2] == (STATE, key)}
     new = transition.head.shape.keys.keys() - transition.base.shape.keys.keys()
     return key in new and uses <= {("for",), (".get",), (".items",), (".keys",), (".values",)}
 
 
-def _newly_tested(before: Script, after: Script) -> set[str]:
+def _newly_tested(before: NodeSummary, after: NodeSummary) -> set[str]:
     """The keys that this change renames, and that the node decides on."""
     return (_carried(after) - _carried(before)) & after.tested
 
 
 def _only_renamed_keys_decide(transition: Transition) -> bool:
-    def decisions(script: Script) -> set[int]:
-        return {origin(value) for value in (*script.run.tests, *script.choices)}
+    def decisions(summary: NodeSummary) -> set[int]:
+        return {origin(value) for value in (*summary.run.tests, *summary.choices)}
 
-    base, head = transition.base.scripts, transition.head.scripts
+    base, head = transition.base.summaries, transition.head.summaries
     pairs = [(base[old], head[new]) for new, old in transition.origins.items()]
     changed = [(old, new) for old, new in pairs if decisions(old) != decisions(new)]
     return bool(changed) and all(_newly_tested(old, new) for old, new in changed)
 
 
-def _carried(script: Script) -> set[str]:
+def _carried(summary: NodeSummary) -> set[str]:
     """The keys that it reads through a helper that an earlier edit wrote."""
-    bodies = (script.node.body, *(router.body for router in script.routers))
+    bodies = (summary.node.body, *(router.body for router in summary.routers))
     helpers = {step.name for body in bodies for step in steps(body) if isinstance(step, Helper)}
     return {
         key
-        for key in state_keys(script.touched)
+        for key in state_keys(summary.touched)
         if helpers & {helper_name(key, "typeddict"), helper_name(key, "pydantic")}
     }
 
 
-def _outline(script: Script) -> list[tuple[str, str]]:
-    return [(event.kind, label(event)) for event in script.run.events if event.kind != "raise"]
+def _outline(summary: NodeSummary) -> list[tuple[str, str]]:
+    return [(event.kind, label(event)) for event in summary.run.events if event.kind != "raise"]
 
 
-def _calls_alike(transition: Transition, before: Script, after: Script) -> bool:
+def _calls_alike(transition: Transition, before: NodeSummary, after: NodeSummary) -> bool:
     """It gives the same inputs, in the same order, to subgraphs that have changed within."""
     pairs = {(id(child.base.shape), id(child.head.shape)) for child in transition.children}
     old, new = ([e for e in s.run.events if e.kind != "raise"] for s in (before, after))

@@ -6,8 +6,8 @@ A place is in head unless its name says otherwise. A mark is the comment for wha
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lgcompat_rules.place import Place
-from lgcompat_rules.schema import ClassKind
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.schema import ClassKind
 
 if TYPE_CHECKING:
     from lgcompat.reader.python.source import Sources

@@ -15,9 +15,9 @@ from lgcompat.fixes.remedies.remedy import Problem, Remedy
 from lgcompat.reader import worker
 from lgcompat.sources.memory import assembled, overlaid
 from lgcompat.sources.revision import Revision
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.shape import END, Reading
-from lgcompat_rules.survey import Concern, Survey
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import END, Reading
+from lgcompat_rules.obligations import Concern, GraphDiff
 
 _UNPROVEN = "the edit that lgcompat drafted did not pass its own check"
 
@@ -30,7 +30,7 @@ class Sides(Protocol):
     @property
     def head(self) -> Reading: ...
     @property
-    def surveys(self) -> Sequence[Survey]: ...
+    def diffs(self) -> Sequence[GraphDiff]: ...
     @property
     def unanalysed(self) -> Sequence[object]: ...
 
@@ -79,7 +79,7 @@ class Mender:
         return Mending(draft.files, draft.made, mended, tuple(left.values()), reasons)
 
     def _harmful(self, sides: Sides) -> dict[str, Concern]:
-        concerns = (concern for survey in sides.surveys for concern in survey.concerns)
+        concerns = (concern for diff in sides.diffs for concern in diff.concerns)
         return {c.id: c for c in concerns if self.may_block(c) and not is_benign(c)}
 
     async def _mend_graph(
@@ -129,10 +129,10 @@ class Mender:
         return assembled(self.head.label, origins)
 
     def _is_mended(self, concern: Concern, remedy: Remedy, before: Sides, after: Sides) -> bool:
-        if not after.surveys:  # the edit has made the files what they are in base
+        if not after.diffs:  # the edit has made the files what they are in base
             return not after.unanalysed
         old = concern.transition
-        family = (t for survey in after.surveys for t in survey.transition.family())
+        family = (t for diff in after.diffs for t in diff.transition.family())
         same = (t for t in family if (t.graph, t.path) == (old.graph, old.path))
         fixed = next((t for t in same if t.base.shape == old.base.shape), None)
         known = self._harmful(before).keys() - {concern.id}
@@ -157,10 +157,10 @@ class Mender:
 
 
 def _loose_ends(sides: Sides) -> Iterator[str]:
-    for plan in (plan for survey in sides.surveys for plan in survey.transition.head.family()):
+    for plan in (plan for diff in sides.diffs for plan in diff.transition.head.family()):
         shape = plan.shape
         named = [edge.target for edge in shape.edges]
         named += (name for router in shape.routers for name in (router.targets or {}).values())
         named += (name for node in shape.nodes.values() for name in node.destinations)
-        named += (t.node for s in plan.scripts.values() for way, _ in s.ways for t in way)
+        named += (t.node for s in plan.summaries.values() for way, _ in s.ways for t in way)
         yield from (name for name in named if name != END and name not in shape.nodes)

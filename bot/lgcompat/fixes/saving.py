@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lgcompat.errors import Refusal
 from lgcompat.sources.revision import Revision
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 
 async def save(root: Path, project: str, head: Revision, files: Mapping[str, bytes]) -> None:

@@ -10,19 +10,19 @@ from lgcompat.deployments.config import UNNAMED
 from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
 from lgcompat.gate import findings as weigh
-from lgcompat.gate.census import Census
+from lgcompat.gate.diagrams import diagram
 from lgcompat.gate.lifecycle.notices import with_lifecycle
 from lgcompat.gate.lifecycle.standings import Live
 from lgcompat.gate.options import Options
 from lgcompat.gate.patches import Patch
+from lgcompat.gate.scan import ThreadScan
 from lgcompat.gate.sides import Sides, live_revision, read_sides
-from lgcompat.gate.sketches import sketch
 from lgcompat.policy.governing import Governing, Problem
 from lgcompat.policy.model import DeploymentPolicy, Policy
-from lgcompat.report.model import Report, Sketch, Verdict
+from lgcompat.report.model import Diagram, Report, Verdict
 from lgcompat.sources.revision import Comparison, changed_paths
-from lgcompat_rules.finding import Finding, Hit, quoted
-from lgcompat_rules.survey import Concern
+from lgcompat_rules.model.finding import Finding, Hit, quoted
+from lgcompat_rules.obligations import Concern
 
 
 async def check(
@@ -84,7 +84,7 @@ async def _judged(
             sides[ref] = await read_sides(live[ref], comparison.head, policy, options)
     concerns = {ref: list(_concerns(side, policy)) for ref, side in sides.items()}
     censuses = [
-        (Census(deployment, sides[wanted.deployed], policy, options), wanted)
+        (ThreadScan(deployment, sides[wanted.deployed], policy, options), wanted)
         for deployment, wanted in asked
         if not options.withheld and any(not c.change.incidental for c in concerns[wanted.deployed])
     ]
@@ -114,7 +114,7 @@ async def _judged(
         notes=tuple(dict.fromkeys([*notes, *(gaps if findings and not unexcused else ())])),
         graphs=tuple(dict.fromkeys(id for side in sides.values() for id in side.base.graphs)),
         scans=tuple(census.scan for census in taken),
-        sketches=tuple(_sketches(findings, every, taken)),
+        diagrams=tuple(_diagrams(findings, every, taken)),
         breaking=breaking,
     )
     answered = not gaps and len(censuses) == len(asked)
@@ -126,7 +126,7 @@ async def _judged(
 def _leaves_graphs_alone(comparison: Comparison, tip: Sides) -> bool:
     """Such a pull request does not answer for what others have merged since the last deploy."""
     proposed = comparison.merged and changed_paths(comparison.base, comparison.head)
-    concerns = any(survey.concerns for survey in tip.surveys)
+    concerns = any(diff.concerns for diff in tip.diffs)
     return (
         bool(proposed) and tip.base.graphs == tip.head.graphs and not (concerns or tip.unanalysed)
     )
@@ -151,12 +151,12 @@ def chosen(
 
 
 def _concerns(sides: Sides, policy: Policy) -> Iterator[Concern]:
-    found = (concern for survey in sides.surveys for concern in survey.concerns)
+    found = (concern for diff in sides.diffs for concern in diff.concerns)
     return (concern for concern in found if policy.rules.get(concern.rule) != "off")
 
 
 def _gaps(
-    censuses: Sequence[Census], missing: Sequence[str], any_given: bool, options: Options
+    censuses: Sequence[ThreadScan], missing: Sequence[str], any_given: bool, options: Options
 ) -> Iterator[str]:
     """Why some threads went unjudged."""
     if options.withheld:
@@ -173,7 +173,7 @@ def _gaps(
 
 def _findings(
     concerns: Sequence[Concern],
-    censuses: Sequence[Census],
+    censuses: Sequence[ThreadScan],
     sides: Sequence[Sides],
     unchecked: bool,
     policy: Policy,
@@ -204,7 +204,7 @@ def _verdict(errors: Sequence[Finding], forbidden: set[str]) -> Verdict:
     return "unknown" if errors else "clear"
 
 
-def _doubts(errors: Sequence[Finding], censuses: Sequence[Census]) -> Iterator[str]:
+def _doubts(errors: Sequence[Finding], censuses: Sequence[ThreadScan]) -> Iterator[str]:
     doubted = [f for f in errors if any(hit.blocks and not hit.certain for hit in f.threads)]
     opaque = sorted({cause for census in censuses for cause in census.opaque})
     if doubted and opaque:
@@ -225,14 +225,14 @@ def _is_unanalysed(finding: Finding) -> bool:
     return (finding.rule, finding.subject) == ("unresolved", "source")
 
 
-def _sketches(
-    findings: Sequence[Finding], concerns: Sequence[Concern], censuses: Sequence[Census]
-) -> Iterator[Sketch]:
+def _diagrams(
+    findings: Sequence[Finding], concerns: Sequence[Concern], censuses: Sequence[ThreadScan]
+) -> Iterator[Diagram]:
     hit = {finding.id for finding in findings if finding.threads}
     roots: Mapping[str, Concern] = {
         c.transition.graph: c for c in concerns if c.id in hit and not c.transition.path
     }
     for graph, concern in roots.items():
         waiting = sum((census.waiting[graph] for census in censuses), Counter[str]())
-        if drawn := sketch(concern.transition, waiting):
+        if drawn := diagram(concern.transition, waiting):
             yield drawn

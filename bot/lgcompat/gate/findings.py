@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date
 
 from lgcompat.policy.model import Policy
-from lgcompat_rules.finding import EFFECTS, Acceptance, Finding, Hit, Level
-from lgcompat_rules.survey import Concern
+from lgcompat_rules.model.finding import EFFECTS, Acceptance, Finding, Hit, Level
+from lgcompat_rules.obligations import Concern
 
 _LEVELS: tuple[Level, ...] = ("error", "warning", "notice")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from lgcompat.deployments.store import Connect
 from lgcompat.reader.request import Entry, Request
 from lgcompat.sources.revision import Revision
-from lgcompat_rules.finding import Acceptance
-from lgcompat_rules.shape import Reading
+from lgcompat_rules.model.finding import Acceptance
+from lgcompat_rules.model.shape import Reading
 
 Read = Callable[[Revision, Request], Awaitable[Reading]]
 

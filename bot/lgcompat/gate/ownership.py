@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from lgcompat.policy.model import GraphPolicy, OwnThreads
-from lgcompat_rules.foresight.position import names_in
-from lgcompat_rules.shape import START, Reading, Shape, Unread
-from lgcompat_rules.thread import HIDDEN, Frame, Thread
+from lgcompat_rules.model.shape import START, Reading, Shape, Unread
+from lgcompat_rules.model.thread import HIDDEN, Frame, Thread
+from lgcompat_rules.simulate.position import names_in
 
 MAX_REMEMBERED = 10_000
 

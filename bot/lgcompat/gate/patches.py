@@ -13,8 +13,8 @@ from lgcompat.gate.sides import Sides, read_sides, reader
 from lgcompat.policy.model import Policy
 from lgcompat.reader.request import Request
 from lgcompat.sources.revision import Revision
-from lgcompat_rules.finding import Finding, quoted
-from lgcompat_rules.shape import Reading
+from lgcompat_rules.model.finding import Finding, quoted
+from lgcompat_rules.model.shape import Reading
 
 if TYPE_CHECKING:
     from lgcompat.fixes.mending import Mending

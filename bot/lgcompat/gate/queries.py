@@ -4,14 +4,17 @@ from collections.abc import Iterator, Mapping
 
 from lgcompat.deployments.store import Join, Query
 from lgcompat.gate.ownership import label_of
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.thread import Needs
+from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.simulate.graph_index import GraphIndex
 
 
 def query_about(
-    plans: Mapping[str, Plan], needs: Needs, ids: frozenset[str] | None, metadata: frozenset[str]
+    plans: Mapping[str, GraphIndex],
+    needs: Needs,
+    ids: frozenset[str] | None,
+    metadata: frozenset[str],
 ) -> Query:
-    labelled: dict[str, list[Plan]] = {}
+    labelled: dict[str, list[GraphIndex]] = {}
     for id, plan in plans.items():
         for label in {id, label_of(id)}:
             labelled.setdefault(label, []).append(plan)
@@ -27,7 +30,7 @@ def query_about(
     return Query(needs, ids, metadata, sequential, joins)
 
 
-def _joins(graph: Plan) -> Iterator[Join]:
+def _joins(graph: GraphIndex) -> Iterator[Join]:
     for plan in graph.family():
         deferred = frozenset(node.label for node in plan.shape.nodes.values() if node.defer)
         yield from (Join(channel, deferred) for channel in plan.joins)

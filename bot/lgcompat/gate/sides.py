@@ -13,9 +13,9 @@ from lgcompat.reader.files import is_under
 from lgcompat.reader.request import Entry, Request
 from lgcompat.sources.relevance import JAVASCRIPT, is_test, matters
 from lgcompat.sources.revision import Comparison, Revision, changed_paths
-from lgcompat_rules.finding import Finding, quoted
-from lgcompat_rules.shape import Graph, Reading, Unread
-from lgcompat_rules.survey import Survey, surveys
+from lgcompat_rules.model.finding import Finding, quoted
+from lgcompat_rules.model.shape import Graph, Reading, Unread
+from lgcompat_rules.obligations import GraphDiff, diffs
 
 NO_GRAPH = (
     "Name it in `langgraph.json`, with `--graph FILE:NAME`, or under `graphs` in "
@@ -31,7 +31,7 @@ IN_SUBMODULE = (
 class Sides:
     base: Reading = field(default_factory=lambda: Reading({}))
     head: Reading = field(default_factory=lambda: Reading({}))
-    surveys: tuple[Survey, ...] = ()
+    diffs: tuple[GraphDiff, ...] = ()
     unanalysed: tuple[Finding, ...] = ()  # changed code that could not be compared
     notes: tuple[str, ...] = ()
 
@@ -73,7 +73,7 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     new = await reader(options)(head, replace(after, ignore=after.ignore.union(same)))
     new = replace(new, graphs=same | dict(new.graphs))
     stops = {id: frozenset(graph.interrupt_before) for id, graph in policy.graphs.items()}
-    found = await asyncio.to_thread(lambda: tuple(surveys(old, new, stops)))
+    found = await asyncio.to_thread(lambda: tuple(diffs(old, new, stops)))
     unanalysed = (*_unanalysed(old, new, changed), *_behind_submodules(old, submodules))
     notes = (*_notes(old, new, unanalysed), *_strays(policy, old, new, options))
     return Sides(old, new, found, unanalysed, notes)

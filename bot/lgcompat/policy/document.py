@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import yaml
 
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 MAX_BYTES = 100_000
 MAX_VALUES = 20_000  # with aliases expanded

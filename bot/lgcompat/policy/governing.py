@@ -7,8 +7,8 @@ from lgcompat.policy.document import MAX_BYTES, TOO_LARGE, InvalidPolicy
 from lgcompat.policy.model import GraphPolicy, Policy, ThreadPolicy
 from lgcompat.policy.parse import parse
 from lgcompat.sources.revision import Comparison, Revision
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
 
 POLICY_PATHS = (".github/lgcompat.yml", ".github/lgcompat.yaml")
 

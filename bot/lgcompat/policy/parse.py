@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from lgcompat.policy.document import Document, InvalidPolicy, KeyPath
 from lgcompat.policy.model import Policy
 from lgcompat.policy.values import suggestion
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 _ADVICE = {
     "bool": "write `true` or `false`.",

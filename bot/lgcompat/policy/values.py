@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator, StringConstraints, WithJsonSchema
 
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 _DURATION = r"^(\d{1,4}(?:\.\d+)?) ?(min|mins|minutes?|h|hrs?|hours?|d|days?|w|weeks?)$"
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}

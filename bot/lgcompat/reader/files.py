@@ -11,8 +11,8 @@ from functools import cached_property
 from lgcompat.reader.limits import MAX_LINKS, MAX_SOURCE_BYTES
 from lgcompat.sources.relevance import is_aside, is_vendored
 from lgcompat.sources.revision import MAX_FILE_BYTES, File
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import Unread
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import Unread
 
 BATCH = 100  # files in one round trip, which over GitHub is one request
 

@@ -11,7 +11,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from lgcompat.reader.files import Files, Unreadable, ancestors, within
-from lgcompat_rules.pin import Pin
+from lgcompat_rules.model.pin import Pin
 
 LIBRARIES = (
     "deepagents",

@@ -9,11 +9,11 @@ from contextlib import suppress
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import libraries
+from lgcompat.reader.discovery import choice, discovery, manifests, pins
+from lgcompat.reader.discovery.choice import Candidate
+from lgcompat.reader.discovery.entries import open_entry
+from lgcompat.reader.discovery.location import Location, home_of, locate, made_up_id, roots
 from lgcompat.reader.files import Unreadable, ancestors, is_under
-from lgcompat.reader.finding import choice, discovery, manifests, pins
-from lgcompat.reader.finding.choice import Candidate
-from lgcompat.reader.finding.entries import open_entry
-from lgcompat.reader.finding.location import Location, home_of, locate, made_up_id, roots
 from lgcompat.reader.graphs.compiled import Compiled, as_graph, is_graph
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.limits import MEMORY_BYTES
@@ -32,9 +32,9 @@ from lgcompat.reader.python.values import (
 )
 from lgcompat.reader.request import Entry, Request
 from lgcompat.sources.relevance import JAVASCRIPT
-from lgcompat_rules.place import Place
-from lgcompat_rules.schema import Class
-from lgcompat_rules.shape import Graph, Reading, Unread
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.schema import Class
+from lgcompat_rules.model.shape import Graph, Reading, Unread
 
 _SIMPLIFY = "Simplify the code that builds the graph."
 

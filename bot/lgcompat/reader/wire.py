@@ -56,7 +56,10 @@ class _Plain(pickle.Unpickler):
     )
 
     def find_class(self, module: str, name: str) -> Any:
-        vocabulary = module in (*(f"lgcompat_rules.{own}" for own in self._MODULES), self._EDITS)
+        vocabulary = module in (
+            *(f"lgcompat_rules.model.{own}" for own in self._MODULES),
+            self._EDITS,
+        )
         if "." not in name and (vocabulary or (module, name) in self._OTHERS):
             found = super().find_class(module, name)
             if not vocabulary or getattr(found, "__module__", "") == module:

@@ -16,7 +16,7 @@ from lgcompat.reader import limits, wire
 from lgcompat.reader.processes import Worker, rest, take
 from lgcompat.reader.request import Request
 from lgcompat.sources.revision import Revision
-from lgcompat_rules.shape import Reading
+from lgcompat_rules.model.shape import Reading
 
 _MAX_CRASHES = 3
 

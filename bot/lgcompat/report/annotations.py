@@ -6,8 +6,8 @@ from dataclasses import replace
 from lgcompat.report import hits, wording
 from lgcompat.report.escape import clipped, printable
 from lgcompat.report.model import Report
-from lgcompat_rules.finding import Finding, Level
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.finding import Finding, Level
+from lgcompat_rules.model.place import Place
 
 # Of a job, and of one request to the checks API. A second request would append, twice if retried.
 MAX_ANNOTATIONS = 50

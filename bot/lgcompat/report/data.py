@@ -4,7 +4,7 @@ import json
 
 from lgcompat.report import wording
 from lgcompat.report.model import Report, Scan
-from lgcompat_rules.finding import Acceptance, Finding
+from lgcompat_rules.model.finding import Acceptance, Finding
 
 VERSION = 1
 

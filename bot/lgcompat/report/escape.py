@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 MAX_NAME = 300
 

@@ -8,9 +8,9 @@ from lgcompat.report.data import VERSION, dumped
 from lgcompat.report.mermaid import box, ids, label
 from lgcompat.report.terminal import BLANK, Line, styled
 from lgcompat.report.wording import counted
-from lgcompat_rules.body import Ask, Const, Op, Return, RunGraph, RunTask
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.shape import (
+from lgcompat_rules.model.body import Ask, Const, Op, Return, RunGraph, RunTask
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import (
     END,
     EVERY_NODE,
     START,

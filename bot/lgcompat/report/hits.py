@@ -7,7 +7,7 @@ from datetime import datetime
 
 from lgcompat.report.model import Report
 from lgcompat.report.wording import span
-from lgcompat_rules.finding import EFFECTS, Effect, Finding, Hit
+from lgcompat_rules.model.finding import EFFECTS, Effect, Finding, Hit
 
 OUTCOMES: Mapping[Effect, str] = {
     "crash": "crash",

@@ -10,7 +10,7 @@ from lgcompat.report.annotations import shown_level
 from lgcompat.report.escape import cell, clipped, code, fenced, markdown
 from lgcompat.report.mermaid import sketched
 from lgcompat.report.model import Report
-from lgcompat_rules.finding import Finding, Hit, quoted
+from lgcompat_rules.model.finding import Finding, Hit, quoted
 
 MAX_BYTES = 65_535  # of a check run's summary and of its text, and of a comment
 MAX_ROWS = 20
@@ -112,10 +112,10 @@ def _trend(trend: Trend) -> str:
 
 
 def _diagrams(report: Report) -> Iterator[str]:
-    small = [s for s in report.sketches if 0 < len(s.nodes) <= 20 and len(s.edges) <= 40]
-    for sketch in small[:3]:
-        caption = f"Graph {code(sketch.graph)}:\n\n" if len(report.graphs) > 1 else ""
-        yield caption + fenced(sketched(sketch), "mermaid")
+    small = [s for s in report.diagrams if 0 < len(s.nodes) <= 20 and len(s.edges) <= 40]
+    for diagram in small[:3]:
+        caption = f"Graph {code(diagram.graph)}:\n\n" if len(report.graphs) > 1 else ""
+        yield caption + fenced(sketched(diagram), "mermaid")
 
 
 def _section(report: Report, finding: Finding) -> str:

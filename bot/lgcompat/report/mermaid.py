@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from lgcompat.report.escape import clipped, printable
-from lgcompat.report.model import Sketch
-from lgcompat_rules.shape import END, START
+from lgcompat.report.model import Diagram
+from lgcompat_rules.model.shape import END, START
 
 _TERMINALS = {START: "start", END: "end"}
 _STYLES = {
@@ -31,14 +31,14 @@ def ids(names: Iterable[str], prefix: str = "n") -> Mapping[str, str]:
     return {name: f"{prefix}{n}" for n, name in enumerate(dict.fromkeys(names))}
 
 
-def sketched(sketch: Sketch) -> str:
-    known = ids([*sketch.nodes, *(name for edge in sketch.edges for name in edge)])
+def sketched(diagram: Diagram) -> str:
+    known = ids([*diagram.nodes, *(name for edge in diagram.edges for name in edge)])
     lines = []
     for name, id in known.items():
-        change, waiting = sketch.nodes.get(name, "kept"), sketch.waiting.get(name)
+        change, waiting = diagram.nodes.get(name, "kept"), diagram.waiting.get(name)
         remarks = ("" if change == "kept" else change, f"{waiting:,} waiting" if waiting else "")
         lines.append(box(id, name, ", ".join(filter(None, remarks))) + f":::{change}")
-    for (source, target), change in sketch.edges.items():
+    for (source, target), change in diagram.edges.items():
         arrow = {"kept": "-->", "added": "==>", "removed": "-.->"}[change]
         lines.append(f"{known[source]} {arrow} {known[target]}")
     lines += (f"classDef {change} {style}" for change, style in _STYLES.items())

@@ -1,11 +1,11 @@
-"""The result of a check. Sentences follow the convention of `lgcompat_rules.finding`."""
+"""The result of a check. Sentences follow the convention of `lgcompat_rules.model.finding`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from lgcompat_rules.finding import Finding
+from lgcompat_rules.model.finding import Finding
 
 Verdict = Literal["clear", "blocked", "unknown"]
 EXIT_CODES: Mapping[Verdict, int] = {"clear": 0, "blocked": 1, "unknown": 3}
@@ -26,7 +26,7 @@ class Scan:
 
 
 @dataclass(frozen=True)
-class Sketch:
+class Diagram:
     """The part of one graph around its findings, for a small diagram."""
 
     graph: str
@@ -48,7 +48,7 @@ class Report:
     notes: tuple[str, ...] = ()
     graphs: tuple[str, ...] = ()  # ids of those that were compared
     scans: tuple[Scan, ...] = ()  # none when no deployment was asked
-    sketches: tuple[Sketch, ...] = ()
+    diagrams: tuple[Diagram, ...] = ()
     would_be: Verdict | None = None
     # Renderers must show no thread id, address or link unless this is true.
     show_ids: bool = False

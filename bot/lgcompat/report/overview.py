@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lgcompat.report.model import Scan
 from lgcompat_rules.lifecycle.standing import Standing
-from lgcompat_rules.thread import ThreadState
+from lgcompat_rules.model.thread import ThreadState
 
 
 @dataclass(frozen=True, slots=True)

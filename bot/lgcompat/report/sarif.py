@@ -8,7 +8,7 @@ from lgcompat.report.annotations import annotation_text, shown_level
 from lgcompat.report.data import dumped
 from lgcompat.report.model import Report
 from lgcompat_rules.catalog import RULES
-from lgcompat_rules.finding import Finding
+from lgcompat_rules.model.finding import Finding
 
 
 def as_sarif(report: Report) -> str:

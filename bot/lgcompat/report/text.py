@@ -13,7 +13,7 @@ from lgcompat.report.escape import clipped, printable
 from lgcompat.report.model import Report
 from lgcompat.report.terminal import BLANK, Line, diff_line, styled
 from lgcompat.sources.revision import Revision
-from lgcompat_rules.finding import Finding, quoted
+from lgcompat_rules.model.finding import Finding, quoted
 
 MAX_FINDINGS = 100
 MAX_THREADS = 5

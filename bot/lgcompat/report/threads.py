@@ -14,9 +14,9 @@ from lgcompat.report.escape import MAX_NAME, clipped, inert, printable
 from lgcompat.report.overview import Overview, Sighting
 from lgcompat.report.terminal import BLANK, Line, styled
 from lgcompat.report.wording import counted, looked, moment, span
-from lgcompat_rules.finding import quoted
 from lgcompat_rules.lifecycle.notices import status
 from lgcompat_rules.lifecycle.standing import Standing
+from lgcompat_rules.model.finding import quoted
 
 MAX_NAMED = 3  # threads in one row of the table
 COLUMNS = ("deployment", "id", "graph", "state", "nodes", "updated", "idle_seconds", "stranded")

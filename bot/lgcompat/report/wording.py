@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 from lgcompat.report.model import Report, Scan
-from lgcompat_rules.finding import Acceptance, Hit, quoted
+from lgcompat_rules.model.finding import Acceptance, Hit, quoted
 
 
 def counted(number: int, noun: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from lgcompat.errors import Refusal
 from lgcompat.sources.memory import blob_id, refuse_if_large
 from lgcompat.sources.revision import MAX_FILE_BYTES, File, Revision
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 MAX_FILES = 500_000
 

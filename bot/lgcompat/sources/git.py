@@ -20,7 +20,7 @@ from lgcompat.sources.memory import assembled, blob_id, refuse_if_large
 from lgcompat.sources.merge import merged
 from lgcompat.sources.plumbing import Git, GitFailure
 from lgcompat.sources.revision import KINDS, MAX_FILE_BYTES, Comparison, File, Revision
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 

@@ -17,7 +17,7 @@ from lgcompat.sources.github_client import Client, Unavailable, graphql_url
 from lgcompat.sources.memory import blob_id, refuse_if_large
 from lgcompat.sources.merge import merged
 from lgcompat.sources.revision import KINDS, Comparison, File, Revision
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 T = TypeVar("T")
 Tree = Mapping[str, File]

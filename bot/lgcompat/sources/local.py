@@ -9,7 +9,7 @@ from lgcompat.sources.directory import from_directory
 from lgcompat.sources.git import Repository, repository_of
 from lgcompat.sources.memory import within
 from lgcompat.sources.revision import Comparison, Revision
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from lgcompat.errors import Refusal
 from lgcompat.sources.revision import MAX_FILE_BYTES, File, Revision
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 # For each path of a new revision: the revision that holds its content, and its path there.
 Origins = Mapping[str, tuple[Revision, str]]

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lgcompat.errors import Refusal
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 _INERT = {
     # A partial clone fetches on demand, through whatever transport and helper it names.

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from lgcompat_rules.foresight.plan import Plan
+from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.lifecycle.members import Member, Name
+from lgcompat_rules.model.shape import Shape
+from lgcompat_rules.obligations import Concern, GraphDiff
 from lgcompat_rules.rules import breakpoint_loop, graph_removed, key_removed, node_removed
-from lgcompat_rules.shape import Shape
-from lgcompat_rules.survey import Concern, Survey
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.simulate.graph_index import GraphIndex
 
 
-def rehearsal(leaving: Iterable[Member]) -> tuple[list[Survey], Mapping[Concern, Name]]:
+def rehearsal(leaving: Iterable[Member]) -> tuple[list[GraphDiff], Mapping[Concern, Name]]:
     """Surveys of a change that removes these members, and the member behind each concern."""
     concerns: dict[Concern, Name] = {}
     roots: dict[str, Transition] = {}
@@ -21,11 +21,11 @@ def rehearsal(leaving: Iterable[Member]) -> tuple[list[Survey], Mapping[Concern,
         graph = member.name.graph
         root = roots.setdefault(graph, Transition(graph, member.root, member.root))
         concerns |= dict.fromkeys(_removal(member, root), member.name)
-    surveys = [
-        Survey(root, [concern for concern, name in concerns.items() if name.graph == graph])
+    diffs = [
+        GraphDiff(root, [concern for concern, name in concerns.items() if name.graph == graph])
         for graph, root in roots.items()
     ]
-    return surveys, concerns
+    return diffs, concerns
 
 
 def _removal(member: Member, root: Transition) -> list[Concern]:
@@ -40,7 +40,7 @@ def _removal(member: Member, root: Transition) -> list[Concern]:
         retired = plan.shape.nodes.keys() - plan.reachable
         upstream = {node for node in retired if name.own in plan.ahead([node])}
         shape = _without(plan.shape, {name.own, *upstream})
-    transition = Transition(name.graph, plan, Plan(shape, plan.classes), name.path, name.path)
+    transition = Transition(name.graph, plan, GraphIndex(shape, plan.classes), name.path, name.path)
     return [
         Concern(rule.RULE.name, change, transition)
         for rule in (node_removed, key_removed, breakpoint_loop)

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import Graph, Mark, Reading, Shape
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import Graph, Mark, Reading, Shape
+from lgcompat_rules.simulate.graph_index import GraphIndex
 
 
 class Name(NamedTuple):
@@ -46,8 +46,8 @@ class Member:
     mark: Mark | None
     place: Place | None
     graph: Graph
-    root: Plan
-    plan: Plan  # the graph or subgraph that declares it
+    root: GraphIndex
+    plan: GraphIndex  # the graph or subgraph that declares it
 
     @property
     def tier(self) -> str | None:
@@ -72,9 +72,11 @@ def members(reading: Reading) -> Members:
 
 def _of(graph: Graph) -> Iterator[Member]:
     shape = graph.shape if isinstance(graph.shape, Shape) else Shape("graph", {}, {})
-    root = Plan(shape, graph.classes)
+    root = GraphIndex(shape, graph.classes)
 
-    def within(plan: Plan, outer: Plan | None, path: tuple[str, ...]) -> Iterator[Member]:
+    def within(
+        plan: GraphIndex, outer: GraphIndex | None, path: tuple[str, ...]
+    ) -> Iterator[Member]:
         for key in plan.shape.keys.values():
             if outer is None or not shares(outer, plan, key.name):
                 name = Name("key", graph.id, path, key.name)
@@ -91,7 +93,7 @@ def _of(graph: Graph) -> Iterator[Member]:
     yield from within(root, None, ())
 
 
-def shares(outer: Plan, inner: Plan, key: str) -> bool:
+def shares(outer: GraphIndex, inner: GraphIndex, key: str) -> bool:
     """Whether a graph and its subgraph have a key from one declaration."""
     ours, theirs = outer.shape.keys.get(key), inner.shape.keys.get(key)
     return ours is not None and theirs is not None and ours.place == theirs.place

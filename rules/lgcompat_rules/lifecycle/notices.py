@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from lgcompat_rules.change import Rule
-from lgcompat_rules.finding import Finding, Level, quoted
 from lgcompat_rules.lifecycle import rules
 from lgcompat_rules.lifecycle.members import Member, Members
 from lgcompat_rules.lifecycle.standing import Age, Standing
 from lgcompat_rules.lifecycle.uses import Use, uses
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import Shape
+from lgcompat_rules.model.finding import Finding, Level, quoted
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import Shape
 
 # From a graph's id and a path of its nodes in head, to that path as base names it.
 Origin = Callable[[str, tuple[str, ...]], tuple[str, ...]]

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.script import Script, state_keys
-from lgcompat_rules.foresight.values import ABSENT, options
 from lgcompat_rules.lifecycle.members import Member, shares
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import START, Node, Router
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import START, Node, Router
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.node_summary import NodeSummary, state_keys
+from lgcompat_rules.simulate.values import ABSENT, options
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def uses(member: Member) -> list[Use]:
     return list(dict.fromkeys(sorted(found, key=lambda use: not use.live)))
 
 
-def _routes(plan: Plan, path: tuple[str, ...], node: str) -> Iterator[Use]:
+def _routes(plan: GraphIndex, path: tuple[str, ...], node: str) -> Iterator[Use]:
     live = {START, *plan.reachable}
     for edge in plan.shape.edges:
         if edge.target == node:
@@ -49,13 +49,15 @@ def _routes(plan: Plan, path: tuple[str, ...], node: str) -> Iterator[Use]:
     for join in plan.joins_into.get(node, ()):
         for source in join.sources:
             yield Use((*path, source), "routes to", join.place, live=source in live)
-    for source, script in plan.scripts.items():
+    for source, summary in plan.summaries.items():
         if node not in (routed := plan.routed(source)):
             continue
-        declaring = [router for router in script.routers if node in (router.targets or {}).values()]
-        routers = declaring or script.routers
-        code = routers[0] if routers else script.node
-        named = declaring or node in script.node.destinations or routed != plan.shape.nodes.keys()
+        declaring = [
+            router for router in summary.routers if node in (router.targets or {}).values()
+        ]
+        routers = declaring or summary.routers
+        code = routers[0] if routers else summary.node
+        named = declaring or node in summary.node.destinations or routed != plan.shape.nodes.keys()
         verb: Literal["routes to", "may route to"] = "routes to" if named else "may route to"
         yield Use((*path, source), verb, code.place, code.function, source in live)
     for doubt in plan.shape.doubts:
@@ -64,23 +66,23 @@ def _routes(plan: Plan, path: tuple[str, ...], node: str) -> Iterator[Use]:
 
 
 def _accesses(
-    plan: Plan, path: tuple[str, ...], key: str, replacement: str, reached: bool
+    plan: GraphIndex, path: tuple[str, ...], key: str, replacement: str, reached: bool
 ) -> Iterator[Use]:
-    for source, script in plan.scripts.items():
+    for source, summary in plan.summaries.items():
         user, live = (*path, source), reached and (source == START or source in plan.reachable)
-        if _fills(script, key):
-            yield Use(user, "writes", script.node.place, script.node.function, live)
-        codes: list[Router | Node] = [script.node, *script.routers]
-        for code, run in zip(codes, (script.run, *script.router_runs), strict=True):
+        if _fills(summary, key):
+            yield Use(user, "writes", summary.node.place, summary.node.function, live)
+        codes: list[Router | Node] = [summary.node, *summary.routers]
+        for code, run in zip(codes, (summary.run, *summary.router_runs), strict=True):
             if key in (read := state_keys(frozenset(run.touched))):
-                fallback = replacement in read or replacement in script.written
+                fallback = replacement in read or replacement in summary.written
                 yield Use(user, "reads", code.place, code.function, live and not fallback)
         for inner in plan.subplans(source):
             if shares(plan, inner, key):
                 yield from _accesses(inner, user, key, replacement, live)
 
 
-def _fills(script: Script, key: str) -> bool:
+def _fills(summary: NodeSummary, key: str) -> bool:
     """Writing None clears the key, which helps it to drain."""
-    written = (outcome.update[key] for outcome, _ in script.outcomes if key in outcome.update)
+    written = (outcome.update[key] for outcome, _ in summary.outcomes if key in outcome.update)
     return any(each is not None and each is not ABSENT for w in written for each in options(w))

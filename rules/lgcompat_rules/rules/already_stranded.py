@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.shape import START
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import START
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -24,11 +24,11 @@ def changes(transition: Transition) -> Iterator[Change]:
         )
 
 
-def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
-    if situation.thread.stranded:
+def _judge(transition: Transition, context: ThreadContext) -> Iterator[Harm]:
+    if context.thread.stranded:
         yield Harm("skipped", weight="review")
-    for work in situation.position.works:
-        known = work.node in transition.base.scripts or work.node in transition.head.scripts
+    for work in context.position.works:
+        known = work.node in transition.base.summaries or work.node in transition.head.summaries
         if work.open and not known and work.node != START:
             yield Harm("skipped", weight="review")
 

@@ -3,16 +3,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.run import Event, Run
-from lgcompat_rules.foresight.script import label
-from lgcompat_rules.foresight.values import ANSWER, Path
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model import body as ir
 from lgcompat_rules.resuming import Routine, edited_routines
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.transition import Transition
-from lgcompat_rules.validation import parts
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.node_summary import label
+from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.validation import parts
+from lgcompat_rules.simulate.values import ANSWER, Path
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -47,7 +47,7 @@ def _uses(run: Run, ask: Event) -> tuple[set[Path], set[Path]]:
     return {path[2:] for path in run.reads if path[:2] == root}, {path[2:] for path in compared}
 
 
-def _schema(ask: Event, plan: Plan) -> list[object]:
+def _schema(ask: Event, plan: GraphIndex) -> list[object]:
     declared = ask.step.answer if isinstance(ask.step, ir.Ask) else None
     inside = parts(declared, plan.classes) if declared else ()
     return [known.fields if (known := plan.classes.get(part.ref)) else part for part in inside]
@@ -62,9 +62,9 @@ def _expects_more(routine: Routine, old: Event, new: Event) -> bool:
     return retyped or bool(needs - needed) or bool(compares and compared - compares)
 
 
-def _judge(routine: Routine, changed: list[Event], situation: Situation) -> Iterator[Harm]:
-    yield from routine.judge("answer")(situation)
-    for _, work, _ in routine.open_works(situation):
+def _judge(routine: Routine, changed: list[Event], context: ThreadContext) -> Iterator[Harm]:
+    yield from routine.judge("answer")(context)
+    for _, work, _ in routine.open_works(context):
         for ask in changed:
             asker = work.call(ask.slot[:-1])
             hidden = work.calls is None if asker is None else asker.answers is None

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.position import task_at
-from lgcompat_rules.shape import Node
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.tool_calls import needs_for_calls, open_calls
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import Node
+from lgcompat_rules.simulate.position import task_at
+from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -42,10 +42,10 @@ def _is_narrowed(tool: str, before: Node, after: Node) -> bool:
 
 
 def _judge(
-    transition: Transition, before: Node, after: Node, situation: Situation
+    transition: Transition, before: Node, after: Node, context: ThreadContext
 ) -> Iterator[Harm]:
     certain = not transition.new_doubts("tools")
-    for position, frame in situation.at(transition):
+    for position, frame in context.at(transition):
         if not position.shown:
             yield Harm("skipped", certain=False)
         for work in position.works:
@@ -63,7 +63,7 @@ def _judge(
                 )
             elif any(_is_narrowed(tool, before, after) for tool in asked):
                 yield Harm("crash", certain=False, weight="review")
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield Harm("skipped", certain=False)
 
 

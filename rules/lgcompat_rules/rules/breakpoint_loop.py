@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.position import Position
-from lgcompat_rules.shape import EVERY_NODE, START
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Frame, Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import EVERY_NODE, START
+from lgcompat_rules.model.thread import HIDDEN, Frame, Needs
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.position import Position
 
 _TRIGGER = "branch:to:"
 _LANGGRAPH_OWN = ("__", "start:")
@@ -57,19 +57,19 @@ def changes(transition: Transition) -> Iterator[Change]:
     )
 
 
-def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
+def _judge(transition: Transition, context: ThreadContext) -> Iterator[Harm]:
     base, head = transition.base, transition.head
-    per_run = frozenset() if transition.path else situation.thread.breakpoints
+    per_run = frozenset() if transition.path else context.thread.breakpoints
     guessed = bool(transition.doubts("breakpoints"))
     if not (per_run or guessed or head.breakpoints):
         return
-    for position, frame in situation.at(transition):
+    for position, frame in context.at(transition):
         surely, perhaps = _unseen(position, frame, per_run)
         # A resume marks as seen only the channels that the graph still has.
         stale = {c for c in surely | perhaps if _is_stale(c, head)}
         if not stale:
             continue
-        futures = situation.futures(transition, position)
+        futures = context.futures(transition, position)
         stuck_before = any(_is_stale(c, base) for c in surely)
         # A task that has finished is still part of the superstep that a resume stops before.
         now = {((work.node,), "") for work in position.works}
@@ -79,11 +79,11 @@ def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
             yield Harm("stuck", certain=position.shown and bool(stale & surely))
         elif guessed and any(work.state == "due" for work in position.works):
             yield Harm("stuck", certain=False)
-    if situation.may_be_within(transition) and transition.gone_channels:
+    if context.may_be_within(transition) and transition.gone_channels:
         yield Harm("stuck", certain=False)
 
 
-def _is_stale(channel: str, plan: Plan) -> bool:
+def _is_stale(channel: str, plan: GraphIndex) -> bool:
     if channel in plan.channels or channel.startswith(_LANGGRAPH_OWN):
         return False
     # The oldest formats have a channel for each node, which LangGraph migrates while it exists.
@@ -92,9 +92,11 @@ def _is_stale(channel: str, plan: Plan) -> bool:
     return not migrated and (plan.shape.complete or channel.startswith("join:"))
 
 
-def _stops(plan: Plan, per_run: frozenset[str], deeds: set[tuple[tuple[str, ...], str]]) -> bool:
+def _stops(
+    plan: GraphIndex, per_run: frozenset[str], side_effects: set[tuple[tuple[str, ...], str]]
+) -> bool:
     stops = plan.shape.nodes.keys() if EVERY_NODE in per_run else plan.breakpoints | per_run
-    return any(((node,), "") in deeds for node in stops)
+    return any(((node,), "") in side_effects for node in stops)
 
 
 def _unseen(
@@ -116,9 +118,9 @@ def _unseen(
         return _changed(plan, frame, nodes, due, from_the_start=not any(resumes), sure=sure)
 
     def resumed(index: int, maybe: bool) -> bool:
-        scripts = [plan.scripts[node] for node in steps[index] if node in plan.scripts]
-        asks = [e for script in scripts for e in script.run.events if e.kind == "ask"]
-        opaque = any(script.subgraphs or script.node.approvals for script in scripts)
+        summaries = [plan.summaries[node] for node in steps[index] if node in plan.summaries]
+        asks = [e for summary in summaries for e in summary.run.events if e.kind == "ask"]
+        opaque = any(summary.subgraphs or summary.node.approvals for summary in summaries)
         after = index > 0 and not plan.shape.interrupt_after.isdisjoint(steps[index - 1])
         asked = any(maybe or not ask.guards for ask in asks) or (maybe and opaque)
         return after or asked or not stops.isdisjoint(steps[index])
@@ -129,14 +131,16 @@ def _unseen(
 
 
 def _changed(
-    plan: Plan, frame: Frame, ran: set[str], due: set[str], from_the_start: bool, sure: bool
+    plan: GraphIndex, frame: Frame, ran: set[str], due: set[str], from_the_start: bool, sure: bool
 ) -> frozenset[str]:
     nodes = plan.shape.nodes
     spelt = (nodes[node].label if node in nodes else node for node in (ran | due) - {START})
     channels = {_TRIGGER + label for label in spelt}
     channels.update(join.channel for node in ran for join in plan.joins_from.get(node, ()))
     channels.update(join.channel for node in ran for join in plan.joins_into.get(node, ()))
-    unsure = START in ran or any(plan.scripts[n].writes_unknown for n in ran & plan.scripts.keys())
+    unsure = START in ran or any(
+        plan.summaries[n].writes_unknown for n in ran & plan.summaries.keys()
+    )
     for key in plan.shape.keys if frame.values is HIDDEN else frame.values:
         written = from_the_start or not ran.isdisjoint(plan.writers.get(key, ()))
         if (written and frame.values is not HIDDEN) or (not sure and (written or unsure)):

@@ -2,16 +2,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.run import Event, Run
-from lgcompat_rules.foresight.values import Record, Seq, Value, options, origin
-from lgcompat_rules.replay import subgraph_call
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.replay import subgraph_call
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.thread import Needs
 from lgcompat_rules.resuming import Routine, edited_routines, outline
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.values import Record, Seq, Value, options, origin
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -97,11 +97,11 @@ def _saved_elsewhere(transition: Transition) -> Change:
     """A subgraph's `checkpointer` decides the namespace that its state is saved under."""
     persistent, node = transition.base.shape.checkpointer is True, quoted(transition.path[-1])
 
-    def judge(situation: Situation) -> Iterator[Harm]:
-        if next(situation.at(transition), None):
+    def judge(context: ThreadContext) -> Iterator[Harm]:
+        if next(context.at(transition), None):
             yield Harm("lost")
-        elif situation.may_be_within(transition):
-            yield Harm("lost", certain=persistent and situation.position.ran is not None)
+        elif context.may_be_within(transition):
+            yield Harm("lost", certain=persistent and context.position.ran is not None)
 
     return Change(
         subject="checkpointer",

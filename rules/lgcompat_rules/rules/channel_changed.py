@@ -7,19 +7,19 @@ from functools import partial
 from packaging.version import Version
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight import data
-from lgcompat_rules.foresight.given import held, pending_writes
-from lgcompat_rules.foresight.lens import Lens
-from lgcompat_rules.foresight.reducers import reducer_of
-from lgcompat_rules.foresight.run import Run
-from lgcompat_rules.foresight.values import ABSENT, STATE, Path, Value, seq, stored, unknown
-from lgcompat_rules.pin import Pin
-from lgcompat_rules.shape import Key
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Frame, Needs
-from lgcompat_rules.transition import Transition
-from lgcompat_rules.validation import kind_of
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.pin import Pin
+from lgcompat_rules.model.shape import Key
+from lgcompat_rules.model.thread import HIDDEN, Frame, Needs
+from lgcompat_rules.simulate import data
+from lgcompat_rules.simulate.given import held, pending_writes
+from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.reducers import reducer_of
+from lgcompat_rules.simulate.run import Run
+from lgcompat_rules.simulate.validation import kind_of
+from lgcompat_rules.simulate.values import ABSENT, STATE, Path, Value, seq, stored, unknown
 
 _ACCUMULATING = ("reducer", "topic", "delta")
 _FORGETFUL = ("ephemeral", "untracked")
@@ -74,8 +74,10 @@ def _drops(transition: Transition, before: Key, after: Key) -> bool:
     return after.channel != "reducer" or not Pin(transition.langgraph).reaches(_REPLAYS_DELTAS)
 
 
-def _judge(transition: Transition, before: Key, after: Key, situation: Situation) -> Iterator[Harm]:
-    for position, frame in situation.at(transition):
+def _judge(
+    transition: Transition, before: Key, after: Key, context: ThreadContext
+) -> Iterator[Harm]:
+    for position, frame in context.at(transition):
         value, writes = held(frame, before.name), pending_writes(frame, before.name)
         merges = after.channel in _ACCUMULATING
         for write in writes if merges else ():
@@ -98,17 +100,17 @@ def _judge(transition: Transition, before: Key, after: Key, situation: Situation
             # A write that waits to be committed was made for the other kind of channel.
             yield from (Harm("lost", certain and write is not HIDDEN) for write in writes)
         clashes = merges and _fails_to_merge(before, after, value, frame, side=0)
-        if clashes and (not position.shown or _is_updated(transition, before.name, situation)):
+        if clashes and (not position.shown or _is_updated(transition, before.name, context)):
             # A server shows a reducer's empty start as if it were stored.
             yield Harm("crash", certain and (filled or not frame.plain_json))
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield Harm("lost", certain=False)
 
 
-def _is_updated(transition: Transition, key: str, situation: Situation) -> bool:
-    if situation.position.finished and key not in transition.head.writers:
+def _is_updated(transition: Transition, key: str, context: ThreadContext) -> bool:
+    if context.position.finished and key not in transition.head.writers:
         return True  # by the next input
-    updates = situation.futures().head.updates
+    updates = context.futures().head.updates
     return any(nodes[:-1] == transition.head_path and name == key for nodes, name in updates)
 
 

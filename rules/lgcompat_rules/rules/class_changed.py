@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import Effect, quoted
-from lgcompat_rules.foresight.data import is_empty
-from lgcompat_rules.foresight.given import SAVED, held, pending_writes
-from lgcompat_rules.foresight.values import ABSENT
-from lgcompat_rules.schema import ANY, Class, Type
-from lgcompat_rules.shape import START
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.stored_classes import EXCHANGED, holders, instances
-from lgcompat_rules.thread import HIDDEN, Frame, Needs, Task
-from lgcompat_rules.transition import Transition
-from lgcompat_rules.validation import Classes, fields_accept, includes, input_names, parts
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.stored_classes import EXCHANGED, holders, instances
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import Effect, quoted
+from lgcompat_rules.model.schema import ANY, Class, Type
+from lgcompat_rules.model.shape import START
+from lgcompat_rules.model.thread import HIDDEN, Frame, Needs, Task
+from lgcompat_rules.simulate.data import is_empty
+from lgcompat_rules.simulate.given import SAVED, held, pending_writes
+from lgcompat_rules.simulate.validation import Classes, fields_accept, includes, input_names, parts
+from lgcompat_rules.simulate.values import ABSENT
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -90,10 +90,10 @@ def _judge(
     after: Class | None,
     successor: Class | None,
     keys: set[str],
-    situation: Situation,
+    context: ThreadContext,
 ) -> Iterator[Harm]:
     classes = transition.base.classes
-    for _, frame in situation.at(transition):
+    for _, frame in context.at(transition):
         for value, declared in _places(transition, frame, before, keys):
             for data, named in instances(value, declared, before, classes, frame.plain_json):
                 # Inside a pydantic model it is revived by the field's type, whatever its name.
@@ -101,10 +101,10 @@ def _judge(
                 whole = None if data is HIDDEN else _survives(data, reviver, named, transition)
                 if not whole:
                     plain = _loads_plain(before, reviver, named, transition)
-                    crashes = plain and _has_attribute_read(transition, keys, situation)
+                    crashes = plain and _has_attribute_read(transition, keys, context)
                     effect: Effect = "crash" if crashes else "lost"
                     yield Harm(effect, certain=whole is False and named is not None)
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield Harm("lost", certain=False)
 
 
@@ -115,12 +115,12 @@ def _loads_plain(before: Class, reviver: Class | None, named: bool | None, at: T
     return named is False or reviver.kind == "dataclass"
 
 
-def _has_attribute_read(transition: Transition, keys: set[str], situation: Situation) -> bool:
+def _has_attribute_read(transition: Transition, keys: set[str], context: ThreadContext) -> bool:
     """Whether code that is still to run treats what these keys hold as an object."""
-    head, here = transition.head, (position for position, _ in situation.at(transition))
+    head, here = transition.head, (position for position, _ in context.at(transition))
     due = {work.node for position in here for work in position.works if work.open} or {START}
-    scripts = (head.scripts[node] for node in due | head.ahead(due) if node in head.scripts)
-    paths = (path for script in scripts for path in script.reads)
+    summaries = (head.summaries[node] for node in due | head.ahead(due) if node in head.summaries)
+    paths = (path for summary in summaries for path in summary.reads)
     return any(len(p) > 2 and p[1] in keys and str(p[-1]).startswith(".") for p in paths)
 
 
@@ -152,7 +152,7 @@ def _exchanged(task: Task, transition: Transition) -> Iterator[object]:
     if task.calls is not HIDDEN:
         for call in task.calls.values():
             yield from [call.result] if call.state == "finished" else _exchanged(call, transition)
-    elif any(script.run.results for script in transition.base.scripts.values()):
+    elif any(summary.run.results for summary in transition.base.summaries.values()):
         yield HIDDEN
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.given import held
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.values import ABSENT, STATE
-from lgcompat_rules.schema import Field
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.schema import Field
+from lgcompat_rules.model.thread import HIDDEN, Needs
+from lgcompat_rules.simulate.given import held
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.values import ABSENT, STATE
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -33,18 +33,18 @@ def changes(transition: Transition) -> Iterator[Change]:
             )
 
 
-def _defaults(plan: Plan) -> dict[str, Field]:
+def _defaults(plan: GraphIndex) -> dict[str, Field]:
     state = plan.classes.get(plan.shape.state)
     return {field.name: field for field in (state.fields if state else ()) if field.default_known}
 
 
-def _judge(transition: Transition, key: str, situation: Situation) -> Iterator[Harm]:
-    scripts = transition.head.scripts.items()
-    readers = {((node,), key) for node, script in scripts if (STATE, key) in script.touched}
-    for position, frame in situation.at(transition):
+def _judge(transition: Transition, key: str, context: ThreadContext) -> Iterator[Harm]:
+    summaries = transition.head.summaries.items()
+    readers = {((node,), key) for node, summary in summaries if (STATE, key) in summary.touched}
+    for position, frame in context.at(transition):
         value = held(frame, key)
         unset = (value is ABSENT or value is HIDDEN) and not position.finished
-        if unset and not readers.isdisjoint(situation.futures(transition, position).head.sees):
+        if unset and not readers.isdisjoint(context.futures(transition, position).head.sees):
             yield Harm("rerouted", certain=value is ABSENT)
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.position import Position
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Frame, Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.thread import HIDDEN, Frame, Needs
+from lgcompat_rules.simulate.position import Position
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -33,9 +33,9 @@ def changes(transition: Transition) -> Iterator[Change]:
 
 
 def _judge(
-    transition: Transition, node: str, deferred: bool, joined: bool, situation: Situation
+    transition: Transition, node: str, deferred: bool, joined: bool, context: ThreadContext
 ) -> Iterator[Harm]:
-    for position, frame in situation.at(transition):
+    for position, frame in context.at(transition):
         pulled = any(work.node == node and not work.sent for work in position.works)
         if not position.shown or (joined and not position.waits_known):
             yield Harm("crash", certain=False)
@@ -43,7 +43,7 @@ def _judge(
             yield Harm("crash")
         elif not deferred and node in position.queued | position.maybe_queued:
             yield Harm("rerouted")  # it runs now, ahead of the work that it was waiting for
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield Harm("crash", certain=False)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -26,11 +26,11 @@ def changes(transition: Transition) -> Iterator[Change]:
         )
 
 
-def _judge(transition: Transition, situation: Situation) -> Iterator[Harm]:
-    for position, _ in situation.at(transition):
+def _judge(transition: Transition, context: ThreadContext) -> Iterator[Harm]:
+    for position, _ in context.at(transition):
         if not position.finished:
             yield Harm("repeated", certain=position.shown)
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield Harm("repeated", certain=False)
 
 

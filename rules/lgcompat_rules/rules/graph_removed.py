@@ -3,9 +3,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.shape import Graph
-from lgcompat_rules.thread import Needs
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import Graph
+from lgcompat_rules.model.thread import Needs
 
 
 def removal(graph: Graph, added: Mapping[str, Graph]) -> Change:

@@ -3,15 +3,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lgcompat_rules.change import Change, Rule
-from lgcompat_rules.foresight.run import Event, Run
-from lgcompat_rules.foresight.script import label
-from lgcompat_rules.foresight.values import origin
+from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.resuming import Routine, edited_routines, outline
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.simulate.node_summary import label
+from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.values import origin
 
 
 def changes(transition: Transition) -> Iterator[Change]:
-    moved = {name for _, name in transition.moved_deeds}
+    moved = {name for _, name in transition.moved_side_effects}
     for routine in edited_routines(transition):
         before, after = routine.events("ask")
         old, new = [label(event) for event in before], [label(event) for event in after]
@@ -56,7 +56,7 @@ def _appended(routine: Routine, added: list[Event]) -> Change:
         consequence="A thread that failed there would, on its retry, give its last answer to the "
         "new question without asking.",
         fix="Ask the new question in a node of its own, or retry the failed threads first.",
-        judge=lambda situation: judge(situation) if situation.thread.state == "failed" else (),
+        judge=lambda context: judge(context) if context.thread.state == "failed" else (),
         place=routine.place(added),
         needs=routine.needs,
         inflow=True,

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.forecast import survivor
-from lgcompat_rules.foresight.position import Position, Work
-from lgcompat_rules.shape import Join
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import Join
+from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.simulate.forecast import survivor
+from lgcompat_rules.simulate.position import Position, Work
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -48,8 +48,8 @@ def _sources(joins: Sequence[Join]) -> str:
     return " or ".join(" and ".join(map(quoted, j.sources)) for j in joins) or "no join"
 
 
-def _judge(transition: Transition, node: str, situation: Situation) -> Iterator[Harm]:
-    for position, _ in situation.at(transition):
+def _judge(transition: Transition, node: str, context: ThreadContext) -> Iterator[Harm]:
+    for position, _ in context.at(transition):
         if position.finished:
             continue
         if not position.waits_known:
@@ -59,7 +59,7 @@ def _judge(transition: Transition, node: str, situation: Situation) -> Iterator[
         for work in position.works:
             if work.node == node and not work.sent and now == node:
                 yield from _reidentified(work, position, transition)
-        futures = situation.futures(transition, position)
+        futures = context.futures(transition, position)
         # Its work may have moved to a new name, with the old one kept beside it.
         heirs = {((new,), "") for new, old in transition.origins.items() if old == node}
         expected = (node,), ""
@@ -68,7 +68,7 @@ def _judge(transition: Transition, node: str, situation: Situation) -> Iterator[
             yield Harm("skipped")
         elif expected in base.must and heirs & set(fresh.must) and not heirs & set(head.must):
             yield Harm("skipped", certain=False)
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield Harm("skipped", certain=False)
 
 
@@ -78,7 +78,7 @@ def _reidentified(work: Work, position: Position, transition: Transition) -> Ite
         yield Harm("skipped" if work.open else "lost")
         return
     saved = work.state == "paused" or work.answers or work.inner or work.calls
-    if saved if work.open else transition.base.scripts[work.node].deeds:
+    if saved if work.open else transition.base.summaries[work.node].side_effects:
         yield Harm("repeated")
 
 

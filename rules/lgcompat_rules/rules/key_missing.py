@@ -4,32 +4,32 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.given import SAVED, starts_empty
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.position import task_at
-from lgcompat_rules.foresight.values import PREVIOUS, STATE, Path
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import START
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import Needs
-from lgcompat_rules.tool_calls import needs_for_calls, open_calls
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import START
+from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.simulate.given import SAVED, starts_empty
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.position import task_at
+from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
+from lgcompat_rules.simulate.values import PREVIOUS, STATE, Path
 
 
 def changes(transition: Transition) -> Iterator[Change]:
     found: dict[Path, tuple[str, Path, Place | None]] = {}
-    for node, script in transition.head.scripts.items():
-        for path, place in script.reads.items():
+    for node, summary in transition.head.summaries.items():
+        for path, place in summary.reads.items():
             if node not in transition.head.sent_to and _is_hazard(transition, node, path):
                 root = path[:1] if path[0] == PREVIOUS else path[:2]
-                found.setdefault(root, (node, path, place or script.node.place))
+                found.setdefault(root, (node, path, place or summary.node.place))
     entrypoint = transition.head.shape.kind == "entrypoint"
     for root, (node, path, place) in found.items():
         key = "previous" if root == (PREVIOUS,) else str(root[1])
         name, reader = quoted(key), "The first router" if node == START else quoted(node)
         tools = _tools_reading(transition.head, root)
-        if transition.head.scripts[node].stateful_tools.keys() & tools:
+        if transition.head.summaries[node].stateful_tools.keys() & tools:
             reader = f"The tool {quoted(min(tools))}"
         reshaped = len(path) > len(root) and (entrypoint or key in transition.base.shape.keys)
         yield Change(
@@ -54,8 +54,10 @@ def changes(transition: Transition) -> Iterator[Change]:
         )
 
 
-def _tools_reading(plan: Plan, root: Path) -> set[str]:
-    runs = (entry for script in plan.scripts.values() for entry in script.stateful_tools.items())
+def _tools_reading(plan: GraphIndex, root: Path) -> set[str]:
+    runs = (
+        entry for summary in plan.summaries.values() for entry in summary.stateful_tools.items()
+    )
     return {tool for tool, run in runs if any(path[:2] == root for path in run.reads)}
 
 
@@ -64,7 +66,7 @@ def _is_hazard(transition: Transition, node: str, path: Path) -> bool:
     base, head = transition.base, transition.head
     if path[0] not in (STATE, PREVIOUS) or len(path) < 2:
         return False
-    read_in_base = any(path in script.reads for script in base.scripts.values())
+    read_in_base = any(path in summary.reads for summary in base.summaries.values())
     if head.shape.kind == "entrypoint":
         return not read_in_base
     before, after = base.shape.keys.get(str(path[1])), head.shape.keys.get(str(path[1]))
@@ -82,24 +84,24 @@ def _is_hazard(transition: Transition, node: str, path: Path) -> bool:
 
 
 def _judge(
-    transition: Transition, root: Path, tools: set[str], situation: Situation
+    transition: Transition, root: Path, tools: set[str], context: ThreadContext
 ) -> Iterator[Harm]:
-    position = situation.position
-    if not position.shown or situation.may_be_within(transition):
+    position = context.position
+    if not position.shown or context.may_be_within(transition):
         yield Harm("crash", certain=False)
         return
-    first_run = situation.thread.several_turns is False and not position.finished
+    first_run = context.thread.several_turns is False and not position.finished
     if root == (PREVIOUS,) and first_run and not transition.path:
         return
     # Only an open call counts. The model may never ask for the tool, or first for one that writes.
     called: set[str] = set()
     shown = True
-    for inner, frame in situation.at(transition) if tools else ():
+    for inner, frame in context.at(transition) if tools else ():
         for work in (work for work in inner.works if work.open):
             calls = open_calls(frame, inner.plan, task_at(frame, work.index))
             called |= tools if calls is None else {call.name for call in calls}
             shown &= calls is not None
-    futures = situation.futures()
+    futures = context.futures()
     for nodes, failure in (*futures.failures, *futures.failures_in(called)):
         if nodes[:-1] == transition.head_path and failure.path[: len(root)] == root:
             certain = failure.sure and not failure.hidden and (shown or not failure.tool)

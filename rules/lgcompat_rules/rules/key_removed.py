@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.data import is_empty
-from lgcompat_rules.foresight.given import held, pending_writes
-from lgcompat_rules.foresight.run import HANDED_BACK
-from lgcompat_rules.foresight.values import ABSENT, STATE
-from lgcompat_rules.shape import Key
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import Key
+from lgcompat_rules.model.thread import HIDDEN, Needs
+from lgcompat_rules.simulate.data import is_empty
+from lgcompat_rules.simulate.given import held, pending_writes
+from lgcompat_rules.simulate.run import HANDED_BACK
+from lgcompat_rules.simulate.values import ABSENT, STATE
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -35,7 +35,7 @@ def _change(transition: Transition, key: Key, conditional: bool) -> Change:
     if doubts:
         message += f" It may still be declared where {doubts[0].reason}."
     names = {key.name, *([successor.name] if successor else [])}
-    read = {(STATE, n) for n in names} & {p[:2] for s in head.scripts.values() for p in s.reads}
+    read = {(STATE, n) for n in names} & {p[:2] for s in head.summaries.values() for p in s.reads}
     unread = key.name not in base.read_keys | head.read_keys
     minor = key.channel in ("plain", "ephemeral") and unread and successor is None
     state = head.classes.get(head.shape.state)
@@ -66,35 +66,35 @@ def _judge(
     certain: bool,
     minor: bool,
     read: set[tuple[str, str]],
-    situation: Situation,
+    context: ThreadContext,
 ) -> Iterator[Harm]:
     lost = [
         value
-        for position, frame in situation.at(transition)
-        if not (position.finished and position.address) or _outlives(transition, key, situation)
+        for position, frame in context.at(transition)
+        if not (position.finished and position.address) or _outlives(transition, key, context)
         for value in (held(frame, key.name), *pending_writes(frame, key.name))
         if value is not ABSENT and not is_empty(value)
     ]
-    if lost or situation.may_be_within(transition):
+    if lost or context.may_be_within(transition):
         # A delta channel's value is never in the checkpoint itself.
         shown = any(value is not HIDDEN for value in lost) or (
             bool(lost) and key.channel == "delta"
         )
         yield Harm("lost", certain and shown, "minor" if minor else "full")
     if read:
-        for nodes, failure in situation.futures().failures:
+        for nodes, failure in context.futures().failures:
             if nodes[:-1] == transition.head_path and failure.path[:2] in read:
                 yield Harm("crash", certain and failure.sure and not failure.hidden)
 
 
-def _outlives(transition: Transition, key: Key, situation: Situation) -> bool:
+def _outlives(transition: Transition, key: Key, context: ThreadContext) -> bool:
     """Whether a subgraph's key still matters once its run has finished."""
-    others = [plan for plan in situation.root.base.family() if plan is not transition.base]
-    scripts = (script for plan in others for script in plan.scripts.values())
+    others = [plan for plan in context.root.base.family() if plan is not transition.base]
+    summaries = (summary for plan in others for summary in plan.summaries.values())
     return (
         transition.base.shape.checkpointer is True
-        or key.name in situation.root.base.shape.keys
-        or any((*HANDED_BACK, key.name) in script.touched for script in scripts)
+        or key.name in context.root.base.shape.keys
+        or any((*HANDED_BACK, key.name) in summary.touched for summary in summaries)
     )
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.parallel import merges_triggers
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.simulate.parallel import merges_triggers
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -28,17 +28,17 @@ def changes(transition: Transition) -> Iterator[Change]:
             )
 
 
-def _judge(transition: Transition, old: str, new: str, situation: Situation) -> Iterator[Harm]:
-    for position, _ in situation.at(transition):
+def _judge(transition: Transition, old: str, new: str, context: ThreadContext) -> Iterator[Harm]:
+    for position, _ in context.at(transition):
         if position.finished:
             continue
         if not position.waits_known:
             yield Harm("repeated", certain=False)
         elif old in position.queued | position.maybe_queued:
-            futures = situation.futures(transition, position)
+            futures = context.futures(transition, position)
             if ((new,), "") in futures.head.may:
                 yield Harm("repeated", certain=old in position.queued)
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield Harm("repeated", certain=False)
 
 

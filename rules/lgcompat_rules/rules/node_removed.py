@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.position import Position, task_at
-from lgcompat_rules.foresight.script import Script
-from lgcompat_rules.shape import Node
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Frame, Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import Node
+from lgcompat_rules.model.thread import HIDDEN, Frame, Needs
+from lgcompat_rules.simulate.node_summary import NodeSummary
+from lgcompat_rules.simulate.position import Position, task_at
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -48,13 +48,15 @@ def _change(transition: Transition, node: Node, now: Node | None) -> Change:
         message += f" It may still be added where {doubts[0].reason}."
     # Threads that have yet to get there would miss a step, or be asked something else.
     if successor:
-        detours = _questions(base.scripts[node.name]) != _questions(head.scripts[successor.name])
+        detours = _questions(base.summaries[node.name]) != _questions(
+            head.summaries[successor.name]
+        )
     else:
-        detours = now is None and any(nodes[0] == node.name for nodes, _ in base.deeds)
+        detours = now is None and any(nodes[0] == node.name for nodes, _ in base.side_effects)
     # A plan or an active agent in the state may name it, long before a thread gets there.
-    routes = frozenset(k for p in head.family() for s in p.scripts.values() for k in s.route_keys)
+    routes = frozenset(k for p in head.family() for s in p.summaries.values() for k in s.route_keys)
     named = now is None and bool(routes - {"messages"})
-    after = (head.shape.nodes[n] for n in sorted(base.successors[node.name]) if n in head.scripts)
+    after = (head.shape.nodes[n] for n in sorted(base.successors[node.name]) if n in head.summaries)
     return Change(
         subject=node.name,
         message=message + transition.blame_upgrade(node.body is None),
@@ -86,8 +88,8 @@ def _for_agent(node: Node) -> str:
     return "Keep the old agent under its graph id, and serve the new one under a new id."
 
 
-def _questions(script: Script) -> set[str]:
-    return {label for label in script.deeds if label.startswith("ask ")}
+def _questions(summary: NodeSummary) -> set[str]:
+    return {label for label in summary.side_effects if label.startswith("ask ")}
 
 
 def _waits_unseen(transition: Transition, node: Node) -> bool:
@@ -101,24 +103,24 @@ def _judge(
     certain: bool,
     detours: bool,
     named: bool,
-    situation: Situation,
+    context: ThreadContext,
 ) -> Iterator[Harm]:
-    if not situation.position.finished:
-        for position, frame in situation.at(transition):
+    if not context.position.finished:
+        for position, frame in context.at(transition):
             yield from _at_work(transition, node, certain, position, frame)
-            yield from _queued(transition, node, certain, position, frame, situation)
-        if situation.may_be_within(transition):
+            yield from _queued(transition, node, certain, position, frame, context)
+        if context.may_be_within(transition):
             yield Harm("skipped", certain=False)
     if named:
-        futures = situation.futures()
+        futures = context.futures()
         if (*transition.head_path, node.name) in futures.head.astray:
             yield Harm("skipped", certain)
         elif futures.hidden and ((*transition.path, node.name), "") in futures.base.may:
             yield Harm("skipped", certain=False)
     if detours:
-        nodes, futures = (*transition.path, node.name), situation.futures()
+        nodes, futures = (*transition.path, node.name), context.futures()
         ahead = futures.base.may if node.name in transition.renames else futures.missing
-        if situation.position.finished and transition.base.shape.kind == "agent":
+        if context.position.finished and transition.base.shape.kind == "agent":
             # What an agent does in its next turn is up to its model.
             ahead = ahead.intersection(futures.base.must)
         if any(label and path[: len(nodes)] == nodes for path, label in ahead):
@@ -146,7 +148,7 @@ def _queued(
     certain: bool,
     position: Position,
     frame: Frame,
-    situation: Situation,
+    context: ThreadContext,
 ) -> Iterator[Harm]:
     may_wait = _waits_unseen(transition, node) and not (position.waits_known or position.finished)
     # The oldest formats record a plain edge by the node that it leaves.
@@ -155,7 +157,7 @@ def _queued(
         return
     if position.shown and (successor := transition.renames.get(node.name)):
         # Work that is still open may trigger it again, under its new name.
-        futures = situation.futures(transition, position)
+        futures = context.futures(transition, position)
         runs = futures.head.must[(successor,), ""]
         if node.label not in frame.after and runs >= max(1, futures.base.must[(node.name,), ""]):
             return

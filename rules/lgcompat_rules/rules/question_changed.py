@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.foresight.script import label
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.resuming import Routine, edited_routines
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.simulate.node_summary import label
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -31,13 +31,13 @@ def changes(transition: Transition) -> Iterator[Change]:
             )
 
 
-def _judge(routine: Routine, situation: Situation) -> Iterator[Harm]:
-    yield from routine.judge("wording")(situation)
+def _judge(routine: Routine, context: ThreadContext) -> Iterator[Harm]:
+    yield from routine.judge("wording")(context)
     transition, node = routine.transition, routine.base.node.name
     asks = {label(event) for event in routine.events("ask")[1]}
     if not routine.tool and any(
         nodes == (*transition.path, node) and text.startswith("ask ") and text not in asks
-        for nodes, text in situation.futures().base.may
+        for nodes, text in context.futures().base.may
     ):
         yield Harm("rerouted", certain=False)  # it will be asked the new question
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.run import Event, Run
-from lgcompat_rules.foresight.script import label
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.resuming import Routine, edited_routines
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.simulate.node_summary import label
+from lgcompat_rules.simulate.run import Event, Run
 
 _ACTS = {
     "clock": "reads the clock",
@@ -56,8 +56,8 @@ def _replayed(run: Run, sheltered: set[str]) -> list[tuple[Event, ir.Outside]]:
     return [(e, step) for e, step in outside if step.kind != "effect" or label(e) in sheltered]
 
 
-def _judge(routine: Routine, situation: Situation) -> Iterator[Harm]:
-    for _ in routine.open_works(situation):
+def _judge(routine: Routine, context: ThreadContext) -> Iterator[Harm]:
+    for _ in routine.open_works(context):
         yield Harm("skipped", certain=False, weight="review")
 
 

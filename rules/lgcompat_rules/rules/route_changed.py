@@ -4,17 +4,17 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.plan import Deed, Plan
-from lgcompat_rules.foresight.position import Position
-from lgcompat_rules.foresight.script import Guards, Script, label, state_keys
-from lgcompat_rules.foresight.values import ANSWER, origin, sources
-from lgcompat_rules.futures import Futures
-from lgcompat_rules.replay import subgraph_call
-from lgcompat_rules.shape import START
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.futures import Futures
+from lgcompat_rules.diff.replay import subgraph_call
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import START
+from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
+from lgcompat_rules.simulate.node_summary import Guards, NodeSummary, label, state_keys
+from lgcompat_rules.simulate.position import Position
+from lgcompat_rules.simulate.values import ANSWER, origin, sources
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -26,14 +26,16 @@ def changes(transition: Transition) -> Iterator[Change]:
     if not (changed := rewired or decided or reworked):
         return
     old, new = changed[0]
-    reordered = bool(transition.moved_deeds) or any(_reorders(transition, *p) for p in rewired)
+    reordered = bool(transition.moved_side_effects) or any(
+        _reorders(transition, *p) for p in rewired
+    )
     unsettled = reordered or bool(decided)
     may_block = reordered or _may_fall_between(transition, decided)
     # In another order, a node may read a key before the node that writes it has run.
-    read = state_keys(frozenset(path for s in head.scripts.values() for path in s.reads))
+    read = state_keys(frozenset(path for s in head.summaries.values() for path in s.reads))
     unwritten = frozenset(k for k in read & head.writers.keys() if k != "messages" and unsettled)
-    retested = [a for a, b in decided if _tests(base.scripts[a]) != _tests(head.scripts[b])]
-    routers = head.scripts[new].routers
+    retested = [a for a, b in decided if _tests(base.summaries[a]) != _tests(head.summaries[b])]
+    routers = head.summaries[new].routers
     edges = (edge.place for edge in head.shape.edges if edge.source == new and rewired)
     yield Change(
         subject=old,
@@ -42,7 +44,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         fix="To keep the old route for it, stamp a `flow_version` in the first node and "
         "branch on it, taking a missing stamp as the old version.",
         judge=partial(_judge, transition, retested, reordered),
-        place=routers[0].place if routers else next(edges, head.scripts[new].node.place),
+        place=routers[0].place if routers else next(edges, head.summaries[new].node.place),
         needs=Needs(
             finished=may_block,
             keys=transition.deciding_keys | unwritten,
@@ -78,7 +80,7 @@ def _message(transition: Transition, changed: list[tuple[str, str]], rewired: bo
     return f"{what} has changed.{more}"
 
 
-def _next(plan: Plan, node: str, name: Callable[[str], str | None]) -> frozenset[Hashable]:
+def _next(plan: GraphIndex, node: str, name: Callable[[str], str | None]) -> frozenset[Hashable]:
     """A node's edges, by base's names, looking through nodes that `name` leaves out."""
     found: set[Hashable] = set()
     pending, seen = [(node, "edge")], {node}
@@ -90,7 +92,7 @@ def _next(plan: Plan, node: str, name: Callable[[str], str | None]) -> frozenset
         for target, kind in targets:
             if known := name(target):
                 found.add((known, kind))
-            elif target not in seen and target in plan.scripts:
+            elif target not in seen and target in plan.summaries:
                 seen.add(target)
                 pending.append((target, kind))
     return frozenset(found)
@@ -101,12 +103,12 @@ def _is_rewired(transition: Transition, old: str, new: str) -> bool:
     head, origins = transition.head, transition.origins
 
     def in_head(node: str) -> str | None:
-        acts = any(nodes[0] == node for nodes, _ in head.deeds)
+        acts = any(nodes[0] == node for nodes, _ in head.side_effects)
         return origins.get(node) or (node if acts else None)
 
     kept = set(origins.values())
     before = _next(transition.base, old, lambda node: node if node in kept else None)
-    deferred = transition.base.scripts[old].node.defer != head.scripts[new].node.defer
+    deferred = transition.base.summaries[old].node.defer != head.summaries[new].node.defer
     return deferred or before != _next(head, new, in_head)
 
 
@@ -119,8 +121,8 @@ def _reorders(transition: Transition, old: str, new: str) -> bool:
     return joined or after & live != base.ahead([old]) & live
 
 
-def _tests(script: Script) -> set[int]:
-    return {origin(test) for run in (script.run, *script.router_runs) for test in run.tests}
+def _tests(summary: NodeSummary) -> set[int]:
+    return {origin(test) for run in (summary.run, *summary.router_runs) for test in run.tests}
 
 
 def _on_state(guards: Guards) -> frozenset[Hashable]:
@@ -135,19 +137,19 @@ def _may_fall_between(transition: Transition, decided: list[tuple[str, str]]) ->
     base, head = transition.base, transition.head
     return any(
         len(decided) > 1
-        or not all(map(transition.written_alike, head.scripts[new].tested))
-        or _refusals(head.scripts[new]) != _refusals(base.scripts[old])
+        or not all(map(transition.written_alike, head.summaries[new].tested))
+        or _refusals(head.summaries[new]) != _refusals(base.summaries[old])
         for old, new in decided
         if _chooses_otherwise(transition, old, new)
     )
 
 
-def _refusals(script: Script) -> Hashable:
+def _refusals(summary: NodeSummary) -> Hashable:
     """What it raises on: its own tests, and a stored value that a path map or a table lacks."""
-    runs = (script.run, *script.router_runs)
+    runs = (summary.run, *summary.router_runs)
     raises = (_on_state(e.guards) for run in runs for e in run.events if e.kind == "raise")
-    looked_up = any(sources(value) for run in script.router_runs for value, _ in run.returns)
-    listed = (name for router in script.routers if looked_up for name in router.targets or ())
+    looked_up = any(sources(value) for run in summary.router_runs for value, _ in run.returns)
+    listed = (name for router in summary.routers if looked_up for name in router.targets or ())
     tables = (origin(lookup) for run in runs for lookup in run.lookups if sources(lookup))
     return frozenset(filter(None, raises)), frozenset(listed), frozenset(tables)
 
@@ -155,24 +157,28 @@ def _refusals(script: Script) -> Hashable:
 def _decides_otherwise(transition: Transition, old: str, new: str) -> bool:
     """Or leaves other values for later decisions."""
     deciding = transition.deciding_keys & transition.head.shape.keys.keys() - {"messages"}
-    before, after = transition.base.scripts[old].written, transition.head.scripts[new].written
+    before, after = transition.base.summaries[old].written, transition.head.summaries[new].written
     restamped = any(before.get(key) != after.get(key) for key in deciding)
     return restamped or _chooses_otherwise(transition, old, new)
 
 
 def _chooses_otherwise(transition: Transition, old: str, new: str) -> bool:
-    def decisions(plan: Plan, node: str, name: Callable[[str], str]) -> Hashable:
-        script = plan.scripts[node]
-        ways = [(frozenset(name(t.node) for t in way), _on_state(on)) for way, on in script.ways]
-        return tuple(ways), tuple(map(origin, script.choices)), _refusals(script)
+    def decisions(plan: GraphIndex, node: str, name: Callable[[str], str]) -> Hashable:
+        summary = plan.summaries[node]
+        ways = [(frozenset(name(t.node) for t in way), _on_state(on)) for way, on in summary.ways]
+        return tuple(ways), tuple(map(origin, summary.choices)), _refusals(summary)
 
-    def guards(plan: Plan, node: str, deed: Callable[[Deed], Deed]) -> dict[Deed, Hashable]:
-        events = filter(label, plan.scripts[node].run.events)
-        return {deed(((node,), label(event))): _on_state(event.guards) for event in events}
+    def guards(
+        plan: GraphIndex, node: str, side_effect: Callable[[SideEffect], SideEffect]
+    ) -> dict[SideEffect, Hashable]:
+        events = filter(label, plan.summaries[node].run.events)
+        return {side_effect(((node,), label(event))): _on_state(event.guards) for event in events}
 
-    before = guards(transition.base, old, lambda deed: deed)
-    after = guards(transition.head, new, transition.base_deed)
-    if any(before[deed] != after[deed] for deed in before.keys() & after.keys()):
+    before = guards(transition.base, old, lambda side_effect: side_effect)
+    after = guards(transition.head, new, transition.base_side_effect)
+    if any(
+        before[side_effect] != after[side_effect] for side_effect in before.keys() & after.keys()
+    ):
         return True
     origins = transition.origins
     theirs = decisions(transition.head, new, lambda node: origins.get(node, node))
@@ -181,43 +187,49 @@ def _chooses_otherwise(transition: Transition, old: str, new: str) -> bool:
 
 def _works_otherwise(transition: Transition, old: str, new: str) -> bool:
     """An edit to a node is no change of route, unless it concerns questions, tasks or versions."""
-    shared = set(transition.base.deeds) & set(map(transition.base_deed, transition.head.deeds))
+    shared = set(transition.base.side_effects) & set(
+        map(transition.base_side_effect, transition.head.side_effects)
+    )
 
-    def notable(plan: Plan, node: str, deed: Callable[[Deed], Deed]) -> list[Deed]:
-        found: list[Deed] = []
-        for event in plan.scripts[node].run.events:
-            own = deed(((node,), label(event)))
+    def notable(
+        plan: GraphIndex, node: str, side_effect: Callable[[SideEffect], SideEffect]
+    ) -> list[SideEffect]:
+        found: list[SideEffect] = []
+        for event in plan.summaries[node].run.events:
+            own = side_effect(((node,), label(event)))
             matters = event.kind == "ask" or len(event.slot) > 1 or _on_state(event.guards)
             if event.kind == "graph":
                 inner = subgraph_call(event)[2]
-                found += (deed(((node, *nodes), text)) for nodes, text in inner[:1])
+                found += (side_effect(((node, *nodes), text)) for nodes, text in inner[:1])
             elif own[1] and (matters or own in shared):
                 found.append(own)
         return found
 
-    before = notable(transition.base, old, lambda deed: deed)
-    return before != notable(transition.head, new, transition.base_deed)
+    before = notable(transition.base, old, lambda side_effect: side_effect)
+    return before != notable(transition.head, new, transition.base_side_effect)
 
 
-def _tests_answers(plan: Plan, node: str) -> bool:
-    return any(path[0] == ANSWER for test in plan.scripts[node].run.tests for path in sources(test))
+def _tests_answers(plan: GraphIndex, node: str) -> bool:
+    return any(
+        path[0] == ANSWER for test in plan.summaries[node].run.tests for path in sources(test)
+    )
 
 
 def _judge(
-    transition: Transition, retested: list[str], reordered: bool, situation: Situation
+    transition: Transition, retested: list[str], reordered: bool, context: ThreadContext
 ) -> Iterator[Harm]:
-    for position, _ in situation.at(transition):
+    for position, _ in context.at(transition):
         if not position.shown:
             yield Harm("skipped", certain=False)
         elif not position.finished:
-            futures = situation.futures(transition, position)
+            futures = context.futures(transition, position)
             yield from futures.remembered(_out_of_step, position)
-    futures = situation.futures()
+    futures = context.futures()
     for _, failure in futures.failures:
         if failure.path[0] != ANSWER and not failure.hidden:
             yield Harm("crash", certain=failure.sure)
     deciding = any(((*transition.path, node), "") in futures.base.may for node in retested)
-    if situation.position.finished:  # its next turn is a new run, on an input that is not known
+    if context.position.finished:  # its next turn is a new run, on an input that is not known
         may_differ = (
             bool(futures.missing or futures.extra) and transition.base.shape.kind != "agent"
         )
@@ -225,7 +237,7 @@ def _judge(
         may_differ = futures.may_differ or (deciding and futures.decided_otherwise)
     if futures.surely_differ or may_differ or (reordered and futures.may_swap):
         yield Harm("rerouted", certain=futures.surely_differ)
-    if situation.may_be_within(transition) and not situation.position.finished:
+    if context.may_be_within(transition) and not context.position.finished:
         yield Harm("rerouted", certain=False)
 
 
@@ -236,18 +248,18 @@ def _out_of_step(futures: Futures, position: Position) -> Iterator[Harm]:
     done = {work.node for work in position.works if not work.open}
     ran = None if position.ran is None else position.ran | done
     earlier, expected = futures.fresh_around(waiting)
-    for deed in futures.missing & expected:
+    for side_effect in futures.missing & expected:
         # A loop that head no longer has is a new route, not a missed step.
-        if deed in base.must or deed[0][0] not in (ran or ()):
+        if side_effect in base.must or side_effect[0][0] not in (ran or ()):
             yield Harm("skipped", certain)
-    for deed in (base.must & futures.fresh_must) - futures.head_must:
+    for side_effect in (base.must & futures.fresh_must) - futures.head_must:
         # A step that has moved behind the thread is missed, even if a loop may come round to it.
-        if not certain or deed in earlier:
+        if not certain or side_effect in earlier:
             yield Harm("skipped", certain)
-    for deed in futures.extra.intersection(position.plan.deeds):
-        node = deed[0][0]
+    for side_effect in futures.extra.intersection(position.plan.side_effects):
+        node = side_effect[0][0]
         passed = node in ran if ran is not None else bool(waiting & position.plan.ahead([node]))
-        looped_back = deed in earlier and deed not in futures.head_must
+        looped_back = side_effect in earlier and side_effect not in futures.head_must
         if passed and node not in waiting and not looped_back:
             yield Harm("repeated", certain and ran is not None)
 

@@ -5,25 +5,25 @@ from dataclasses import dataclass
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.given import Evidence, held, node_input, pending_writes, starts_empty
-from lgcompat_rules.foresight.lens import Lens
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.position import Position
-from lgcompat_rules.foresight.values import ABSENT, STATE, stored
-from lgcompat_rules.schema import Class, Field, Validator
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Frame, Needs
-from lgcompat_rules.transition import Transition
-from lgcompat_rules.validation import accepts, includes, input_names, parts
-from lgcompat_rules.validators import passes
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.schema import Class, Field, Validator
+from lgcompat_rules.model.thread import HIDDEN, Frame, Needs
+from lgcompat_rules.simulate.given import Evidence, held, node_input, pending_writes, starts_empty
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.position import Position
+from lgcompat_rules.simulate.validation import accepts, includes, input_names, parts
+from lgcompat_rules.simulate.validators import passes
+from lgcompat_rules.simulate.values import ABSENT, STATE, stored
 
 
 @dataclass(frozen=True)
 class _Demand:
     """What one schema asks of one key."""
 
-    plan: Plan
+    plan: GraphIndex
     schema: Class | None
     key: str
 
@@ -135,10 +135,10 @@ def _change(
     known = {validator.digest for validator in before.validators}
     added = [validator for validator in after.validators if validator.digest not in known]
 
-    def judge(situation: Situation) -> Iterator[Harm]:
-        runs = list(situation.at(transition))
-        for position, frame in runs or _callers(transition, key, situation):
-            input_only = key not in (transition if runs else situation.root).head.writers
+    def judge(context: ThreadContext) -> Iterator[Harm]:
+        runs = list(context.at(transition))
+        for position, frame in runs or _callers(transition, key, context):
+            input_only = key not in (transition if runs else context.root).head.writers
             for value in (held(frame, key), *pending_writes(frame, key)):
                 verdict = after.met_by(value)
                 if verdict and added and value is not ABSENT:
@@ -148,10 +148,10 @@ def _change(
                 awaited = position.finished and value is ABSENT and input_only
                 if verdict or before.met_by(value) is False:
                     continue
-                if not position.shown or not readers.isdisjoint(situation.futures().head.sees):
+                if not position.shown or not readers.isdisjoint(context.futures().head.sees):
                     certain = verdict is False and not awaited
                     yield Harm("crash", certain, "review" if awaited else "full")
-        if situation.may_be_within(transition):
+        if context.may_be_within(transition):
             yield Harm("crash", certain=False)
 
     required = how == "is now required"
@@ -171,11 +171,11 @@ def _change(
 
 
 def _callers(
-    transition: Transition, key: str, situation: Situation
+    transition: Transition, key: str, context: ThreadContext
 ) -> Iterator[tuple[Position, Frame]]:
     """The runs around a subgraph that would hand it this key just as they hold it."""
     accepted = transition.head.shape.input_keys
-    for outer in situation.root.family() if accepted is None or key in accepted else ():
+    for outer in context.root.family() if accepted is None or key in accepted else ():
         depth, plan = len(outer.path), outer.head
         if transition.path[:depth] != outer.path or depth == len(transition.path):
             continue
@@ -183,7 +183,7 @@ def _callers(
             continue
         demand = _Demand(plan, plan.classes.get(plan.shape.state), key)
         defaulted = starts_empty(plan.shape.keys[key]) or demand.field is not None
-        for position, frame in situation.at(outer):
+        for position, frame in context.at(outer):
             if position.shown and not (defaulted and held(frame, key) is ABSENT):
                 yield position, frame
 
@@ -197,12 +197,12 @@ def _validated(transition: Transition, schema: Class, added: list[Validator], no
         state = evidence.state(position, transition.head)
         return passes(added, node_input(state, transition.head, node, schema.ref), lens)
 
-    def judge(situation: Situation) -> Iterator[Harm]:
-        for position, _ in situation.at(transition):
-            verdict = situation.recall((position, schema.ref), partial(tried, position))
+    def judge(context: ThreadContext) -> Iterator[Harm]:
+        for position, _ in context.at(transition):
+            verdict = context.recall((position, schema.ref), partial(tried, position))
             if not verdict:
                 yield Harm("crash", certain=verdict is False)
-        if situation.may_be_within(transition):
+        if context.may_be_within(transition):
             yield Harm("crash", certain=False)
 
     return Change(

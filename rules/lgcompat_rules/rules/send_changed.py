@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.values import ABSENT, PAYLOAD, STATE, Path, Record, options
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import Needs
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.values import ABSENT, PAYLOAD, STATE, Path, Record, options
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -37,8 +37,8 @@ def changes(transition: Transition) -> Iterator[Change]:
             )
 
 
-def _always_sent(plan: Plan, node: str, path: Path) -> bool:
-    ways = (way for script in plan.scripts.values() for way, _ in script.ways)
+def _always_sent(plan: GraphIndex, node: str, path: Path) -> bool:
+    ways = (way for summary in plan.summaries.values() for way, _ in summary.ways)
     payloads = [t.payload for way in ways for t in way if t.sent and t.node == node]
     name = str(path[-1])
     return bool(payloads) and all(
@@ -50,16 +50,16 @@ def _always_sent(plan: Plan, node: str, path: Path) -> bool:
     )
 
 
-def _judge(transition: Transition, node: str, situation: Situation) -> Iterator[Harm]:
-    for position, _ in situation.at(transition):
+def _judge(transition: Transition, node: str, context: ThreadContext) -> Iterator[Harm]:
+    for position, _ in context.at(transition):
         # A finished task's Sends are stored, but their payloads are not fetched.
         if not position.shown or node in position.queued | position.maybe_queued:
             yield Harm("crash", certain=False)
         elif any(work.node == node and work.open for work in position.works):
-            for nodes, failure in situation.futures(transition, position).failures:
+            for nodes, failure in context.futures(transition, position).failures:
                 if nodes == (node,) and failure.path[0] in (PAYLOAD, STATE):
                     yield Harm("crash", certain=not failure.hidden)
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield Harm("crash", certain=False)
 
 

@@ -3,19 +3,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
-from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.position import task_at
-from lgcompat_rules.foresight.script import blank_run
-from lgcompat_rules.foresight.values import STATE
-from lgcompat_rules.schema import Type
-from lgcompat_rules.shape import Node
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.tool_calls import needs_for_calls, open_calls
-from lgcompat_rules.transition import Transition
-from lgcompat_rules.validation import accepts, includes, parts
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.schema import Type
+from lgcompat_rules.model.shape import Node
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.node_summary import blank_run
+from lgcompat_rules.simulate.position import task_at
+from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
+from lgcompat_rules.simulate.validation import accepts, includes, parts
+from lgcompat_rules.simulate.values import STATE
 
 # Whether a call's arguments no longer fit. None when that cannot be told.
 Misfit = Callable[[Mapping[object, object]], bool | None]
@@ -52,7 +52,7 @@ def changes(transition: Transition) -> Iterator[Change]:
                     continue
                 misfit = partial(_misfits, transition, missing, narrowed)
             # A call that has not reached its node yet can still be routed to the tool's new one.
-            earlier = (n for n in base.scripts if not moved and node.name in base.ahead([n]))
+            earlier = (n for n in base.summaries if not moved and node.name in base.ahead([n]))
             yield Change(
                 subject=tool,
                 message=message,
@@ -81,7 +81,7 @@ def _arguments(body: ir.Body | None) -> set[object]:
 def _narrowed(
     transition: Transition, tool: str, before: Node, after: Node
 ) -> dict[str, tuple[Type, Type]]:
-    def models(declared: Type, plan: Plan) -> list[object]:
+    def models(declared: Type, plan: GraphIndex) -> list[object]:
         known = (plan.classes.get(part.ref) for part in parts(declared, plan.classes))
         return [(model.fields, model.members) for model in known if model]
 
@@ -117,9 +117,9 @@ def _judge(
     nodes: set[str],
     misfit: Misfit,
     certain: bool,
-    situation: Situation,
+    context: ThreadContext,
 ) -> Iterator[Harm]:
-    for position, frame in situation.at(transition):
+    for position, frame in context.at(transition):
         if not position.shown:
             yield Harm("skipped", certain=False)
         for work in position.works:
@@ -132,7 +132,7 @@ def _judge(
                 unfit = misfit(call.args if isinstance(call.args, dict) else {})
                 if unfit is not False:
                     yield Harm("skipped", certain and bool(unfit))
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield Harm("skipped", certain=False)
 
 

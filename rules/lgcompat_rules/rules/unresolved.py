@@ -3,20 +3,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from lgcompat_rules import body as ir
 from lgcompat_rules.change import Change, Harm, Rule
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.data import is_empty
-from lgcompat_rules.foresight.forecast import MAX_TASKS
-from lgcompat_rules.foresight.position import task_at
-from lgcompat_rules.foresight.run import Run
-from lgcompat_rules.foresight.supersteps import MAX_MIXTURES
+from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import START, Doubt
+from lgcompat_rules.model.thread import HIDDEN, Needs
 from lgcompat_rules.resuming import edited_routines
-from lgcompat_rules.shape import START, Doubt
-from lgcompat_rules.situation import Situation
-from lgcompat_rules.thread import HIDDEN, Needs
-from lgcompat_rules.tool_calls import needs_for_calls, open_calls
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.simulate.data import is_empty
+from lgcompat_rules.simulate.forecast import MAX_TASKS
+from lgcompat_rules.simulate.position import task_at
+from lgcompat_rules.simulate.run import Run
+from lgcompat_rules.simulate.supersteps import MAX_MIXTURES
+from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
 
 _CONSEQUENCE = "Harm to a thread that depends on that part can be neither shown nor ruled out."
 _TOO_MANY_ROUTES = Change(
@@ -25,7 +25,7 @@ _TOO_MANY_ROUTES = Change(
     f"or of {MAX_MIXTURES} outcomes for each parallel task.",
     consequence="Harm beyond the routes that were followed cannot be ruled out.",
     fix="Make the edits that the other findings show, or check those threads and accept this one.",
-    judge=lambda situation: [Harm("skipped", certain=False)] if situation.exhausted else [],
+    judge=lambda context: [Harm("skipped", certain=False)] if context.exhausted else [],
     speculative=True,
     fallback=True,
     doubt=True,
@@ -94,12 +94,12 @@ def _doubted(transition: Transition, part: str, doubt: Doubt, needs: Needs) -> C
     )
 
 
-def _judge(transition: Transition, part: str, situation: Situation) -> Iterator[Harm]:
+def _judge(transition: Transition, part: str, context: ThreadContext) -> Iterator[Harm]:
     base, head = transition.base, transition.head
     effect = Harm("lost" if part == "keys" else "skipped", certain=False)
-    if situation.may_be_within(transition):
+    if context.may_be_within(transition):
         yield effect
-    for position, frame in situation.at(transition):
+    for position, frame in context.at(transition):
         if position.finished:
             continue
         if part == "nodes":

@@ -2,7 +2,7 @@
 
 from langgraph.prebuilt import ToolNode
 
-from lgcompat_rules.shape import END
+from lgcompat_rules.model.shape import END
 
 KINDS = {
     "LastValue": "plain",

@@ -1,7 +1,7 @@
 import pytest
 
 from lgcompat.reader.agents.versions import Versions
-from lgcompat_rules import body as ir
+from lgcompat_rules.model import body as ir
 from tests.reader.bodies.machine import Machine
 from tests.reader.bodies.reading import graph_of, steps_of
 

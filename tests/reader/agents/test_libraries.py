@@ -3,7 +3,7 @@ import pytest
 from lgcompat.reader.files import Files
 from lgcompat.reader.libraries import locked
 from lgcompat.sources.revision import File
-from lgcompat_rules.pin import Pin
+from lgcompat_rules.model.pin import Pin
 
 LOCK = """version = 1
 

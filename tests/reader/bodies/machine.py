@@ -2,7 +2,7 @@
 
 import operator
 
-from lgcompat_rules import body as ir
+from lgcompat_rules.model import body as ir
 
 
 class Leave(Exception):

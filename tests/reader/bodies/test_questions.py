@@ -2,7 +2,7 @@
 
 import pytest
 
-from lgcompat_rules.foresight.script import blank_run, label
+from lgcompat_rules.simulate.node_summary import blank_run, label
 from tests.reader.bodies.reading import node_body
 
 IMPORTS = """

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lgcompat_rules import body as ir
+from lgcompat_rules.model import body as ir
 from tests.reader.bodies.machine import Machine
 from tests.reader.bodies.reading import PRELUDE, graph_of, node_body, reading_of, steps_of
 

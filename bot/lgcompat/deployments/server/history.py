@@ -6,7 +6,7 @@ from itertools import pairwise
 from lgcompat.deployments import layout
 from lgcompat.deployments.server.barriers import Barriers
 from lgcompat.deployments.server.paging import Json
-from lgcompat_rules.thread import HIDDEN, Hidden
+from lgcompat_rules.model.thread import HIDDEN, Hidden
 
 History = tuple[tuple[str, ...], ...]
 

@@ -13,7 +13,7 @@ from lgcompat.deployments.server.paging import Json
 from lgcompat.deployments.server.served import Served
 from lgcompat.deployments.server.states import UNLOADABLE, States, namespace, optional, raised
 from lgcompat.deployments.store import Query
-from lgcompat_rules.thread import HIDDEN, Frame, Hidden, Task, Thread
+from lgcompat_rules.model.thread import HIDDEN, Frame, Hidden, Task, Thread
 
 _RECENT_RUNS = 100
 _MOST_SUBGRAPH_RUNS = 100

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from lgcompat.deployments import layout
 from lgcompat.deployments.server.paging import Json
-from lgcompat_rules.thread import HIDDEN, Hidden
+from lgcompat_rules.model.thread import HIDDEN, Hidden
 
 MOST_ANSWERS = 100
 

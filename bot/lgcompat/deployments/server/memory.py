@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
-from lgcompat_rules.thread import HIDDEN, Frame, Task, Thread
+from lgcompat_rules.model.thread import HIDDEN, Frame, Task, Thread
 
 _MOST_THREADS = 250_000
 

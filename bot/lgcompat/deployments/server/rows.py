@@ -7,7 +7,7 @@ from lgcompat.deployments import layout
 from lgcompat.deployments.server import interrupts
 from lgcompat.deployments.server.paging import Json
 from lgcompat.deployments.store import Join, Query
-from lgcompat_rules.thread import HIDDEN, Frame, Hidden, Needs, Task, Thread, ThreadState
+from lgcompat_rules.model.thread import HIDDEN, Frame, Hidden, Needs, Task, Thread, ThreadState
 
 FIELDS = ["thread_id", "status", "updated_at", "state_updated_at", "metadata", "interrupts"]
 _BY_STATUS: dict[str, ThreadState] = {"interrupted": "paused", "error": "failed"}

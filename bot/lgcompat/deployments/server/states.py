@@ -13,7 +13,7 @@ from lgcompat.deployments.server.history import History, names, supersteps
 from lgcompat.deployments.server.http import Declined, TooLarge, expect
 from lgcompat.deployments.server.paging import Json
 from lgcompat.deployments.store import Join
-from lgcompat_rules.thread import HIDDEN, Hidden
+from lgcompat_rules.model.thread import HIDDEN, Hidden
 
 T = TypeVar("T")
 

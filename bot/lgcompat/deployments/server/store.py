@@ -30,7 +30,7 @@ from lgcompat.deployments.server.served import Served
 from lgcompat.deployments.server.states import STEP_FIELDS
 from lgcompat.deployments.store import Deployment, Query, Step, Store
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import HIDDEN, Frame, Thread
+from lgcompat_rules.model.thread import HIDDEN, Frame, Thread
 
 _STUDIO = "https://smith.langchain.com/studio/thread"
 _INSPECTED_AT_ONCE = 250

@@ -11,7 +11,7 @@ import ormsgpack
 from pydantic_core import from_json
 
 from lgcompat.deployments import layout, limits
-from lgcompat_rules.thread import HIDDEN, Instance
+from lgcompat_rules.model.thread import HIDDEN, Instance
 
 
 class Unreadable(Exception):

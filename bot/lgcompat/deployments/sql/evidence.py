@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lgcompat.deployments.sql import codec
 from lgcompat.deployments.sql.codec import Unreadable
-from lgcompat_rules.thread import HIDDEN, Needs
+from lgcompat_rules.model.thread import HIDDEN, Needs
 
 
 @dataclass(slots=True)

@@ -23,7 +23,7 @@ from lgcompat.deployments.sql.postgres_access import Target, explained, target
 from lgcompat.deployments.sql.store import Fetched, opened
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Needs
+from lgcompat_rules.model.thread import Needs
 
 FIRST_PAGE, PAGE = 300, 10_000  # threads
 HALVED_FROM = 20_000  # checkpoints

@@ -10,7 +10,7 @@ from lgcompat.deployments.sql import threads
 from lgcompat.deployments.sql.checkpoint import Row, Write, mapping
 from lgcompat.deployments.sql.codec import MALFORMED, Blob, Unreadable
 from lgcompat.deployments.store import Query
-from lgcompat_rules.thread import Thread
+from lgcompat_rules.model.thread import Thread
 
 Columns = Sequence[Any]  # the arguments of `row`
 

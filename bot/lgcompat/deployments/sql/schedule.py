@@ -8,7 +8,7 @@ from lgcompat.deployments import layout
 from lgcompat.deployments.sql import codec
 from lgcompat.deployments.sql.checkpoint import Checkpoint, Write, modern_name
 from lgcompat.deployments.sql.codec import Blob, Unreadable
-from lgcompat_rules.thread import HIDDEN, Hidden
+from lgcompat_rules.model.thread import HIDDEN, Hidden
 
 _WAKING = (layout.START, *layout.ROUTING)
 _PACKED_WAKING = tuple(prefix.encode() for prefix in _WAKING)

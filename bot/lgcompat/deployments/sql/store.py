@@ -19,7 +19,7 @@ from lgcompat.deployments.sql.checkpoint import Row
 from lgcompat.deployments.sql.threads import step
 from lgcompat.deployments.store import Query, Step
 from lgcompat.errors import Refusal
-from lgcompat_rules.thread import Thread
+from lgcompat_rules.model.thread import Thread
 
 T = TypeVar("T")
 Fetched = Callable[[], Thread]  # decodes a thread's rows, which need not hold up the database

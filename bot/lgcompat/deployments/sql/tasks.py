@@ -12,7 +12,7 @@ from lgcompat.deployments.sql.checkpoint import Checkpoint, Row, modern_name
 from lgcompat.deployments.sql.codec import Unreadable
 from lgcompat.deployments.sql.evidence import Evidence
 from lgcompat.deployments.sql.schedule import Schedule
-from lgcompat_rules.thread import HIDDEN, Frame, Hidden, Task
+from lgcompat_rules.model.thread import HIDDEN, Frame, Hidden, Task
 
 ReadFrame = Callable[[Row], Frame]
 

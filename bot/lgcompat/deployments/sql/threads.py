@@ -15,7 +15,7 @@ from lgcompat.deployments.sql.evidence import Evidence
 from lgcompat.deployments.sql.schedule import Schedule, schedule
 from lgcompat.deployments.sql.tasks import tasks
 from lgcompat.deployments.store import Query, Step
-from lgcompat_rules.thread import HIDDEN, Frame, Hidden, Task, Thread, ThreadState
+from lgcompat_rules.model.thread import HIDDEN, Frame, Hidden, Task, Thread, ThreadState
 
 _UNDECODABLE = (Unreadable, *MALFORMED)
 _NOTHING_DUE = Schedule()

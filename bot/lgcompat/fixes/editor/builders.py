@@ -9,8 +9,8 @@ from lgcompat.errors import Refusal
 from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document, Statement
 from lgcompat.fixes.editor.workspace import Side, place_of, unfamiliar
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
 
 ADDING = ("add_node", "add_sequence")
 _METHODS = (

@@ -12,7 +12,7 @@ import libcst as cst
 from libcst._nodes.internal import CodegenState
 
 from lgcompat.errors import Refusal
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 Node = TypeVar("Node", bound=cst.CSTNode)
 Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement

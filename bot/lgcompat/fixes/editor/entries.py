@@ -9,7 +9,7 @@ from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.imports import reaches
 from lgcompat.fixes.editor.restoring import provide_export
 from lgcompat.fixes.editor.workspace import Workspace
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 _WHY = "# Saved threads load this by its old name."
 

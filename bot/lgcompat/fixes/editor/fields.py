@@ -9,8 +9,8 @@ from lgcompat.fixes.editor.document import Document
 from lgcompat.fixes.editor.imports import require
 from lgcompat.fixes.editor.restoring import provide
 from lgcompat.fixes.editor.workspace import Side, Workspace, unfamiliar
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
 
 _WRAPPERS = ("Annotated", "NotRequired", "Required", "ReadOnly")
 

@@ -6,7 +6,7 @@ from lgcompat.errors import Refusal
 from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document
 from lgcompat.fixes.editor.workspace import Side, Workspace
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 
 def origin(side: Side, document: Document, alias: cst.ImportAlias) -> tuple[str | None, str]:

@@ -9,7 +9,7 @@ from lgcompat.fixes import edits
 from lgcompat.fixes.editor import builders, syntax
 from lgcompat.fixes.editor.document import Document, Node
 from lgcompat.fixes.editor.workspace import Side, Workspace, unfamiliar
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 _WHY = "# Threads are stored under this name."
 _HOOKS = ("before_agent", "before_model", "after_model", "after_agent")

@@ -12,9 +12,9 @@ from lgcompat.fixes.editor.builders import Opening
 from lgcompat.fixes.editor.document import Document
 from lgcompat.fixes.editor.restoring import provide, provide_old_version
 from lgcompat.fixes.editor.workspace import Workspace, place_of, unfamiliar
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import END
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import END
 
 _ROUTE = "add_conditional_edges"
 

@@ -11,7 +11,7 @@ from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document
 from lgcompat.fixes.editor.imports import add_import, origin
 from lgcompat.fixes.editor.workspace import Side, Workspace, place_of
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 _EMPTY = {"": "", "list": ", []", "dict": ", {}", "set": ", set()", "tuple": ", ()"}
 _INDIRECT = ("itemgetter", "attrgetter", "getattr", "hasattr", "pop", "setdefault")

@@ -10,7 +10,7 @@ from lgcompat.fixes.editor.document import Document, Statement
 from lgcompat.fixes.editor.imports import add_import, origin
 from lgcompat.fixes.editor.workspace import Side, Workspace
 from lgcompat.reader.python.source import fingerprint
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 
 def provide(

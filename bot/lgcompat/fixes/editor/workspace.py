@@ -11,8 +11,8 @@ from lgcompat.fixes.edits import BASE
 from lgcompat.reader.files import ancestors
 from lgcompat.reader.limits import MAX_SOURCE_BYTES
 from lgcompat.reader.python.source import Sources
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
 
 
 class Side:

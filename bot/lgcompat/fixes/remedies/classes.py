@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
 from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.schema import Class, Field, Type
-from lgcompat_rules.stored_classes import holders
+from lgcompat_rules.diff.stored_classes import holders
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.schema import Class, Field, Type
 
 
 def for_stored(problem: Problem) -> Iterator[Remedy]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
 from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
-from lgcompat_rules.finding import quoted
+from lgcompat_rules.model.finding import quoted
 
 
 def for_graph(problem: Problem) -> Iterator[Remedy]:

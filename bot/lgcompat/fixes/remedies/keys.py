@@ -9,15 +9,15 @@ from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
 from lgcompat.fixes.remedies.classes import allows_none, empty_value, kept_field, require_order
 from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.run import Run
-from lgcompat_rules.foresight.script import state_keys
-from lgcompat_rules.foresight.values import STATE, Record, options, origin
-from lgcompat_rules.schema import Class, ClassKind, Field
-from lgcompat_rules.shape import START, Key, Shape
-from lgcompat_rules.transition import Transition
-from lgcompat_rules.validation import includes
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.schema import Class, ClassKind, Field
+from lgcompat_rules.model.shape import START, Key, Shape
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.node_summary import state_keys
+from lgcompat_rules.simulate.run import Run
+from lgcompat_rules.simulate.validation import includes
+from lgcompat_rules.simulate.values import STATE, Record, options, origin
 
 
 def helper_name(key: str, kind: ClassKind) -> str:
@@ -54,9 +54,9 @@ def _is_renamed(transition: Transition, old: str, new: str) -> bool:
     """A value is carried over on the rules' guess and one more sign, or else on two."""
     base, head, origins = transition.base, transition.head, transition.origins
     same_value = any(
-        script.written[new] == base.scripts[origins[node]].written.get(old)
-        for node, script in head.scripts.items()
-        if new in script.written and node in origins
+        summary.written[new] == base.summaries[origins[node]].written.get(old)
+        for node, summary in head.summaries.items()
+        if new in summary.written and node in origins
     )
     readers = {origins.get(node) for node in _readers(head, new)}
     same_reader = not readers.isdisjoint(_readers(base, old))
@@ -65,8 +65,8 @@ def _is_renamed(transition: Transition, old: str, new: str) -> bool:
     return same_value and same_reader and new not in transition.key_renames.values()
 
 
-def _readers(plan: Plan, key: str) -> set[str]:
-    return {node for node, script in plan.scripts.items() if key in state_keys(script.touched)}
+def _readers(plan: GraphIndex, key: str) -> set[str]:
+    return {node for node, summary in plan.summaries.items() if key in state_keys(summary.touched)}
 
 
 def _schemas(problem: Problem, key: str) -> Iterator[tuple[Field, Class]]:
@@ -74,7 +74,7 @@ def _schemas(problem: Problem, key: str) -> Iterator[tuple[Field, Class]]:
     base, head = problem.transition.base, problem.transition.head
     pairs = {head.shape.state: base.shape.state}
     for node, old in problem.transition.origins.items():
-        ours, theirs = head.scripts[node], base.scripts[old]
+        ours, theirs = head.summaries[node], base.summaries[old]
         pairs.setdefault(ours.node.input, theirs.node.input)
         pairs |= {router.input: router.input for router in ours.routers}
     for ref, old_ref in pairs.items():
@@ -145,11 +145,11 @@ def _declarations(problem: Problem, old: Key, new: Key) -> Iterator[edits.Edit]:
 
 def _loosened(problem: Problem, schema: Class, field: Field) -> Iterator[edits.Edit]:
     """An older thread lacks the new key, so its class must allow that, and show it."""
-    scripts = problem.transition.head.scripts.values()
-    updates = (outcome.update for script in scripts for outcome, _ in script.outcomes)
+    summaries = problem.transition.head.summaries.values()
+    updates = (outcome.update for summary in summaries for outcome, _ in summary.outcomes)
     resets = any(None in options(update[field.name]) for update in updates if field.name in update)
     has_value = not field.required and not (field.default_known and field.default is None)
-    whole = any(script.writes_unknown for script in scripts)
+    whole = any(summary.writes_unknown for summary in summaries)
     if (resets or has_value) if schema.kind == "dataclass" else (has_value and whole):
         raise Refusal(f"a node could not tell whether {quoted(field.name)} has been set")
     if field.required:
@@ -160,10 +160,10 @@ def _loosened(problem: Problem, schema: Class, field: Field) -> Iterator[edits.E
         )
 
 
-def _plans(problem: Problem) -> Iterator[Plan]:
+def _plans(problem: Problem) -> Iterator[GraphIndex]:
     for graph in problem.head.graphs.values():
         if isinstance(graph.shape, Shape):
-            yield from Plan(graph.shape, graph.classes).family()
+            yield from GraphIndex(graph.shape, graph.classes).family()
 
 
 def _can_be_strict(problem: Problem, key: str) -> bool:
@@ -175,14 +175,14 @@ def _can_be_strict(problem: Problem, key: str) -> bool:
     """
     head = problem.transition.head
     shared = sum(key in plan.shape.keys for plan in _plans(problem)) > 1
-    unseen = any(script.writes_unknown for script in head.scripts.values())
+    unseen = any(summary.writes_unknown for summary in head.summaries.values())
     if shared or unseen or head.breakpoints or not _readers(head, key):
         return False
     seen, waiting = {START}, [START]
     while waiting:
-        script = head.scripts[node := waiting.pop()]
-        writes = node != START and all(key in outcome.update for outcome, _ in script.outcomes)
-        if key in state_keys(frozenset(script.run.touched) if writes else script.touched):
+        summary = head.summaries[node := waiting.pop()]
+        writes = node != START and all(key in outcome.update for outcome, _ in summary.outcomes)
+        if key in state_keys(frozenset(summary.run.touched) if writes else summary.touched):
             return False
         if not writes:
             waiting += head.successors[node] - seen
@@ -190,7 +190,7 @@ def _can_be_strict(problem: Problem, key: str) -> bool:
     return True
 
 
-def _is_carried(edit: edits.CarryKey, before: Plan, fixed: Transition) -> bool:
+def _is_carried(edit: edits.CarryKey, before: GraphIndex, fixed: Transition) -> bool:
     after = fixed.head
 
     def reads_both(run: Run) -> bool:
@@ -198,11 +198,11 @@ def _is_carried(edit: edits.CarryKey, before: Plan, fixed: Transition) -> bool:
         return edit.new not in keys or edit.old in keys
 
     updates = [
-        outcome.update for script in after.scripts.values() for outcome, _ in script.outcomes
+        outcome.update for summary in after.summaries.values() for outcome, _ in summary.outcomes
     ]
     cleared = all(u.get(edit.old, ...) is None for u in updates if edit.new in u or edit.old in u)
     return (
-        all(reads_both(run) for s in after.scripts.values() for run in (s.run, *s.router_runs))
+        all(reads_both(run) for s in after.summaries.values() for run in (s.run, *s.router_runs))
         and (cleared or not edit.strict)
         and after.successors == before.successors
     )
@@ -222,8 +222,8 @@ def for_payload(problem: Problem) -> Iterator[Remedy]:
             yield Remedy(summary, edit)
 
 
-def _payload(plan: Plan, node: str) -> dict[str, int]:
-    targets = (t for script in plan.scripts.values() for way, _ in script.ways for t in way)
+def _payload(plan: GraphIndex, node: str) -> dict[str, int]:
+    targets = (t for summary in plan.summaries.values() for way, _ in summary.ways for t in way)
     payloads = (t.payload for t in targets if t.node == node and isinstance(t.payload, Record))
     return {str(key): origin(value) for p in payloads for key, value in p.fields.items()}
 
@@ -236,7 +236,7 @@ def for_missing(problem: Problem) -> Iterator[Remedy]:
     empty = empty_value(key.type)
     if empty is None:
         raise Refusal(f"only you can say what {quoted(key.name)} should be for an older thread")
-    reads = (read for script in head.scripts.values() for read in script.reads.items())
+    reads = (read for summary in head.summaries.values() for read in summary.reads.items())
     places = tuple(place for path, place in reads if place and path == (STATE, key.name))
     edit = edits.ReadWithDefault(problem.files, key.name, empty, places)
     yield Remedy(f"Had a thread without {quoted(key.name)} read it as empty.", edit)

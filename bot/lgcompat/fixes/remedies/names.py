@@ -5,11 +5,11 @@ from functools import partial
 
 from lgcompat.fixes import edits
 from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
-from lgcompat_rules import body as ir
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.foresight.script import steps
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.node_summary import steps
 
 
 def for_node(problem: Problem) -> Iterator[Remedy]:
@@ -30,7 +30,7 @@ def for_node(problem: Problem) -> Iterator[Remedy]:
         yield Remedy(_pinned(new, old), edit, partial(_is_pinned, transition.head, old, new))
 
 
-def _is_pinned(before: Plan, old: str, new: str, fixed: Transition) -> bool:
+def _is_pinned(before: GraphIndex, old: str, new: str, fixed: Transition) -> bool:
     """The graph is the author's, but for that one name."""
 
     def name(node: str) -> str:
@@ -38,10 +38,10 @@ def _is_pinned(before: Plan, old: str, new: str, fixed: Transition) -> bool:
 
     after = fixed.head
     routes = {name(node): set(map(name, to)) for node, to in before.successors.items()}
-    deeds = {((name(nodes[0]), *nodes[1:]), label) for nodes, label in before.deeds}
+    side_effects = {((name(nodes[0]), *nodes[1:]), label) for nodes, label in before.side_effects}
     return (
         routes == after.successors
-        and deeds == set(after.deeds)
+        and side_effects == set(after.side_effects)
         and set(map(name, before.shape.interrupt_before)) == after.shape.interrupt_before
         and set(map(name, before.shape.interrupt_after)) == after.shape.interrupt_after
     )
@@ -70,7 +70,7 @@ def for_tasks(problem: Problem) -> Iterator[Remedy]:
         yield Remedy(summary, edits.Together(problem.files, pins))
 
 
-def _tasks(plan: Plan) -> dict[str, ir.RunTask]:
+def _tasks(plan: GraphIndex) -> dict[str, ir.RunTask]:
     bodies = (
         body for node in plan.shape.nodes.values() for body in (node.body, *node.tools.values())
     )

@@ -6,11 +6,11 @@ from functools import partial
 from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
 from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
-from lgcompat_rules.finding import quoted
-from lgcompat_rules.foresight.parallel import merges_triggers
-from lgcompat_rules.foresight.plan import Plan
-from lgcompat_rules.shape import END, EVERY_NODE, Node
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import END, EVERY_NODE, Node
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.parallel import merges_triggers
 
 _BREAKPOINTS = ("interrupt_before", "interrupt_after")
 
@@ -29,7 +29,7 @@ def for_removed(problem: Problem) -> Iterator[Remedy]:
         raise Refusal("its subgraph keeps a memory under that name, which would not follow it")
     if successor and merges_triggers(base, name):
         raise Refusal("parallel branches meet there, so a thread could run it under both names")
-    for ((there, *_), _), ((was, *_), _) in transition.moved_deeds.items():
+    for ((there, *_), _), ((was, *_), _) in transition.moved_side_effects.items():
         if was == name and transition.origins.get(there) in base.ahead([name]):
             raise Refusal(f"{quoted(there)} now does its work, which a thread would then repeat")
     # An answer belongs to the question that was asked, so new wording needs the old code.
@@ -38,8 +38,10 @@ def for_removed(problem: Problem) -> Iterator[Remedy]:
     yield _alias(problem, base, base.shape.nodes[name], successor.name if successor else "")
 
 
-def _questions(plan: Plan, node: str) -> set[str]:
-    return {label for nodes, label in plan.deeds if nodes[0] == node and label.startswith("ask ")}
+def _questions(plan: GraphIndex, node: str) -> set[str]:
+    return {
+        label for nodes, label in plan.side_effects if nodes[0] == node and label.startswith("ask ")
+    }
 
 
 def for_lost_edges(problem: Problem) -> Iterator[Remedy]:
@@ -53,7 +55,9 @@ def for_lost_edges(problem: Problem) -> Iterator[Remedy]:
             yield _alias(problem, base, base.shape.nodes[name], next(twins, ""), name)
 
 
-def _alias(problem: Problem, side: Plan, like: Node, successor: str, kept: str = "") -> Remedy:
+def _alias(
+    problem: Problem, side: GraphIndex, like: Node, successor: str, kept: str = ""
+) -> Remedy:
     transition, name = problem.transition, kept or problem.subject
     head, in_base = transition.head.shape, side is transition.base
     renames = transition.renames if in_base else {}
@@ -62,7 +66,7 @@ def _alias(problem: Problem, side: Plan, like: Node, successor: str, kept: str =
         for edge in side.shape.edges
         if edge.source == like.name
     )
-    routers = tuple(placed(router.place) for router in side.scripts[like.name].routers)
+    routers = tuple(placed(router.place) for router in side.summaries[like.name].routers)
     stops = tuple(
         keyword
         for keyword in _BREAKPOINTS
@@ -91,12 +95,14 @@ def _alias(problem: Problem, side: Plan, like: Node, successor: str, kept: str =
     return Remedy(summary, edit, partial(_is_alias, edit, side, transition.head))
 
 
-def _is_alias(edit: edits.KeepNode, side: Plan, before: Plan, fixed: Transition) -> bool:
+def _is_alias(
+    edit: edits.KeepNode, side: GraphIndex, before: GraphIndex, fixed: Transition
+) -> bool:
     """It does what its original does, and new threads go exactly as the author left them."""
     after, name = fixed.head, edit.name
     if name not in after.shape.nodes:
         return False
-    original, alias = side.scripts[edit.like.name], after.scripts[name]
+    original, alias = side.summaries[edit.like.name], after.summaries[name]
     same_work = edit.present or all(
         getattr(original.node, part) == getattr(alias.node, part)
         for part in ("body", "defer", "tools", "only_if")

@@ -6,10 +6,10 @@ from datetime import date
 
 from lgcompat.errors import Refusal
 from lgcompat.fixes.edits import Edit
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import Graph, Reading
-from lgcompat_rules.survey import Concern
-from lgcompat_rules.transition import Transition
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import Graph, Reading
+from lgcompat_rules.obligations import Concern
 
 
 @dataclass(frozen=True)

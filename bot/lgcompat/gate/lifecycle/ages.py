@@ -9,10 +9,10 @@ from lgcompat.gate.sides import reader, request_for
 from lgcompat.policy.governing import policy_of
 from lgcompat.policy.model import Policy
 from lgcompat.sources.revision import Comparison
-from lgcompat_rules.finding import quoted
 from lgcompat_rules.lifecycle.members import Member, Members, Name, members
 from lgcompat_rules.lifecycle.standing import Age
-from lgcompat_rules.shape import Reading, Unread
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import Reading, Unread
 
 NO_HISTORY = "With no history to date its mark, give the mark a `since=YYYY-MM-DD`."
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lgcompat.sources.revision import Comparison, Revision, changed_paths
 from lgcompat_rules.lifecycle.members import Member
 from lgcompat_rules.lifecycle.uses import Use
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.place import Place
 
 
 async def line_of(use: Use, member: Member, comparison: Comparison) -> Place | None:

@@ -14,11 +14,11 @@ from lgcompat.policy.model import Policy
 from lgcompat.report.model import Report
 from lgcompat.report.wording import span
 from lgcompat.sources.revision import Comparison
-from lgcompat_rules.finding import Finding
 from lgcompat_rules.lifecycle import notices, rules
 from lgcompat_rules.lifecycle.members import Member, in_beta, members
 from lgcompat_rules.lifecycle.uses import uses
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.finding import Finding
+from lgcompat_rules.model.place import Place
 
 
 async def with_lifecycle(
@@ -30,7 +30,7 @@ async def with_lifecycle(
     options: Options,
 ) -> Report:
     """`sides` are the target branch and head. `lives` is every deployment, if all have answered."""
-    if not sides.surveys:
+    if not sides.diffs:
         return report
     review = _Review(comparison, sides, policy, options)
     found = [finding async for finding in review.findings(lives)]
@@ -62,7 +62,7 @@ class _Review:
         self, comparison: Comparison, sides: Sides, policy: Policy, options: Options
     ) -> None:
         self._comparison, self._policy, self._options = comparison, policy, options
-        self._surveys = {survey.transition.graph: survey for survey in sides.surveys}
+        self._diffs = {diff.transition.graph: diff for diff in sides.diffs}
         self._base, self._head = members(sides.base), members(sides.head)
         self._beta = {name: member for name, member in self._base.items() if member.tier == "beta"}
         self._ages = Ages(comparison, sides.base, policy, options)
@@ -109,18 +109,18 @@ class _Review:
 
     def _may_be_ready(self, member: Member) -> bool:
         """As far as the source says, in a graph that the deployments were asked about."""
-        survey = self._surveys.get(member.name.graph)
+        diff = self._diffs.get(member.name.graph)
         return (
             member.is_leaving
             and member.name in self._base
-            and bool(survey and survey.concerns)
+            and bool(diff and diff.concerns)
             and self._wanted(rules.CAN_GO.name, member.marked_at)
             and not any(use.live and use.verb != "may route to" for use in uses(member))
         )
 
     def _origin(self, graph: str, nodes: tuple[str, ...]) -> tuple[str, ...]:
-        survey = self._surveys.get(graph)
-        return survey.transition.base_nodes(nodes) if survey else nodes
+        diff = self._diffs.get(graph)
+        return diff.transition.base_nodes(nodes) if diff else nodes
 
     def _wanted(self, rule: str, place: Place | None) -> bool:
         return self._policy.rules.get(rule) != "off" and not is_ignored(place, self._policy)

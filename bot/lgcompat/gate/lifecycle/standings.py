@@ -9,16 +9,16 @@ from operator import add
 
 from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
-from lgcompat.gate.census import Census
 from lgcompat.gate.options import Options
+from lgcompat.gate.scan import ThreadScan
 from lgcompat.gate.sides import Sides
 from lgcompat.policy.model import DeploymentPolicy, Policy
-from lgcompat_rules.finding import quoted
 from lgcompat_rules.lifecycle.dependence import rehearsal
 from lgcompat_rules.lifecycle.members import Member, Name, members
 from lgcompat_rules.lifecycle.standing import Age, Standing, Visits
 from lgcompat_rules.lifecycle.uses import Use, uses
-from lgcompat_rules.shape import Reading
+from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.shape import Reading
 
 # Traces are read back for `deprecation.min_age`, within these. LangSmith allows no longer span.
 SHORTEST_LOOK_BACK, LONGEST_LOOK_BACK = timedelta(days=14), timedelta(days=400)
@@ -87,10 +87,10 @@ async def _ask(live: Live, leaving: Sequence[Member], policy: Policy, options: O
     # The deployment may run code from before the mark, which still routes there.
     served = members(live.reading)
     theirs = [replace(served[m.name], mark=m.mark) for m in leaving if m.name in served]
-    surveys, names = rehearsal(theirs)
-    sides = Sides(live.reading, live.reading, tuple(surveys))
+    diffs, names = rehearsal(theirs)
+    sides = Sides(live.reading, live.reading, tuple(diffs))
     # A rule that the policy softens harms its threads no less.
-    census = Census(live.deployment, sides, policy.model_copy(update={"rules": {}}), options)
+    census = ThreadScan(live.deployment, sides, policy.model_copy(update={"rules": {}}), options)
     if names:
         await census.take(live.wanted)
     threads: dict[Name, set[str]] = {member.name: set() for member in leaving}

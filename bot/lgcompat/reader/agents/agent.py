@@ -16,7 +16,7 @@ from lgcompat.reader.graphs.compiled import compiled
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.values import Model, Value
-from lgcompat_rules.shape import END, START, Shape
+from lgcompat_rules.model.shape import END, START, Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

@@ -14,7 +14,7 @@ from lgcompat.reader.graphs.compiled import compiled
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.values import MISSING, Call, Model, Value
-from lgcompat_rules.body import (
+from lgcompat_rules.model.body import (
     INPUT,
     Body,
     Branch,
@@ -28,7 +28,7 @@ from lgcompat_rules.body import (
     Unfollowed,
     Var,
 )
-from lgcompat_rules.shape import Shape
+from lgcompat_rules.model.shape import Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

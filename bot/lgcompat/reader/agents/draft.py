@@ -14,8 +14,8 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import MISSING, NONE, Call, Value
-from lgcompat_rules.schema import ANY, Type
-from lgcompat_rules.shape import Doubt, Edge, Key, Node, Router, Shape
+from lgcompat_rules.model.schema import ANY, Type
+from lgcompat_rules.model.shape import Doubt, Edge, Key, Node, Router, Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

@@ -12,7 +12,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import MISSING, Call, Model, Value
-from lgcompat_rules.shape import START, Edge, Shape
+from lgcompat_rules.model.shape import START, Edge, Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

@@ -22,8 +22,8 @@ from lgcompat.reader.python.classes import find, lineage
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
-from lgcompat_rules.body import Body
-from lgcompat_rules.shape import Key
+from lgcompat_rules.model.body import Body
+from lgcompat_rules.model.shape import Key
 
 _EVERY_JUMP = ("end", "tools", "model")
 _MIXINS = ("typing", "abc", "builtins")

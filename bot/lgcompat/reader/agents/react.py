@@ -10,7 +10,7 @@ from lgcompat.reader.agents.tools import Toolbox
 from lgcompat.reader.graphs.compiled import compiled
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.values import Model
-from lgcompat_rules.shape import END, START, Key, Shape
+from lgcompat_rules.model.shape import END, START, Key, Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lgcompat_rules.shape import ChannelKind
+from lgcompat_rules.model.shape import ChannelKind
 
 # The oldest and the newest release that the tables below describe.
 COVERED: Mapping[str, tuple[str, str]] = {

@@ -12,8 +12,8 @@ from lgcompat.reader.graphs.compiled import Compiled
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.values import MISSING, Model, Value
-from lgcompat_rules.body import INPUT, Const, Method, Return, RunGraph, Var
-from lgcompat_rules.shape import END, START, Router, Shape
+from lgcompat_rules.model.body import INPUT, Const, Method, Return, RunGraph, Var
+from lgcompat_rules.model.shape import END, START, Router, Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

@@ -16,10 +16,10 @@ from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.source import names_in
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
-from lgcompat_rules.body import Ask, Body, Const, Op, Opaque, Return, RunGraph, RunTask
-from lgcompat_rules.foresight.script import steps
-from lgcompat_rules.schema import Type
-from lgcompat_rules.shape import Doubt
+from lgcompat_rules.model.body import Ask, Body, Const, Op, Opaque, Return, RunGraph, RunTask
+from lgcompat_rules.model.schema import Type
+from lgcompat_rules.model.shape import Doubt
+from lgcompat_rules.simulate.node_summary import steps
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

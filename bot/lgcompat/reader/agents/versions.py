@@ -9,9 +9,9 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from lgcompat.reader.agents.releases import COVERED, Fact
-from lgcompat_rules.pin import Pin
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import Doubt
+from lgcompat_rules.model.pin import Pin
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import Doubt
 
 F = TypeVar("F", bound=Fact)
 

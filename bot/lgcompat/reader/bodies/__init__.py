@@ -1,4 +1,4 @@
-"""Lowers Python functions to the small language of `lgcompat_rules.body`.
+"""Lowers Python functions to the small language of `lgcompat_rules.model.body`.
 
 The interpreter works out what the source fixes. Lowering picks up where only a run could tell,
 and writes that part down as terms and steps.
@@ -15,7 +15,7 @@ from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref
 from lgcompat.reader.bodies.wrapped import Tool, as_tool_node
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.scopes import Site
-from lgcompat_rules.body import INPUT, Body, Const, Item, Unfollowed
+from lgcompat_rules.model.body import INPUT, Body, Const, Item, Unfollowed
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

@@ -28,7 +28,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.body import (
+from lgcompat_rules.model.body import (
     INPUT,
     PREVIOUS,
     Const,

@@ -10,7 +10,7 @@ from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref, holding, listed, mapping, negated
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage, namespace
-from lgcompat_rules.body import Branch, Const, Item, Jump, Op, Opaque, Term
+from lgcompat_rules.model.body import Branch, Const, Item, Jump, Op, Opaque, Term
 
 
 def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:

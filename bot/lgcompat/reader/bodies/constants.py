@@ -11,7 +11,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.body import Const, Op, Opaque, Term
+from lgcompat_rules.model.body import Const, Op, Opaque, Term
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

@@ -14,7 +14,7 @@ from lgcompat.reader.bodies.outline import target_names
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, listed, negated, one_of
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.source import literal
-from lgcompat_rules.body import Branch, Const, Item, Loop, Op, Opaque, OpName, Step, Term
+from lgcompat_rules.model.body import Branch, Const, Item, Loop, Op, Opaque, OpName, Step, Term
 
 # fmt: off
 _OPERATORS: Mapping[str, OpName] = {

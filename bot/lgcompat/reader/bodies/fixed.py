@@ -12,7 +12,7 @@ from lgcompat.reader.bodies.wrapped import is_code
 from lgcompat.reader.python import classes, containers, instances
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.body import Const, Op, Term
+from lgcompat_rules.model.body import Const, Op, Term
 
 FUNCTIONS = frozenset(
     {f"builtins.{name}" for name in ("zip", "reversed", "sorted", "enumerate", "filter", "type")}

@@ -26,7 +26,7 @@ from lgcompat.reader.bodies.refs import (
 from lgcompat.reader.bodies.wrapped import is_code
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
-from lgcompat_rules.body import Ask, Const, Loop, Method, Op, Opaque, OpName, Outside, Term
+from lgcompat_rules.model.body import Ask, Const, Loop, Method, Op, Opaque, OpName, Outside, Term
 
 Lower = Callable[[Lowering, Args], Ref]
 

@@ -16,7 +16,7 @@ from lgcompat.reader.bodies.reach import Reach
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, mapping, one_of
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.values import Function, Instance, Value
-from lgcompat_rules.body import (
+from lgcompat_rules.model.body import (
     Assign,
     Attr,
     Body,
@@ -33,7 +33,7 @@ from lgcompat_rules.body import (
     Unfollowed,
     Var,
 )
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.place import Place
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

@@ -15,7 +15,7 @@ from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.body import Attr, Const, Item, Method, Op, Opaque, Outside, Term
+from lgcompat_rules.model.body import Attr, Const, Item, Method, Op, Opaque, Outside, Term
 
 _PARSERS = ("model_validate", "parse_obj")
 _LIST_MUTATORS = ("append", "extend", "setdefault", "sort", "reverse")

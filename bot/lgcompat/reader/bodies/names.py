@@ -14,7 +14,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage, namespace
 from lgcompat.reader.python.scopes import Scope
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.body import INJECTED, Attr, Const, Op, Opaque, Var
+from lgcompat_rules.model.body import INJECTED, Attr, Const, Op, Opaque, Var
 
 _KEYWORDS = {"None": None, "True": True, "False": False}
 

@@ -10,7 +10,7 @@ from lgcompat.reader.bodies import expressions, library, names, statements
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import Ref, negated, one_of
 from lgcompat.reader.python import values as v
-from lgcompat_rules.body import Assign, Attr, Branch, Const, Item, Op, Opaque, Term
+from lgcompat_rules.model.body import Assign, Attr, Branch, Const, Item, Op, Opaque, Term
 
 Captures = list[tuple[cst.Name, Ref]]
 

@@ -9,7 +9,7 @@ from lgcompat.reader.bodies.refs import FOREIGN
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage, namespace
-from lgcompat.reader.python.interpreter import WEARY, Interpreter
+from lgcompat.reader.python.interpreter import BRANCH_LIMIT, Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.source import names_in
 from lgcompat.reader.python.values import Value
@@ -134,7 +134,7 @@ def _pauses(value: Value) -> bool:
         return value.key in _PAUSING
     if isinstance(value, v.Unknown):
         # Code that was only left aside is still among the value's parts.
-        return value.limit not in ("", WEARY)
+        return value.limit not in ("", BRANCH_LIMIT)
     return isinstance(value, Compiled | Definition) or getattr(value, "pauses", False)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.body import Const, Op, Opaque, Term
+from lgcompat_rules.model.body import Const, Op, Opaque, Term
 
 NOTHING = Const(None)
 DATA = "<data>"  # the origin of state, answers and the like, whose methods do not act

@@ -27,7 +27,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
 from lgcompat.reader.python.source import mentions, names_in
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.body import (
+from lgcompat_rules.model.body import (
     INJECTED,
     INPUT,
     PREVIOUS,

@@ -14,7 +14,7 @@ from lgcompat.reader.bodies.outline import RUNS, imported_as, outline
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, listed, negated, one_of
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
-from lgcompat_rules.body import (
+from lgcompat_rules.model.body import (
     Assign,
     Body,
     Branch,

@@ -13,7 +13,7 @@ from lgcompat.reader.bodies.wrapped import Tool
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
-from lgcompat_rules.body import INPUT, Const, Op, Opaque, Term
+from lgcompat_rules.model.body import INPUT, Const, Op, Opaque, Term
 
 
 @dataclass(eq=False)

@@ -26,7 +26,7 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-from lgcompat_rules.shape import END, START, Doubt, Edge, Join, Node, Router, Shape
+from lgcompat_rules.model.shape import END, START, Doubt, Edge, Join, Node, Router, Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.builder import Builder

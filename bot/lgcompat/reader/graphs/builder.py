@@ -24,7 +24,7 @@ from lgcompat.reader.python.values import (
     Value,
     either,
 )
-from lgcompat_rules.shape import END, START, Shape
+from lgcompat_rules.model.shape import END, START, Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

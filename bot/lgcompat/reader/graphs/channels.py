@@ -25,8 +25,8 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-from lgcompat_rules.schema import Type
-from lgcompat_rules.shape import ChannelKind, Doubt, Key
+from lgcompat_rules.model.schema import Type
+from lgcompat_rules.model.shape import ChannelKind, Doubt, Key
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

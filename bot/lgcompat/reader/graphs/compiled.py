@@ -20,7 +20,7 @@ from lgcompat.reader.python.values import (
     Value,
     either,
 )
-from lgcompat_rules.shape import Shape
+from lgcompat_rules.model.shape import Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader

@@ -24,7 +24,7 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-from lgcompat_rules.shape import END
+from lgcompat_rules.model.shape import END
 
 _MAX_WRAPPERS = 20
 

@@ -23,8 +23,8 @@ from lgcompat.reader.python.values import (
     Partial,
     Value,
 )
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import Mark
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import Mark
 
 _HINT = re.compile("lgcompat", re.IGNORECASE)
 _COMMENT = re.compile(r"#\s*lgcompat\s*:\s*(deprec\w+|beta|pending)\b([^#]*)", re.IGNORECASE)

@@ -7,8 +7,8 @@ import hashlib
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from lgcompat_rules.body import Branch, Const, Opaque, Return
-from lgcompat_rules.shape import Doubt, Edge, Join, Key, Node, Router, Shape
+from lgcompat_rules.model.body import Branch, Const, Opaque, Return
+from lgcompat_rules.model.shape import Doubt, Edge, Join, Key, Node, Router, Shape
 
 Part = TypeVar("Part", Node, Key, Edge, Join, Router)
 

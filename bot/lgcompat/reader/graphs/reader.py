@@ -32,9 +32,9 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-from lgcompat_rules.body import Body
-from lgcompat_rules.place import Place
-from lgcompat_rules.shape import EVERY_NODE, Doubt, Node, Shape
+from lgcompat_rules.model.body import Body
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import EVERY_NODE, Doubt, Node, Shape
 
 # Never read from a copy inside the repository: what they do is modelled.
 LIBRARIES = frozenset(

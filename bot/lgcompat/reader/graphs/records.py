@@ -26,7 +26,7 @@ from lgcompat.reader.python.values import (
     Member,
     Value,
 )
-from lgcompat_rules.schema import Class, ClassKind, Field, Validator
+from lgcompat_rules.model.schema import Class, ClassKind, Field, Validator
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.types import Types

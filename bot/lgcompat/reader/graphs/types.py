@@ -27,8 +27,8 @@ from lgcompat.reader.python.values import (
     Member,
     Value,
 )
-from lgcompat_rules.body import Body
-from lgcompat_rules.schema import ANY, Class, Scalar, Type, TypeName
+from lgcompat_rules.model.body import Body
+from lgcompat_rules.model.schema import ANY, Class, Scalar, Type, TypeName
 
 Limits = dict[str, Scalar]
 

@@ -25,7 +25,7 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-from lgcompat_rules.schema import ClassKind
+from lgcompat_rules.model.schema import ClassKind
 
 if TYPE_CHECKING:
     from lgcompat.reader.python.interpreter import Interpreter

@@ -51,7 +51,7 @@ from lgcompat.reader.python.values import (
 )
 
 _LINKS = range(200)  # from one lazy value to the next: modules can import a name from each other
-WEARY = f"{limits.MAX_QUESTIONS} runtime conditions in code that builds no graph"
+BRANCH_LIMIT = f"{limits.MAX_QUESTIONS} runtime conditions in code that builds no graph"
 
 
 @dataclass(frozen=True)
@@ -247,7 +247,7 @@ class Interpreter:
         for _ in _LINKS:
             if type(value) is Lazy:
                 if value.value is None and self._is_weary():
-                    return self.memo.setdefault(value, Unknown((value,), value.site, WEARY))
+                    return self.memo.setdefault(value, Unknown((value,), value.site, BRANCH_LIMIT))
                 value = self._resolve(value)
             elif type(value) is not Either or (narrowed := self.narrow(value)) is value:
                 return value
@@ -347,4 +347,4 @@ class Interpreter:
             return f"{limits.MAX_STEPS:,} evaluation steps for one graph"
         if self.steps > self.allowance:
             return f"{limits.MAX_STATEMENT_STEPS:,} evaluation steps for one statement"
-        return WEARY if self._is_weary() else ""
+        return BRANCH_LIMIT if self._is_weary() else ""

@@ -10,7 +10,7 @@ import libcst as cst
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.source import Source
 from lgcompat.reader.python.values import ClassValue, Function, Item, Module, Value
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.place import Place
 
 
 @dataclass(eq=False, slots=True)

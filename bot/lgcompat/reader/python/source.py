@@ -18,7 +18,7 @@ from libcst._nodes.internal import CodegenState
 
 from lgcompat.reader.files import Files, Unreadable
 from lgcompat.reader.limits import MAX_CHAIN, MAX_NESTING, MAX_SOURCE_BYTES
-from lgcompat_rules.place import Place
+from lgcompat_rules.model.place import Place
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")

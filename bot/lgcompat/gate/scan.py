@@ -1,0 +1,217 @@
+"""Streams one deployment's threads past the changes at hand."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import AsyncGenerator, Callable, Hashable, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import reduce
+from operator import or_
+from typing import cast
+
+from lgcompat.deployments.store import Deployment, Query, Store
+from lgcompat.errors import Refusal
+from lgcompat.gate.findings import policy_acceptances
+from lgcompat.gate.options import Options
+from lgcompat.gate.ownership import Owners
+from lgcompat.gate.queries import query_about
+from lgcompat.gate.sides import Sides
+from lgcompat.policy.model import DeploymentPolicy, Policy
+from lgcompat.report.model import Scan
+from lgcompat_rules.change import Harm
+from lgcompat_rules.model.finding import Hit, quoted
+from lgcompat_rules.model.thread import Needs, Thread
+from lgcompat_rules.obligations import Concern, GraphDiff, Harms
+
+SECOND_LOOK_SECONDS = 3.0
+# A thread that has been "running" for longer than this has most likely lost its process.
+STILL_MOVING = timedelta(minutes=10)
+MAX_SECOND_LOOKS = 5_000
+FEW_THREADS = 1_000  # among more, finished ones are read only if they could be harmed
+
+
+async def _give_time_to_move() -> None:
+    """Judging a busy thread where it happens to be would make the verdict flicker."""
+    await asyncio.sleep(SECOND_LOOK_SECONDS)
+
+
+async def prove_sight(store: Store, wanted: DeploymentPolicy, seen: int) -> None:
+    """Credentials that are limited to their own threads see an empty deployment."""
+    advice = "Check that the credentials can see every user's threads"
+    if seen < wanted.min_threads:
+        count = await store.count(wanted.min_threads)
+        if count < wanted.min_threads:
+            raise Refusal(
+                f"It shows {count:,} threads, and `min_threads` is {wanted.min_threads:,}. "
+                f"{advice}, or lower `min_threads` for it in the policy."
+            )
+    if wanted.canary:
+        found = store.threads(Query(Needs(), frozenset({wanted.canary})))
+        if not [thread async for batch in found for thread in batch]:
+            raise Refusal(f"It does not show the canary thread. {advice}.")
+
+
+class ThreadScan:
+    def __init__(
+        self, deployment: Deployment, sides: Sides, policy: Policy, options: Options
+    ) -> None:
+        self.deployment, self.sides = deployment, sides
+        self._policy, self._options = policy, options
+        self._diffs = {s.transition.graph: s for s in sides.diffs if s.concerns}
+        accepted = {each.finding for each in (*options.acceptances, *policy_acceptances(policy))}
+        self._waived = {
+            concern
+            for diff in sides.diffs
+            for concern in diff.concerns
+            if concern.id in accepted or policy.rules.get(concern.rule, "error") != "error"
+        }
+        self._owners = Owners(sides.base, policy.graphs)
+        self.scan = Scan(deployment.name, datetime.now(UTC))
+        self._hits: dict[Concern, list[Hit]] = defaultdict(list)
+        # A store may give finished threads one frame. Its `id()` holds only within one batch.
+        self._alike: dict[Hashable, Harms] = {}
+        self.waiting: dict[str, Counter[str]] = defaultdict(Counter)  # by graph, then node
+        self.opaque: Counter[str] = Counter()  # threads that may be harmed, by cause
+        self.notes: list[str] = []
+        # Graphs whose finished threads can be expected to get another turn.
+        self._conversational = {
+            id for id, diff in self._diffs.items() if diff.transition.base.takes_turns
+        }
+        self._on_block: Callable[[], None] | None = None
+        self._judged = self._too_old = self._foreign = 0
+        self._recent = self.scan.at - policy.threads.finished_within
+        limit = policy.threads.ignore_older_than
+        self._oldest = None if limit is None else self.scan.at - limit
+
+    async def take(
+        self, wanted: DeploymentPolicy, on_block: Callable[[], None] | None = None
+    ) -> None:
+        from lgcompat.deployments.connect import connect
+
+        self._on_block = on_block
+        try:
+            async with (self._options.connect or connect)(self.deployment) as store:
+                link = store.studio_link
+                self.scan = replace(
+                    self.scan, kind=store.kind, address=store.address, studio_link=link
+                )
+                await self._judge_all(store)
+                await prove_sight(store, wanted, self._judged)
+                await self._compare_with_served(store)
+        except Refusal as refusal:
+            self.scan = replace(self.scan, failure=str(refusal))
+        self.scan = replace(self.scan, threads=self._judged, too_old=self._too_old)
+        if self._foreign:
+            self.notes.append(
+                f"Threads on {quoted(self.deployment.name)} that share no node with these graphs, "
+                f"and so are taken to be another application's: {self._foreign:,}."
+            )
+
+    def hits_of(self, concern: Concern) -> list[Hit]:
+        hits = self._hits.get(concern, [])
+        if concern.transition.graph in self._conversational:
+            return hits
+        return [replace(h, blocks=False) if h.blocks and h.state == "finished" else h for h in hits]
+
+    def _query(self) -> Query:
+        needs = reduce(or_, (diff.needs for diff in self._diffs.values()), Needs())
+        plans = {diff.transition.graph: diff.transition.base for diff in self.sides.diffs}
+        query = query_about(plans, needs, self._options.threads, self._owners.metadata)
+        return replace(query, since=self._oldest)
+
+    async def _judge_all(self, store: Store) -> None:
+        query, moving = self._query(), set[str]()
+        if not query.needs.finished and await self._lists_finished(store):
+            query = replace(query, needs=query.needs | Needs(finished=True))
+        seen = await self._stream(store, query, moving)
+        if query.ids is not None and (unseen := len(query.ids) - seen) > 0:
+            raise Refusal(f"It lacks {unseen} of the threads to check: check their ids.")
+        if moving:
+            await _give_time_to_move()
+            await self._stream(store, replace(query, ids=frozenset(moving)), None)
+
+    async def _lists_finished(self, store: Store) -> bool:
+        changes = (c.change for diff in self._diffs.values() for c in diff.concerns)
+        rerouted = any(change.reroutes_finished for change in changes)
+        return rerouted and await store.count(FEW_THREADS + 1) <= FEW_THREADS
+
+    async def _stream(self, store: Store, query: Query, moving: set[str] | None) -> int:
+        seen = 0
+        batches = cast(AsyncGenerator[Sequence[Thread], None], store.threads(query))
+        async with aclosing(batches):
+            async for batch in batches:
+                seen += len(batch)
+                self._alike.clear()
+                for thread in batch:
+                    self._judge(thread, moving)
+                if self._options.progress:
+                    self._options.progress(self.deployment.name, self._judged)
+                await asyncio.sleep(0)
+        return seen
+
+    def _judge(self, thread: Thread, moving: set[str] | None) -> None:
+        updated = thread.updated
+        if self._oldest and updated and updated < self._oldest:
+            self._too_old += 1
+            return
+        owners = self._owners.of(thread)
+        diffs = [self._diffs[id] for id in owners if id in self._diffs]
+        if diffs and thread.state == "running":
+            thread = diffs[0].settled(thread)
+            if moving is not None and len(moving) < MAX_SECOND_LOOKS and self._is_moving(thread):
+                moving.add(thread.id)
+                return
+        self._judged += 1
+        self._foreign += not owners and thread.graph not in self._policy.graphs
+        finished, recent = thread.state == "finished", updated is None or updated >= self._recent
+        for diff in diffs:
+            graph = diff.transition.graph
+            if recent and thread.several_turns is True:
+                self._conversational.add(graph)
+            if not finished:
+                self.waiting[graph].update(diff.waits_at(thread))
+            for concern, harm in self._harms(diff, thread):
+                if not finished or recent or harm.effect != "rerouted":
+                    self._note(thread, concern, harm, counts=not finished or recent)
+
+    def _harms(self, diff: GraphDiff, thread: Thread) -> Harms:
+        if thread.state != "finished":
+            return diff.harms(thread, self._waived)
+        key = id(diff), id(thread.root), thread.several_turns, thread.breakpoints, thread.stranded
+        if key not in self._alike:
+            self._alike[key] = diff.harms(thread, self._waived)
+        return self._alike[key]
+
+    def _is_moving(self, thread: Thread) -> bool:
+        lately = thread.updated is None or self.scan.at - thread.updated < STILL_MOVING
+        return thread.state == "running" and lately and not thread.opaque
+
+    def _note(self, thread: Thread, concern: Concern, harm: Harm, counts: bool) -> None:
+        level = self._policy.rules.get(concern.rule)
+        minor = thread.state == "finished" and harm.weight == "minor"
+        blocks = counts and not minor and (harm.blocks if level is None else level == "error")
+        if thread.opaque and blocks and not harm.certain:
+            self.opaque[thread.opaque] += 1
+        if blocks and self._on_block and concern not in self._waived:
+            self._on_block()
+        name, when = self.deployment.name, thread.updated
+        hit = Hit(
+            thread.id, thread.state, harm.effect, harm.certain, blocks, name, when, harm.lines
+        )
+        self._hits[concern].append(hit)
+
+    async def _compare_with_served(self, store: Store) -> None:
+        for id, diff in self._diffs.items():
+            shape = diff.transition.base.shape
+            served = await store.served_nodes(id) if self.sides.base.graphs[id].served else None
+            if served is None:
+                continue
+            lacking = {name for name, node in shape.nodes.items() if node.certain} - served
+            extra = served - shape.nodes.keys() if shape.complete else frozenset()
+            if different := sorted(lacking | extra):
+                self.notes.append(
+                    f"The {quoted(id)} that {quoted(self.deployment.name)} serves differs from "
+                    f"base in {', '.join(map(quoted, different[:5]))}. If it runs another "
+                    "revision, name that as `deployed` in the policy."
+                )

@@ -1,0 +1,368 @@
+"""A resumed task starts again from its first line, and is handed what was saved by position.
+
+This runs its body under both versions and finds where those positions no longer line up.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from typing import Literal
+
+from lgcompat_rules.change import Harm
+from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.schema import ANY, Type
+from lgcompat_rules.simulate.access import lift
+from lgcompat_rules.simulate.given import Evidence, Replayed
+from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
+from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.node_summary import label
+from lgcompat_rules.simulate.position import Position, Work
+from lgcompat_rules.simulate.run import NONDETERMINISTIC, Event, Run, Slot
+from lgcompat_rules.simulate.validation import Classes, accepts
+from lgcompat_rules.simulate.values import ANSWER, RESULT, Gap, Value, origin, sources, stored
+
+MAX_WORLDS = 64
+
+Cause = Literal[
+    "interrupt", "leftover", "wording", "answer", "task", "result", "subgraph", "unfollowed"
+]
+ReplayMismatches = Mapping[Cause, Harm]
+
+
+@dataclass(frozen=True)
+class Replay:
+    transition: Transition
+    position: Position
+    work: Work
+    bodies: tuple[ir.Body, ir.Body]
+    given: tuple[Value, Value]
+    lens: Lens
+    evidence: Evidence
+
+    def mismatches(self) -> ReplayMismatches:
+        """Certain when every account of the thread's past leads to them."""
+        worlds = list(self._worlds({}, [MAX_WORLDS], fickle=False))
+        if not worlds:  # base's code, as read, does not explain the pause
+            base, head = self._runs({})
+            worlds = [(self._compare(base, head, base.events), False), ({}, False)]
+        found: dict[Cause, Harm] = {}
+        for mismatches, fickle in worlds:
+            for cause, harm in mismatches.items():
+                always = all(other for other, _ in worlds)
+                if not always:
+                    harm = replace(harm, certain=False, weight="review" if fickle else harm.weight)
+                if cause not in found or (harm.blocks and not found[cause].blocks):
+                    found[cause] = harm
+        return {**found, **self._leftover()}
+
+    def _leftover(self) -> ReplayMismatches:
+        """A retry brings no answer, so the last bare one goes to the first question without one."""
+        if self.work.state != "failed":
+            return {}
+        base, head = self._runs({})
+        left = base.truth(stored(("bare answer",), lambda root: root.bare_answer))
+        asks = [event for event in head.events if event.kind == "ask" and not _at(base, event)]
+        new = [event for event in asks if not self._is_spared(event, base, head, base.events)]
+        rivals = [e for e in base.events if e.kind == "ask" and not self._is_saved(e)]
+        taken = self.work.answers is not None and any(not event.guards for event in rivals)
+        if left is False or taken or not new:
+            return {}
+        return {"leftover": Harm("misdelivered", bool(left) and not (rivals or new[0].guards))}
+
+    def _runs(self, assumed: Mapping[int, bool]) -> tuple[Run, Run]:
+        def run(side: int, saved: Replayed) -> Run:
+            previous = self.evidence.previous(self.position)
+            runner = Run(self.lens, assumed=assumed, saved=saved)
+            return runner.of(self.bodies[side], self.given[side], previous)
+
+        saved = Replayed(self.evidence, self.position, self.work, any_name=True)
+        base = run(0, saved)
+        names = {event.slot: _name(event) for event in base.events if event.kind == "task"}
+        return base, run(1, replace(saved, names=names, any_name=False))
+
+    def _worlds(
+        self, assumed: dict[int, bool], budget: list[int], fickle: bool
+    ) -> Iterator[tuple[ReplayMismatches, bool]]:
+        """Tries both sides of each undecided test that comes before the point of resuming."""
+        base, head = self._runs(assumed)
+        pasts = self._pasts(base)
+        latest = max((base.events.index(past[-1]) for past in pasts if past), default=None)
+        last = None if latest is None else _at(head, base.events[latest])
+        reach = (latest, None if last is None else head.events.index(last))
+        tests = [
+            test
+            for run, end in zip((base, head), reach, strict=True)
+            for index, test in run.forks
+            if (end is None or index <= end) and origin(test) not in assumed
+        ]
+        if tests and budget[0] > 0 and pasts != [[]]:
+            budget[0] -= 1
+            fickle |= NONDETERMINISTIC in sources(tests[0])
+            for truth in (True, False):
+                yield from self._worlds({**assumed, origin(tests[0]): truth}, budget, fickle)
+        else:
+            yield from ((self._compare(base, head, past), fickle) for past in pasts)
+
+    def _pasts(self, base: Run) -> list[list[Event]]:
+        """Each stretch of base's events that the thread may have been through."""
+        work, events = self.work, base.events
+        if work.calls is not None and work.inner is not None and work.answers is not None:
+            saved = [index for index, event in enumerate(events) if self._is_saved(event)]
+            asked = {event.slot for event in events if event.kind == "ask"}
+            if all(slot in asked for slot in _waiting(work)):
+                return [events[: saved[-1] + 1] if saved else []]
+            points = [index for index, event in enumerate(events) if _may_hide_pause(event)]
+        elif work.state != "paused":
+            points = [-1, *(i for i, event in enumerate(events) if event.kind != "outside")]
+        else:
+            points = [index for index, event in enumerate(events) if self._may_wait_at(event, base)]
+        return [events[: point + 1] for point in points]
+
+    def _is_saved(self, event: Event) -> bool:
+        caller, index = self.work.call(event.slot[:-1]), event.slot[-1]
+        if caller is None:
+            return False
+        if event.kind == "ask":
+            return index < (caller.answers or 0) or event.slot in _waiting(self.work)
+        held = caller.calls if event.kind == "task" else caller.inner
+        return event.kind in ("task", "graph") and index in (held or {})
+
+    def _may_wait_at(self, event: Event, base: Run) -> bool:
+        work = self.work
+        running = [index for index, inner in (work.inner or {}).items() if not inner.finished]
+        if running:
+            return event.kind == "graph" and (len(event.slot) > 1 or event.slot[0] in running)
+        shown = self.evidence.of_task(self.position, work, (), ("question",), lambda t: t.question)
+        if event.kind != "ask":
+            asks_itself = work.answers is not None and base.presence(shown)
+            return _may_hide_pause(event) or (event.kind == "graph" and not asks_itself)
+        counted = work.answers is None or len(event.slot) > 1 or event.slot[0] == work.answers
+        return counted and base.truth(base.operate("==", [event.value, shown])) is not False
+
+    def _compare(self, base: Run, head: Run, past: Sequence[Event]) -> ReplayMismatches:
+        mismatches: dict[Cause, Harm] = {}
+        shown = self.work.calls is not None and self.work.inner is not None
+        for event in past:
+            waits = event is past[-1] and self.work.state == "paused"
+            done = any(self._finished(event.slot[:n], past) for n in range(1, len(event.slot)))
+            if done or (shown and event.kind != "unfollowed" and not self._is_saved(event)):
+                continue
+            if event.kind == "ask":
+                gravest = mismatches.get("interrupt") == Harm("misdelivered")
+                mismatches |= self._ask(event, base, head, waits)
+                if gravest:
+                    mismatches["interrupt"] = Harm("misdelivered")
+            elif event.kind == "task" and mismatches.get("task") != Harm(
+                "misdelivered"
+            ):  # the gravest
+                mismatches |= _task(event, base, head, self._finished(event.slot, past))
+            elif event.kind == "graph":
+                mismatches |= _subgraph(event, base, head, waits or self._is_inside(event))
+        end = _at(head, past[-1]) if past else None
+        reached = head.events[: head.events.index(end) + 1] if end else head.events
+        if end and self.work.state == "paused" and not mismatches.keys() - {"wording"}:
+            live = [e for e in reached if not self._is_spared(e, base, head, past)]
+            if early := next((event for event in live if _intercepts(event, past)), None):
+                harm = Harm("misdelivered", certain=_questions(early) > 0)
+                mismatches["interrupt" if early.kind == "ask" else "subgraph"] = harm
+            elif anew := [event for event in live if _is_new_task(event, past)]:
+                mismatches |= _answered_twice(end, head, anew)
+        if past and (_digests(past) != _digests(reached) or not (base.whole and head.whole)):
+            mismatches["unfollowed"] = Harm("misdelivered", certain=False)
+        for failure in head.failures:
+            if failure not in base.failures and failure.path[0] in (ANSWER, RESULT):
+                cause: Cause = "answer" if failure.path[0] == ANSWER else "result"
+                mismatches[cause] = Harm("crash", certain=not failure.hidden)
+        return mismatches
+
+    def _is_inside(self, call: Event) -> bool:
+        """Whether a subgraph's run is still open, as at one of its breakpoints."""
+        caller = self.work.call(call.slot[:-1])
+        inner = (caller.inner or {}).get(call.slot[-1]) if caller else None
+        return inner is not None and not inner.finished
+
+    def _is_spared(self, event: Event, base: Run, head: Run, past: Sequence[Event]) -> bool:
+        """Whether it lies in a task of head whose saved result is found, so that it never runs."""
+        return any(
+            task.kind == "task"
+            and event.slot[:-1][: len(task.slot)] == task.slot
+            and _name(_at(base, task)) == _name(task)
+            and self._finished(task.slot, past)
+            for task in head.events
+        )
+
+    def _finished(self, slot: Slot, past: Sequence[Event]) -> bool:
+        if self.work.calls is None:  # then all have, but those that it waits in
+            return past[-1].slot[:-1][: len(slot)] != slot
+        call = self.work.call(slot)
+        return call is not None and not call.open
+
+    def _ask(self, old: Event, base: Run, head: Run, waits: bool) -> ReplayMismatches:
+        new = _at(head, old)
+        if new is None:
+            return {"interrupt": Harm("skipped")}
+        if _moved(old, new, base, head, lambda event: origin(event.value)) or (
+            label(old) != label(new) and self._asked_elsewhere(old, new, base, head)
+        ):
+            return {"interrupt": Harm("misdelivered")}
+        mismatches: dict[Cause, Harm] = {}
+        if label(old) != label(new):
+            counts = {sum(event.kind == "ask" for event in run.events) for run in (base, head)}
+            similar = SequenceMatcher(None, label(old), label(new)).ratio() > 0.6
+            if len(counts) > 1 and not similar:
+                return {"interrupt": Harm("misdelivered", certain=False)}
+            mismatches["wording"] = Harm("misdelivered", certain=False, weight="review")
+        assert isinstance(old.step, ir.Ask) and isinstance(new.step, ir.Ask)
+        if new.step.answer and not waits:
+            answer = Replayed(self.evidence, self.position, self.work).answer(old.slot)
+            sides = (old.step.answer, self.transition.base), (new.step.answer, self.transition.head)
+            before, after = (
+                head.truth(lift((id(plan), schema), _acceptance(schema, plan.classes), answer))
+                for schema, plan in sides
+            )
+            if not after and (after is False or old.step.answer != new.step.answer or before):
+                mismatches["answer"] = Harm("crash", certain=after is False)
+        return mismatches
+
+    def _asked_elsewhere(self, old: Event, new: Event, base: Run, head: Run) -> bool:
+        moved = {name for _, name in self.transition.moved_side_effects}
+        return _moved(old, new, base, head, label) or bool(moved & {label(old), label(new)})
+
+
+def _acceptance(schema: Type | None, classes: Classes) -> Callable[[object], object]:
+    def accepted(answer: object) -> object:
+        verdict = accepts(schema or ANY, answer, classes)
+        return Gap.UNMODELLED if verdict is None else verdict
+
+    return accepted
+
+
+def _task(old: Event, base: Run, head: Run, finished: bool) -> ReplayMismatches:
+    new = _at(head, old)
+    if new is not None and _name(new) == _name(old):
+        moved = _moved(old, new, base, head, lambda event: (_name(event), origin(event.value)))
+        return {"task": Harm("misdelivered")} if moved else {}
+    effects = _effects_within(old, base)
+    if not finished:  # its id changes, so its answers are lost and it asks again
+        return {"task": Harm("repeated")} if any(e.startswith("ask ") for e in effects) else {}
+    tasks = [event for event in head.events if event.kind == "task"]
+    kept = {event.slot for event in tasks if _name(event) == _name(_at(base, event))}
+    redone = {label(e) for e in head.events if len(e.slot) == 1 or e.slot[:1] not in kept}
+    recalled = any(_name(event) == _name(old) and event.slot not in kept for event in tasks)
+    if effects & redone or (effects and recalled):
+        return {"task": Harm("repeated")}
+    # A task with a new name and nearly the same effect may be the old one, rewritten.
+    is_new = new is not None and all(_name(event) != _name(new) for event in base.events)
+    theirs = _effects_within(new, head) if new and is_new else set()
+    alike = any(SequenceMatcher(None, a, b).ratio() > 0.75 for a in effects for b in theirs)
+    return {"task": Harm("repeated", certain=False)} if alike else {}
+
+
+def _effects_within(task: Event, run: Run) -> set[str]:
+    inside = (event for event in run.events if event.slot[:-1][: len(task.slot)] == task.slot)
+    return {label(event) for event in inside} - {""}
+
+
+def subgraph_call(event: Event) -> tuple[frozenset[str], int, tuple[SideEffect, ...]]:
+    """Its nodes and its input, then the side effects that tell twins from one factory apart."""
+    assert isinstance(event.step, ir.RunGraph)
+    shape = event.step.graph
+    return frozenset(shape.nodes), origin(event.value), GraphIndex(shape, {}).side_effects
+
+
+def _subgraph(old: Event, base: Run, head: Run, waits: bool) -> ReplayMismatches:
+    def identity(event: Event) -> object:
+        return subgraph_call(event)[:2]
+
+    new = _at(head, old)
+    if new is None:
+        still_called = any(e.kind == "graph" and identity(e) == identity(old) for e in head.events)
+        if waits or still_called:
+            return {"subgraph": Harm("misdelivered" if still_called else "skipped")}
+        return {}
+    ways = (identity, subgraph_call, lambda event: subgraph_call(event)[0])
+    moved = any(_moved(old, new, base, head, way) for way in ways)
+    return {"subgraph": Harm("misdelivered")} if moved else {}
+
+
+def _intercepts(event: Event, past: Sequence[Event]) -> bool:
+    """Whether head pauses here, ahead of the open question, and so takes a bare answer to it."""
+    if any((event.kind, event.slot) == (old.kind, old.slot) for old in past):
+        return False
+    return _may_ask(event)
+
+
+def _questions(event: Event) -> int:
+    inner = subgraph_call(event)[2] if event.kind == "graph" else ()
+    return (event.kind == "ask") + sum(text.startswith("ask ") for _, text in inner)
+
+
+def _may_ask(event: Event) -> bool:
+    """An agent asks for an approval only if its model calls such a tool."""
+    plans = GraphIndex(event.step.graph, {}).family() if isinstance(event.step, ir.RunGraph) else ()
+    nodes = (node for plan in plans for node in plan.shape.nodes.values())
+    return _questions(event) > 0 or any(node.approvals for node in nodes)
+
+
+def _is_new_task(event: Event, past: Sequence[Event]) -> bool:
+    same = (old for old in past if (old.kind, old.slot) == (event.kind, event.slot))
+    return event.kind == "task" and _name(next(same, None)) != _name(event)
+
+
+def _answered_twice(waiting: Event, head: Run, anew: Sequence[Event]) -> ReplayMismatches:
+    """A task that runs anew ahead of the open question makes LangGraph copy a bare answer.
+
+    Tasks that start after it get the copy, and those that enclose it keep the original.
+    """
+    asking = [e for e in head.events if _may_ask(e) or _may_hide_pause(e)]
+    later = asking[asking.index(waiting) + 1 :] if waiting in asking else []
+    for passed, question in enumerate(later):
+        sure = _questions(question) > 0 and set(question.guards) <= set(waiting.guards)
+        askers = {question.slot[:-1], waiting.slot[:-1]}
+        enclosing = all(task.slot[:-1][: len(at)] == at for task in anew for at in askers)
+        if len(askers) > 1 and not enclosing:
+            return {"task": Harm("misdelivered", sure and not passed and _questions(waiting) == 1)}
+        if sure:
+            break
+    return {}
+
+
+def _moved(
+    old: Event, new: Event, base: Run, head: Run, identity: Callable[[Event], object]
+) -> bool:
+    """Whether a position now belongs to another call, and not to the same one edited."""
+    if identity(old) == identity(new):
+        return False
+    return any(e.kind == old.kind and identity(e) == identity(old) for e in head.events) or any(
+        e.kind == new.kind and identity(e) == identity(new) for e in base.events
+    )
+
+
+def _at(run: Run, event: Event) -> Event | None:
+    return next((e for e in run.events if (e.kind, e.slot) == (event.kind, event.slot)), None)
+
+
+def _name(event: Event | None) -> str:
+    return event.step.name if event and isinstance(event.step, ir.RunTask) else ""
+
+
+def _may_hide_pause(event: Event) -> bool:
+    return isinstance(event.step, ir.Unfollowed) and event.step.may_pause
+
+
+def _digests(events: Sequence[Event]) -> list[str]:
+    steps = (event.step for event in events)
+    return [step.digest for step in steps if isinstance(step, ir.Unfollowed) and step.may_pause]
+
+
+def _waiting(work: Work, within: Slot = ()) -> list[Slot]:
+    """The slots of the questions that a task, or its `@task` calls, wait on."""
+    calls = (work.calls or {}).items()
+    deeper = [slot for index, call in calls for slot in _waiting(call, (*within, index))]
+    busy = any(call.state == "paused" for _, call in calls) or any(
+        not inner.finished for inner in (work.inner or {}).values()
+    )
+    return deeper if busy or work.state != "paused" else [(*within, work.answers or 0)]

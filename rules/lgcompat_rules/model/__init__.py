@@ -1,0 +1,1 @@
+"""Plain data: graphs, functions, threads and findings."""

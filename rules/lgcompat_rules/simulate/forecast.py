@@ -1,0 +1,401 @@
+"""What a saved thread, or a new one like it, will do under one version of a graph."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.shape import START
+from lgcompat_rules.model.thread import Frame
+from lgcompat_rules.simulate.access import Failure
+from lgcompat_rules.simulate.given import (
+    Evidence,
+    Replayed,
+    initial,
+    node_input,
+    pending_writes,
+    starts_empty,
+)
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.node_summary import NodeSummary, tool_run
+from lgcompat_rules.simulate.outcome import Outcome, Target, library_outcomes, outcomes, routes
+from lgcompat_rules.simulate.position import Position, Work
+from lgcompat_rules.simulate.retained_entries import RetainedEntries, retained_entries
+from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.supersteps import (
+    Ending,
+    Forecast,
+    SideEffects,
+    Stage,
+    State,
+    Supersteps,
+    payload_key,
+)
+from lgcompat_rules.simulate.values import (
+    ABSENT,
+    STATE,
+    Record,
+    Sym,
+    Value,
+    either,
+    options,
+    origin,
+    record,
+    sources,
+    stored,
+    unknown,
+)
+
+MAX_TASKS = 20_000  # that one forecast performs
+RAISES = ("raise",)  # the path of a failure that the code itself raises
+
+
+@dataclass
+class Simulator:
+    """One forecast's view of the thread and its budget, shared with its subgraphs."""
+
+    lens: Lens
+    evidence: Evidence
+    left: int
+    started: dict[tuple[int, int], Forecast] = field(default_factory=dict)
+
+    def resumed(self, position: Position, plan: GraphIndex) -> Forecast:
+        """The rest of an open run, or a finished thread's next turn."""
+        kept = retained_entries(self.evidence.state(position, plan), position, plan)
+        graph = _Graph(plan, self, kept=kept)
+        if position.finished and not position.address:
+            return graph.start(self._next_turn(position, plan), position)
+        return graph.resume(position)
+
+    def fresh(
+        self, position: Position, plan: GraphIndex, alike: Iterable[tuple[str, str]]
+    ) -> Forecast:
+        """A new thread that is given what this one was, and answered as this one was.
+
+        `alike` holds the nodes and keys whose writes the change leaves as they were.
+        """
+        state = self.evidence.state(position, plan)
+        known_writes = {(node, key): state[key] for node, key in alike if not position.finished}
+        for name, key in plan.shape.keys.items():
+            if name in plan.writers and not starts_empty(key):
+                state[name] = ABSENT
+            elif name in plan.writers or position.finished or name not in position.plan.shape.keys:
+                state[name] = _maybe_given(name, initial(key))
+        return _Graph(plan, self, known_writes).start(state)
+
+    def _next_turn(self, position: Position, plan: GraphIndex) -> State:
+        state, accepted = self.evidence.state(position, plan), plan.shape.input_keys
+        for name, key in plan.shape.keys.items():
+            given = name not in plan.writers or key.channel != "plain"
+            if given and (accepted is None or name in accepted):
+                state[name] = _maybe_given(name, state[name])
+        return state
+
+
+def _maybe_given(key: str, otherwise: Value) -> Value:
+    return either([otherwise, unknown("input", key)])
+
+
+def _as_stored(key: str, value: Value) -> bool:
+    return any(isinstance(o, Sym) and o.path == (STATE, key) and o.read for o in options(value))
+
+
+class _Graph(Supersteps):
+    def __init__(
+        self,
+        plan: GraphIndex,
+        simulator: Simulator,
+        known_writes: Mapping[tuple[str, str], Value] | None = None,
+        kept: Mapping[str, RetainedEntries] | None = None,
+    ) -> None:
+        super().__init__(plan)
+        self.simulator = simulator
+        self.known_writes = known_writes or {}  # what a node is known to write to a key
+        self.kept = dict(kept or {})  # after the writes of every task so far, on any route
+        self.previous: Value = None
+
+    def spend(self, tasks: int) -> bool:
+        self.simulator.left -= tasks
+        return self.simulator.left > 0
+
+    def start(self, state: State, position: Position | None = None) -> Forecast:
+        if position is not None:
+            self.previous = self.simulator.evidence.previous(position)
+        effects = SideEffects()
+        first = Stage(frozenset({Target(START)}), self._barriers(position))
+        return self.go_on(first, state, effects, [self.perform(Target(START), state, effects)])
+
+    def resume(self, position: Position) -> Forecast:
+        evidence, plan = self.simulator.evidence, self.plan
+        state, effects = evidence.state(position, plan), SideEffects()
+        self.previous = evidence.previous(position)
+        tasks: list[list[Ending]] = []
+        due: set[Target] = set()
+        for work in position.works:
+            node = survivor(work, position, plan)
+            if node is not None and work.open:
+                given = evidence.given(position, work, plan, node, state)
+                endings = self._run(node, given, state, effects, (position, work))
+                # Sends to one node mostly end alike, and their mixtures would add nothing.
+                if Target(node, work.sent) not in due or len(endings) == 1:
+                    tasks.append(endings)
+                due.add(Target(node, work.sent))
+        queued = tuple(map(Target, sorted(position.queued)))
+        written = self._written(position, state)
+        choices = [queued, *((*queued, Target(node)) for node in sorted(position.maybe_queued))]
+        tasks.append([Ending("", written, choice, arrives=False) for choice in choices])
+        # START keeps this stage apart from a later one with the same nodes due.
+        first = Stage(frozenset(due | {Target(START)}), self._barriers(position))
+        return self.go_on(first, state, effects, tasks)
+
+    def _barriers(self, position: Position | None) -> frozenset[tuple[str, str]]:
+        if position is None:
+            return frozenset()
+        spent = {c for w in position.works if not w.sent for c in position.joined(w.node)}
+        waiting = [(c, seen) for c, seen in position.barriers.items() if c not in spent]
+        return frozenset(
+            (channel, source)
+            for channel, seen in (*waiting, *position.arrivals.items())
+            if channel in self.plan.joins
+            for source in seen
+        )
+
+    def _written(self, position: Position, state: State) -> State:
+        """The state once the tasks that have finished are committed."""
+        if all(work.open for work in position.works):
+            return {}
+        written: State = {}
+        for name, value in state.items():
+            if isinstance(value, Sym) and value.read is not None:
+                write = stored((STATE, name), partial(_last_write, position, name), at="write")
+                if Run(self.simulator.lens).presence(write) is not False:
+                    plain = self.plan.shape.keys[name].channel == "plain"
+                    written[name] = replace(write, loose=value.loose) if plain else unknown(name)
+        return written
+
+    def perform(self, target: Target, state: State, effects: SideEffects) -> list[Ending]:
+        if self.plan.shape.kind == "entrypoint":
+            return self._run(target.node, state.get(START, unknown("input")), state, effects)
+        if target.sent:
+            return self._run(target.node, state[payload_key(target.node)], state, effects)
+        return self._run(target.node, node_input(state, self.plan, target.node), state, effects)
+
+    def _run(
+        self,
+        node: str,
+        given: Value,
+        state: State,
+        effects: SideEffects,
+        saved: tuple[Position, Work] | None = None,
+    ) -> list[Ending]:
+        summary, inner = self.plan.summaries[node], dict[int, Forecast]()
+        run = Run(
+            self.simulator.lens,
+            saved=saved and Replayed(self.simulator.evidence, *saved),
+            subgraph=partial(self._subgraph, saved, inner),
+        )
+        if summary.node.body is None:
+            results = library_outcomes(summary.node)
+        else:
+            run.of(summary.node.body, given, self.previous)
+            shape = self.plan.shape
+            results = [o for v, _ in run.returns for o in outcomes(v, summary.node, shape, run)]
+        escapes = {Target(t.node, t.sent) for done in inner.values() for t in done.escapes}
+        results += [Outcome({}, (target,)) for target in sorted(escapes, key=str)]
+        own = _doings(summary, run, inner)
+        if isinstance(given, Record) and given.path == (STATE,):
+            own.sees.update(((), k) for k in state if k in given.fields and _as_stored(k, state[k]))
+            self._meet_old_entries(summary, summary.node.body, state, own)
+        for failure in self._guests_failures(summary, state):
+            own.fail((), failure)
+        endings = list(self._endings(summary, _alike(results), state, own))
+        effects.add(own, sure=True, within=(node,))
+        targets = (target for ending in endings for target in ending.targets if not target.parent)
+        effects.astray.update((t.node,) for t in targets if t.node not in self.plan.summaries)
+        return endings
+
+    def _guests_failures(self, summary: NodeSummary, state: State) -> Iterator[Failure]:
+        """Those of the project's code that a library's node hands the state to."""
+        node, lens = summary.node, self.simulator.lens
+        for body in node.wrappers:
+            yield from Run(lens).of(body, node_input(state, self.plan, node.name)).failures
+        for tool in summary.stateful_tools:
+            run = tool_run(node.tools[tool] or (), node_input(state, self.plan, node.name), lens)
+            yield from (replace(failure, tool=tool) for failure in run.failures)
+
+    def _meet_old_entries(
+        self,
+        summary: NodeSummary,
+        body: ir.Body | None,
+        state: State,
+        own: SideEffects,
+        schema: str = "",
+    ) -> None:
+        """Notes how a body fails on the old entries of what reducers have since added to."""
+        for key, remnant in self.kept.items():
+            if body and key in summary.opened and not _as_stored(key, state[key]):
+                given = node_input(
+                    state | {key: remnant.value}, self.plan, summary.node.name, schema
+                )
+                for failure in remnant.own(Run(self.simulator.lens).of(body, given).failures):
+                    own.fail((), failure)
+
+    def _endings(
+        self, summary: NodeSummary, results: list[Outcome], state: State, own: SideEffects
+    ) -> Iterator[Ending]:
+        node, shape = summary.node.name, self.plan.shape
+        for outcome in results:
+            writes = dict(self._writes(outcome, state, own))
+            for key in writes:
+                echo = self.known_writes.get((node, key), ABSENT)
+                if Run(self.simulator.lens).presence(echo):
+                    writes[key] = echo
+            ways = [(*outcome.way, *map(Target, self.plan.edges.get(node, ())))]
+            for router in summary.routers:
+                run = Run(self.simulator.lens)
+                if router.body is None:
+                    run.returns.append((unknown("library"), ()))
+                else:
+                    run.of(router.body, node_input(state | writes, self.plan, node, router.input))
+                    self._meet_old_entries(summary, router.body, state | writes, own, router.input)
+                chosen = [way for v, _ in run.returns for way in routes(v, router, shape, run)]
+                _note(run, own)
+                chosen = list({frozenset(way): way for way in chosen}.values())
+                ways = [(*way, *more) for way in ways for more in chosen]
+            yield from (Ending(node, writes, way) for way in ways)
+
+    def _writes(
+        self, outcome: Outcome, state: State, own: SideEffects
+    ) -> Iterator[tuple[str, Value]]:
+        keys = self.plan.shape.keys
+        for name in keys if outcome.open else (name for name in outcome.update if name in keys):
+            old, value = state[name], outcome.update.get(name, _maybe_given(name, ABSENT))
+            if isinstance(value, Sym) and value.path == (STATE, name):
+                continue  # handed back as it came
+            if _as_stored(name, old):
+                own.updates.add(((), name))
+            self._keep(name, value)
+            plain = keys[name].channel == "plain"
+            new = [
+                o if plain else unknown("reduced", name) for o in options(value) if o is not ABSENT
+            ]
+            yield name, either([*new, old] if ABSENT in options(value) else new)
+
+    def _keep(self, key: str, written: Value) -> None:
+        for write in options(written):
+            if write is not ABSENT and key in self.kept:
+                remnant = self.kept[key].after(write) if key in self.plan.accumulating else None
+                if remnant is None:
+                    del self.kept[key]
+                else:
+                    self.kept[key] = remnant
+
+    def _subgraph(
+        self, saved: tuple[Position, Work] | None, inner: dict[int, Forecast], event: Event
+    ) -> Value:
+        assert isinstance(event.step, ir.RunGraph)
+        plan, simulator = self.plan.inner(event.step.graph), self.simulator
+        caller = saved and saved[1].call(event.slot[:-1])
+        position = (caller.inner or {}).get(event.slot[-1]) if caller else None
+        key = (id(plan), origin(event.value))
+        if position is not None:
+            forecast = simulator.resumed(position, plan)
+        elif key in simulator.started:
+            forecast = simulator.started[key]
+        else:
+            whole = isinstance(event.value, Record) and event.value.path == (STATE,)
+            kept = {k: kept for k, kept in self.kept.items() if whole and k in plan.shape.keys}
+            forecast = _Graph(plan, simulator, kept=kept).start(_input_state(event.value, plan))
+            simulator.started[key] = forecast
+        inner[id(event)] = forecast
+        if plan.shape.kind == "entrypoint":
+            return unknown("result")
+        return record({name: v for name, v in forecast.state.items() if name in plan.shape.keys})
+
+
+def survivor(work: Work, position: Position, plan: GraphIndex) -> str | None:
+    """The node that runs a saved task under `plan`, if any does."""
+    if plan.shape.kind == "entrypoint":
+        return next(iter(plan.shape.nodes))
+    if work.sent or work.node == START:
+        return work.node if work.node in plan.summaries else None
+    if joins := position.joined(work.node):
+        return work.node if any(channel in plan.joins for channel in joins) else None
+    known = position.plan.shape.nodes.get(work.node)
+    return plan.names.get(known.label if known else work.node)
+
+
+def _last_write(position: Position, key: str, root: Frame) -> object:
+    return [ABSENT, *pending_writes(position.frame(root), key)][-1]
+
+
+def _input_state(given: Value, plan: GraphIndex) -> State:
+    state: State = {START: given}
+    for name, key in plan.shape.keys.items():
+        if isinstance(given, Record) and (name in given.fields or given.rest is None):
+            value = given.fields.get(name, ABSENT)
+            reduced = starts_empty(key) and value is not ABSENT
+            state[name] = unknown("reduced", name) if reduced else value
+            state[name] = initial(key) if value is ABSENT else state[name]
+        else:
+            state[name] = unknown("input", name)
+    return state
+
+
+def _alike(results: list[Outcome]) -> list[Outcome]:
+    """Merges outcomes that lead to the same nodes, once there are too many to follow apart."""
+    if len(results) <= 4:
+        return results
+    groups: dict[frozenset[Target], list[Outcome]] = {}
+    for outcome in results:
+        groups.setdefault(frozenset(outcome.way), []).append(outcome)
+    return [
+        Outcome(
+            {
+                name: either(outcome.update.get(name, ABSENT) for outcome in group)
+                for name in dict.fromkeys(name for outcome in group for name in outcome.update)
+            },
+            group[0].way,
+            any(outcome.open for outcome in group),
+        )
+        for group in groups.values()
+    ]
+
+
+def _note(run: Run, effects: SideEffects) -> None:
+    """What a node's or a router's run fails on, and what it leaves undecided."""
+    raises = any(event.kind == "raise" and not event.guards for event in run.events)
+    for failure in [*run.failures, Failure(RAISES)] if raises else run.failures:
+        effects.fail((), failure)
+    effects.open_tests.update(origin(test) for test in run.tests if sources(test))
+
+
+def _doings(summary: NodeSummary, run: Run, inner: Mapping[int, Forecast]) -> SideEffects:
+    """One task's own, with an empty path for the task's node."""
+    labels = ["", *(summary.side_effects if summary.node.body is None else ())]
+    side_effects = [((), label) for label in labels]
+    sure = (
+        side_effects[:1] if summary.node.approvals else side_effects
+    )  # only some calls are held for approval
+    effects = SideEffects(
+        set(side_effects), Counter(sure), dict.fromkeys(side_effects[1:], (0,)), whole=run.whole
+    )
+    pauses = 0
+    for event in run.events:
+        # Only the order between a question and what surrounds it is part of the flow.
+        asks = event.kind in ("ask", "graph")
+        rank = (2 * pauses + asks,)
+        pauses += asks
+        if id(event) in inner:
+            effects.add(inner[id(event)], not event.guards, rank=rank)
+        elif label := summary.label_of(event):
+            effects.may.add(((), label))
+            effects.rank.setdefault(((), label), rank)
+            if not event.guards:
+                effects.must[(), label] = 1
+    _note(run, effects)
+    return effects

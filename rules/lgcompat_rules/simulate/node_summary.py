@@ -1,0 +1,240 @@
+"""What a node does for any thread at all: its run with every value unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import START, Node, Router, Shape
+from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.outcome import Outcome, Way, library_outcomes, outcomes, routes
+from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.values import (
+    COMMAND,
+    PREVIOUS,
+    SEND,
+    STATE,
+    Either,
+    Path,
+    Record,
+    Seq,
+    Value,
+    options,
+    origin,
+    sources,
+    stored,
+    unknown,
+    wording,
+)
+
+Guards = tuple[tuple[Value, bool], ...]
+
+
+def blank_run(body: ir.Body | None) -> Run:
+    run = Run()
+    if body is None:
+        run.returns.append((unknown("library"), ()))
+        return run
+    return run.of(body, stored((STATE,)), stored((PREVIOUS,)))
+
+
+def tool_run(body: ir.Body, state: Value, lens: Lens | None = None) -> Run:
+    """A tool's run on any arguments, for what it does with the graph's state."""
+    run = Run(lens)
+    run.injected = state
+    return run.of(body, unknown("arguments"))
+
+
+def label(event: Event) -> str:
+    """Tells one question or side effect from another, wherever its code has moved."""
+    match event.step:
+        case ir.Ask():
+            return f"ask {wording(event.value, 8, through=True)}"
+        case ir.Outside(name=name, kind="effect" | "network"):
+            return f"{name} {wording(event.value)}"
+        case ir.Unfollowed():
+            return "unfollowed "
+    return ""
+
+
+def steps(body: ir.Body | None) -> Iterator[ir.Step]:
+    """Every step, nested ones too, in written order. Stays out of subgraphs."""
+    for step in body or ():
+        yield step
+        match step:
+            case ir.Branch(_, then, otherwise):
+                yield from steps((*then, *otherwise))
+            case ir.Try(inner, handlers):
+                yield from steps((*inner, *(s for _, handler in handlers for s in handler)))
+            case ir.Loop(body=inner) | ir.Helper(body=inner) | ir.RunTask(body=inner):
+                yield from steps(inner)
+
+
+def subgraphs(node: Node) -> list[Shape]:
+    bodies = (node.body, *node.tools.values())
+    found = (step.graph for body in bodies for step in steps(body) if isinstance(step, ir.RunGraph))
+    return list({id(shape): shape for shape in found}.values())
+
+
+@dataclass(frozen=True)
+class NodeSummary:
+    node: Node
+    shape: Shape
+    routers: tuple[Router, ...]
+
+    @cached_property
+    def run(self) -> Run:
+        return blank_run(self.node.body)
+
+    @cached_property
+    def router_runs(self) -> tuple[Run, ...]:
+        return tuple(blank_run(router.body) for router in self.routers)
+
+    @cached_property
+    def subgraphs(self) -> list[Shape]:
+        return subgraphs(self.node)
+
+    def subgraph_at(self, position: int) -> Shape | None:
+        """The one that it calls at this position, if that is the same on every run."""
+        calls = [event for event in self.run.events if event.kind == "graph"][: position + 1]
+        if len(calls) <= position or any(call.guards or len(call.slot) > 1 for call in calls):
+            return None
+        assert isinstance(calls[-1].step, ir.RunGraph)
+        return calls[-1].step.graph
+
+    @cached_property
+    def _labels(self) -> Mapping[int, list[str]]:
+        """By the id of the step, one for each of its turns in a loop."""
+        found: dict[int, list[str]] = {}
+        for event in self.run.events:
+            found.setdefault(id(event.step), []).append(label(event))
+        return found
+
+    def label_of(self, event: Event) -> str:
+        """The same for every thread, whatever data has found its way into the wording."""
+        known = self._labels.get(id(event.step), [""])
+        return own if len(known) > 1 and (own := label(event)) in known else known[0]
+
+    @cached_property
+    def side_effects(self) -> tuple[str, ...]:
+        """The labels of all that the world can notice of this node."""
+        if self.node.body is not None:
+            return tuple(dict.fromkeys(filter(None, map(label, self.run.events))))
+        acts = self.node.tools or self.node.approvals or self.shape.kind != "agent"
+        return ("library ",) if acts and self.node.name != START else ()
+
+    @cached_property
+    def tasks(self) -> Mapping[str, str]:
+        """By the label of a deed, the `@task` that does it."""
+        events = self.run.events
+        names = {e.slot: e.step.name for e in events if isinstance(e.step, ir.RunTask)}
+        return {label(e): names[e.slot[:-1]] for e in events if len(e.slot) > 1}
+
+    @cached_property
+    def outcomes(self) -> tuple[tuple[Outcome, Guards], ...]:
+        if self.node.body is None:
+            return tuple((outcome, ()) for outcome in library_outcomes(self.node))
+        return tuple(
+            (outcome, guards)
+            for value, guards in self.run.returns
+            for outcome in outcomes(value, self.node, self.shape, self.run)
+        )
+
+    @cached_property
+    def ways(self) -> tuple[tuple[Way, Guards], ...]:
+        """Where its commands and routers may send a thread, and under which tests."""
+        routed = (
+            (way, guards)
+            for router, run in zip(self.routers, self.router_runs, strict=True)
+            for value, guards in run.returns
+            for way in routes(value, router, self.shape, run)
+        )
+        commanded = ((outcome.way, guards) for outcome, guards in self.outcomes if outcome.way)
+        return (*commanded, *routed)
+
+    @cached_property
+    def written(self) -> Mapping[str, frozenset[int]]:
+        """By key, the origins of the values that it may write."""
+        found: dict[str, frozenset[int]] = {}
+        for outcome, _ in self.outcomes:
+            for key, value in outcome.update.items():
+                found[key] = found.get(key, frozenset()) | {origin(value)}
+        return found
+
+    @cached_property
+    def writes_unknown(self) -> bool:
+        return any(outcome.open for outcome, _ in self.outcomes)
+
+    @cached_property
+    def reads(self) -> Mapping[Path, Place | None]:
+        """Reads that fail on data of another shape, its routers' and its tools' too."""
+        runs = (*self._guest_runs, *self.router_runs, self.run)
+        return {path: place for run in runs for path, place in run.reads.items()}
+
+    @cached_property
+    def stateful_tools(self) -> Mapping[str, Run]:
+        """The tools that read the graph's state."""
+        runs = {n: tool_run(body, stored((STATE,))) for n, body in self.node.tools.items() if body}
+        return {name: run for name, run in runs.items() if state_keys(frozenset(run.touched))}
+
+    @cached_property
+    def _guest_runs(self) -> tuple[Run, ...]:
+        return (*map(blank_run, self.node.wrappers), *self.stateful_tools.values())
+
+    @cached_property
+    def opened(self) -> frozenset[str]:
+        """The keys whose values it reads into."""
+        return state_keys(frozenset(path for path in self.reads if len(path) > 2))
+
+    @cached_property
+    def touched(self) -> frozenset[Path]:
+        runs = (*self._guest_runs, *self.router_runs, self.run)
+        return frozenset().union(*(run.touched for run in runs))
+
+    @cached_property
+    def choices(self) -> tuple[Value, ...]:
+        """The values that decide where a thread goes next."""
+        found: list[Value] = []
+        for run in self.router_runs:
+            found += [*run.tests, *(value for value, _ in run.returns)]
+        returned = (option for value, _ in self.run.returns for option in options(value))
+        commands = [
+            value for value in returned if isinstance(value, Record) and value.ref == COMMAND
+        ]
+        if gotos := [goto for command in commands if (goto := command.fields.get("goto"))]:
+            found += [*self.run.tests, *gotos]
+        return tuple(value for value in found if sources(value))
+
+    @cached_property
+    def route_keys(self) -> frozenset[str]:
+        """The keys from which it may take the name of the next node, with no path map between."""
+        unmapped = (
+            r for to, r in zip(self.routers, self.router_runs, strict=True) if not to.targets
+        )
+        routed = (value for run in unmapped for value, _ in run.returns)
+        returned = (option for value, _ in self.run.returns for option in options(value))
+        commands = (value for value in returned if isinstance(value, Record | Seq))
+        return state_keys(frozenset().union(*map(_name_sources, (*routed, *commands))))
+
+    @cached_property
+    def tested(self) -> frozenset[str]:
+        """The keys whose values decide what it does or where a thread goes next."""
+        values = (*self.run.tests, *self.choices)
+        return state_keys(frozenset().union(*map(sources, values)))
+
+
+def _name_sources(route: Value) -> frozenset[Path]:
+    if isinstance(route, Record):
+        part = {COMMAND: "goto", SEND: "node"}.get(route.ref)
+        return _name_sources(route.fields.get(part) if part else None)
+    if isinstance(route, Seq | Either):
+        parts = route.items if isinstance(route, Seq) else route.options
+        return frozenset().union(*map(_name_sources, parts))
+    return sources(route)
+
+
+def state_keys(paths: frozenset[Path]) -> frozenset[str]:
+    return frozenset(str(path[1]) for path in paths if len(path) > 1 and path[0] == STATE)
