@@ -2,9 +2,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: test lint demo bench docs postgres
+.PHONY: test lint demo bench docs
 
-test: $(READY) postgres
+test: $(READY)
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(READY)
@@ -16,18 +16,13 @@ lint: $(READY)
 demo: $(READY)
 	$(BIN)/python -m examples.demo
 
-bench: $(READY) postgres
+bench: $(READY)
 	$(BIN)/python -m compileall -q bot rules
 	$(BIN)/python -m benchmarks
 
 docs: $(READY)
 	$(BIN)/python -m tests.support.rules_page
 	$(BIN)/python -m lgcompat.policy.schema > docs/policy.schema.json
-
-postgres:
-	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || { \
-	  echo "The tests start their own PostgreSQL: run 'apt install postgresql' or 'brew install postgresql'."; \
-	  exit 1; }
 
 $(READY): pyproject.toml requirements-dev.txt
 	test -x $(BIN)/python || python3 -m venv $(VENV)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psycopg
 
+from tests.support import programs
 from tests.support.ports import free_port
 
 PASSWORD = "hunter2-of-the-tests"
@@ -19,11 +20,10 @@ SETTINGS = {"fsync": "off", "full_page_writes": "off", "synchronous_commit": "of
 
 
 def program(name):
-    installed = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
-    found = installed[-1] if installed else shutil.which(name)
-    if not found:
-        raise RuntimeError("Run 'apt install postgresql' or 'brew install postgresql'.")
-    return str(found)
+    """One of the programs beside the server, which Debian keeps off PATH."""
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/postgres"))
+    server = installed[-1] if installed else Path(programs.program("postgres", "postgresql"))
+    return str(server.resolve().with_name(name))
 
 
 class Postgres:
