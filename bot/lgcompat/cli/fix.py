@@ -1,5 +1,6 @@
 """`lgcompat fix`"""
 
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -52,16 +53,18 @@ async def _run(
     path: Path, base: str | None, diff: bool, only: Sequence[str], graphs: tuple["Entry", ...]
 ) -> int:
     from lgcompat.fixes.patches import unified
-    from lgcompat.fixes.saving import save
+    from lgcompat.fixes.saving import pinned, save
     from lgcompat.gate.options import Options
     from lgcompat.gate.patches import mend
     from lgcompat.gate.sides import live_revision, read_sides
     from lgcompat.policy.governing import governing
     from lgcompat.sources import local
 
+    _finish_interrupted(path, diff)
+    started = time.time()
     with options.progress():
         change = await local.change(path, base, None)
-        comparison, head = change.comparison, change.comparison.head
+        comparison, head = change.comparison, pinned(change.comparison.head)
         if comparison.conflicts:
             where = quoted(min(comparison.conflicts))
             raise Refusal(f"This change conflicts with the target branch in {where}. Resolve that.")
@@ -82,10 +85,21 @@ async def _run(
         typer.echo(await unified(head, mending.files), nl=False)
     elif complete and mending.files:
         assert change.root
-        await save(change.root, change.project, head, mending.files)
+        await save(change.root, change.project, head, mending.files, started)
     found = sides.base.graphs or not sides.notes
     _say(list(_account(mending, complete, diff)) if found else sides.notes, stderr=diff)
     return 0 if complete else NO_SAFE_EDIT
+
+
+def _finish_interrupted(path: Path, diff: bool) -> None:
+    from lgcompat.fixes.saving import finish, interrupted
+
+    if not interrupted(path):
+        return
+    if diff:
+        raise Refusal("An earlier `lgcompat fix` was interrupted: run it again to finish its edit.")
+    if files := finish(path):
+        _say([f"Finished an interrupted edit of {', '.join(map(quoted, files))}."], stderr=False)
 
 
 def _account(mending: "Mending", complete: bool, diff: bool) -> Iterator[str]:
