@@ -14,7 +14,7 @@ from lgcompat.errors import Refusal
 from lgcompat_rules.model.finding import quoted
 
 if TYPE_CHECKING:
-    from lgcompat.gate.overview import Lookout
+    from lgcompat.gate.overview import Watcher
     from lgcompat.report.overview import Overview
     from lgcompat.sources.local import Change
 
@@ -83,7 +83,7 @@ def threads(
 
     from lgcompat.deployments.config import configured
     from lgcompat.gate.options import Options
-    from lgcompat.gate.overview import lookout
+    from lgcompat.gate.overview import watcher_for
     from lgcompat.gate.thread_listing import Filter
     from lgcompat.policy.governing import governing
 
@@ -103,14 +103,18 @@ def threads(
                 change.project, graphs, handpicked=bool(deployment), private=options.is_private()
             )
             marks = not ids and format is not Format.CSV
-            post = await lookout(change.comparison, deployments, policy, settings, wanted, marks)
-        overview = await _look(post)
-        if watch and post.typos and not overview.threads:
-            raise Refusal("\n".join(post.typos))  # or a slip of the finger would pass for a drain
+            watcher = await watcher_for(
+                change.comparison, deployments, policy, settings, wanted, marks
+            )
+        overview = await _look(watcher)
+        if watch and watcher.typos and not overview.threads:
+            raise Refusal(
+                "\n".join(watcher.typos)
+            )  # or a slip of the finger would pass for a drain
         _print(overview, format)
         while watch and not _is_drained(overview):
             await asyncio.sleep(interval)
-            overview = await _look(post)
+            overview = await _look(watcher)
             _print(overview, format)
         return overview
 
@@ -132,11 +136,15 @@ async def _change(path: Path, base: str | None) -> "Change":
     return local.Change(Comparison(here.revision, here.revision), here.project, here.root)
 
 
-async def _look(post: "Lookout") -> "Overview":
+async def _look(watcher: "Watcher") -> "Overview":
     with options.progress("Asking the deployments"):
-        overview = await post.look()
-    missing = post.wanted.ids - {thread.id for thread in overview.threads}
-    if missing and overview.whole and sum(s.threads for s in overview.scans) < len(post.wanted.ids):
+        overview = await watcher.look()
+    missing = watcher.wanted.ids - {thread.id for thread in overview.threads}
+    if (
+        missing
+        and overview.whole
+        and sum(s.threads for s in overview.scans) < len(watcher.wanted.ids)
+    ):
         names = ", ".join(map(quoted, sorted(missing)))
         raise Refusal(f"There is no thread {names}, nor such a directory: check the id.")
     return overview

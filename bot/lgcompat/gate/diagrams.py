@@ -27,8 +27,8 @@ def diagram(transition: Transition, waiting: Mapping[str, int]) -> Diagram | Non
     return Diagram(transition.graph, nodes, edges, {n: waiting[n] for n in nodes if waiting.get(n)})
 
 
-def _edges(plan: GraphIndex) -> set[tuple[str, str]]:
-    return {(node, target) for node, targets in plan.successors.items() for target in targets}
+def _edges(index: GraphIndex) -> set[tuple[str, str]]:
+    return {(node, target) for node, targets in index.successors.items() for target in targets}
 
 
 def _status(in_base: bool, in_head: bool) -> Status:

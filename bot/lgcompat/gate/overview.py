@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from lgcompat.deployments.sharing import SharedScans
 from lgcompat.deployments.store import Connect, Deployment
 from lgcompat.errors import Refusal
-from lgcompat.gate.check import chosen
 from lgcompat.gate.lifecycle.ages import Ages
 from lgcompat.gate.lifecycle.standings import Live, standings
 from lgcompat.gate.options import Options
+from lgcompat.gate.selection import select
 from lgcompat.gate.sides import reader, request_for
-from lgcompat.gate.thread_listing import Filter, Whereabouts, is_at
+from lgcompat.gate.thread_listing import Filter, ThreadListing, is_at
 from lgcompat.policy.governing import Governing
 from lgcompat.policy.model import Policy
 from lgcompat.policy.values import suggestion
@@ -28,7 +28,7 @@ _UNMERGED = Age(False, unknown="Its mark has not reached the target branch.")
 
 
 @dataclass(frozen=True)
-class Lookout:
+class Watcher:
     lives: Sequence[Live]
     ages: Mapping[Member, Age]
     wanted: Filter
@@ -41,7 +41,7 @@ class Lookout:
     async def look(self) -> Overview:
         """The listing and the deprecations share one scan of each deployment."""
         policy, options = self.policy, replace(self.options, connect=self.connect)
-        looks = (Whereabouts(live, policy, self.wanted).look(self.connect) for live in self.lives)
+        looks = (ThreadListing(live, policy, self.wanted).look(self.connect) for live in self.lives)
         seen, (found, unanswered) = await asyncio.gather(
             asyncio.gather(*looks), standings(self.ages, self.lives, policy, options)
         )
@@ -60,27 +60,27 @@ class Lookout:
         )
 
 
-async def lookout(
+async def watcher_for(
     comparison: Comparison,
     deployments: Sequence[Deployment],
     governing: Governing,
     options: Options,
     wanted: Filter,
     deprecations: bool,
-) -> Lookout:
+) -> Watcher:
     policy = governing.policy
-    asked, missing = chosen(deployments, policy, options)
-    if missing:
-        name = quoted(missing[0])
+    selection = select(deployments, policy, options)
+    if selection.missing:
+        name = quoted(next(iter(selection.missing)))
         raise Refusal(f"The policy names {name}, which is not connected. {options.connect_hint}")
-    if not asked:
+    if not selection.asked:
         raise Refusal(f"No deployment is connected. {options.connect_hint}")
     read, request = reader(options), request_for(policy, options.project, options.graphs)
     base = head = await read(comparison.base, request)
     if changed_paths(comparison.base, comparison.head):
         head = await read(comparison.head, request)
     lives = []
-    for deployment, settings in asked:
+    for deployment, settings in selection.asked:
         reading = base if base.graphs else head
         if settings.deployed and comparison.revision_at:
             reading = await read(await comparison.revision_at(settings.deployed), request)
@@ -92,7 +92,7 @@ async def lookout(
         ages |= {m.name: (m, await clock.dated(m)) for m in _leaving(base, wanted)}
     readings = [head, base, *(live.reading for live in lives)]
     notes = [governing.note, *(note for live in lives for note in _unread(live.reading))]
-    return Lookout(
+    return Watcher(
         lives,
         dict(ages.values()),
         wanted,

@@ -3,15 +3,17 @@
 import asyncio
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from lgcompat.gate.changes import Baseline, Changes
 from lgcompat.gate.findings import may_block
 from lgcompat.gate.options import Options
 from lgcompat.gate.sides import Sides, read_sides, reader
 from lgcompat.policy.model import Policy
 from lgcompat.reader.request import Request
+from lgcompat.report.model import Report
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.model.finding import Finding, quoted
 from lgcompat_rules.model.shape import Reading
@@ -42,51 +44,50 @@ async def mend(
     return await Mender(base, head, compare, partial(may_block, policy=policy)).mend(sides, only)
 
 
-@dataclass
-class Patch:
-    """The safe edits against one deployed revision. A verdict never fails for want of them."""
+class Patches:
+    """The safe edits against each live revision. A verdict never fails for want of them."""
 
-    base: Revision
-    head: Revision
-    sides: Sides
-    policy: Policy
-    options: Options
-    _drafting: "asyncio.Task[tuple[Mending, str] | None] | None" = None
+    def __init__(self, changes: Changes, head: Revision, policy: Policy, options: Options) -> None:
+        self._baselines, self._head = changes.baselines, head
+        self._policy, self._options = policy, options
+        self._drafts: dict[str | None, asyncio.Task[tuple[Mending, str] | None]] = {}
 
-    def begin(self) -> None:
+    def begin(self, ref: str | None) -> None:
         """Once a thread blocks, the patch is drafted beside the rest of the scan."""
-        if self.options.patches and not self._drafting:
-            self._drafting = asyncio.create_task(self._draft())
+        if self._options.patches and ref not in self._drafts:
+            self._drafts[ref] = asyncio.create_task(self._draft(self._baselines[ref]))
 
-    def abandon(self) -> None:
-        if self._drafting:
-            self._drafting.cancel()
+    def close(self) -> None:
+        for draft in self._drafts.values():
+            draft.cancel()
 
-    async def added_to(self, findings: list[Finding]) -> list[Finding]:
-        """Gives the patch to each error that it mends."""
-        errors = {finding.id for finding in findings if finding.level == "error"}
-        if errors:
-            self.begin()
-        if not (errors and self._drafting):
-            return findings
-        done, _ = await asyncio.wait([self._drafting], timeout=MAX_SECONDS)
-        if not (drafted := self._drafting.result() if done else None):
-            return findings
-        mending, patch = drafted
-        mended = errors & mending.mended
-        command = quoted(f"lgcompat fix {mending.flags}")
-        how = f" Another change has no safe edit, so run {command}." if mending.left else ""
-        return [
-            replace(found, patch=patch, fix=found.fix + how) if found.id in mended else found
-            for found in findings
-        ]
+    async def added_to(self, report: Report) -> Report:
+        """Gives each patch to the errors that it mends."""
+        if not self._options.patches or all(found.level != "error" for found in report.findings):
+            return report
+        for ref in self._baselines:
+            self.begin(ref)
+        await asyncio.wait(self._drafts.values(), timeout=MAX_SECONDS)
+        findings = report.findings
+        for draft in (self._drafts[ref] for ref in self._baselines):
+            if draft.done() and (drafted := draft.result()):
+                findings = tuple(_with_patch(finding, *drafted) for finding in findings)
+        return replace(report, findings=findings)
 
-    async def _draft(self) -> "tuple[Mending, str] | None":
+    async def _draft(self, live: Baseline) -> "tuple[Mending, str] | None":
         try:
             from lgcompat.fixes.patches import unified
 
-            mending = await mend(self.base, self.head, self.sides, self.policy, self.options)
-            return mending, (await unified(self.head, mending.files)).decode(errors="replace")
+            mending = await mend(live.revision, self._head, live.sides, self._policy, self._options)
+            return mending, (await unified(self._head, mending.files)).decode(errors="replace")
         except Exception as error:
             log.info("No patch was drafted: %s", type(error).__name__)
             return None
+
+
+def _with_patch(finding: Finding, mending: "Mending", patch: str) -> Finding:
+    if finding.level != "error" or finding.id not in mending.mended:
+        return finding
+    command = quoted(f"lgcompat fix {mending.flags}")
+    how = f" Another change has no safe edit, so run {command}." if mending.left else ""
+    return replace(finding, patch=patch, fix=finding.fix + how)

@@ -9,28 +9,28 @@ from lgcompat_rules.simulate.graph_index import GraphIndex
 
 
 def query_about(
-    plans: Mapping[str, GraphIndex],
+    indexes: Mapping[str, GraphIndex],
     needs: Needs,
     ids: frozenset[str] | None,
     metadata: frozenset[str],
 ) -> Query:
     labelled: dict[str, list[GraphIndex]] = {}
-    for id, plan in plans.items():
+    for id, index in indexes.items():
         for label in {id, label_of(id)}:
-            labelled.setdefault(label, []).append(plan)
+            labelled.setdefault(label, []).append(index)
     sequential = {
-        label: frozenset(node for plan in same for node in plan.shape.nodes)
+        label: frozenset(node for index in same for node in index.shape.nodes)
         for label, same in labelled.items()
-        if all(plan.is_sequential for plan in same)
+        if all(index.is_sequential for index in same)
     }
     joins = {
-        label: frozenset(join for plan in same for join in _joins(plan))
+        label: frozenset(join for index in same for join in _joins(index))
         for label, same in labelled.items()
     }
     return Query(needs, ids, metadata, sequential, joins)
 
 
 def _joins(graph: GraphIndex) -> Iterator[Join]:
-    for plan in graph.family():
-        deferred = frozenset(node.label for node in plan.shape.nodes.values() if node.defer)
-        yield from (Join(channel, deferred) for channel in plan.joins)
+    for index in graph.family():
+        deferred = frozenset(node.label for node in index.shape.nodes.values() if node.defer)
+        yield from (Join(channel, deferred) for channel in index.joins)

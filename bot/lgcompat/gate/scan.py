@@ -6,13 +6,14 @@ from collections.abc import AsyncGenerator, Callable, Hashable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from typing import cast
 
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
 from lgcompat.gate.findings import policy_acceptances
+from lgcompat.gate.offload import offload, offload_each
 from lgcompat.gate.options import Options
 from lgcompat.gate.ownership import Owners
 from lgcompat.gate.queries import query_about
@@ -54,11 +55,16 @@ async def prove_sight(store: Store, wanted: DeploymentPolicy, seen: int) -> None
 
 class ThreadScan:
     def __init__(
-        self, deployment: Deployment, sides: Sides, policy: Policy, options: Options
+        self,
+        deployment: Deployment,
+        wanted: DeploymentPolicy,
+        sides: Sides,
+        policy: Policy,
+        options: Options,
     ) -> None:
-        self.deployment, self.sides = deployment, sides
+        self.deployment, self.wanted, self.sides = deployment, wanted, sides
         self._policy, self._options = policy, options
-        self._diffs = {s.transition.graph: s for s in sides.diffs if s.concerns}
+        self._diffs = {diff.transition.graph: diff for diff in sides.diffs if diff.concerns}
         accepted = {each.finding for each in (*options.acceptances, *policy_acceptances(policy))}
         self._waived = {
             concern
@@ -67,7 +73,7 @@ class ThreadScan:
             if concern.id in accepted or policy.rules.get(concern.rule, "error") != "error"
         }
         self._owners = Owners(sides.base, policy.graphs)
-        self.scan = Scan(deployment.name, datetime.now(UTC))
+        self.summary = Scan(deployment.name, datetime.now(UTC))
         self._hits: dict[Concern, list[Hit]] = defaultdict(list)
         # A store may give finished threads one frame. Its `id()` holds only within one batch.
         self._alike: dict[Hashable, Harms] = {}
@@ -78,30 +84,34 @@ class ThreadScan:
         self._conversational = {
             id for id, diff in self._diffs.items() if diff.transition.base.takes_turns
         }
+        self._blocked = False
         self._on_block: Callable[[], None] | None = None
         self._judged = self._too_old = self._foreign = 0
-        self._recent = self.scan.at - policy.threads.finished_within
+        self._recent = self.summary.at - policy.threads.finished_within
         limit = policy.threads.ignore_older_than
-        self._oldest = None if limit is None else self.scan.at - limit
+        self._oldest = None if limit is None else self.summary.at - limit
 
-    async def take(
-        self, wanted: DeploymentPolicy, on_block: Callable[[], None] | None = None
-    ) -> None:
+    @property
+    def failure(self) -> str:
+        cause = self.summary.failure
+        return cause and f"{quoted(self.deployment.name)} could not be checked. {cause}"
+
+    async def run(self, on_block: Callable[[], None] | None = None) -> None:
         from lgcompat.deployments.connect import connect
 
         self._on_block = on_block
         try:
             async with (self._options.connect or connect)(self.deployment) as store:
                 link = store.studio_link
-                self.scan = replace(
-                    self.scan, kind=store.kind, address=store.address, studio_link=link
+                self.summary = replace(
+                    self.summary, kind=store.kind, address=store.address, studio_link=link
                 )
                 await self._judge_all(store)
-                await prove_sight(store, wanted, self._judged)
+                await prove_sight(store, self.wanted, self._judged)
                 await self._compare_with_served(store)
         except Refusal as refusal:
-            self.scan = replace(self.scan, failure=str(refusal))
-        self.scan = replace(self.scan, threads=self._judged, too_old=self._too_old)
+            self.summary = replace(self.summary, failure=str(refusal))
+        self.summary = replace(self.summary, threads=self._judged, too_old=self._too_old)
         if self._foreign:
             self.notes.append(
                 f"Threads on {quoted(self.deployment.name)} that share no node with these graphs, "
@@ -116,12 +126,12 @@ class ThreadScan:
 
     def _query(self) -> Query:
         needs = reduce(or_, (diff.needs for diff in self._diffs.values()), Needs())
-        plans = {diff.transition.graph: diff.transition.base for diff in self.sides.diffs}
-        query = query_about(plans, needs, self._options.threads, self._owners.metadata)
+        indexes = {diff.transition.graph: diff.transition.base for diff in self.sides.diffs}
+        query = query_about(indexes, needs, self._options.threads, self._owners.metadata)
         return replace(query, since=self._oldest)
 
     async def _judge_all(self, store: Store) -> None:
-        query, moving = self._query(), set[str]()
+        query, moving = await offload(self._query), set[str]()
         if not query.needs.finished and await self._lists_finished(store):
             query = replace(query, needs=query.needs | Needs(finished=True))
         seen = await self._stream(store, query, moving)
@@ -143,11 +153,11 @@ class ThreadScan:
             async for batch in batches:
                 seen += len(batch)
                 self._alike.clear()
-                for thread in batch:
-                    self._judge(thread, moving)
+                await offload_each(partial(self._judge, moving=moving), batch)
+                if self._blocked and self._on_block:
+                    self._on_block()
                 if self._options.progress:
                     self._options.progress(self.deployment.name, self._judged)
-                await asyncio.sleep(0)
         return seen
 
     def _judge(self, thread: Thread, moving: set[str] | None) -> None:
@@ -184,7 +194,7 @@ class ThreadScan:
         return self._alike[key]
 
     def _is_moving(self, thread: Thread) -> bool:
-        lately = thread.updated is None or self.scan.at - thread.updated < STILL_MOVING
+        lately = thread.updated is None or self.summary.at - thread.updated < STILL_MOVING
         return thread.state == "running" and lately and not thread.opaque
 
     def _note(self, thread: Thread, concern: Concern, harm: Harm, counts: bool) -> None:
@@ -193,8 +203,7 @@ class ThreadScan:
         blocks = counts and not minor and (harm.blocks if level is None else level == "error")
         if thread.opaque and blocks and not harm.certain:
             self.opaque[thread.opaque] += 1
-        if blocks and self._on_block and concern not in self._waived:
-            self._on_block()
+        self._blocked |= blocks and concern not in self._waived
         name, when = self.deployment.name, thread.updated
         hit = Hit(
             thread.id, thread.state, harm.effect, harm.certain, blocks, name, when, harm.lines

@@ -1,10 +1,10 @@
 """Reads the graphs of two revisions, and says what could not be analysed."""
 
-import asyncio
 import posixpath
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 
+from lgcompat.gate.offload import offload
 from lgcompat.gate.options import Options, Read
 from lgcompat.policy.governing import POLICY_PATHS, policy_of
 from lgcompat.policy.model import Policy
@@ -48,7 +48,7 @@ async def live_revision(comparison: Comparison, ref: str | None) -> Revision:
 
 
 async def read_sides(base: Revision, head: Revision, policy: Policy, options: Options) -> Sides:
-    changed = changed_paths(base, head)
+    changed = await offload(changed_paths, base, head)
     before = request_for(policy, options.project, options.graphs)
     after = before
     if any(path.endswith(POLICY_PATHS) for path in changed):
@@ -73,7 +73,7 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     new = await reader(options)(head, replace(after, ignore=after.ignore.union(same)))
     new = replace(new, graphs=same | dict(new.graphs))
     stops = {id: frozenset(graph.interrupt_before) for id, graph in policy.graphs.items()}
-    found = await asyncio.to_thread(lambda: tuple(diffs(old, new, stops)))
+    found = await offload(lambda: tuple(diffs(old, new, stops)))
     unanalysed = (*_unanalysed(old, new, changed), *_behind_submodules(old, submodules))
     notes = (*_notes(old, new, unanalysed), *_strays(policy, old, new, options))
     return Sides(old, new, found, unanalysed, notes)

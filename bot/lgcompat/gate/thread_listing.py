@@ -37,25 +37,25 @@ class Filter:
     states: frozenset[str] = frozenset()  # none: those in flight, or any for chosen ids
 
 
-class Whereabouts:
+class ThreadListing:
     def __init__(self, live: Live, policy: Policy, wanted: Filter) -> None:
         self._live, self._wanted = live, wanted
         self._owners = Owners(live.reading, policy.graphs)
-        plans = {"": GraphIndex(Shape("graph", {}, {}), {})}  # for a thread of no known graph
+        indexes = {"": GraphIndex(Shape("graph", {}, {}), {})}  # for a thread of no known graph
         for id, graph in live.reading.graphs.items():
             if isinstance(shape := graph.shape, Shape):
                 stops = policy.graphs[id].interrupt_before if id in policy.graphs else ()
                 shape = replace(shape, interrupt_before=shape.interrupt_before.union(stops))
-                plans[id] = GraphIndex(shape, graph.classes)
-        self._diffs = {id: GraphDiff(Transition(id, p, p), ()) for id, p in plans.items()}
-        self._known = {id: ForecastCache(s.transition, Needs()) for id, s in self._diffs.items()}
+                indexes[id] = GraphIndex(shape, graph.classes)
+        self._diffs = {id: GraphDiff(Transition(id, g, g), ()) for id, g in indexes.items()}
+        self._known = {id: ForecastCache(d.transition, Needs()) for id, d in self._diffs.items()}
         needs = Needs(
             finished="finished" in wanted.states,
             keys=wanted.keys,
-            past=any(plan.has_waits for plan in plans.values()),
+            past=any(index.has_waits for index in indexes.values()),
         )
-        del plans[""]
-        self._query = query_about(plans, needs, wanted.ids or None, self._owners.metadata)
+        del indexes[""]
+        self._query = query_about(indexes, needs, wanted.ids or None, self._owners.metadata)
 
     async def look(self, connect: Connect) -> tuple[Scan, list[Sighting]]:
         """After a failure, which the scan records, the threads are those seen before it."""

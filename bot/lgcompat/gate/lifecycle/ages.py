@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from lgcompat.errors import Refusal
+from lgcompat.gate.offload import offload
 from lgcompat.gate.options import Options
 from lgcompat.gate.sides import reader, request_for
 from lgcompat.policy.governing import policy_of
@@ -64,7 +65,7 @@ class Ages:
 
     async def _was_deprecated(self, member: Member, when: datetime) -> bool:
         if when not in self._past:
-            self._past[when] = members(await self._reading(when))
+            self._past[when] = await offload(members, await self._reading(when))
         graph = member.name.graph
         whole = self._past[when].get(Name("graph", graph, (), graph))
         if whole and isinstance(whole.graph.shape, Unread):

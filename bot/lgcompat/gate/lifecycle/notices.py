@@ -5,9 +5,11 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from lgcompat.gate import findings as weigh
+from lgcompat.gate.evidence import Evidence
 from lgcompat.gate.lifecycle.ages import Ages
 from lgcompat.gate.lifecycle.lines import line_of
 from lgcompat.gate.lifecycle.standings import Live, standings
+from lgcompat.gate.offload import offload
 from lgcompat.gate.options import Options
 from lgcompat.gate.sides import Sides
 from lgcompat.policy.model import Policy
@@ -17,7 +19,7 @@ from lgcompat.sources.revision import Comparison
 from lgcompat_rules.lifecycle import notices, rules
 from lgcompat_rules.lifecycle.members import Member, in_beta, members
 from lgcompat_rules.lifecycle.uses import uses
-from lgcompat_rules.model.finding import Finding
+from lgcompat_rules.model.finding import Acceptance, Finding
 from lgcompat_rules.model.place import Place
 
 
@@ -25,16 +27,24 @@ async def with_lifecycle(
     report: Report,
     comparison: Comparison,
     sides: Sides,
-    lives: Sequence[Live],
+    evidence: Evidence,
     policy: Policy,
     options: Options,
 ) -> Report:
-    """`sides` are the target branch and head. `lives` is every deployment, if all have answered."""
+    """`sides` are the target branch and head."""
     if not sides.diffs:
         return report
-    review = _Review(comparison, sides, policy, options)
+    review = await offload(_Review, comparison, sides, policy, options)
+    answered = evidence.scans if evidence.whole else ()
+    lives = [Live(scan.deployment, scan.wanted, scan.sides.base) for scan in answered]
     found = [finding async for finding in review.findings(lives)]
     given = (*options.acceptances, *weigh.policy_acceptances(policy))
+    return await offload(_added, report, found, given, review)
+
+
+def _added(
+    report: Report, found: Sequence[Finding], given: Sequence[Acceptance], review: "_Review"
+) -> Report:
     added = {
         finding.id: weigh.accepted(finding, given, False, report.at.date())
         for finding in reversed(found)
@@ -75,30 +85,31 @@ class _Review:
 
     async def findings(self, lives: Sequence[Live]) -> AsyncIterator[Finding]:
         base, head = self._base, self._head
-        for member, use in notices.new_uses(base, head, self._origin):
+        for member, use in await offload(lambda: list(notices.new_uses(base, head, self._origin))):
             place = await line_of(use, member, self._comparison)
             if self._wanted(rules.USED.name, place):
                 yield self._weighed(notices.misuse(member, use, place))
-        for member in notices.removed(base, head):
+        for member in await offload(lambda: list(notices.removed(base, head))):
             wanted = self._wanted(rules.REMOVED_EARLY.name, member.marked_at)
             if wanted and not (age := await self._ages.of(member)).enough:
                 min_age = span(self._policy.deprecation.min_age)
-                finding = notices.early_removal(member, age, min_age, head)
+                finding = await offload(notices.early_removal, member, age, min_age, head)
                 # A deploy's two commits bring no history, and its pull request has been judged.
                 undatable = age.unknown and not self._comparison.base_as_of
                 yield finding if undatable else self._weighed(finding)
-        for member in notices.touched(base, head):
+        for member in await offload(lambda: list(notices.touched(base, head))):
             if self._wanted(rules.ANNOUNCED.name, member.marked_at):
-                yield self._weighed(notices.announcement(member))
+                yield self._weighed(await offload(notices.announcement, member))
         async for finding in self._releases(lives):
             yield self._weighed(finding)
 
     async def _releases(self, lives: Sequence[Live]) -> AsyncIterator[Finding]:
         if not lives or self._options.threads is not None:
             return
+        ready = await offload(lambda: list(filter(self._may_be_ready, self._head.values())))
         ages = {
             member: age
-            for member in filter(self._may_be_ready, self._head.values())
+            for member in ready
             if (age := await self._ages.of(self._base[member.name])).enough
         }
         if ages:

@@ -1,7 +1,7 @@
 """Asks the deployments what still depends on the members that are on their way out."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import reduce
@@ -9,6 +9,7 @@ from operator import add
 
 from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
+from lgcompat.gate.offload import offload
 from lgcompat.gate.options import Options
 from lgcompat.gate.scan import ThreadScan
 from lgcompat.gate.sides import Sides
@@ -48,10 +49,10 @@ async def standings(
     failures = [answer.failure for answer in answers if answer.failure]
     nodes = {member.name.own for member in ages if member.name.kind == "node"}
     visits, untraced = await _visits(nodes, lives, policy)
-    found = []
+    found, in_source = [], await offload(_live_uses, ages)
     for member, age in ages.items():
         deployed = (use for answer in answers for use in answer.inflow.get(member.name, ()))
-        inflow = tuple(dict.fromkeys([*_live_uses(member), *deployed]))
+        inflow = tuple(dict.fromkeys([*in_source[member.name], *deployed]))
         count = sum(len(answer.threads[member.name]) for answer in answers)
         whole = bool(answers) and not failures
         seen = visits.get(member.name.own) if member.name.kind == "node" else None
@@ -79,23 +80,23 @@ async def _visits(
     return totals if answers else {}, failures
 
 
-def _live_uses(member: Member) -> list[Use]:
-    return [use for use in uses(member) if use.live]
+def _live_uses(leaving: Iterable[Member]) -> dict[Name, list[Use]]:
+    return {member.name: [use for use in uses(member) if use.live] for member in leaving}
 
 
 async def _ask(live: Live, leaving: Sequence[Member], policy: Policy, options: Options) -> _Answer:
     # The deployment may run code from before the mark, which still routes there.
-    served = members(live.reading)
+    served = await offload(members, live.reading)
     theirs = [replace(served[m.name], mark=m.mark) for m in leaving if m.name in served]
-    diffs, names = rehearsal(theirs)
+    diffs, names = await offload(rehearsal, theirs)
     sides = Sides(live.reading, live.reading, tuple(diffs))
     # A rule that the policy softens harms its threads no less.
-    census = ThreadScan(live.deployment, sides, policy.model_copy(update={"rules": {}}), options)
+    strict = policy.model_copy(update={"rules": {}})
+    scan = await offload(ThreadScan, live.deployment, live.wanted, sides, strict, options)
     if names:
-        await census.take(live.wanted)
+        await scan.run()
     threads: dict[Name, set[str]] = {member.name: set() for member in leaving}
     for concern, name in names.items():
-        threads[name].update(hit.id for hit in census.hits_of(concern) if hit.blocks)
-    failure = census.scan.failure
-    failure = failure and f"{quoted(live.deployment.name)} could not be checked. {failure}"
-    return _Answer({member.name: _live_uses(member) for member in theirs}, threads, failure)
+        threads[name].update(hit.id for hit in scan.hits_of(concern) if hit.blocks)
+    inflow = await offload(_live_uses, theirs)
+    return _Answer(inflow, threads, scan.failure)

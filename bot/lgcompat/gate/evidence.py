@@ -1,0 +1,50 @@
+"""The second step of a check: what the deployments' threads say about the changes."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from lgcompat.gate.changes import Changes
+from lgcompat.gate.offload import offload
+from lgcompat.gate.options import Options
+from lgcompat.gate.scan import ThreadScan
+from lgcompat.gate.selection import Selection
+from lgcompat.policy.model import Policy
+from lgcompat_rules.model.finding import quoted
+
+
+@dataclass(frozen=True)
+class Evidence:
+    scans: Sequence[ThreadScan]  # of the deployments whose threads the changes can harm
+    gaps: Sequence[str]  # why some threads went unjudged
+    whole: bool  # every deployment was asked, and has answered
+
+
+async def scan_deployments(
+    selection: Selection,
+    changes: Changes,
+    policy: Policy,
+    options: Options,
+    on_block: Callable[[str | None], None],
+) -> Evidence:
+    """`on_block` is told a deployment's ref as soon as one of its threads blocks."""
+    scans = [
+        await offload(ThreadScan, deployment, wanted, baseline.sides, policy, options)
+        for deployment, wanted in selection.asked
+        if (baseline := changes.baselines[wanted.deployed]).needs_threads and not options.withheld
+    ]
+    await asyncio.gather(*(scan.run(partial(on_block, scan.wanted.deployed)) for scan in scans))
+    gaps = list(_gaps(selection, scans, options))
+    return Evidence(scans, gaps, whole=not gaps and len(scans) == len(selection.asked))
+
+
+def _gaps(selection: Selection, scans: Sequence[ThreadScan], options: Options) -> Iterator[str]:
+    if options.withheld:
+        yield options.withheld
+        return
+    for name in selection.missing:
+        yield f"The policy names {quoted(name)}, which is not connected. {options.connect_hint}"
+    if not selection.asked and not selection.missing:
+        yield f"No deployment is connected, so no thread was checked. {options.connect_hint}"
+    yield from filter(None, (scan.failure for scan in scans))
