@@ -24,12 +24,14 @@ CONCURRENCY = 16
 RETRY_SECONDS = (0.25, 1.0, 4.0, 10.0)
 _LONGEST_PAUSE = 30.0
 _OVERLOADED = (429, 502, 503, 504)
+# The production server fetches its rows over gRPC, and passes on gRPC's complaint as a 429.
+_OVERSIZED = b"larger than max"
 _HEADERS = {"user-agent": "lgcompat", "accept-encoding": "gzip"}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Declined(Refusal):
-    """An error status. Its body, which can quote state, is never read."""
+    """An error status. Its body, which can quote state, is never shown."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -117,6 +119,8 @@ class Client(httpx.AsyncClient):
             async with asyncio.timeout(limits.REQUEST_SECONDS):
                 reply = await super().send(request, stream=True)
                 try:
+                    if await _is_oversized(reply):
+                        raise TooLarge("the server's own maximum")
                     if not reply.is_success:
                         return reply
                     return httpx.Response(200, content=await _body(reply), request=request)
@@ -145,6 +149,13 @@ def _asked_pause(reply: httpx.Response) -> float:
         return parsedate_to_datetime(asked).timestamp() - time.time()
     except (ValueError, OverflowError):
         return 0
+
+
+async def _is_oversized(reply: httpx.Response) -> bool:
+    """No wait mends this, unlike a rate limit, which has the same status."""
+    if reply.status_code != 429 or "retry-after" in reply.headers:
+        return False
+    return _OVERSIZED in await _body(reply)
 
 
 async def _body(reply: httpx.Response) -> bytes:

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from itertools import pairwise
 from typing import Any
 
-from lgcompat.deployments.server.http import TooLarge, not_a_server
+from lgcompat.deployments.server.http import Declined, TooLarge, not_a_server
 from lgcompat.errors import Refusal
 
 Json = dict[str, Any]
@@ -14,6 +14,7 @@ Search = Callable[[int, int], Awaitable[list[Json]]]  # an offset and a limit, b
 Pages = AsyncGenerator[list[Json], None]
 
 PAGE = 1000
+SMALLEST_PAGE = 2  # one thread to overlap, and one to advance
 _OVERLAP = 20
 _FRUITLESS_PAGES = 50
 _SLACK = 2000  # threads
@@ -26,10 +27,10 @@ async def pages(search: Search) -> Pages:
     while fruitless < _FRUITLESS_PAGES:
         try:
             page = await search(offset, limit)
-        except TooLarge:
-            if limit <= 2:
+        except Refusal as error:
+            if limit <= SMALLEST_PAGE or not asks_too_much(error):
                 raise
-            limit = max(limit // 4, 2)
+            limit = max(limit // 4, SMALLEST_PAGE)
             continue
         ids = [row["thread_id"] for row in page]
         if any(a >= b for a, b in pairwise(ids)):
@@ -51,6 +52,11 @@ async def pages(search: Search) -> Pages:
         f"The server gave {_FRUITLESS_PAGES} pages in a row with no new thread: check that no"
         " proxy caches its searches."
     )
+
+
+def asks_too_much(error: Refusal) -> bool:
+    """A 429 that no wait has mended counts too: a gateway may have replaced its explanation."""
+    return isinstance(error, TooLarge) or (isinstance(error, Declined) and error.status == 429)
 
 
 async def finite(listing: Pages, count: Callable[[], Awaitable[int]]) -> Pages:

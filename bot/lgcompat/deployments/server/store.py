@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 from urllib.parse import quote
 
 from langgraph_sdk.client import LangGraphClient
@@ -20,12 +19,12 @@ from lgcompat.deployments.server.http import (
     Client,
     Declined,
     expect,
-    not_a_server,
     understood,
 )
 from lgcompat.deployments.server.inspection import Inspection
 from lgcompat.deployments.server.memory import Memory
 from lgcompat.deployments.server.paging import Json, Pages, finite, pages
+from lgcompat.deployments.server.search import ThreadSearch
 from lgcompat.deployments.server.served import Served
 from lgcompat.deployments.server.states import STEP_FIELDS
 from lgcompat.deployments.store import Deployment, Query, Step, Store
@@ -88,33 +87,17 @@ class _Server:
             self._memory.forget_all_but(listed)
 
     async def _listed(self, query: Query) -> Pages:
+        needs = query.needs
         glances = bool(self._memory) or _search_can_decide(query)
-        with_values = glances and (query.needs.keys or query.needs.every_key)
-        fields: Any = [*rows.FIELDS, "values"] if with_values else rows.FIELDS
-
-        async def search(offset: int, limit: int, ids: Sequence[str] = ()) -> list[Json]:
-            reply = self._client.threads.search(
-                ids=ids,
-                offset=offset,
-                limit=limit,
-                sort_by="thread_id",
-                sort_order="asc",
-                select=fields,
-            )
-            return await expect(list, reply)
-
+        search = ThreadSearch(self._client, glances and bool(needs.keys or needs.every_key))
         if query.ids is None:
-            async with aclosing(finite(pages(search), self._total)) as listing:
+            async with aclosing(finite(pages(search.page), self._total)) as listing:
                 async for page in listing:
                     yield page
             return
         ids = sorted(filter(_is_uuid, query.ids))
         for start in range(0, len(ids), _INSPECTED_AT_ONCE):
-            some = ids[start : start + _INSPECTED_AT_ONCE]
-            page = await search(0, len(some), some)
-            if not {row["thread_id"] for row in page} <= {id.lower() for id in some}:
-                raise not_a_server("it does not search by id")
-            yield page
+            yield await search.named(ids[start : start + _INSPECTED_AT_ONCE])
 
     def _at_a_glance(self, row: Json, query: Query) -> Thread | None:
         """The thread, if its row settles it, alone or with what the last scan saw."""
