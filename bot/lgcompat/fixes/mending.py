@@ -66,15 +66,15 @@ class Mender:
     async def mend(self, sides: Sides, only: Collection[str] = ()) -> Mending:
         """`sides` are those of the two revisions. `only` names the findings to mend."""
         draft, reasons = _Draft(sides), dict[str, str]()
-        original = self._harmful(sides)
+        original = await asyncio.to_thread(self._harmful, sides)
         for graph in dict.fromkeys(concern.transition.graph for concern in original.values()):
             # A graph's edits stand or fall together, since one alias can lead to the next.
             edited = await self._mend_graph(draft, graph, only, reasons)
-            if flaw := self._flaw(draft.sides, edited.sides):
+            if flaw := await asyncio.to_thread(self._flaw, draft.sides, edited.sides):
                 reasons |= dict.fromkeys(edited.made.keys() - draft.made.keys(), flaw)
             else:
                 draft = edited
-        left = self._harmful(draft.sides)
+        left = await asyncio.to_thread(self._harmful, draft.sides)
         mended = frozenset(original.keys() - left.keys())
         return Mending(draft.files, draft.made, mended, tuple(left.values()), reasons)
 
@@ -86,13 +86,18 @@ class Mender:
         self, draft: _Draft, graph: str, only: Collection[str], reasons: dict[str, str]
     ) -> _Draft:
         tried: set[str] = set()
-        while waiting := [
-            concern
-            for rule in REMEDIES
-            for id, concern in self._harmful(draft.sides).items()
-            if (concern.rule, concern.transition.graph) == (rule, graph)
-            if id not in tried and (id in only or not only)
-        ]:
+
+        def untried(sides: Sides) -> list[Concern]:
+            harmful = self._harmful(sides)
+            return [
+                concern
+                for rule in REMEDIES
+                for id, concern in harmful.items()
+                if (concern.rule, concern.transition.graph) == (rule, graph)
+                if id not in tried and (id in only or not only)
+            ]
+
+        while waiting := await asyncio.to_thread(untried, draft.sides):
             tried.add(waiting[0].id)
             try:
                 draft = await self._mend_one(draft, waiting[0])

@@ -1,5 +1,6 @@
 """Edits as a unified diff, for the command line and the check run alike."""
 
+import asyncio
 import difflib
 import re
 from collections.abc import Iterator, Mapping
@@ -11,9 +12,8 @@ async def unified(head: Revision, files: Mapping[str, bytes]) -> bytes:
     """In bytes, so that `git apply` takes it whatever a file's encoding and line endings."""
     present = [path for path in files if path in head.files]
     before = dict(zip(present, await head.read(present), strict=True))
-    return b"".join(
-        line for path in sorted(files) for line in _diff(path, before.get(path), files[path])
-    )
+    lines = (line for path in sorted(files) for line in _diff(path, before.get(path), files[path]))
+    return await asyncio.to_thread(b"".join, lines)
 
 
 def _diff(path: str, before: bytes | None, after: bytes) -> Iterator[bytes]:
