@@ -31,6 +31,7 @@ deprecation: {min_age: 2w, ignore_paths: ["legacy/**"]}
 accept: {by: admin, expires_after: 3d}
 accepted:
   - {finding: "node-removed:refunds/review", reason: Test threads only, until: "2027-01-31"}
+give_up: [{node: refunds/review, older_than: 180d, reason: Expired.}]
 trusted_authors: []
 """
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from datetime import timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -55,6 +56,10 @@ def threads(
         list[Status] | None,
         typer.Option(case_sensitive=False, help="Repeatable. Default: all but finished."),
     ] = None,
+    older_than: Annotated[
+        str | None,
+        typer.Option(metavar="AGE", help="Only threads that have not moved for this long: 90d."),
+    ] = None,
     watch: Annotated[
         bool, typer.Option("--watch", help="Look again and again, until no thread matches.")
     ] = False,
@@ -92,7 +97,8 @@ def threads(
     path, ids = Path(target), list(thread or ())
     if not os.path.isdir(target):
         path, ids = Path(), [target, *ids]
-    wanted = Filter(*(frozenset(given or ()) for given in (ids, node, key, status)))
+    chosen, nodes, keys, states = (frozenset(given or ()) for given in (ids, node, key, status))
+    wanted = Filter(chosen, nodes, keys, states, _age(older_than))
     graphs, deployments = options.entries(graph), configured(os.environ, deployment or ())
 
     async def run() -> "Overview":
@@ -120,6 +126,15 @@ def threads(
 
     if not asyncio.run(run()).whole:
         raise typer.Exit(UNKNOWN)
+
+
+def _age(given: str | None) -> timedelta | None:
+    from lgcompat.policy.values import duration
+
+    try:
+        return None if given is None else duration(given)
+    except ValueError as advice:
+        raise Refusal(f"`--older-than` cannot be {quoted(given)}: {advice}") from None
 
 
 async def _change(path: Path, base: str | None) -> "Change":

@@ -13,6 +13,7 @@ from typing import cast
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
 from lgcompat.gate.findings import policy_acceptances
+from lgcompat.gate.giving_up import GivingUp
 from lgcompat.gate.offload import offload, offload_each
 from lgcompat.gate.options import Options
 from lgcompat.gate.ownership import Owners
@@ -74,6 +75,7 @@ class ThreadScan:
         }
         self._owners = Owners(sides.base, policy.graphs)
         self.summary = Scan(deployment.name, datetime.now(UTC))
+        self._giving_up = GivingUp(policy.give_up, self.summary.at)
         self._hits: dict[Concern, list[Hit]] = defaultdict(list)
         # A store may give finished threads one frame. Its `id()` holds only within one batch.
         self._alike: dict[Hashable, Harms] = {}
@@ -112,6 +114,8 @@ class ThreadScan:
         except Refusal as refusal:
             self.summary = replace(self.summary, failure=str(refusal))
         self.summary = replace(self.summary, threads=self._judged, too_old=self._too_old)
+        self.summary = replace(self.summary, given_up=self._giving_up.count)
+        self.notes += self._giving_up.notes(self.deployment.name)
         if self._foreign:
             self.notes.append(
                 f"Threads on {quoted(self.deployment.name)} that share no node with these graphs, "
@@ -181,11 +185,17 @@ class ThreadScan:
                 self._conversational.add(graph)
             if not finished:
                 self.waiting[graph].update(diff.waits_at(thread))
-            for concern, harm in self._harms(diff, thread):
-                if not finished or recent or harm.effect != "rerouted":
+            given_up = self._giving_up.covering(diff, thread)
+            for concern, harm in self._harms(diff, thread, frozenset(given_up)):
+                if concern in given_up and harm.blocks:
+                    self._giving_up.record(given_up[concern], thread)
+                    self._note(thread, concern, harm, counts=False)
+                elif not finished or recent or harm.effect != "rerouted":
                     self._note(thread, concern, harm, counts=not finished or recent)
 
-    def _harms(self, diff: GraphDiff, thread: Thread) -> Harms:
+    def _harms(self, diff: GraphDiff, thread: Thread, given_up: frozenset[Concern]) -> Harms:
+        if given_up:
+            return diff.harms(thread, self._waived | given_up)
         if thread.state != "finished":
             return diff.harms(thread, self._waived)
         key = id(diff), id(thread.root), thread.several_turns, thread.breakpoints, thread.stranded

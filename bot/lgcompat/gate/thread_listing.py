@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import cast
 
 from lgcompat.deployments.store import Connect, Store
@@ -35,6 +35,7 @@ class Filter:
     nodes: frozenset[str] = frozenset()
     keys: frozenset[str] = frozenset()
     states: frozenset[str] = frozenset()  # none: those in flight, or any for chosen ids
+    older_than: timedelta | None = None  # a thread of unknown age is not older
 
 
 class ThreadListing:
@@ -78,6 +79,9 @@ class ThreadListing:
 
     def _sighting(self, thread: Thread) -> Sighting | None:
         wanted, owners = self._wanted, self._owners.of(thread)
+        idle = datetime.now(UTC) - thread.updated if thread.updated else timedelta()
+        if wanted.older_than and idle <= wanted.older_than:
+            return None
         graph = next((id for id in owners if id in self._diffs), "")
         thread = self._diffs[graph].settled(thread)
         position = self._known[graph].position(thread.root)

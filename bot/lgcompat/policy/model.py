@@ -24,6 +24,12 @@ def _finding(id: str) -> str:
     return id
 
 
+def _node(name: str) -> str:
+    if not all(name.rpartition("/")):
+        raise ValueError("write a graph and a node, such as `refunds/review`.")
+    return name
+
+
 def _entry(entry: str) -> str:
     if not all(entry.rpartition(":")):
         raise ValueError("write a file and a name, such as `agent/graph.py:graph`.")
@@ -133,6 +139,23 @@ class Accepted(_Section):
     """The last day on which it holds."""
 
 
+class GiveUp(_Section):
+    finding: Annotated[Text, AfterValidator(_finding)] | None = None
+    """The finding whose old threads may be harmed."""
+    node: Annotated[Text, AfterValidator(_node)] | None = None
+    """Or the node, as graph/node, whose old threads may be harmed by any change."""
+    older_than: Duration
+    """For how long a thread must not have moved, such as 180d."""
+    reason: Text
+    """Why these threads no longer matter. The report shows it."""
+
+    @model_validator(mode="after")
+    def _names_one(self) -> "GiveUp":
+        if (self.finding is None) == (self.node is None):
+            raise ValueError("give either `finding` or `node`.")
+        return self
+
+
 class Policy(_Section):
     """How lgcompat gates this repository. Every key is optional."""
 
@@ -163,5 +186,7 @@ class Policy(_Section):
     """Who may accept a finding in a comment, and for how long."""
     accepted: tuple[Accepted, ...] = ()
     """Findings that may merge in spite of their harm."""
+    give_up: tuple[GiveUp, ...] = ()
+    """Old threads that no longer block, for one finding or one node."""
     trusted_authors: Names = ("dependabot[bot]", "renovate[bot]")
     """Authors without write access whose pull requests may query the deployments."""

@@ -73,7 +73,8 @@ def _key_advice(path: KeyPath) -> str:
     )
     for pattern, keys in sections.items():
         if path[-1] in keys:  # a slip in the indentation
-            where = ".".join(pattern).replace("*", "<name>").replace("accepted.<name>", "accepted")
+            where = re.sub(r"^(accepted|give_up)\.\*", r"\1", ".".join(pattern))
+            where = where.replace("*", "<name>")
             return f"it belongs under {quoted(where)}." if where else "it belongs at the top level."
     return suggestion(path[-1], here)
 

@@ -22,7 +22,7 @@ def suggestion(word: object, valid: Iterable[str], otherwise: str = "") -> str:
     return otherwise or f"use {', '.join(map(quoted, names[:-1]))} or {quoted(names[-1])}."
 
 
-def _duration(value: object) -> timedelta:
+def duration(value: object) -> timedelta:
     if isinstance(value, timedelta):
         return value
     if value == "0":
@@ -57,7 +57,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Day = Annotated[date, BeforeValidator(_day)]
 Duration = Annotated[
     timedelta,
-    BeforeValidator(_duration),
+    BeforeValidator(duration),
     WithJsonSchema({"anyOf": [{"type": "string", "pattern": _DURATION}, {"const": 0}]}),
 ]
 Names = Annotated[

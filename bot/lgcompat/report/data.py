@@ -44,6 +44,7 @@ def scan_fields(scan: Scan, show_address: bool) -> dict[str, object]:
         "at": scan.at.isoformat(),
         "threads": scan.threads,
         "too_old": scan.too_old,
+        "given_up": scan.given_up,
         "failure": scan.failure or None,
     }
 

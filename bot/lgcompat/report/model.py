@@ -21,6 +21,7 @@ class Scan:
     address: str = ""  # show only with `Report.show_ids`, like the links
     threads: int = 0  # that were judged
     too_old: int = 0  # left out by `threads.ignore_older_than`
+    given_up: int = 0  # harmed, and spared from blocking by the policy's `give_up`
     failure: str = ""  # why it is not to be relied on; names no address
     studio_link: Callable[[str], str | None] | None = field(default=None, compare=False)
 
