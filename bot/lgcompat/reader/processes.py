@@ -15,7 +15,9 @@ from lgcompat.reader import limits, wire
 _PACKAGES = ("lgcompat", "lgcompat_rules", "libcst", "packaging")
 # All that an interpreter may need in order to start. Credentials stay with the parent.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+# Heroku and systemd send SIGTERM to every process, but the parent decides when a read ends.
 _BOOT = (
+    "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); "
     "import gc, sys; gc.disable(); sys.path += sys.argv[2:]; "
     "from lgcompat.reader.child import main; main(int(sys.argv[1]))"
 )
