@@ -184,3 +184,8 @@ class Reading:
     classes: Mapping[str, Class] = field(default_factory=dict)
     # Files that build a graph which no search found; with no graph at all, those that import it.
     unexplained: frozenset[str] = frozenset()
+    # Why a graph is not among `graphs`, by its id or its file.
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    # Files of locked versions that could not be read, each with the cause.
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+    behind_auth: frozenset[str] = frozenset()  # ids of graphs whose manifest declares `auth`
