@@ -17,8 +17,8 @@ import atheris
 import msgpack
 
 with atheris.instrument_imports(include=["lgcompat.deployments"]):
-    from lgcompat.deployments.sql import sqlite
-    from lgcompat.deployments.sql.threads import step
+    from lgcompat.deployments.checkpoints.threads import step
+    from lgcompat.deployments.sqlite import database as sqlite
 
 from lgcompat.deployments.store import Query
 from lgcompat_rules.simulate.position import names_in, signature
@@ -142,7 +142,7 @@ if __name__ == "__main__":
         THREADS = list(real_threads(scratch))
         WRITER = sqlite3.connect(f"{scratch}/zoo.db")
         WRITER.execute("PRAGMA synchronous = OFF")
-        READER = sqlite._Sqlite(f"sqlite:///{scratch}/zoo.db")
+        READER = sqlite.SqliteDatabase(f"sqlite:///{scratch}/zoo.db")
         READER.open()
         # Left to itself, libFuzzer would still be trying inputs of a few bytes at the end.
         atheris.Setup([*sys.argv, "-len_control=0"], atheris.instrument_func(try_one))

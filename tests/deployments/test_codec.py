@@ -14,7 +14,7 @@ import pytest
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from lgcompat.deployments import layout, limits
-from lgcompat.deployments.sql.codec import Blob, Unreadable, decode
+from lgcompat.deployments.checkpoints.codec import Blob, Unreadable, decode
 from lgcompat_rules.model.thread import Instance
 
 

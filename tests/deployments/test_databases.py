@@ -6,7 +6,9 @@ from datetime import datetime
 import pytest
 
 from lgcompat.deployments import limits
-from lgcompat.deployments.sql import postgres, postgres_queries, sqlite
+from lgcompat.deployments.postgres import database as postgres
+from lgcompat.deployments.postgres import queries as postgres_queries
+from lgcompat.deployments.sqlite import database as sqlite
 from lgcompat_rules.model.thread import HIDDEN, Needs
 from tests.deployments.reading import EVERYTHING, ask, read, sql, work
 from tests.deployments.zoo.threads import ORDER, SECRET, THREADS, WORK, fill, some

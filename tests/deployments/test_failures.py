@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from lgcompat.deployments import limits
-from lgcompat.deployments.sql import postgres as driver
-from lgcompat.deployments.sql import sqlite as sqlite_driver
+from lgcompat.deployments.postgres import database as driver
+from lgcompat.deployments.sqlite import database as sqlite_driver
 from lgcompat.deployments.store import Query
 from lgcompat.errors import Refusal
 from lgcompat_rules.model.thread import Needs

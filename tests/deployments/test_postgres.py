@@ -11,8 +11,8 @@ from psycopg.types.json import Jsonb
 
 from lgcompat.deployments import limits
 from lgcompat.deployments.connect import connect
-from lgcompat.deployments.sql import postgres as driver
-from lgcompat.deployments.sql import postgres_queries
+from lgcompat.deployments.postgres import database as driver
+from lgcompat.deployments.postgres import queries as postgres_queries
 from lgcompat.deployments.store import Deployment, Query
 from lgcompat.errors import Refusal
 from lgcompat_rules.model.thread import Needs

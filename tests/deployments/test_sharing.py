@@ -6,7 +6,7 @@ from contextlib import aclosing
 import pytest
 
 from lgcompat.deployments.sharing import SharedScans
-from lgcompat.deployments.sql import sqlite as driver
+from lgcompat.deployments.sqlite import database as driver
 from lgcompat.deployments.store import Deployment, Query
 from lgcompat.errors import Refusal
 from lgcompat_rules.model.thread import Needs

@@ -18,11 +18,11 @@ def connect(
 
             return store.connect(deployment, memory)
         case "postgresql":
-            from lgcompat.deployments.sql import postgres
+            from lgcompat.deployments.postgres import database as postgres
 
             return postgres.connect(deployment)
         case "sqlite":
-            from lgcompat.deployments.sql import sqlite
+            from lgcompat.deployments.sqlite import database as sqlite
 
             return sqlite.connect(deployment)
     raise Refusal(

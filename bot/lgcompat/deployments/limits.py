@@ -6,6 +6,7 @@ VALUE_ITEMS = 2_000_000
 NESTING = 32  # subgraphs and `@task` calls within each other
 BATCH_BYTES = 16 * 2**20  # a batch of threads ends once it has read this much
 REPLY_BYTES = 64 * 2**20  # one reply of an Agent Server
+EXPORT_BYTES = 256 * 2**20  # all the rows of a thread that is copied
 HISTORY_STEPS = 1000
 
 CONNECT_SECONDS = 10

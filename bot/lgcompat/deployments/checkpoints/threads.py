@@ -7,13 +7,13 @@ from functools import lru_cache
 from typing import Any
 
 from lgcompat.deployments import layout, limits
-from lgcompat.deployments.sql import codec
-from lgcompat.deployments.sql.attribution import Child, attribute
-from lgcompat.deployments.sql.checkpoint import Checkpoint, Row, load, mapping
-from lgcompat.deployments.sql.codec import MALFORMED, Unreadable
-from lgcompat.deployments.sql.evidence import Evidence
-from lgcompat.deployments.sql.schedule import Schedule, schedule
-from lgcompat.deployments.sql.tasks import tasks
+from lgcompat.deployments.checkpoints import codec
+from lgcompat.deployments.checkpoints.attribution import Child, attribute
+from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Row, load, mapping
+from lgcompat.deployments.checkpoints.codec import MALFORMED, Unreadable
+from lgcompat.deployments.checkpoints.evidence import Evidence
+from lgcompat.deployments.checkpoints.schedule import Schedule, schedule
+from lgcompat.deployments.checkpoints.tasks import tasks
 from lgcompat.deployments.store import Query, Step
 from lgcompat_rules.model.thread import HIDDEN, Frame, Hidden, Task, Thread, ThreadState
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from lgcompat.deployments import layout, limits
+from lgcompat.deployments.checkpoints import codec
+from lgcompat.deployments.checkpoints.attribution import Attribution, Record
+from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Row, modern_name
+from lgcompat.deployments.checkpoints.codec import Unreadable
+from lgcompat.deployments.checkpoints.evidence import Evidence
+from lgcompat.deployments.checkpoints.schedule import Schedule
 from lgcompat.deployments.layout import Address
-from lgcompat.deployments.sql import codec
-from lgcompat.deployments.sql.attribution import Attribution, Record
-from lgcompat.deployments.sql.checkpoint import Checkpoint, Row, modern_name
-from lgcompat.deployments.sql.codec import Unreadable
-from lgcompat.deployments.sql.evidence import Evidence
-from lgcompat.deployments.sql.schedule import Schedule
 from lgcompat_rules.model.thread import HIDDEN, Frame, Hidden, Task
 
 ReadFrame = Callable[[Row], Frame]

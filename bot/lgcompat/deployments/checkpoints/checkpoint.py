@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lgcompat.deployments import layout
-from lgcompat.deployments.sql.codec import Blob, Unreadable, unpack
+from lgcompat.deployments.checkpoints.codec import Blob, Unreadable, unpack
 
 
 class Write(NamedTuple):

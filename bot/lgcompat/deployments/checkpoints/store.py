@@ -14,9 +14,10 @@ from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 from lgcompat.deployments import limits
+from lgcompat.deployments.checkpoints.checkpoint import Row
+from lgcompat.deployments.checkpoints.export import ThreadRows
+from lgcompat.deployments.checkpoints.threads import step
 from lgcompat.deployments.scanning import Batches, ahead, too_slow
-from lgcompat.deployments.sql.checkpoint import Row
-from lgcompat.deployments.sql.threads import step
 from lgcompat.deployments.store import Query, Step
 from lgcompat.errors import Refusal
 from lgcompat_rules.model.thread import Thread
@@ -54,6 +55,8 @@ class Database(Protocol):
         """The root's most recent, newest first."""
         ...
 
+    def export(self, thread: str) -> ThreadRows: ...
+
     def interrupt(self) -> None:
         """Ends the statement in progress, from another thread."""
         ...
@@ -62,10 +65,10 @@ class Database(Protocol):
 
 
 @asynccontextmanager
-async def opened(database: Database) -> AsyncIterator["_SqlStore"]:
+async def opened(database: Database) -> AsyncIterator["DatabaseStore"]:
     worker = ThreadPoolExecutor(1, "lgcompat-database")
     try:
-        store = _SqlStore(database, worker)
+        store = DatabaseStore(database, worker)
         await store.call(database.open)
         yield store
     finally:
@@ -74,7 +77,7 @@ async def opened(database: Database) -> AsyncIterator["_SqlStore"]:
         worker.shutdown(wait=False)
 
 
-class _SqlStore:
+class DatabaseStore:
     def __init__(self, database: Database, worker: ThreadPoolExecutor) -> None:
         self.kind, self.address = database.kind, database.address
         self._database, self._worker = database, worker
@@ -143,6 +146,12 @@ class _SqlStore:
     async def history(self, thread: str) -> Sequence[Step]:
         rows = await self._read(self._database.checkpoints, thread)
         return [step(row) for row in reversed(rows)]
+
+    async def export(self, thread: str) -> ThreadRows:
+        """Its whole history in every namespace. A thread that is not there has no rows."""
+        if "\0" in thread:
+            return ThreadRows(thread)
+        return await self._read(self._database.export, thread)
 
     def studio_link(self, thread: str) -> str | None:
         return None

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from lgcompat.deployments.sql import codec
-from lgcompat.deployments.sql.codec import Unreadable
+from lgcompat.deployments.checkpoints import codec
+from lgcompat.deployments.checkpoints.codec import Unreadable
 from lgcompat_rules.model.thread import HIDDEN, Needs
 
 

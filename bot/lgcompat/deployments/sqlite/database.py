@@ -1,4 +1,4 @@
-"""The tables of `SqliteSaver`."""
+"""Scans a SQLite file for the latest checkpoint of each thread."""
 
 import json
 import sqlite3
@@ -10,25 +10,23 @@ from typing import Any
 from urllib.parse import unquote
 
 from lgcompat.deployments import layout, limits
-from lgcompat.deployments.sql.checkpoint import Row, Write
-from lgcompat.deployments.sql.codec import MALFORMED, Blob, Unreadable, unpack
-from lgcompat.deployments.sql.schedule import is_idle, is_packed_idle
-from lgcompat.deployments.sql.store import Fetched, opened
-from lgcompat.deployments.sql.threads import thread
+from lgcompat.deployments.checkpoints.checkpoint import Row, Write
+from lgcompat.deployments.checkpoints.codec import MALFORMED, Blob, Unreadable, unpack
+from lgcompat.deployments.checkpoints.export import ThreadRows
+from lgcompat.deployments.checkpoints.schedule import is_idle, is_packed_idle
+from lgcompat.deployments.checkpoints.store import Fetched, opened
+from lgcompat.deployments.checkpoints.threads import thread
+from lgcompat.deployments.sqlite.columns import bounded, names
+from lgcompat.deployments.sqlite.export import export
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
 
 PAGE = 5000
 LOCKING_PAGE = 200  # outside WAL mode, where a writer waits for each page
 
-
-def _bounded(column: str) -> str:
-    return f"CASE WHEN length({column}) <= {limits.VALUE_BYTES} THEN CAST({column} AS BLOB) END"
-
-
 _ROW = f"""
     c.checkpoint_ns, c.checkpoint_id, coalesce(c.type, ''),
-    {_bounded("c.checkpoint")}, {_bounded("c.metadata")}"""
+    {bounded("c.checkpoint")}, {bounded("c.metadata")}"""
 # Beside max(), SQLite takes a bare column from the row that has the maximum. So the inner queries
 # read only the primary key's index, and no older checkpoint is ever fetched.
 # `+thread_id` forces a sort, so all of that is done before the first row comes, free of the GIL.
@@ -49,7 +47,7 @@ _SUBGRAPHS = f"""
         WHERE thread_id = ? AND checkpoint_ns > '' GROUP BY checkpoint_ns) latest
     CROSS JOIN checkpoints c ON c.rowid = latest.at"""
 _WRITES = f"""
-    SELECT task_id, {{path}}, channel, coalesce(type, ''), {_bounded("value")} FROM writes
+    SELECT task_id, {{path}}, channel, coalesce(type, ''), {bounded("value")} FROM writes
     WHERE thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ? ORDER BY task_id, idx"""
 _HISTORY = f"""
     SELECT {_ROW} FROM checkpoints c WHERE thread_id = ? AND checkpoint_ns = ''
@@ -72,29 +70,30 @@ _CAUSES = {
 
 
 def connect(deployment: Deployment) -> AbstractAsyncContextManager[Store]:
-    return opened(_Sqlite(deployment.url))
+    return opened(SqliteDatabase(deployment.url))
 
 
-class _Sqlite:
+class SqliteDatabase:
     kind = "SQLite"
 
     def __init__(self, url: str) -> None:
         self.address = url.partition("?")[0]
-        self._path = Path(unquote(self.address.removeprefix("sqlite:///"))).expanduser()
+        self.path = Path(unquote(self.address.removeprefix("sqlite:///"))).expanduser()
         self._connection: sqlite3.Connection | None = None
         self._writes = ""
         self._locks = True
 
     def open(self) -> None:
-        if not self._path.is_file():
+        if not self.path.is_file():
             raise Refusal(
                 "The SQLite file does not exist: check the URL, which is sqlite:///relative/path"
                 " or sqlite:////absolute/path."
             )
         with _explained():
-            uri = f"{self._path.absolute().as_uri()}?mode=ro"
+            uri = f"{self.path.absolute().as_uri()}?mode=ro"
             self._connection = sqlite3.connect(uri, uri=True, isolation_level=None)
-            checkpoints, writes = self._columns("checkpoints"), self._columns("writes")
+            checkpoints = names(self._connection, "checkpoints")
+            writes = names(self._connection, "writes")
             self._locks = self._execute("PRAGMA journal_mode").fetchone() != ("wal",)
         if "checkpoint_ns" not in checkpoints or "value" not in writes:
             raise Refusal(
@@ -153,6 +152,10 @@ class _Sqlite:
     def checkpoints(self, thread: str) -> list[Row]:
         return [_row(*row) for row in self._execute(_HISTORY, (thread,))]
 
+    def export(self, thread: str) -> ThreadRows:
+        assert self._connection
+        return export(self._connection, thread)
+
     def interrupt(self) -> None:
         if self._connection:
             with suppress(sqlite3.ProgrammingError):  # already closed
@@ -161,9 +164,6 @@ class _Sqlite:
     def close(self) -> None:
         if self._connection:
             self._connection.close()
-
-    def _columns(self, table: str) -> set[str]:
-        return {name for (name,) in self._execute("SELECT name FROM pragma_table_info(?)", [table])}
 
     def _execute(self, statement: str, arguments: Any = ()) -> sqlite3.Cursor:
         assert self._connection

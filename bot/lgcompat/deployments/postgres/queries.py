@@ -132,6 +132,24 @@ class Tables:
                 WHERE c.thread_id = %(thread)s AND c.checkpoint_ns = ''
                 ORDER BY {self._newest} LIMIT {limits.HISTORY_STEPS}) c"""
 
+    def export(self) -> str:
+        """Table, namespace, the row's other names, its bytes, and a checkpoint's metadata."""
+        parent = "NULL" if self.shallow else "parent_checkpoint_id"
+        version = "NULL" if self.shallow else "version"
+        blob = _bounded("coalesce(blob, '')")
+        return f"""
+            SELECT 'checkpoints', checkpoint_ns::text, ARRAY[{self._id}, {parent}]::text[],
+                {_bounded(_bytes("checkpoint::text"))}, {_bounded(_bytes("metadata::text"))}
+            FROM checkpoints c WHERE thread_id = %(thread)s
+            UNION ALL
+            SELECT 'blobs', checkpoint_ns, ARRAY[channel, {version}, type]::text[], {blob}, NULL
+            FROM checkpoint_blobs WHERE thread_id = %(thread)s
+            UNION ALL
+            SELECT 'writes', checkpoint_ns, ARRAY[
+                checkpoint_id, task_id, idx::text, {self._path}, channel, coalesce(type, '')
+                ]::text[], {blob}, NULL
+            FROM checkpoint_writes WHERE thread_id = %(thread)s"""
+
     @property
     def _id(self) -> str:
         return "(c.checkpoint ->> 'id')" if self.shallow else "c.checkpoint_id"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lgcompat.deployments import layout
-from lgcompat.deployments.sql import codec
-from lgcompat.deployments.sql.checkpoint import Checkpoint, Write, modern_name
-from lgcompat.deployments.sql.codec import Blob, Unreadable
+from lgcompat.deployments.checkpoints import codec
+from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Write, modern_name
+from lgcompat.deployments.checkpoints.codec import Blob, Unreadable
 from lgcompat_rules.model.thread import HIDDEN, Hidden
 
 _WAKING = (layout.START, *layout.ROUTING)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lgcompat.deployments import layout
+from lgcompat.deployments.checkpoints import codec
+from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Row, Write
+from lgcompat.deployments.checkpoints.codec import Unreadable
+from lgcompat.deployments.checkpoints.schedule import Schedule
 from lgcompat.deployments.layout import Address, Segment
-from lgcompat.deployments.sql import codec
-from lgcompat.deployments.sql.checkpoint import Checkpoint, Row, Write
-from lgcompat.deployments.sql.codec import Unreadable
-from lgcompat.deployments.sql.schedule import Schedule
 
 
 @dataclass(slots=True, repr=False)

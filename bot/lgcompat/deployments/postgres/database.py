@@ -1,4 +1,4 @@
-"""The tables of `PostgresSaver` and `ShallowPostgresSaver`, and Aegra's labels beside them."""
+"""Finds the saver's tables and Aegra's labels beside them, and scans them page by page."""
 
 import os
 import socket
@@ -16,11 +16,13 @@ from typing import Any, NamedTuple
 import psycopg
 
 from lgcompat.deployments import limits
-from lgcompat.deployments.sql import postgres_queries as queries
-from lgcompat.deployments.sql import postgres_rows
-from lgcompat.deployments.sql.checkpoint import Row
-from lgcompat.deployments.sql.postgres_access import Target, explained, target
-from lgcompat.deployments.sql.store import Fetched, opened
+from lgcompat.deployments.checkpoints.checkpoint import Row
+from lgcompat.deployments.checkpoints.export import ThreadRows
+from lgcompat.deployments.checkpoints.store import Fetched, opened
+from lgcompat.deployments.postgres import queries
+from lgcompat.deployments.postgres import rows as postgres_rows
+from lgcompat.deployments.postgres.access import Target, explained, target
+from lgcompat.deployments.postgres.export import export
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
 from lgcompat_rules.model.thread import Needs
@@ -48,17 +50,17 @@ class _Ids(NamedTuple):
 
 
 def connect(deployment: Deployment) -> AbstractAsyncContextManager[Store]:
-    return opened(_Postgres(target(deployment.url)))
+    return opened(PostgresDatabase(target(deployment.url)))
 
 
-class _Postgres:
+class PostgresDatabase:
     kind = "PostgreSQL"
-    _tables: queries.Tables
+    tables: queries.Tables
 
     def __init__(self, target: Target) -> None:
         self.address = target.address
         self._target = target
-        self._schema = target.schema or "pg_catalog"
+        self.schema = target.schema or "pg_catalog"
         self._opened: psycopg.Connection[Any] | None = None
         self._connecting: Future[psycopg.Connection[Any]] = Future()
         self._viewed = False
@@ -79,9 +81,9 @@ class _Postgres:
         schemas: defaultdict[str, dict[str, _Table]] = defaultdict(dict)
         for schema, name, *facts in rows:
             schemas[schema][name] = _Table(*facts)
-        self._schema = _checkpoint_schema(schemas, self._target.schema)
-        self._tables = _usable(schemas[self._schema])
-        self._viewed = any(schemas[self._schema][name].view for name in _SAVER_TABLES)
+        self.schema = _checkpoint_schema(schemas, self._target.schema)
+        self.tables = _usable(schemas[self.schema])
+        self._viewed = any(schemas[self.schema][name].view for name in _SAVER_TABLES)
 
     def _connect(self) -> None:
         """This cannot be interrupted, so it has a thread that the process does not wait for."""
@@ -100,7 +102,7 @@ class _Postgres:
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         settings = {
-            "schema": self._schema,
+            "schema": self.schema,
             "timeout": str(int(limits.REQUEST_SECONDS * 1000)),
             # A view hides its tables' policies. Off, a statement fails rather than be filtered.
             "row_security": "off" if self._viewed else "on",
@@ -109,9 +111,13 @@ class _Postgres:
             self._connection.execute(queries.SETTINGS, settings)
             yield
 
-    def halves(self) -> "tuple[_Ids, _Ids, _Postgres] | None":
-        found = self._connection.execute(queries.MIDDLE, (self._schema, HALVED_FROM)).fetchone()
-        return found and (_Ids(least=found[0]), _Ids(below=found[0]), _Postgres(self._target))
+    def halves(self) -> "tuple[_Ids, _Ids, PostgresDatabase] | None":
+        found = self._connection.execute(queries.MIDDLE, (self.schema, HALVED_FROM)).fetchone()
+        return found and (
+            _Ids(least=found[0]),
+            _Ids(below=found[0]),
+            PostgresDatabase(self._target),
+        )
 
     def page(self, query: Query, start: _Ids | None) -> tuple[list[Fetched], _Ids | None]:
         ids, span, size, last = start or _Ids(), min(self._span, PAGE), 0, None
@@ -131,7 +137,7 @@ class _Postgres:
         return threads, None if last is None else ids._replace(below=last)
 
     def _stream(self, query: Query, ids: _Ids, span: int) -> Generator[Any, None, None]:
-        statement = self._tables.page(
+        statement = self.tables.page(
             first=ids.below is None,
             bounded=ids.least is not None,
             chosen=query.ids is not None,
@@ -148,8 +154,11 @@ class _Postgres:
 
     def checkpoints(self, thread: str) -> list[Row]:
         arguments = _wanted(Needs()) | {"thread": thread}
-        rows = self._connection.execute(self._tables.history(), arguments, binary=True)
+        rows = self._connection.execute(self.tables.history(), arguments, binary=True)
         return [postgres_rows.row(*row) for row in rows]
+
+    def export(self, thread: str) -> ThreadRows:
+        return export(self._connection, self.tables, thread)
 
     def interrupt(self) -> None:
         """Asking a silent server to cancel would hang too, so the socket is shut instead."""

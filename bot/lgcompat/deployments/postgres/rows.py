@@ -1,4 +1,4 @@
-"""Decodes the columns that `postgres_queries` selects for each checkpoint."""
+"""Decodes the columns that `queries` selects for each checkpoint."""
 
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -6,9 +6,9 @@ from operator import attrgetter
 from typing import Any
 
 from lgcompat.deployments import layout
-from lgcompat.deployments.sql import threads
-from lgcompat.deployments.sql.checkpoint import Row, Write, mapping
-from lgcompat.deployments.sql.codec import MALFORMED, Blob, Unreadable
+from lgcompat.deployments.checkpoints import threads
+from lgcompat.deployments.checkpoints.checkpoint import Row, Write, mapping
+from lgcompat.deployments.checkpoints.codec import MALFORMED, Blob, Unreadable
 from lgcompat.deployments.store import Query
 from lgcompat_rules.model.thread import Thread
 

@@ -1,1 +1,0 @@
-"""Self-hosted checkpointers, read straight from their tables."""
