@@ -40,7 +40,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v6
+      uses: actions/setup-python@ece7cb06caefa5fff74198d8649806c4678c61a1 # v6.3.0
       with:
         python-version: "3.13"
         update-environment: false
@@ -50,6 +50,9 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # That interpreter finds its library unaided only on GitHub's own machines. setup-python
+        # would set this for the whole job, and change the job's `python` too.
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         # -I: a venv.py or pip.py in the checkout must not be imported.
         venv="$RUNNER_TEMP/lgcompat"
         if [ ! -x "$venv/bin/lgcompat" ]; then
@@ -68,27 +71,42 @@ runs:
         # A sparse checkout, or one of the target branch, may not hold the project yet.
         mkdir -p -- "$PROJECT"
         cd -- "$PROJECT"
-        if ! shallow=$(git rev-parse --is-shallow-repository); then
-          echo "::error title=lgcompat::There is no checkout: run actions/checkout before this step."
+        # In a container the checkout is another user's, and actions/checkout trusts it only for
+        # its own step.
+        git=(git -c 'safe.directory=*')
+        if ! shallow=$("${git[@]}" rev-parse --is-shallow-repository); then
+          echo "::error title=lgcompat::There is no checkout: run actions/checkout before this step, with git installed."
           exit 2
         fi
-        fetch=(git fetch --quiet --force --tags --no-recurse-submodules)
-        if [ "$shallow" = true ]; then fetch+=(--unshallow); fi
         # If the workflow checked out a fork, origin's branches and policy are the author's own.
         remote=origin
         if [ -n "$HEAD" ]; then remote="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"; fi
         # The empty value drops the header that actions/checkout may have left: GitHub refuses two.
         header="http.$GITHUB_SERVER_URL/.extraheader"
         basic=$(printf 'x-access-token:%s' "$TOKEN" | base64 | tr -d '\n')
-        GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0="$header" GIT_CONFIG_VALUE_0="" \
-          GIT_CONFIG_KEY_1="$header" GIT_CONFIG_VALUE_1="Authorization: basic $basic" \
-          "${fetch[@]}" "$remote" "+refs/heads/*:refs/remotes/origin/*" ${HEAD:+"$HEAD"}
+        fetch() {
+          GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0="$header" GIT_CONFIG_VALUE_0="" \
+            GIT_CONFIG_KEY_1="$header" GIT_CONFIG_VALUE_1="Authorization: basic $basic" \
+            "${git[@]}" fetch --quiet --force --tags --no-recurse-submodules --no-auto-gc "$@" \
+            "$remote" "+refs/heads/*:refs/remotes/origin/*" ${HEAD:+"$HEAD"}
+        }
+        if "${git[@]}" config --get-regexp '^remote\..*\.promisor$' >/dev/null; then
+          # A sparse or filtered checkout lacks the content of files. History comes first, since
+          # the server takes the commit of a shallow clone to be whole.
+          if [ "$shallow" = true ]; then fetch --unshallow --filter=blob:none; fi
+          fetch --refetch --no-filter
+        elif [ "$shallow" = true ]; then
+          fetch --unshallow
+        else
+          fetch
+        fi
 
     - id: check
       name: Check live threads
       shell: bash
       env:
         PROJECT: ${{ inputs.path }}
+        PYTHON: ${{ steps.python.outputs.python-path }}
         BASE: ${{ inputs.base }}
         GRAPHS: ${{ inputs.graphs }}
         # The tip of the target, never the event's base commit: that one lags behind, and in a
@@ -124,5 +142,10 @@ runs:
         while read -r graph; do
           if [ -n "$graph" ]; then options+=(--graph "$graph"); fi
         done <<<"$GRAPHS"
+
+        # Both as in the steps above.
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        n=${GIT_CONFIG_COUNT:-0}
+        export "GIT_CONFIG_KEY_$n=safe.directory" "GIT_CONFIG_VALUE_$n=*" GIT_CONFIG_COUNT=$((n + 1))
 
         "$RUNNER_TEMP/lgcompat/bin/lgcompat" check --format github "${options[@]}" -- "$PROJECT"

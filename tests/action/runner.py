@@ -15,6 +15,21 @@ ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 SHELL = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]
 
+# Like setup-python's interpreter away from GitHub's own machines, it starts only if told where its
+# library is, and so does all that it installs. It needs no network: it runs the tests' lgcompat.
+PYTHON = """\
+#!/bin/sh
+case ":$LD_LIBRARY_PATH:" in
+  *":{lib}:"*) ;;
+  *) echo "error while loading shared libraries: libpython3.so"; exit 127 ;;
+esac
+case "$3" in
+  venv) mkdir -p "$4/bin" && cp "$0" "$4/bin/python" && exit ;;
+  pip) exec cp "$0" "$(dirname "$0")/lgcompat" ;;
+esac
+exec "$(dirname "{installed}")/lgcompat" "$@"
+"""
+
 
 @dataclass(frozen=True)
 class Job:
@@ -36,20 +51,36 @@ def evaluated(text, context):
     return re.sub(r"\$\{\{(.*?)\}\}", value, text)
 
 
-def checkout(repo, sha, workspace):
+def checkout(repo, sha, workspace, sparse=None, filter=None):
     """One commit with no history and no branch, which is what actions/checkout leaves."""
+    filter = filter or (sparse and "blob:none")
+    repo.git.run("config", "uploadpack.allowFilter", "true")
+    fetch = ["fetch", "--quiet", "--no-tags", "--depth=1", *[f"--filter={filter}"] * bool(filter)]
     for command in (
         ["init", "--quiet"],
         ["remote", "add", "origin", repo.git.path.as_uri()],
-        ["fetch", "--quiet", "--no-tags", "--depth=1", "origin", f"+{sha}:refs/remotes/checkout"],
+        [*fetch, "origin", f"+{sha}:refs/remotes/checkout"],
+        *[["sparse-checkout", "set", sparse]] * bool(sparse),
         ["checkout", "--quiet", "--detach", sha],
     ):
         subprocess.run(["git", *command], cwd=workspace, check=True)
 
 
+def setup_python(step, temp):
+    """Gives that action's outputs."""
+    assert step["uses"].startswith("actions/setup-python@")
+    assert step["with"]["update-environment"] is False
+    python = temp / "tool cache" / "bin" / "python"
+    python.parent.mkdir(parents=True)
+    python.write_text(PYTHON.format(lib=temp / "tool cache" / "lib", installed=sys.executable))
+    python.chmod(0o755)
+    return {"python-path": str(python)}
+
+
 def run(repo, workspace, temp, event, inputs, env):
-    # The install step finds this environment in place, and so needs no network.
-    (temp / "lgcompat").symlink_to(sys.prefix)
+    # For the stand-in's own end of a fetch.
+    origin = f"[safe]\ndirectory = {repo.git.path}\n"
+    (temp / ".gitconfig").write_text(origin)
     (temp / "event.json").write_text(json.dumps(event))
     summary, output = temp / "summary.md", temp / "output"
     summary.touch()
@@ -74,7 +105,10 @@ def run(repo, workspace, temp, event, inputs, env):
     context["inputs"] = defaults | inputs
 
     log = ""
-    for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
+    for step in ACTION["runs"]["steps"]:
+        if "uses" in step:
+            context["steps"][step["id"]] = {"outputs": setup_python(step, temp)}
+            continue
         output.write_text("")
         own = {name: evaluated(value, context) for name, value in step["env"].items()}
         process = subprocess.run(

@@ -36,13 +36,13 @@ def repo(tmp_path):
 
 @pytest.fixture
 def job(repo, deployment, tmp_path):
-    def run(event, commit, inputs=None, origin=repo, **env):
+    def run(event, commit, inputs=None, origin=repo, checkout=None, **env):
         """Runs on the newest event of that name, with `commit` checked out."""
         [app] = repo.github.apps
         payload = [each.payload for each in app.deliveries if each.event == event][-1]
         workspace, temp = (Path(tempfile.mkdtemp(dir=tmp_path)) for _ in range(2))
         if commit:
-            runner.checkout(origin, commit, workspace)
+            runner.checkout(origin, commit, workspace, **checkout or {})
         return runner.run(repo, workspace, temp, payload, inputs or {}, {URL: deployment} | env)
 
     return run
@@ -103,6 +103,27 @@ def test_a_checkout_of_the_fork_does_not_make_its_main_the_base(repo, job):
     fork = repo.github.create_repo("stranger/refunds", FILES | {"graph.py": RENAMED})
     repo.open_pull({"graph.py": RENAMED}, author="stranger", fork=True)
     done = job("pull_request", fork.tip(), origin=fork, GITHUB_RUN_ATTEMPT="2")
+    assert done.outputs["verdict"] == "blocked", done.log
+
+
+@pytest.mark.parametrize(
+    "checkout", [{"sparse": "docs"}, {"sparse": "agent"}, {"filter": "tree:0"}]
+)
+def test_a_checkout_that_lacks_files_is_checked_in_full(repo, job, checkout):
+    moved = dict.fromkeys(FILES) | {f"agent/{name}": text for name, text in FILES.items()}
+    repo.tag("live", repo.commit(moved | {"docs/a.md": "", ".github/lgcompat.yml": "version: 1"}))
+    inputs = {"path": "agent", "base": "live"}
+    for text, verdict in (RENAMED, "blocked"), (GRAPH + "# A comment.\n", "clear"):
+        pull = repo.open_pull({"agent/graph.py": text})
+        done = job("pull_request", pull.merge_commit(repo.tip()), inputs, checkout=checkout)
+        assert done.outputs["verdict"] == verdict, done.log
+    done = job("push", repo.commit({"agent/graph.py": RENAMED}), inputs, checkout=checkout)
+    assert done.outputs["verdict"] == "blocked", done.log
+
+
+def test_in_a_container_the_checkout_belongs_to_another_user(repo, job):
+    pull = repo.open_pull({"graph.py": RENAMED})
+    done = job("pull_request", pull.head_sha, GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
     assert done.outputs["verdict"] == "blocked", done.log
 
 
