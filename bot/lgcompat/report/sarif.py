@@ -9,6 +9,9 @@ from lgcompat.report.data import dumped
 from lgcompat.report.model import Report
 from lgcompat_rules.catalog import RULES
 from lgcompat_rules.model.finding import Finding
+from lgcompat_rules.model.place import Place
+
+POLICY_FILE = ".github/lgcompat.yml"
 
 
 def as_sarif(report: Report) -> str:
@@ -38,7 +41,8 @@ def _message(text: str) -> dict[str, str]:
 
 def _rule(name: str) -> dict[str, object]:
     if not (rule := RULES.get(name)):
-        return {"id": name}
+        text = _message("lgcompat could not use its policy file. The result says why.")
+        return {"id": name, "shortDescription": text, "fullDescription": text, "help": text}
     return {
         "id": name,
         "shortDescription": _message(rule.summary),
@@ -54,10 +58,16 @@ def _result(report: Report, finding: Finding) -> dict[str, object]:
         "message": _message(annotation_text(report, finding)),
         "partialFingerprints": {"lgcompatFinding/v1": finding.id},
     }
-    if place := finding.place:
-        file = {"uri": quote(place.path, errors="surrogateescape")}
-        where = {"artifactLocation": file, "region": {"startLine": place.line}}
-        result["locations"] = [{"physicalLocation": where}]
+    place = finding.place or _nearest(report, finding)
+    file = {"uri": quote(place.path, errors="surrogateescape")}
+    where = {"artifactLocation": file, "region": {"startLine": place.line}}
+    result["locations"] = [{"physicalLocation": where}]
     if finding.accepted:
         result["suppressions"] = [{"kind": "external", "justification": finding.accepted.reason}]
     return result
+
+
+def _nearest(report: Report, finding: Finding) -> Place:
+    """Code scanning rejects the whole file if one result has no location."""
+    paths = (f.place.path for f in report.findings if f.place and f.graph == finding.graph)
+    return Place(next(paths, POLICY_FILE), 1)
