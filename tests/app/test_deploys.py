@@ -1,4 +1,7 @@
+import pytest
+
 from tests.app.world import POLICY, RENAME
+from tests.support.github.deploys import Deploy
 
 
 def test_a_deploy_and_its_rollback_are_each_judged_against_what_is_live(world):
@@ -20,6 +23,61 @@ def test_a_deploy_and_its_rollback_are_each_judged_against_what_is_live(world):
     rollback = repo.deploy("production", ref=old)
     assert rollback.wait_for_review() == "rejected"
     assert "`approve`" in rollback.comment
+
+
+def marked_inactive_late(repo, old, new):
+    first = repo.record_deployment("production", old)
+    repo.record_deployment("production", new)
+    first.retire_others()
+
+
+def only_the_older_one_looks_active(repo, old, new):
+    repo.record_deployment("production", old)
+    live = Deploy(repo, "production", new)
+    live.set_status("success")
+    live.set_status("inactive")
+
+
+def approved_out_of_order(repo, old, new):
+    waited = Deploy(repo, "production", new)
+    repo.record_deployment("production", old)
+    waited.set_status("success")
+
+
+def followed_by_a_failure_marked_inactive(repo, old, new):
+    repo.record_deployment("production", new).set_status("inactive")
+    failed = Deploy(repo, "production", old)
+    failed.set_status("failure")
+    failed.set_status("inactive")
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        marked_inactive_late,
+        only_the_older_one_looks_active,
+        approved_out_of_order,
+        followed_by_a_failure_marked_inactive,
+    ],
+)
+def test_what_succeeded_last_is_live_whatever_its_status_is_now(world, history):
+    repo, threads = world.team()
+    old, new = repo.tip("main"), repo.commit(RENAME)
+    history(repo, old, new)
+    threads.pause("approve")
+    rollback = repo.deploy("production", ref=old)
+    assert rollback.wait_for_review() == "rejected"
+    assert "`approve`" in rollback.comment
+    assert repo.deploy("production", ref=new).wait_for_review() == "approved"
+
+
+def test_every_check_run_links_to_a_page_that_shows_it(world):
+    repo, _ = world.team()
+    repo.deploy("production").wait_for_review()
+    [posted_at_once] = repo.check_runs(repo.tip("main"))
+    assert posted_at_once.details_url == f"{repo.html_url}/commit/{repo.tip('main')}/checks"
+    run = repo.open_pull(RENAME).wait_for_check()
+    assert run.details_url == f"{repo.html_url}/runs/{run.id}"
 
 
 def test_a_deploy_cannot_bring_its_own_policy(world):

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from lgcompat.app import queue as queueing
-from lgcompat.app.jobs import HEAD_START_SECONDS, LANES, CheckPull
+from lgcompat.app.jobs import HEAD_START_SECONDS, LANES, CheckPull, Tick
 from lgcompat.app.queue import Queue
 
 
@@ -53,6 +53,36 @@ async def test_passes_go_first_but_starve_nothing_and_only_equal_jobs_merge(held
     await held.add("retry", attempt=3)
     await held.add("pass", urgent=True)
     assert await held.run("timer") == ["waited long", "pass", "event", "retry", "timer"]
+
+
+@pytest.mark.parametrize("stored", [True, False], ids=["handed on", "recovered"])
+async def test_a_job_that_runs_only_once_outlives_a_stop(tmp_path, monkeypatch, stored):
+    url, started = f"sqlite:///{tmp_path}/queue.sqlite", asyncio.Queue()
+
+    async def work(job):
+        started.put_nowait(job)
+        if not job.repeated:
+            await asyncio.Event().wait()
+
+    async def fail(*_):
+        raise OSError
+
+    first, second = Queue(url, workers=1), Queue(url, workers=1)
+    await first.start(work)
+    await first.add(Tick(number=1))
+    await asyncio.wait_for(started.get(), 120)
+    if not stored:
+        monkeypatch.setattr(first, "_store", fail)
+        monkeypatch.setattr(queueing, "HANDING_ON_SECONDS", 1)
+    await first.stop(patience=0)
+
+    await second.start(work)
+    try:
+        await second.take_over([first.replica])
+        again = await asyncio.wait_for(started.get(), 120)
+    finally:
+        await second.stop(patience=0)
+    assert (again.number, again.handed_on, again.deaths) == (1, stored, not stored)
 
 
 def test_a_flood_holds_no_more_lanes_than_any_installation_has():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from lgcompat.app.judging import MAX_DEATHS
 from tests.app.world import POLICY, RENAME, World, graph, prose, shown
 
 ROOT = Path(__file__).parents[2]
@@ -165,6 +166,27 @@ def test_the_procfile_serves_and_sigterm_hands_back_the_work_in_hand(fresh):
     assert pull.wait_for_check().conclusion == missed.wait_for_check().conclusion == "success"
     assert len(repo.check_runs(pull.head_sha)) == 1
     assert [line for line in replica.log_lines if line["level"] == "error"] == []
+
+
+def test_sigterm_hands_a_job_on_without_an_error_and_restarts_never_fail_its_check(fresh):
+    # The shortest lease, so that renewals fall within the stop.
+    fresh.environ |= {"LGCOMPAT_LEASE_SECONDS": "1", "LGCOMPAT_DRAIN_SECONDS": "0"}
+    repo, _ = fresh.team()
+    replica = fresh.replica().start()
+    fresh.settle()
+    pull = None
+    for _ in range(MAX_DEATHS):
+        with fresh.github.stalled("GET", r"/compare/") as stall:
+            if pull:
+                replica.start()
+            else:
+                pull = repo.open_pull(prose())
+            stall.wait_until_hit()
+            assert replica.stop() == 0
+        assert [line for line in replica.log_lines if line["level"] != "info"] == []
+        assert fresh.sql("SELECT 1 FROM workflow_status WHERE status = 'PENDING'") == []
+    replica.start()
+    assert pull.wait_for_check().conclusion == "success"
 
 
 def test_a_job_that_keeps_dying_concludes_as_unknown(fresh):

@@ -13,6 +13,7 @@ from lgcompat.app.logs import log
 from lgcompat.app.repository import Facts, Pull, QueueEntry, Repository, at_least
 from lgcompat.app.services import Services
 from lgcompat.gate.check import check
+from lgcompat.gate.offload import offload
 from lgcompat.policy.governing import governing
 from lgcompat.policy.model import Policy
 from lgcompat.report.annotations import on_author_lines
@@ -150,7 +151,7 @@ class Check:
             rules,
             judging.options(self.services, self.job, self.facts, withheld, terms.acceptances),
         )
-        report = on_author_lines(report, comparison.author_lines)
+        report = await offload(on_author_lines, report, comparison.author_lines)
         return replace(report, notes=(*report.notes, terms.note)) if terms.note else report
 
     async def _terms(self, tip: str) -> Terms:
@@ -221,8 +222,7 @@ class Check:
         if self.job.deaths >= judging.MAX_DEATHS:
             return time.time() + REST_PERIODS * self.services.settings.variables.recheck_seconds
         # A write of an earlier try that got no answer may land after this one.
-        troubled = self.job.attempt or self.job.deaths
-        if troubled or runs.is_perishable(report) or self.repository.source.followed_ref:
+        if self.job.repeated or runs.is_perishable(report) or self.repository.source.followed_ref:
             return 0
         return None
 

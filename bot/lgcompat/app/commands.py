@@ -12,6 +12,7 @@ from lgcompat.app.ledger import Slot
 from lgcompat.app.logs import log
 from lgcompat.app.repository import Pull, Repository, at_least
 from lgcompat.app.services import Services
+from lgcompat.gate.offload import offload
 from lgcompat.policy.model import Policy
 from lgcompat_rules.model.finding import Acceptance, quoted
 
@@ -58,8 +59,8 @@ async def answer_comment(services: Services, job: AnswerComment) -> None:
 
     mark = f"<!-- lgcompat: answers comment {job.comment} -->"
     texts = dict.fromkeys(answer.text for answer in answers if answer.text)
-    repeated = job.attempt or job.deaths
-    if texts and not (repeated and await repository.has_replied(job.number, mark, job.written)):
+    replied = texts and job.repeated and await repository.has_replied(job.number, mark, job.written)
+    if texts and not replied:
         await repository.reply(job.number, "\n\n".join([*texts, mark]))
     await repository.react(job.comment, max((each.reaction for each in answers), key=GRAVITY.index))
 
@@ -136,7 +137,7 @@ class Request:
             return Answer("confused", "Wait for the check of the latest commit, then ask again.")
         id = _named(command.finding, list(last.findings))
         if id is None:
-            return _no_such(command, "finding to accept called", list(last.findings))
+            return await offload(_no_such, command, "finding to accept called", list(last.findings))
         shown = last.findings[id]
         if self._came_later(shown.grew):
             return Answer(
@@ -166,7 +167,7 @@ class Request:
         # Also of a finding that is not accepted: the comment that accepts it may be on its way.
         id = _named(command.finding, [*accepted, *last.findings])
         if id is None:
-            return _no_such(command, "acceptance of", accepted)
+            return await offload(_no_such, command, "acceptance of", accepted)
         revocation = Acceptance(id, "", datetime.now(UTC).date(), self.job.author)
         if not await self._decide(revocation, revoked=True):
             return Answer("confused", f"A later comment has already settled {quoted(id)}.")

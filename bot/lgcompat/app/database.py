@@ -1,6 +1,7 @@
 """The App's own tables, on SQLite or PostgreSQL, beside those of DBOS."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from sqlalchemy import Engine, RowMapping, create_engine, text
@@ -71,6 +72,8 @@ class Database:
             hide_parameters=True,
             connect_args={"connect_timeout": 5} if self.shared else {"timeout": 30},
         )
+        # The loop's default threads belong to DBOS, which ends them before the lease is returned.
+        self._threads = ThreadPoolExecutor(5, "lgcompat-database")
 
     async def run(self, statement: str, **values: Any) -> list[RowMapping]:
         """One statement in a transaction of its own, with the rows that it returns."""
@@ -80,7 +83,7 @@ class Database:
                 result = connection.execute(text(statement), values)
                 return list(result.mappings()) if result.returns_rows else []
 
-        return await asyncio.to_thread(execute)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, execute)
 
     def migrate(self) -> None:
         try:

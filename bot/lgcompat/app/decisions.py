@@ -7,8 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 
+from sqlalchemy import RowMapping
+
 from lgcompat.app.database import Database
 from lgcompat.app.ledger import Slot
+from lgcompat.gate.offload import offload
 from lgcompat.report.model import Report
 from lgcompat_rules.model.finding import Acceptance, Finding
 
@@ -45,6 +48,21 @@ class LastCheck:
         return LastCheck(sha, findings, trend)
 
 
+def _as_row(check: LastCheck) -> dict[str, str]:
+    findings = [(id, sorted(each.threads), each.grew) for id, each in check.findings.items()]
+    trend = [(at.timestamp(), count) for at, count in check.trend]
+    return {"sha": check.sha, "findings": json.dumps(findings), "trend": json.dumps(trend)}
+
+
+def _from_row(row: RowMapping) -> LastCheck:
+    findings, trend = json.loads(row["findings"]), json.loads(row["trend"])
+    return LastCheck(
+        row["sha"],
+        {id: Shown(frozenset(threads), grew) for id, threads, grew in findings},
+        tuple((datetime.fromtimestamp(at, UTC), count) for at, count in trend),
+    )
+
+
 def _can_be_accepted(finding: Finding) -> bool:
     if finding.accepted:
         return bool(finding.accepted.by)  # a comment can renew another's acceptance
@@ -67,31 +85,20 @@ class Decisions:
             id=repository_id,
             pull=pull,
         )
-        if not rows:
-            return LastCheck()
-        findings = json.loads(rows[0]["findings"])
-        trend = json.loads(rows[0]["trend"])
-        return LastCheck(
-            rows[0]["sha"],
-            {id: Shown(frozenset(threads), grew) for id, threads, grew in findings},
-            tuple((datetime.fromtimestamp(at, UTC), count) for at, count in trend),
-        )
+        return await offload(_from_row, rows[0]) if rows else LastCheck()
 
     async def remember(self, repository_id: int, pull: int, sha: str, report: Report) -> LastCheck:
         before = await self.last_check(repository_id, pull)
-        now = before.after(sha, report)
+        now = await offload(before.after, sha, report)
         if now != before:
-            findings = [(id, sorted(each.threads), each.grew) for id, each in now.findings.items()]
             await self._run(
                 """INSERT INTO lgcompat_pulls VALUES (:id, :pull, :sha, :findings, :trend, :now)
                 ON CONFLICT (repository_id, pull) DO UPDATE
                 SET sha = :sha, findings = :findings, trend = :trend, updated = :now""",
                 id=repository_id,
                 pull=pull,
-                sha=sha,
-                findings=json.dumps(findings),
-                trend=json.dumps([(at.timestamp(), count) for at, count in now.trend]),
                 now=time.time(),
+                **await offload(_as_row, now),
             )
         return now
 

@@ -28,7 +28,13 @@ class Base(BaseModel):
     timer: bool = False  # nobody is waiting for it
     urgent: bool = False  # it may have a stale pass to withdraw
     attempt: int = 0  # earlier tries that failed
-    deaths: int = Field(default=0, exclude=True)  # replicas that stopped while they held it
+    handed_on: bool = False  # a replica began it, and was told to stop
+    deaths: int = Field(default=0, exclude=True)  # replicas that died while they held it
+
+    @property
+    def repeated(self) -> bool:
+        """An earlier try may have written to GitHub."""
+        return bool(self.attempt or self.deaths or self.handed_on)
 
     @property
     def subject(self) -> str:
@@ -67,7 +73,8 @@ class Base(BaseModel):
     @property
     def origin(self) -> dict[str, Any]:
         """The fields that a job passes on to those that it starts."""
-        return self.model_dump(include=set(Base.model_fields) - {"kind", "attempt", "deaths"})
+        own = {"kind", "attempt", "handed_on", "deaths"}
+        return self.model_dump(include=set(Base.model_fields) - own)
 
 
 class _Check(Base):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
+from lgcompat.gate.offload import offload
 from lgcompat.gate.options import Read
 from lgcompat.reader.request import Request
 from lgcompat.sources.relevance import matters
@@ -21,8 +22,9 @@ class Readings:
         self._kept: LRUCache[tuple[bytes, Request], tuple[bytes, Reading]] = LRUCache(KEPT)
 
     async def read(self, revision: Revision, request: Request) -> Reading:
-        key = (_digest(revision, filter(matters, revision.files)), request)
-        if (kept := self._kept.get(key)) and kept[0] == _digest(revision, _files_of(kept[1])):
+        key = (await offload(_digest, revision, filter(matters, revision.files)), request)
+        kept = self._kept.get(key)
+        if kept and kept[0] == await offload(_digest, revision, _files_of(kept[1])):
             return kept[1]
 
         failed = False
@@ -38,7 +40,7 @@ class Readings:
         reading = await self._read(replace(revision, read=watched), request)
         # A failed download, or a deadline missed on a busy machine, says nothing about the code.
         if not failed and not any(isinstance(g.shape, Unread) for g in reading.graphs.values()):
-            self._kept[key] = (_digest(revision, _files_of(reading)), reading)
+            self._kept[key] = (await offload(_digest, revision, _files_of(reading)), reading)
         return reading
 
 

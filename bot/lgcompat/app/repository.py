@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
 from gidgethub import BadRequest
 
 from lgcompat.app.logs import log
+from lgcompat.app.settings import site_url
 from lgcompat.sources.github import GitHubSource, Objects
 from lgcompat.sources.github_client import Client
 
@@ -54,6 +55,11 @@ class Run:
     external_id: str
 
 
+class Moment(NamedTuple):
+    time: str  # as GitHub writes it, in UTC and whole seconds
+    status: int  # ids order the statuses of one second
+
+
 def at_least(role: str, needed: str) -> bool:
     return ROLES.index(role) >= ROLES.index(needed)
 
@@ -64,6 +70,7 @@ class Repository:
         self.source = GitHubSource(client, objects, id, name)
         self._client = client
         self._url = f"/repos/{name}"
+        self._page = f"{site_url(client.base_url)}/{name}"
         self._app_id = app_id
 
     async def facts(self) -> Facts:
@@ -107,11 +114,14 @@ class Repository:
         return max(runs, key=lambda run: run.id, default=None)
 
     async def create_run(self, sha: str, name: str, fields: Mapping[str, Any]) -> None:
-        data = {"head_sha": sha, "name": name, **fields}
+        # Without an address, GitHub links to the App's server, which has no pages.
+        details = f"{self._page}/commit/{sha}/checks"
+        data = {"head_sha": sha, "name": name, "details_url": details, **fields}
         await self._client.post(f"{self._url}/check-runs", data=data)
 
     async def update_run(self, run: Run, fields: Mapping[str, Any]) -> None:
-        await self._client.patch(f"{self._url}/check-runs/{run.id}", data=fields)
+        data = {"details_url": f"{self._page}/runs/{run.id}", **fields}
+        await self._client.patch(f"{self._url}/check-runs/{run.id}", data=data)
 
     async def react(self, comment: int, content: str) -> None:
         url = f"{self._url}/issues/comments/{comment}/reactions"
@@ -128,16 +138,25 @@ class Repository:
         return False
 
     async def live_commit(self, environment: str) -> str | None:
-        """That of the environment's latest deployment that succeeded."""
+        """That of the deployment which succeeded last. It need not be the last one created."""
         url = f"{self._url}/deployments{{?environment,per_page}}"
         variables = {"environment": environment, "per_page": str(DEPLOYMENTS_BACK)}
+        live, latest = None, Moment("", 0)
         for deployment in await self._client.getitem(url, variables):
-            statuses = await self._client.getitem(
-                f"{self._url}/deployments/{deployment['id']}/statuses?per_page=1"
-            )
-            if statuses and statuses[0]["state"] == "success":
-                return str(deployment["sha"])
-        return None
+            if deployment["updated_at"] >= latest.time:
+                succeeded = await self._succeeded(deployment)
+                if succeeded and succeeded > latest:
+                    live, latest = deployment["sha"], succeeded
+        return live
+
+    async def _succeeded(self, deployment: Mapping[str, Any]) -> Moment | None:
+        """`inactive` says nothing: GitHub gives it even to the live one, if jobs overlap."""
+        url = f"{self._url}/deployments/{deployment['id']}/statuses?per_page=100"
+        statuses = await self._client.getitem(url)
+        last = next((status for status in statuses if status["state"] != "inactive"), None)
+        if last is None:  # with only `inactive` on record, it was active once
+            return Moment(deployment["created_at"], 0) if statuses else None
+        return Moment(last["created_at"], last["id"]) if last["state"] == "success" else None
 
     async def review_deploy(self, run: int, environment: str, state: str, comment: str) -> None:
         url = f"{self._url}/actions/runs/{run}/deployment_protection_rule"

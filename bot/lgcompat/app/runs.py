@@ -14,6 +14,7 @@ from lgcompat.app.ledger import Slot
 from lgcompat.app.logs import log
 from lgcompat.app.repository import Repository
 from lgcompat.app.settings import Settings
+from lgcompat.gate.offload import offload
 from lgcompat.report.check_run import CONCLUSIONS, check_run
 from lgcompat.report.model import Report
 
@@ -51,7 +52,7 @@ async def conclude(
 ) -> str:
     """Makes the newest run of this name say what the report says, and gives its conclusion."""
     conclusion = CONCLUSIONS[report.verdict]
-    identity = fingerprint(report)
+    identity = await offload(fingerprint, report)
     run = await repository.latest_run(sha, name)
     if run and (run.conclusion, run.external_id) == (conclusion, identity):
         return conclusion
@@ -70,7 +71,7 @@ async def conclude(
             await repository.create_run(sha, name, fields)
 
     try:
-        await write(_output(report, trend, footer))
+        await write(await offload(_output, report, trend, footer))
     except BadRequest as error:
         if error.status_code not in REFUSED_BODY:
             raise

@@ -30,6 +30,13 @@ def _private_key(value: str) -> str:
     return pem
 
 
+def site_url(api: str) -> str:
+    """Where people use the GitHub that has this REST API."""
+    if api.endswith("/api/v3"):
+        return api.removesuffix("/api/v3")
+    return api.replace("://api.", "://", 1)
+
+
 def api_url(value: str) -> str:
     """Also takes the address that people see in their browser."""
     url = urlsplit(value.rstrip("/"))

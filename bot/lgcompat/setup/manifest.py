@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from yarl import URL
 
-from lgcompat.app.settings import api_url
+from lgcompat.app.settings import api_url, site_url
 from lgcompat.errors import Refusal
 
 NAME_CHARACTERS = 34
@@ -29,7 +29,7 @@ class Plan:
     @property
     def form(self) -> URL:
         """The page of GitHub's that takes a manifest."""
-        site = self.github.origin().with_host((self.github.host or "").removeprefix("api."))
+        site = URL(site_url(str(self.github)))
         owner = site / "organizations" / self.organization if self.organization else site
         return owner / "settings/apps/new"
 

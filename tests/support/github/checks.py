@@ -43,6 +43,10 @@ class CheckRun:
         changes["annotations"] = (*self.annotations, *output.get("annotations", ()))
         if body.get("conclusion") == "stale":
             raise Invalid("Only GitHub can mark a check run as stale.")
+        if body.get("conclusion") == "action_required" and not (
+            body.get("details_url") or self.details_url
+        ):
+            raise Invalid("A check run that requires action must give its details_url.")
         if "conclusion" in body:
             changes |= {
                 "status": "completed",

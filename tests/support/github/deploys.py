@@ -29,10 +29,15 @@ class Deploy:
         self.statuses.append(status | {"environment": self.environment})
 
     def go_live(self):
-        for other in self.repo.deploys:
-            if other.environment == self.environment and other.statuses[-1]["state"] == "success":
-                other.set_status("inactive")
         self.set_status("success")
+        self.retire_others()
+
+    def retire_others(self):
+        """GitHub does this after a success, at times so late that it hits a newer deployment."""
+        for other in self.repo.deploys:
+            alike = other is not self and other.environment == self.environment
+            if alike and other.statuses[-1]["state"] == "success":
+                other.set_status("inactive")
 
     def request_review(self):
         callback = f"{self.repo.api_url}/actions/runs/{self.run_id}/deployment_protection_rule"
