@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from lgcompat.errors import Refusal
-from lgcompat.fixes import edits
+from lgcompat.fixes import edits, renames
 from lgcompat.fixes.remedies.classes import allows_none, empty_value, kept_field, require_order
 from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
 from lgcompat_rules.diff.transition import Transition
@@ -17,7 +17,7 @@ from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.node_summary import state_keys
 from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.validation import includes
-from lgcompat_rules.simulate.values import STATE, Record, options, origin
+from lgcompat_rules.simulate.values import STATE, options
 
 
 def helper_name(key: str, kind: ClassKind) -> str:
@@ -32,11 +32,8 @@ def for_removed(problem: Problem) -> Iterator[Remedy]:
         return
     if old.mark and old.mark.tier == "deprecated":
         raise Refusal("it is already deprecated, so it only has to drain")
-    added = (
-        k for k in transition.head.shape.keys.values() if k.name not in transition.base.shape.keys
-    )
-    if new := next((k for k in added if _is_renamed(transition, old.name, k.name)), None):
-        yield from _carried(problem, old, new)
+    if new := renames.renamed_key(transition, old.name):
+        yield from _carried(problem, old, transition.head.shape.keys[new])
         return
     kept = [kept_field(problem, f, into, problem.mark()) for f, into in _schemas(problem, old.name)]
     state = transition.head.classes.get(transition.head.shape.state)
@@ -48,25 +45,6 @@ def for_removed(problem: Problem) -> Iterator[Remedy]:
         yield Remedy(
             f"Kept {quoted(old.name)} declared.", edits.Together(problem.files, tuple(kept))
         )
-
-
-def _is_renamed(transition: Transition, old: str, new: str) -> bool:
-    """A value is carried over on the rules' guess and one more sign, or else on two."""
-    base, head, origins = transition.base, transition.head, transition.origins
-    same_value = any(
-        summary.written[new] == base.summaries[origins[node]].written.get(old)
-        for node, summary in head.summaries.items()
-        if new in summary.written and node in origins
-    )
-    readers = {origins.get(node) for node in _readers(head, new)}
-    same_reader = not readers.isdisjoint(_readers(base, old))
-    if transition.key_renames.get(old) == new:
-        return same_value or same_reader
-    return same_value and same_reader and new not in transition.key_renames.values()
-
-
-def _readers(plan: GraphIndex, key: str) -> set[str]:
-    return {node for node, summary in plan.summaries.items() if key in state_keys(summary.touched)}
 
 
 def _schemas(problem: Problem, key: str) -> Iterator[tuple[Field, Class]]:
@@ -94,7 +72,7 @@ def _carried(problem: Problem, old: Key, new: Key) -> Iterator[Remedy]:
         raise Refusal("lgcompat cannot tell how its reducer would join the old value to the new")
     if old.type != new.type and not includes(new.type, old.type):
         raise Refusal(f"its type changes too, and only you can convert it for {quoted(new.name)}")
-    readers = _readers(head, new.name)
+    readers = renames.readers(head, new.name)
     kinds = [known.kind for known in map(head.input_class, readers) if known]
     if len(set(kinds)) > 1:
         raise Refusal("its readers take different kinds of schema")
@@ -176,7 +154,7 @@ def _can_be_strict(problem: Problem, key: str) -> bool:
     head = problem.transition.head
     shared = sum(key in plan.shape.keys for plan in _plans(problem)) > 1
     unseen = any(summary.writes_unknown for summary in head.summaries.values())
-    if shared or unseen or head.breakpoints or not _readers(head, key):
+    if shared or unseen or head.breakpoints or not renames.readers(head, key):
         return False
     seen, waiting = {START}, [START]
     while waiting:
@@ -211,21 +189,12 @@ def _is_carried(edit: edits.CarryKey, before: GraphIndex, fixed: Transition) -> 
 def for_payload(problem: Problem) -> Iterator[Remedy]:
     """For a renamed field of a `Send` payload that no schema declares."""
     transition, node = problem.transition, problem.subject
-    before, after = (_payload(plan, node) for plan in (transition.base, transition.head))
-    for old, new in ((a, b) for a in before if a not in after for b in after if b not in before):
-        if before[old] == after[new]:
-            home = placed(transition.head.shape.nodes[node].place).path
-            edit = edits.CarryKey(
-                problem.files, old, new, "typeddict", helper_name(new, "typeddict"), home
-            )
-            summary = f"Had {quoted(node)} read {quoted(old)} where a payload has no {quoted(new)}."
-            yield Remedy(summary, edit)
-
-
-def _payload(plan: GraphIndex, node: str) -> dict[str, int]:
-    targets = (t for summary in plan.summaries.values() for way, _ in summary.ways for t in way)
-    payloads = (t.payload for t in targets if t.node == node and isinstance(t.payload, Record))
-    return {str(key): origin(value) for p in payloads for key, value in p.fields.items()}
+    for old, new in renames.renamed_payload_keys(transition, node):
+        home = placed(transition.head.shape.nodes[node].place).path
+        helper = helper_name(new, "typeddict")
+        edit = edits.CarryKey(problem.files, old, new, "typeddict", helper, home)
+        summary = f"Had {quoted(node)} read {quoted(old)} where a payload has no {quoted(new)}."
+        yield Remedy(summary, edit)
 
 
 def for_missing(problem: Problem) -> Iterator[Remedy]:

@@ -5,11 +5,10 @@ from functools import partial
 
 from lgcompat.fixes import edits
 from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
+from lgcompat.fixes.renames import renamed_tasks
 from lgcompat_rules.diff.transition import Transition
-from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.simulate.graph_index import GraphIndex
-from lgcompat_rules.simulate.node_summary import steps
 
 
 def for_node(problem: Problem) -> Iterator[Remedy]:
@@ -54,35 +53,10 @@ def for_entrypoint(problem: Problem) -> Iterator[Remedy]:
 
 
 def for_tasks(problem: Problem) -> Iterator[Remedy]:
-    before, after = (_tasks(plan) for plan in (problem.transition.base, problem.transition.head))
-    gone = [name for name in before if name not in after]
-    added = [name for name in after if name not in before]
-    # One that does other work under a new name is another task, and must not get saved results.
-    pairs = {
-        old: new
-        for old in gone
-        for new in added
-        if _is_alike(before[old], after[new], alone=len(gone) == len(added) == 1)
-    }
-    if pairs and len(set(pairs.values())) == len(pairs):
+    if pairs := renamed_tasks(problem.transition):
         pins = tuple(edits.PinTask(problem.files, old, new) for old, new in pairs.items())
         summary = " ".join(_pinned(new, old) for old, new in pairs.items())
         yield Remedy(summary, edits.Together(problem.files, pins))
-
-
-def _tasks(plan: GraphIndex) -> dict[str, ir.RunTask]:
-    bodies = (
-        body for node in plan.shape.nodes.values() for body in (node.body, *node.tools.values())
-    )
-    return {s.name: s for body in bodies for s in steps(body) if isinstance(s, ir.RunTask)}
-
-
-def _is_alike(old: ir.RunTask, new: ir.RunTask, alone: bool) -> bool:
-    def outside(task: ir.RunTask) -> list[tuple[str, tuple[ir.Term, ...]]]:
-        return [(s.name, s.args) for s in steps(task.body) if isinstance(s, ir.Outside)]
-
-    same_effects = bool(outside(old)) and outside(old) == outside(new)
-    return old.body == new.body or (alone and old.args == new.args and same_effects)
 
 
 def _pinned(new: str, old: str) -> str:
