@@ -39,6 +39,29 @@ class Instance:
 
 
 @dataclass(frozen=True, slots=True)
+class SaverSchema:
+    """The tables or collections of a live database."""
+
+    kind: Literal["postgres", "shallow-postgres", "sqlite", "mongodb"]
+    task_paths: bool = True  # its writes have the column `task_path`
+    migration: int | None = None  # the last that `setup()` has recorded, if the role may see that
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """How one checkpoint and its pending writes are stored, which shows what wrote them."""
+
+    schema: SaverSchema
+    format: int | None = None  # the checkpoint's `v`; None if it cannot be read
+    types: frozenset[str] = frozenset()  # of its rows, such as "msgpack", "pickle", "msgpack+aes"
+    # The classes named in rows typed "json", each with the number in its `lc` field.
+    json_classes: frozenset[tuple[int, str]] = frozenset()
+    # PostgreSQL: how many values the checkpoint holds itself. None if it has no `channel_values`.
+    inline: int | None = 0
+    typed_metadata: bool = True  # MongoDB: each value of its metadata is a type and bytes
+
+
+@dataclass(frozen=True, slots=True)
 class Task:
     """Work in a frame's open superstep, or a `@task` call made by such work."""
 
@@ -85,6 +108,7 @@ class Frame:
     plain_json: bool = False  # the values have lost their classes, as over the server's API
     # An answer sent with no interrupt id stays until the root's superstep ends, used or not.
     bare_answer: bool | Hidden = HIDDEN
+    encoding: Encoding | Hidden = HIDDEN
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +142,8 @@ class Needs:
     versions: bool = False
     # What has run before. A store that hides `ran`, `barriers` or `versions` gives `history`.
     past: bool = False
+    # Each frame's `encoding`, of the values asked for.
+    encoding: bool = False
 
     def __or__(self, other: Needs) -> Needs:
         return Needs(
@@ -127,4 +153,5 @@ class Needs:
             self.exchanges or other.exchanges,
             self.versions or other.versions,
             self.past or other.past,
+            self.encoding or other.encoding,
         )

@@ -1,0 +1,1 @@
+"""Harm that needs no edit to a graph: new releases, savers, serializers and providers."""
