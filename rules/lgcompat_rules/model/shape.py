@@ -189,3 +189,4 @@ class Reading:
     # Files of locked versions that could not be read, each with the cause.
     unreadable: Mapping[str, str] = field(default_factory=dict)
     behind_auth: frozenset[str] = frozenset()  # ids of graphs whose manifest declares `auth`
+    own_saver: frozenset[str] = frozenset()  # ids of unlisted graphs with their own checkpointer
