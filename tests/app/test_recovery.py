@@ -2,12 +2,17 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from lgcompat.app.judging import MAX_DEATHS
-from tests.app.world import POLICY, RENAME, World, graph, prose, shown
+from lgcompat.reader import processes
+from lgcompat.reader.request import Request
+from lgcompat.reader.worker import read
+from lgcompat.sources.memory import in_memory
+from tests.app.world import MANIFEST, POLICY, RENAME, World, graph, prose, shown
 
 ROOT = Path(__file__).parents[2]
 
@@ -187,6 +192,21 @@ def test_sigterm_hands_a_job_on_without_an_error_and_restarts_never_fail_its_che
         assert fresh.sql("SELECT 1 FROM workflow_status WHERE status = 'PENDING'") == []
     replica.start()
     assert pull.wait_for_check().conclusion == "success"
+
+
+async def test_a_read_outlives_the_sigterm_that_heroku_and_systemd_send_to_every_process():
+    await read(in_memory({"langgraph.json": MANIFEST, **graph()}), Request())
+    revision = in_memory({"langgraph.json": MANIFEST, **graph("signalled")})
+    worker = processes.take()
+    processes.rest(worker)
+
+    async def signalled(paths):
+        worker.process.terminate()
+        return await revision.read(paths)
+
+    reading = await read(replace(revision, read=signalled), Request())
+    assert worker.process.poll() is None
+    assert "signalled" in reading.graphs["refunds"].shape.nodes
 
 
 def test_a_job_that_keeps_dying_concludes_as_unknown(fresh):

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
@@ -22,12 +23,15 @@ from lgcompat.app.work import work
 from lgcompat.errors import Refusal
 
 BACKLOG = 1_024  # connections that may wait to be accepted, in a burst of deliveries
+# While a check is analysed, a webhook waits this long for the interpreter after each system call.
+SWITCH_SECONDS = 0.0001
 
 
 async def serve(settings: Settings) -> None:
     """Until SIGTERM or SIGINT."""
     variables = settings.variables
     logs.start(settings.secrets())
+    sys.setswitchinterval(SWITCH_SECONDS)
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
