@@ -30,6 +30,7 @@ from lgcompat_rules.rules import (
     tool_removed,
     unresolved,
 )
+from lgcompat_rules.upgrades import rules as upgrades
 
 RULES: Mapping[str, Rule] = {
     rule.name: rule
@@ -56,6 +57,7 @@ RULES: Mapping[str, Rule] = {
         replay_unstable.RULE,
         tool_removed.RULE,
         approval_changed.RULE,
+        *upgrades.RULES,
         unresolved.RULE,
         already_stranded.RULE,
         *lifecycle.RULES,

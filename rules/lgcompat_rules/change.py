@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from lgcompat_rules.model.finding import Effect
 from lgcompat_rules.model.place import Place
-from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.model.thread import Needs, SaverSchema
 
 if TYPE_CHECKING:
     from lgcompat_rules.context import ThreadContext
@@ -51,6 +51,10 @@ class Change:
     reroutes_finished: bool = False
     doubt: bool = False  # it rests on a part that the reader could not resolve
     incidental: bool = False  # no reason to ask a deployment, but judged when one is asked
+    # Whether it breaks every run on a deployment, with or without threads. None: nothing can tell.
+    # An Agent Server shows no schema.
+    outage: Callable[[SaverSchema | None], bool | None] | None = None
+    warns_alone: bool = False  # it is reported even with no thread
 
 
 @dataclass(frozen=True)

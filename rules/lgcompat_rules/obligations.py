@@ -123,12 +123,14 @@ def diffs(
         stops = (breakpoints or {}).get(name, frozenset())
         plans = _plan(shapes[0], before, stops), _plan(shapes[1], after or before, stops)
         langgraph = (after or before).libraries.get("langgraph", "")
-        transition = Transition(name, *plans, (), (), _upgrades(before, after), langgraph)
+        runtimes = before.runtime, (after or before).runtime
+        transition = Transition(name, *plans, (), (), _upgrades(before, after), langgraph, runtimes)
+        same_runtime = not transition.upgrades and runtimes[0] == runtimes[1]
         if after is None:
             yield GraphDiff(
                 transition, [Concern("graph-removed", removal(before, added), transition)]
             )
-        elif (shapes[0], before.classes) == (shapes[1], after.classes) and not transition.upgrades:
+        elif (shapes[0], before.classes) == (shapes[1], after.classes) and same_runtime:
             yield GraphDiff(transition, ())
         else:
             yield GraphDiff(transition, _concerns(transition))

@@ -45,7 +45,7 @@ def _fields(kind: type) -> list[str]:
 class _Plain(pickle.Unpickler):
     """Builds plain data only. The worker parses hostile text, so the parent does not trust it."""
 
-    _MODULES = ("body", "place", "schema", "shape")
+    _MODULES = ("body", "place", "runtime", "schema", "shape")
     _EDITS = "lgcompat.fixes.edits"
     _OTHERS = (
         ("datetime", "date"),

@@ -9,10 +9,13 @@ from functools import cached_property
 
 from lgcompat_rules.diff.renames import key_renames, node_renames
 from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.runtime import Runtime
 from lgcompat_rules.model.shape import START, Doubt, Node
 from lgcompat_rules.simulate.given import SAVED
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.node_summary import NodeSummary
+
+_UNKNOWN = Runtime(), Runtime()
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,7 @@ class Transition:
     # Each library whose locked version changes: its name, then the two versions.
     upgrades: tuple[tuple[str, str, str], ...] = ()
     langgraph: str = ""  # the version that head locks, or the range that it allows
+    runtimes: tuple[Runtime, Runtime] = _UNKNOWN  # base's and head's
 
     @cached_property
     def renames(self) -> Mapping[str, str]:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from lgcompat_rules.model.body import Body
 from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.runtime import Runtime
 from lgcompat_rules.model.schema import ANY, Class, Type
 
 START = "__start__"
@@ -171,6 +172,7 @@ class Graph:
     place: Place | None = field(default=None, compare=False)  # its manifest line, or its entry
     # Its share of `Reading.classes`. Two projects in one repository can use the same ref.
     classes: Mapping[str, Class] = field(default_factory=dict, compare=False)
+    runtime: Runtime = field(default_factory=Runtime, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
