@@ -6,7 +6,7 @@ from importlib import import_module
 from benchmarks.measure import Ratio
 
 # Modules of this package with a `run()` that yields ratios.
-NAMES = ["databases", "server", "scaling", "reader", "startup"]
+NAMES = ["databases", "mongodb", "server", "scaling", "reader", "startup"]
 
 
 def row(ratio: Ratio) -> str:

@@ -58,7 +58,7 @@ def on_postgres(url: str) -> Iterator[Ratio]:
     with PostgresSaver.from_conn_string(url) as saver:
         node, each, key, bare = in_turns(
             lambda: check(url, NODE_RENAMED, PAUSED).seconds,
-            lambda: _get_each(saver, ids),
+            lambda: get_each(saver, ids),
             lambda: check(url, KEY_REMOVED, HOLDING).seconds,
             lambda: timed(lambda: _fetch_and_drop(url)),
         )
@@ -72,12 +72,12 @@ def on_sqlite(path: str) -> Ratio:
         ids = [id for (id,) in connection.execute(IDS)]
         node, each = in_turns(
             lambda: check(f"sqlite:///{path}", NODE_RENAMED, PAUSED).seconds,
-            lambda: _get_each(SqliteSaver(connection), ids),
+            lambda: get_each(SqliteSaver(connection), ids),
         )
     return Ratio("SQLite, a node removed", GET_TUPLE, node, each, target=4)
 
 
-def _get_each(saver: BaseCheckpointSaver[str], ids: list[str]) -> float:
+def get_each(saver: BaseCheckpointSaver[str], ids: list[str]) -> float:
     """Timed on a sample, and scaled to all."""
     sample = sorted(random.Random(0).sample(ids, SAMPLE))
 

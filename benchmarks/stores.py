@@ -4,6 +4,7 @@ import sqlite3
 import uuid
 from contextlib import closing
 
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
@@ -44,8 +45,7 @@ def request(number: int, messages: int) -> dict[str, object]:
     return {"messages": said, "coupon": "SPRING" if number < 2 else ""}
 
 
-def _write_originals(saver: PostgresSaver | SqliteSaver, messages: int) -> None:
-    saver.setup()
+def write_originals(saver: BaseCheckpointSaver[str], messages: int) -> None:
     graph = builder.compile(checkpointer=saver)
     for number in range(ORIGINALS):
         config = {"configurable": {"thread_id": str(number)}}
@@ -57,7 +57,8 @@ def _write_originals(saver: PostgresSaver | SqliteSaver, messages: int) -> None:
 def fill_postgres(url: str, threads: int, messages: int, history: bool = True) -> None:
     """Ids are random, as UUIDs are, so the order of the index is not that of the table."""
     with PostgresSaver.from_conn_string(url) as saver:
-        _write_originals(saver, messages)
+        saver.setup()
+        write_originals(saver, messages)
     if not history:
         execute(url, _PRUNE)
     for table in "checkpoints", "checkpoint_blobs", "checkpoint_writes":
@@ -79,7 +80,8 @@ def fill_postgres(url: str, threads: int, messages: int, history: bool = True) -
 
 def fill_sqlite(path: str, threads: int, messages: int) -> None:
     with SqliteSaver.from_conn_string(path) as saver:
-        _write_originals(saver, messages)
+        saver.setup()
+        write_originals(saver, messages)
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -300000;"

@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from tests.support.mongodb import MongoDB
 from tests.support.postgres import Postgres
 
 os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false")
@@ -16,6 +17,12 @@ for name in [name for name in os.environ if name.startswith("LGCOMPAT_")]:
 @pytest.fixture(scope="session")
 def postgres():
     with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mongodb():
+    with MongoDB() as server:
         yield server
 
 

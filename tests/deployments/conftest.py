@@ -11,13 +11,13 @@ class Zoo(NamedTuple):
     states: dict  # by thread, what LangGraph's own `get_state` says
 
 
-@pytest.fixture(scope="session", params=["sqlite", "postgres", "shallow"])
+@pytest.fixture(scope="session", params=["sqlite", "postgres", "shallow", "mongodb"])
 def zoo(request, tmp_path_factory):
     """A database with every thread of the zoo, for tests that only read."""
     if request.param == "sqlite":
         url = f"sqlite:///{tmp_path_factory.mktemp('zoo')}/threads.db"
     else:
-        url = request.getfixturevalue("postgres").database()
+        url = request.getfixturevalue(request.param.replace("shallow", "postgres")).database()
     if request.param == "shallow":
         with pytest.deprecated_call():
             return Zoo(url, fill(url, kind=AsyncShallowPostgresSaver))

@@ -32,6 +32,8 @@ def test_the_environment_describes_a_deployment():
         (f' "{URL}/"\n', URL),
         ("HTTPS://agents.example/api/", f"{URL}/api"),
         ("sqlite+aiosqlite:////data/a=b.db", "sqlite:////data/a=b.db"),
+        ("MongoDB+SRV://u:p@cluster/?w=1", "mongodb+srv://u:p@cluster?w=1"),
+        ("mongodb://a:1,b:2/app?replicaSet=rs", "mongodb://a:1,b:2/app?replicaSet=rs"),
         ("sqlite://threads.db", "sqlite:///threads.db"),
         ("data/threads.sqlite", "sqlite:///data/threads.sqlite"),
     ],

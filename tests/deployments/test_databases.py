@@ -1,4 +1,4 @@
-"""What SQLite and both PostgreSQL savers have in common, on threads that LangGraph wrote."""
+"""What the databases have in common, on threads that LangGraph wrote."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -6,6 +6,8 @@ from datetime import datetime
 import pytest
 
 from lgcompat.deployments import limits
+from lgcompat.deployments.checkpoints import whole as whole_checkpoints
+from lgcompat.deployments.mongodb import database as mongodb
 from lgcompat.deployments.postgres import database as postgres
 from lgcompat.deployments.postgres import queries as postgres_queries
 from lgcompat.deployments.sqlite import database as sqlite
@@ -74,8 +76,8 @@ def test_the_quick_test_for_a_finished_thread_changes_nothing(zoo, monkeypatch):
     questions = Needs(), Needs(finished=True, keys=frozenset({"note", "log", "notes"})), EVERYTHING
     quick = [read(zoo.url, needs) for needs in questions]
     monkeypatch.setattr(postgres_queries, "_IDLE", "false")
-    monkeypatch.setattr(sqlite, "is_idle", lambda _: False)
-    monkeypatch.setattr(sqlite, "is_packed_idle", lambda _: False)
+    monkeypatch.setattr(whole_checkpoints, "is_idle", lambda _: False)
+    monkeypatch.setattr(whole_checkpoints, "is_packed_idle", lambda _: False)
     assert [read(zoo.url, needs) for needs in questions] == quick
 
 
@@ -108,6 +110,7 @@ def test_small_pages_and_batches_give_the_same_threads(zoo, monkeypatch):
     for page, size in (4, 2**20), (len(THREADS), 2**20), (7, 500):
         monkeypatch.setattr(postgres, "PAGE", page)
         monkeypatch.setattr(sqlite, "PAGE", page)
+        monkeypatch.setattr(mongodb, "PAGE", page)
         monkeypatch.setattr(limits, "BATCH_BYTES", size)
         assert read(zoo.url) == whole
         assert read(zoo.url, replace(EVERYTHING, finished=False)) == in_flight

@@ -1,1 +1,1 @@
-"""A read-only stream of threads: from the Agent Server, PostgreSQL or SQLite."""
+"""A read-only stream of threads: from the Agent Server, PostgreSQL, SQLite or MongoDB."""

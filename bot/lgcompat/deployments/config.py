@@ -17,10 +17,12 @@ _VARIABLE = re.compile(
 )
 _NAMED_URL = re.compile(r"([\w-]+)=(.*)", re.DOTALL)
 # SQLAlchemy adds the driver to the scheme, as in postgresql+psycopg://.
-_URL = re.compile(r"(?:jdbc:)?([a-z][a-z0-9]*)(?:\+\w+)?://(.+)", re.IGNORECASE)
+_URL = re.compile(r"(?:jdbc:)?([a-z][a-z0-9]*)(\+\w+)?://(.+)", re.IGNORECASE)
 _SCHEMES = {
     "http": "http",
     "https": "https",
+    "mongodb": "mongodb",
+    "mongodb+srv": "mongodb+srv",
     "postgres": "postgresql",
     "postgresql": "postgresql",
     "sqlite": "sqlite",
@@ -108,9 +110,10 @@ def _url(name: str, text: str) -> str:
     if not match or match[1].lower() not in _SCHEMES:
         raise Refusal(
             f"The URL of deployment `{name}` must start with http:// or https:// (an Agent"
-            " Server), postgresql:// or sqlite:///."
+            " Server), postgresql://, mongodb:// or sqlite:///."
         )
-    scheme, rest = _SCHEMES[match[1].lower()], match[2]
+    written, rest = match[1].lower(), match[3]
+    scheme = _SCHEMES.get(written + (match[2] or "").lower(), _SCHEMES[written])
     if scheme == "sqlite" and not rest.startswith("/"):
         rest = f"/{rest}"
     location, mark, query = rest.partition("?")

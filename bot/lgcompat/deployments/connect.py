@@ -1,6 +1,7 @@
 """Opens the store that a deployment's URL names. Each driver is imported only when it is used."""
 
 from contextlib import AbstractAsyncContextManager
+from importlib.util import find_spec
 
 from lgcompat.deployments.config import variable
 from lgcompat.deployments.server.memory import Memory
@@ -25,6 +26,12 @@ def connect(
             from lgcompat.deployments.sqlite import database as sqlite
 
             return sqlite.connect(deployment)
+        case "mongodb" | "mongodb+srv":
+            if not find_spec("pymongo"):
+                raise Refusal("MongoDB needs its driver: run `pip install 'lgcompat[mongodb]'`.")
+            from lgcompat.deployments.mongodb import database as mongodb
+
+            return mongodb.connect(deployment)
     raise Refusal(
         f"Its URL is empty: set {variable(deployment.name, 'URL')} (CI leaves secrets empty on"
         " pull requests from forks)."

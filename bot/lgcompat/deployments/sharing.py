@@ -127,6 +127,7 @@ def _merged(queries: Sequence[Query]) -> Query:
 class _Shared:
     def __init__(self, store: Store, line: _Line) -> None:
         self.kind, self.address = store.kind, store.address
+        self.saver_schema = store.saver_schema
         self.listeners: list[_Listener] = []
         self._store, self._line = store, line
 

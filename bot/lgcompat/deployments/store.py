@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
-from lgcompat_rules.model.thread import Needs, Thread
+from lgcompat_rules.model.thread import Needs, SaverSchema, Thread
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,13 @@ class Step:
 class Store(Protocol):
     """Every method raises `Refusal` with the cause when it cannot give a whole answer."""
 
-    kind: str  # "Agent Server", "PostgreSQL", "SQLite"
+    kind: str  # "Agent Server", "PostgreSQL", "SQLite", "MongoDB"
     address: str  # for people: with no user, password or query
+
+    @property
+    def saver_schema(self) -> SaverSchema | None:
+        """None where the database is a server's own affair."""
+        ...
 
     def threads(self, query: Query) -> AsyncIterator[Sequence[Thread]]:
         """In batches, each thread once. Misses none that exists throughout the scan."""

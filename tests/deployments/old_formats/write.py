@@ -35,16 +35,20 @@ THREADS = {
 
 
 def write(database, serde=None):
-    builder = runpy.run_path(str(Path(__file__).parent / "project/graph.py"))["builder"]
     kind = PostgresSaver if database.startswith("postgresql://") else SqliteSaver
     with kind.from_conn_string(database) as saver:
         saver.serde = serde or saver.serde
         saver.setup()
-        graph = builder.compile(checkpointer=saver)
-        for thread, steps in THREADS.items():
-            for step in steps:
-                config = {"configurable": {"thread_id": thread}}
-                graph.invoke(step, config, interrupt_before=["ship"])
+        write_to(saver)
+
+
+def write_to(saver):
+    builder = runpy.run_path(str(Path(__file__).parent / "project/graph.py"))["builder"]
+    graph = builder.compile(checkpointer=saver)
+    for thread, steps in THREADS.items():
+        for step in steps:
+            config = {"configurable": {"thread_id": thread}}
+            graph.invoke(step, config, interrupt_before=["ship"])
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command
 
 from tests.deployments.zoo import graphs
+from tests.support.mongodb import mongodb_saver
 
 SECRET = "s3cret-state-value"
 ORDER = {"order": {"item": SECRET}, "note": SECRET}
@@ -129,10 +130,14 @@ def fill(url, threads=THREADS, kind=AsyncPostgresSaver, serde=None, **options):
     """`kind` is the saver for PostgreSQL, and `options` go to every run."""
     kind = AsyncSqliteSaver if url.startswith("sqlite") else kind
 
+    async def in_mongodb():
+        with mongodb_saver(url, serde=serde) as saver:
+            return {id: await drive(saver, id, *how, **options) for id, how in threads.items()}
+
     async def run():
         async with kind.from_conn_string(url.removeprefix("sqlite:///")) as saver:
             saver.serde = serde or saver.serde
             await saver.setup()
             return {id: await drive(saver, id, *how, **options) for id, how in threads.items()}
 
-    return asyncio.run(run())
+    return asyncio.run(in_mongodb() if url.startswith("mongodb") else run())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lgcompat.deployments import layout
-from lgcompat.deployments.checkpoints.codec import Blob, Unreadable, unpack
+from lgcompat.deployments.checkpoints.codec import PLAIN_JSON, Blob, Unreadable, unpack
 
 
 class Write(NamedTuple):
@@ -24,6 +24,9 @@ class Row:
     body: Blob | dict[str, Any]
     metadata: Blob | dict[str, Any]
     writes: Sequence[Write] = ()
+    type: str = PLAIN_JSON  # of the body, also once that is unpacked
+    holds_values: bool = True  # it has `channel_values`, which older PostgreSQL savers leave out
+    typed_metadata: bool = True  # see `Encoding`
 
 
 @dataclass(slots=True, repr=False)

@@ -13,6 +13,9 @@ from pydantic_core import from_json
 from lgcompat.deployments import layout, limits
 from lgcompat_rules.model.thread import HIDDEN, Instance
 
+# The type of what a saver stored as JSON itself. Any other type is its serializer's.
+PLAIN_JSON = "plain-json"
+
 
 class Unreadable(Exception):
     """Its message is the reason, as `Thread.opaque` gives it."""
@@ -64,7 +67,7 @@ def unpack(blob: Blob) -> Any:
     try:
         if kind == "msgpack":
             return _unpack(data)
-        if kind == "json":
+        if kind in ("json", PLAIN_JSON):
             return _from_json(data)
     except MALFORMED as error:
         raise _fault(error) from None

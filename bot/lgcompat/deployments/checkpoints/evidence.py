@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from lgcompat.deployments.checkpoints import codec
+from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Row
 from lgcompat.deployments.checkpoints.codec import Unreadable
-from lgcompat_rules.model.thread import HIDDEN, Needs
+from lgcompat.deployments.checkpoints.encoding import encoding
+from lgcompat_rules.model.thread import HIDDEN, Encoding, Hidden, Needs, SaverSchema
 
 
 @dataclass(slots=True)
@@ -12,10 +14,14 @@ class Evidence:
     """Of one thread."""
 
     needs: Needs
+    schema: SaverSchema
     opaque: str = ""
 
     def note(self, error: Exception) -> None:
         self.opaque = self.opaque or (str(error) if isinstance(error, Unreadable) else "corrupt")
+
+    def encoding(self, row: Row, checkpoint: Checkpoint | None = None) -> Encoding | Hidden:
+        return encoding(self.schema, row, checkpoint) if self.needs.encoding else HIDDEN
 
     def asked(self, key: str) -> bool:
         return self.needs.every_key or key in self.needs.keys

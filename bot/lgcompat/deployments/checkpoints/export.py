@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lgcompat.deployments import limits
+from lgcompat.deployments.checkpoints.codec import PLAIN_JSON as PLAIN_JSON
 from lgcompat.deployments.checkpoints.codec import Blob
 from lgcompat.errors import Refusal
-
-# The type of what a saver stored as JSON itself. Any other type is its serializer's.
-PLAIN_JSON = "plain-json"
 
 Metadata = Blob | dict[str, "Metadata"]  # MongoDB serializes each leaf by itself
 

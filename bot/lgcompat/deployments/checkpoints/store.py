@@ -20,7 +20,7 @@ from lgcompat.deployments.checkpoints.threads import step
 from lgcompat.deployments.scanning import Batches, ahead, too_slow
 from lgcompat.deployments.store import Query, Step
 from lgcompat.errors import Refusal
-from lgcompat_rules.model.thread import Thread
+from lgcompat_rules.model.thread import SaverSchema, Thread
 
 T = TypeVar("T")
 Fetched = Callable[[], Thread]  # decodes a thread's rows, which need not hold up the database
@@ -34,6 +34,7 @@ SECOND_CONNECTION_SECONDS = 2.0
 class Database(Protocol):
     kind: str
     address: str
+    saver_schema: SaverSchema  # once it is open
 
     def open(self) -> None: ...
 
@@ -81,6 +82,10 @@ class DatabaseStore:
     def __init__(self, database: Database, worker: ThreadPoolExecutor) -> None:
         self.kind, self.address = database.kind, database.address
         self._database, self._worker = database, worker
+
+    @property
+    def saver_schema(self) -> SaverSchema:
+        return self._database.saver_schema
 
     async def call(self, work: Callable[[], T]) -> T:
         try:

@@ -15,7 +15,15 @@ from lgcompat.deployments.checkpoints.evidence import Evidence
 from lgcompat.deployments.checkpoints.schedule import Schedule, schedule
 from lgcompat.deployments.checkpoints.tasks import tasks
 from lgcompat.deployments.store import Query, Step
-from lgcompat_rules.model.thread import HIDDEN, Frame, Hidden, Task, Thread, ThreadState
+from lgcompat_rules.model.thread import (
+    HIDDEN,
+    Frame,
+    Hidden,
+    SaverSchema,
+    Task,
+    Thread,
+    ThreadState,
+)
 
 _UNDECODABLE = (Unreadable, *MALFORMED)
 _NOTHING_DUE = Schedule()
@@ -26,11 +34,12 @@ def thread(
     root: Row,
     subgraphs: Sequence[Row],
     query: Query,
+    schema: SaverSchema,
     idle: bool,
     labels: dict[str, Any] | None = None,
 ) -> Thread:
     """`idle` says that it plainly has no work. `labels` win over the checkpoint's metadata."""
-    evidence = Evidence(query.needs)
+    evidence = Evidence(query.needs, schema)
     metadata = labels or {}
     updated: datetime | None = None
     several_turns: bool | Hidden = HIDDEN
@@ -50,7 +59,7 @@ def thread(
             updated = max([updated, *frames.times])
     except _UNDECODABLE as error:
         evidence.note(error)
-        frame = Frame(HIDDEN)
+        frame = Frame(HIDDEN, encoding=evidence.encoding(root))
     graph, asked = _labels(metadata, query)
     updated = updated or layout.written_at(root.id)
     state = _state(frame, root)
@@ -124,7 +133,7 @@ class _Frames:
             return self.frame(row, checkpoint)
         except _UNDECODABLE as error:
             self._evidence.note(error)
-            return Frame(HIDDEN)
+            return Frame(HIDDEN, encoding=self._evidence.encoding(row))
 
     def _beneath(self, row: Row, due: Schedule) -> list[Child]:
         children = self._children.get(row.namespace, [])
@@ -160,6 +169,7 @@ def _frame(
             write.task == layout.COMMAND_TASK and write.channel == layout.RESUME
             for write in row.writes
         ),
+        encoding=evidence.encoding(row, checkpoint),
     )
 
 

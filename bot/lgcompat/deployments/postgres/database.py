@@ -25,7 +25,7 @@ from lgcompat.deployments.postgres.access import Target, explained, target
 from lgcompat.deployments.postgres.export import export
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
-from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.model.thread import Needs, SaverSchema
 
 FIRST_PAGE, PAGE = 300, 10_000  # threads
 HALVED_FROM = 20_000  # checkpoints
@@ -56,6 +56,7 @@ def connect(deployment: Deployment) -> AbstractAsyncContextManager[Store]:
 class PostgresDatabase:
     kind = "PostgreSQL"
     tables: queries.Tables
+    saver_schema: SaverSchema
 
     def __init__(self, target: Target) -> None:
         self.address = target.address
@@ -84,6 +85,18 @@ class PostgresDatabase:
         self.schema = _checkpoint_schema(schemas, self._target.schema)
         self.tables = _usable(schemas[self.schema])
         self._viewed = any(schemas[self.schema][name].view for name in _SAVER_TABLES)
+        self.saver_schema = SaverSchema(
+            "shallow-postgres" if self.tables.shallow else "postgres",
+            self.tables.task_paths,
+            self._migration(schemas[self.schema].get("checkpoint_migrations")),
+        )
+
+    def _migration(self, table: _Table | None) -> int | None:
+        if not (table and table.readable and "v" in table.columns) or table.filtered:
+            return None
+        with self.snapshot():
+            last: int | None = self._connection.execute(queries.MIGRATION).fetchall()[0][0]
+        return last
 
     def _connect(self) -> None:
         """This cannot be interrupted, so it has a thread that the process does not wait for."""
@@ -122,7 +135,7 @@ class PostgresDatabase:
     def page(self, query: Query, start: _Ids | None) -> tuple[list[Fetched], _Ids | None]:
         ids, span, size, last = start or _Ids(), min(self._span, PAGE), 0, None
         threads: list[Fetched] = []
-        page = postgres_rows.Page(query)
+        page = postgres_rows.Page(query, self.saver_schema)
         with closing(self._stream(query, ids, span)) as rows:
             for (position, id, idle, labels), group in groupby(rows, key=_OF_THREAD):
                 fetched = [row[4:] for row in group]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from lgcompat.deployments import layout, limits
+from lgcompat.deployments.checkpoints.codec import PLAIN_JSON
 
 TABLES = """
     SELECT n.nspname, c.relname, pg_table_is_visible(c.oid), c.relkind = 'v',
@@ -13,7 +14,8 @@ TABLES = """
             HAVING bool_and(p.polpermissive) AND bool_or(pg_get_expr(p.polqual, c.oid) = 'true')),
         ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND NOT attisdropped)
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-    WHERE c.relname IN ('checkpoints', 'checkpoint_blobs', 'checkpoint_writes', 'thread')
+    WHERE c.relname IN ('checkpoints', 'checkpoint_blobs', 'checkpoint_writes', 'thread',
+            'checkpoint_migrations')
         AND c.relkind IN ('r', 'p', 'v', 'm', 'f')"""
 
 # Local to the transaction, so they are safe behind a connection pooler. The last one ends a
@@ -26,6 +28,8 @@ SETTINGS = """
         set_config('enable_seqscan', 'off', true),
         CASE WHEN current_setting('server_version_num')::int >= 140000 AND version() ~ 'linux'
             THEN set_config('client_connection_check_interval', '1000', true) END"""
+
+MIGRATION = "SELECT max(v) FROM checkpoint_migrations"
 
 COUNT = """
     SELECT count(*) FROM (
@@ -176,7 +180,8 @@ class Tables:
         brief = "r.idle AND NOT %(versions)s"
         return f"""
             c.checkpoint_ns, c.id, (c.metadata - 'writes')::text,
-            CASE WHEN NOT ({brief}) THEN (c.checkpoint - 'channel_values')::text END,
+            CASE WHEN NOT ({brief}) THEN
+                jsonb_set(c.checkpoint, '{{channel_values}}', '{{}}', false)::text END,
             CASE WHEN {brief} THEN
                 ARRAY[c.checkpoint ->> 'ts', coalesce(c.versions ->> '{layout.START}', '0')]
                 || ARRAY(SELECT jsonb_object_keys(c.checkpoint -> 'versions_seen')) END,
@@ -191,7 +196,8 @@ class Tables:
         version = "" if self.shallow else "AND version = c.versions ->> key"
         return f"""ARRAY(
             SELECT CASE WHEN c.inline ? key
-                THEN ARRAY[{_bytes("key")}, 'json', {_bounded(_bytes("(c.inline -> key)::text"))}]
+                THEN ARRAY[
+                    {_bytes("key")}, '{PLAIN_JSON}', {_bounded(_bytes("(c.inline -> key)::text"))}]
                 ELSE coalesce(
                     (SELECT ARRAY[{_bytes("key")}, {_bytes("type")}, {_bounded("blob", wanted)}]
                     FROM checkpoint_blobs WHERE {_OWN} AND channel = key {version} LIMIT 1),

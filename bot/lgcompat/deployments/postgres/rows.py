@@ -10,7 +10,7 @@ from lgcompat.deployments.checkpoints import threads
 from lgcompat.deployments.checkpoints.checkpoint import Row, Write, mapping
 from lgcompat.deployments.checkpoints.codec import MALFORMED, Blob, Unreadable
 from lgcompat.deployments.store import Query
-from lgcompat_rules.model.thread import Thread
+from lgcompat_rules.model.thread import SaverSchema, Thread
 
 Columns = Sequence[Any]  # the arguments of `row`
 
@@ -20,8 +20,8 @@ _NAMESPACE = attrgetter("namespace")
 class Page:
     """Finished threads mostly stand alike, so the first of a kind is the model for the rest."""
 
-    def __init__(self, query: Query) -> None:
-        self._query = query
+    def __init__(self, query: Query, schema: SaverSchema) -> None:
+        self._query, self._schema = query, schema
         self._models: dict[Hashable, Thread] = {}
 
     def thread(self, id: str, idle: bool, labels: str | None, rows: Sequence[Columns]) -> Thread:
@@ -34,7 +34,9 @@ class Page:
                 if model := self._models.get(kind):
                     return threads.alike(model, id, brief[0], own | _labels(labels), self._query)
         root, *subgraphs = sorted([row(*columns) for columns in rows], key=_NAMESPACE)
-        thread = threads.thread(id, root, subgraphs, self._query, idle, _labels(labels))
+        thread = threads.thread(
+            id, root, subgraphs, self._query, self._schema, idle, _labels(labels)
+        )
         if kind and not thread.opaque:
             self._models[kind] = thread
         return thread
@@ -73,6 +75,7 @@ def row(
         found.body = mapping(found.body)
     except Unreadable:  # met again, and reported, when the row is read
         return found
+    found.holds_values = bool(brief) or "channel_values" in found.body
     found.body["channel_values"] = {k: blob for k, blob in stored.items() if blob.type != "empty"}
     if sends:
         found.body["pending_sends"] = [Blob(kind.decode(), data) for kind, data in sends]

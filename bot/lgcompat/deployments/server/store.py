@@ -56,6 +56,7 @@ async def connect(deployment: Deployment, memory: Memory | None = None) -> Async
 
 class _Server:
     kind = "Agent Server"
+    saver_schema = None
 
     def __init__(
         self, client: LangGraphClient, address: str, info: Json, memory: Memory | None

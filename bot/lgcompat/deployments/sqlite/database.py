@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from lgcompat.deployments import layout, limits
+from lgcompat.deployments import limits
+from lgcompat.deployments.checkpoints import whole
 from lgcompat.deployments.checkpoints.checkpoint import Row, Write
-from lgcompat.deployments.checkpoints.codec import MALFORMED, Blob, Unreadable, unpack
+from lgcompat.deployments.checkpoints.codec import Blob
 from lgcompat.deployments.checkpoints.export import ThreadRows
-from lgcompat.deployments.checkpoints.schedule import is_idle, is_packed_idle
 from lgcompat.deployments.checkpoints.store import Fetched, opened
 from lgcompat.deployments.checkpoints.threads import thread
 from lgcompat.deployments.sqlite.columns import bounded, names
 from lgcompat.deployments.sqlite.export import export
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
+from lgcompat_rules.model.thread import SaverSchema
 
 PAGE = 5000
 LOCKING_PAGE = 200  # outside WAL mode, where a writer waits for each page
@@ -75,6 +76,7 @@ def connect(deployment: Deployment) -> AbstractAsyncContextManager[Store]:
 
 class SqliteDatabase:
     kind = "SQLite"
+    saver_schema = SaverSchema("sqlite")
 
     def __init__(self, url: str) -> None:
         self.address = url.partition("?")[0]
@@ -100,6 +102,7 @@ class SqliteDatabase:
                 "The SQLite file has no LangGraph checkpoint tables: give the file that the"
                 " checkpointer writes to."
             )
+        self.saver_schema = SaverSchema("sqlite", task_paths="task_path" in writes)
         self._writes = _WRITES.format(path="task_path" if "task_path" in writes else "''")
 
     @contextmanager
@@ -121,16 +124,13 @@ class SqliteDatabase:
         span = min(PAGE, LOCKING_PAGE) if self._locks else PAGE
         arguments = {"after": after, "page": span, "ids": json.dumps(list(query.ids or ()))}
         threads: list[Fetched] = []
-        size, every = 0, query.needs.finished
+        size = 0
         rows = self._execute(_ROOTS.format(chosen=chosen), arguments)
         for seen, (id, _, checkpoint, kind, body, metadata, has_writes) in enumerate(rows, 1):
-            if every or has_writes or kind != "msgpack" or not is_packed_idle(body or b""):
-                loaded, idle = _unpacked(Blob(kind, body))
-                idle = idle and not has_writes
-                if every or not idle:
-                    root = Row("", checkpoint, loaded, Blob("json", metadata))
-                    threads.append(self._thread(id, root, has_writes, idle, query))
-                    size += len(body or b"")
+            if found := whole.wanted(Blob(kind, body), has_writes, query.needs.finished):
+                root = Row("", checkpoint, found[0], Blob("json", metadata), type=kind)
+                threads.append(self._thread(id, root, has_writes, found[1], query))
+                size += len(body or b"")
             if seen == span or size > limits.BATCH_BYTES:
                 rows.close()
                 return threads, id
@@ -144,7 +144,7 @@ class SqliteDatabase:
                 Write(task, path, channel, Blob(kind, data))
                 for task, path, channel, kind, data in writes
             ]
-        return partial(thread, str(id), root, subgraphs, query, idle)
+        return partial(thread, str(id), root, subgraphs, query, self.saver_schema, idle)
 
     def count(self, up_to: int) -> int:
         return int(self._execute(_COUNT, (up_to,)).fetchone()[0])
@@ -171,16 +171,7 @@ class SqliteDatabase:
 
 
 def _row(namespace: str, id: str, kind: str, body: bytes | None, metadata: bytes | None) -> Row:
-    return Row(namespace, id, Blob(kind, body), Blob("json", metadata))
-
-
-def _unpacked(body: Blob) -> tuple[Any, bool]:
-    """The checkpoint, and whether it plainly calls for no work."""
-    try:
-        loaded = unpack(body)
-        return loaded, loaded["v"] == layout.NEWEST_FORMAT and is_idle(loaded["channel_values"])
-    except (Unreadable, *MALFORMED):
-        return body, False
+    return Row(namespace, id, Blob(kind, body), Blob("json", metadata), type=kind)
 
 
 @contextmanager

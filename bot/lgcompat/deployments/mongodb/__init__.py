@@ -1,0 +1,1 @@
+"""The collections of `MongoDBSaver`, read with the driver: making a saver would write."""
