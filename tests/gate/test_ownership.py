@@ -18,6 +18,7 @@ def test_threads_go_to_the_graph_that_has_their_nodes(project):
 
 def test_another_application_is_counted_and_left_alone(project):
     project.start("theirs", source=RETURNS, coupon="B")
+    project.start("ours", "yes")
     report = project.check(REFUNDS.replace("    coupon: str\n", ""))
     assert (report["verdict"], listed(report)) == ("clear", {})
     assert any("another application's: 1" in note for note in report["notes"])

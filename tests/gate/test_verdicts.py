@@ -1,5 +1,8 @@
 """When a change is clear, blocked or unknown."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from lgcompat.gate import scan
@@ -36,17 +39,37 @@ def test_a_break_is_unknown_when_the_deployment_cannot_be_read(project):
     assert "`live` could not be checked" in result.json["unknowns"][0]
 
 
-def test_a_chat_blocks_for_a_week_after_it_has_finished(project):
-    project.source = CHAT
+def test_shown_harm_to_a_chat_blocks_at_any_age_unless_the_policy_says_otherwise(project):
+    project.source, renamed = CHAT, CHAT.replace("order", "purchase")
+    project.start("last-month", "yes", days_ago=30)
+    report = project.check(renamed)
+    assert (report["verdict"], listed(report)) == ("blocked", {"last-month": True})
+    assert "`threads.finished_within`" in report["findings"][0]["waiting"]
+    assert project.check(CHAT.replace('"paid"', '"settled"'))["verdict"] == "clear"
+
     project.start("yesterday", "yes", days_ago=1)
-    project.start("last-week", "yes", days_ago=8)
-    report = project.check(CHAT.replace("order", "purchase"))
-    assert (report["verdict"], listed(report)) == (
-        "blocked",
-        {"yesterday": True, "last-week": False},
-    )
-    patient = "threads: {finished_within: 12h}"
-    assert project.check(CHAT.replace("order", "purchase"), policy=patient)["verdict"] == "clear"
+    report = project.check(renamed, policy="threads: {finished_within: 7d}")
+    assert listed(report) == {"yesterday": True, "last-month": False}
+    assert project.check(renamed, policy="threads: {finished_within: 12h}")["verdict"] == "clear"
+
+
+@pytest.mark.parametrize(("days_ago", "verdict"), [(1, "unknown"), (8, "clear")])
+def test_possible_harm_to_a_chat_only_warns_after_a_week(project, days_ago, verdict):
+    project.source = CHAT.replace('"paid",', 'state.get("coupon"),')
+    project.start("chat", "yes", days_ago=days_ago, coupon="SPRING")
+    with closing(sqlite3.connect(project.path / "live.db")) as db, db:
+        for rowid, stored in db.execute("SELECT rowid, checkpoint FROM checkpoints").fetchall():
+            # An extension type that no release writes, in place of the six letters.
+            hidden = stored.replace(b"\xa6SPRING", b"\xd6\x7f0000")
+            db.execute("UPDATE checkpoints SET checkpoint = ? WHERE rowid = ?", (hidden, rowid))
+    report = project.check(project.source.replace("coupon", "voucher"))
+    assert (report["verdict"], listed(report)) == (verdict, {"chat": verdict == "unknown"})
+
+
+def test_further_turns_of_an_old_thread_make_a_graph_a_conversation(project):
+    for _ in range(2):
+        project.start("twice", "yes", days_ago=30)
+    assert listed(project.check(REFUNDS.replace("order", "purchase"))) == {"twice": True}
 
 
 def test_a_finished_chat_does_not_block_the_loss_of_a_key_that_nothing_reads(project):
@@ -121,8 +144,7 @@ def test_a_change_to_code_that_cannot_be_read_is_unknown(project):
     ],
 )
 def test_an_unread_graph_may_need_any_python_of_its_project(project, base, verdict):
-    project.start("waiting")
-    assert project.check(RENAMED, base=base)["verdict"] == verdict
+    assert project.check({"steps.py": "FIRST = 'review'"}, base=base)["verdict"] == verdict
 
 
 def test_a_broken_manifest_removes_no_graph(project):
@@ -154,13 +176,18 @@ def test_a_key_named_source_is_unknown_for_a_stated_reason(project):
     [
         ("./Flows/graph.py:graph", "Flows", "unknown"),
         ("./graph.py:graph", "Flows", "unknown"),
-        ("./graph.py:graph", "theme", "clear"),
+        ("./graph.py:graph", "sibling", "unknown"),
+        ("./graph.py:graph", "docs/theme", "clear"),
+        ("./graph.py:graph", "protos", "clear"),
     ],
 )
-def test_a_moved_submodule_is_unknown_if_a_graph_uses_it(tmp_path, entry, moved, verdict):
+def test_a_submodule_that_moves_unseen_is_unknown_if_it_may_hold_a_graph(
+    tmp_path, entry, moved, verdict
+):
     repo = Repo(tmp_path)
     source = "from Flows.steps import wire\n" + REFUNDS.replace("graph =", "wire(builder)\ngraph =")
-    repo.commit({"graph.py": source, "langgraph.json": manifest(refunds=entry)})
+    policy = {".github/lgcompat.yml": "search: {ignore_paths: [protos, Flows]}"}
+    repo.commit({"graph.py": source, "langgraph.json": manifest(refunds=entry)} | policy)
     for digit in "12":
         repo.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},{moved}")
         repo.git("commit", "--quiet", "--message", "Move the submodule")

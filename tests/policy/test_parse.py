@@ -23,6 +23,7 @@ graphs:
     ignore: false
     interrupt_before: [review]
     threads: {metadata: {tenant: 42, tier: "42", live: true, region: eu}, id_prefix: r-}
+search: {ignore_paths: [scripts]}
 rules:
   key-removed: "off"
 threads: {ignore_older_than: 90d, finished_within: 12h, show_ids: never}

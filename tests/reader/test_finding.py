@@ -24,7 +24,7 @@ def entries(files, **request):
 
 
 def unread(files):
-    (graph,) = read(files).graphs.values()
+    graph = read(files).graphs["g"]
     assert isinstance(graph.shape, Unread)
     return graph.shape
 
@@ -94,7 +94,6 @@ def test_a_manifest_as_windows_saves_it(encoding):
 
 def test_a_broken_manifest_leaves_its_graphs_unread_and_not_removed():
     files = {"langgraph.json": '{"graphs": {\n"g": "./graph.py:graph",\n}}', "graph.py": GRAPH}
-    assert list(read(files).graphs) == ["g"]
     assert "not valid JSON at line" in unread(files).reason
 
 
@@ -165,7 +164,7 @@ def test_named_graphs_replace_the_manifest_and_the_policy_adds_to_it():
     assert entries(files, only=(Entry(None, "b.py:graph"),)) == ["b.py:graph"]
     added = Entry("g", "b.py:graph"), Entry("h", "b.py:graph")
     assert entries(files, also=added) == ["a.py:graph", "b.py:graph"]
-    assert entries(files, ignore=frozenset({"g"})) == []
+    assert entries(files, ignore=frozenset({"g"})) == ["b.py:graph"]
 
 
 def test_a_search_skips_tests_examples_and_installed_packages():
@@ -231,3 +230,103 @@ def test_langgraph_code_without_a_graph_is_unexplained():
     }
     reading = read(files)
     assert (reading.graphs, reading.unexplained) == ({}, {"nodes.py", "hosted.py", "web/agent.ts"})
+
+
+LISTED = {"langgraph.json": manifest({"g": "./flow.py:graph"})}
+FACTORY = """
+def build(review=False, saver=None):
+    builder = StateGraph(State).add_node(step)
+    if review:
+        builder.add_node("review", step)
+    return builder.compile(checkpointer=saver)
+"""
+
+
+def test_another_name_for_a_listed_graph_is_no_second_graph():
+    files = {
+        "flow.py": PRELUDE + FACTORY + "graph = build()",
+        "api.py": "from flow import build\nfrom db import saver\nserved = build(saver=saver)",
+    }
+    assert outlines(LISTED | files) == {"g": "step"}
+
+
+def test_what_a_caller_adds_to_a_listed_factory_is_a_graph():
+    files = {
+        "flow.py": PRELUDE + FACTORY + "graph = build()",
+        "api.py": "from flow import build\ndef start(app, db): app.graph = build(True, db.saver)",
+    }
+    assert outlines(LISTED | files) == {"g": "step", "api.start": "review step"}
+
+
+def test_what_another_method_sets_up_for_the_builder_is_seen():
+    code = """
+class Agent:
+    def __init__(self):
+        self.steps = ["ask"]
+    def load(self):
+        self.steps = ["ask", "pay"]
+        self.graph = self.build()
+    def build(self):
+        builder = StateGraph(State)
+        for name in self.steps:
+            builder.add_node(name, step)
+        return builder.compile()
+"""
+    assert "ask pay" in outlines({"flow.py": PRELUDE + code}).values()
+
+
+@pytest.mark.parametrize(
+    ("service", "found"),
+    [
+        ("self.checkpointer = saver", False),
+        ("for agent in AGENTS: agent.checkpointer = saver", True),
+        ("agent.copy(update={'checkpointer': saver})", True),
+        ("agent.invoke({}, {'configurable': {'__pregel_checkpointer': saver}})", True),
+        ("build(saver=saver).invoke({})", True),
+    ],
+)
+def test_a_subgraph_with_a_checkpointer_from_elsewhere_is_a_graph_too(service, found):
+    outer = 'inner = build()\ngraph = StateGraph(State).add_node("inner", inner).compile()'
+    api = f"from flow import build\nfrom db import saver\ndef start(self):\n    {service}"
+    files = LISTED | {"flow.py": PRELUDE + FACTORY + outer, "api.py": api}
+    assert ("step" in outlines(files).values()) == found
+
+
+@pytest.mark.parametrize(("saver", "found"), [("None", False), ("saver", True)])
+def test_a_graph_that_a_function_runs_counts_if_it_may_be_given_a_checkpointer(saver, found):
+    run = "def run(saver=None): StateGraph(State).add_node(step).compile(checkpointer={}).invoke(1)"
+    reading = read(LISTED | {"flow.py": GRAPH, "job.py": PRELUDE + run.format(saver)})
+    assert ("job.run" in reading.graphs, "job.run" in reading.left_out) == (found, not found)
+
+
+@pytest.mark.parametrize(
+    ("path", "statement"),
+    [
+        ("app/docs/flow.py", "from app.docs.flow import graph"),
+        ("app/docs/flow.py", "from .docs import flow"),
+        ("app/demo/flow.py", "from app import (\n    api,\n    demo,\n)"),
+        ("samples/flow.py", "graph = importlib.import_module('samples.flow').graph"),
+        ("app/fixtures/flow.py", "def load():\n    import app.fixtures.flow"),
+        ("app/ab_test.py", "from app.ab_test import graph"),
+    ],
+)
+def test_what_the_application_imports_is_searched_whatever_it_is_called(path, statement):
+    files = LISTED | {"flow.py": GRAPH, path: GRAPH}
+    assert entries(files) == ["flow.py:graph"]
+    assert entries(files | {"app/main.py": statement}) == ["flow.py:graph", f"{path}:graph"]
+
+
+def test_examples_are_searched_when_they_are_all_there_is():
+    assert entries({"demo/flow.py": GRAPH, "tests/flow.py": GRAPH}) == ["demo/flow.py:graph"]
+
+
+def test_a_manifest_does_not_explain_graphs_that_cannot_be_read():
+    files = {
+        "flow.py": GRAPH,
+        "hosted.py": "from managed_deepagents import define_deep_agent\ndefine_deep_agent()",
+        "web/package.json": '{"dependencies": {"@langchain/langgraph": "1"}}',
+        "web/agent.ts": 'import { StateGraph } from "@langchain/langgraph";\nnew StateGraph(S)',
+        "web/page.tsx": "",
+    }
+    assert read(LISTED | files).unexplained == {"hosted.py", "web/agent.ts"}
+    assert read(LISTED | files, unsearched=("web", "./host*.py")).unexplained == set()

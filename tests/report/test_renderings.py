@@ -136,7 +136,8 @@ async def test_text_shows_the_source_and_ends_with_the_verdict():
         "           2. Remove the old one.",
         "       id  node-removed:refunds/review",
         "",
-        "Compared `working tree` with `main (3f2a9c1)`, for the graph `refunds`.",
+        "Compared `working tree` with `main (3f2a9c1)`.",
+        "Covered the graph `refunds`.",
         f"Checked 40 threads on `prod` (Agent Server, `{ADDRESS}`) at 2027-01-10 12:00 UTC.",
         "Blocked: 2 live threads would be harmed.",
     ]

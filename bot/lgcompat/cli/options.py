@@ -44,7 +44,7 @@ Graphs = Annotated[
     typer.Option(
         "--graph",
         metavar="[ID=]FILE:NAME",
-        help="Read only this graph. Repeatable. Default: those in langgraph.json, or all found.",
+        help="Read only this graph. Repeatable. Default: all that are listed or found.",
     ),
 ]
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from lgcompat.gate.changes import Changes
+from lgcompat.gate.findings import may_block
 from lgcompat.gate.offload import offload
 from lgcompat.gate.options import Options
 from lgcompat.gate.scan import ThreadScan
 from lgcompat.gate.selection import Selection
+from lgcompat.gate.sight import AGENT_SERVER
 from lgcompat.policy.model import Policy
 from lgcompat_rules.model.finding import quoted
 
@@ -19,6 +21,7 @@ class Evidence:
     scans: Sequence[ThreadScan]  # of the deployments whose threads the changes can harm
     gaps: Sequence[str]  # why some threads went unjudged
     whole: bool  # every deployment was asked, and has answered
+    unasked: Sequence[str]  # deployments passed over, where others were asked
 
 
 async def scan_deployments(
@@ -35,8 +38,9 @@ async def scan_deployments(
         if (baseline := changes.baselines[wanted.deployed]).needs_threads and not options.withheld
     ]
     await asyncio.gather(*(scan.run(partial(on_block, scan.wanted.deployed)) for scan in scans))
-    gaps = list(_gaps(selection, scans, options))
-    return Evidence(scans, gaps, whole=not gaps and len(scans) == len(selection.asked))
+    gaps = [*_gaps(selection, scans, options), *_stored_elsewhere(changes, scans, policy)]
+    whole = not gaps and len(scans) == len(selection.asked)
+    return Evidence(scans, gaps, whole, selection.unasked if scans else ())
 
 
 def _gaps(selection: Selection, scans: Sequence[ThreadScan], options: Options) -> Iterator[str]:
@@ -48,3 +52,20 @@ def _gaps(selection: Selection, scans: Sequence[ThreadScan], options: Options) -
     if not selection.asked and not selection.missing:
         yield f"No deployment is connected, so no thread was checked. {options.connect_hint}"
     yield from filter(None, (scan.failure for scan in scans))
+
+
+def _stored_elsewhere(
+    changes: Changes, scans: Sequence[ThreadScan], policy: Policy
+) -> Iterator[str]:
+    """An Agent Server holds the threads of its manifest's graphs, and knows nothing of others."""
+    if not scans or any(scan.summary.kind != AGENT_SERVER for scan in scans):
+        return
+    broken = {c.transition.graph for c in changes.concerns if may_block(c, policy)}
+    for base in (sides.base for sides in changes.sides):
+        if any(graph.served for graph in base.graphs.values()):
+            for id in sorted((broken & base.own_saver).difference(*(s.seen_graphs for s in scans))):
+                yield (
+                    f"{quoted(id)} has a checkpointer of its own and is in no manifest, so an "
+                    "Agent Server does not hold its threads. Connect its database, or ignore it "
+                    "under `graphs` in the policy."
+                )

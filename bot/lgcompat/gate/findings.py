@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 from lgcompat.policy.model import Policy
+from lgcompat.report.wording import span
 from lgcompat_rules.model.finding import EFFECTS, Acceptance, Finding, Hit, Level
 from lgcompat_rules.obligations import Concern
 
+RECENT = timedelta(days=7)  # past this, only harm that is shown blocks for a finished thread
 _LEVELS: tuple[Level, ...] = ("error", "warning", "notice")
 
 
@@ -59,8 +61,14 @@ def _waiting(concern: Concern, hits: Sequence[Hit], unchecked: bool, policy: Pol
             "Waiting will not clear it: the policy forbids removing a node that is still routed to."
         )
     if blocking and all(hit.state == "finished" for hit in blocking):
-        days = policy.threads.finished_within.days
-        return f"Waiting clears it only once these conversations have been idle for {days} days."
+        if (within := policy.threads.finished_within) is not None:
+            return f"Waiting clears it only once these have been idle for {span(within)}."
+        if any(hit.certain for hit in blocking):
+            return (
+                "Waiting will not clear it, since a conversation can be taken up at any age. "
+                "If yours cannot, set `threads.finished_within` in the policy."
+            )
+        return f"Waiting clears it only once these have been idle for {span(RECENT)}."
     if hits and not blocking:
         return "New threads can be affected until you deploy." if inflow else ""
     if hits or unchecked:

@@ -1,6 +1,6 @@
 """Which graph a thread belongs to. A checkpoint does not say, and a label can be wrong."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from lgcompat.policy.model import GraphPolicy, OwnThreads
@@ -18,6 +18,7 @@ class _Candidate:
     names: frozenset[str]
     complete: bool
     entrypoint: bool
+    readable: bool = True
 
 
 class Owners:
@@ -47,6 +48,31 @@ class Owners:
             if len(self._known) < MAX_REMEMBERED:
                 self._known[key] = ids_known
         return ids_known
+
+    def recognises(self, thread: Thread) -> bool:
+        """Whether it could be this project's. One shared name, such as `tools`, is too little."""
+        if thread.graph in self._ignored or any(_fits(c, thread) for c in self._claims.values()):
+            return True
+        labelled = all(candidate.label for candidate in self._candidates)
+        if thread.graph and self._candidates and labelled and not self.has_label(thread.graph):
+            return False
+        names, ran = names_in(thread.root), thread.root.ran
+        if not names:
+            return not self._candidates or (bool(thread.opaque) and not thread.graph)
+        # It may wait at a node that an earlier deploy has removed.
+        done = frozenset() if ran is HIDDEN else names & ran
+        return self.resembles(names) or any(done and done <= c.names for c in self._unclaimed)
+
+    def resembles(self, names: Set[str]) -> bool:
+        """Whether most of these nodes are one graph's. With no node known, any could be."""
+        known = [candidate for candidate in self._candidates if candidate.readable]
+        shares = ((c, len(names & c.names)) for c in known)
+        return not known or any(
+            2 * shared > len(names) if c.complete else shared or not c.names for c, shared in shares
+        )
+
+    def has_label(self, label: str) -> bool:
+        return any(label in (candidate.label, candidate.id) for candidate in self._candidates)
 
     def _matched(self, label: str | None, frame: Frame) -> list[str]:
         if label in self._ignored:
@@ -79,7 +105,7 @@ def label_of(id: str) -> str:
 def _candidate(id: str, served: bool, shape: Shape | Unread) -> _Candidate:
     label = id if served else label_of(id) if "/" in id else ""
     if not isinstance(shape, Shape):
-        return _Candidate(id, label, frozenset(), False, False)
+        return _Candidate(id, label, frozenset(), False, False, readable=False)
     names = frozenset({*shape.nodes, *(node.label for node in shape.nodes.values())})
     complete = not any(doubt.part == "nodes" for doubt in shape.doubts)
     return _Candidate(id, label, names, complete, shape.kind == "entrypoint")

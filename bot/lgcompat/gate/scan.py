@@ -12,13 +12,14 @@ from typing import cast
 
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
-from lgcompat.gate.findings import policy_acceptances
+from lgcompat.gate.findings import RECENT, policy_acceptances
 from lgcompat.gate.giving_up import GivingUp
 from lgcompat.gate.offload import offload, offload_each
 from lgcompat.gate.options import Options
 from lgcompat.gate.ownership import Owners
 from lgcompat.gate.queries import query_about
 from lgcompat.gate.sides import Sides
+from lgcompat.gate.sight import Sight
 from lgcompat.policy.model import DeploymentPolicy, Policy
 from lgcompat.report.model import Scan
 from lgcompat_rules.change import Harm
@@ -36,22 +37,6 @@ FEW_THREADS = 1_000  # among more, finished ones are read only if they could be 
 async def _give_time_to_move() -> None:
     """Judging a busy thread where it happens to be would make the verdict flicker."""
     await asyncio.sleep(SECOND_LOOK_SECONDS)
-
-
-async def prove_sight(store: Store, wanted: DeploymentPolicy, seen: int) -> None:
-    """Credentials that are limited to their own threads see an empty deployment."""
-    advice = "Check that the credentials can see every user's threads"
-    if seen < wanted.min_threads:
-        count = await store.count(wanted.min_threads)
-        if count < wanted.min_threads:
-            raise Refusal(
-                f"It shows {count:,} threads, and `min_threads` is {wanted.min_threads:,}. "
-                f"{advice}, or lower `min_threads` for it in the policy."
-            )
-    if wanted.canary:
-        found = store.threads(Query(Needs(), frozenset({wanted.canary})))
-        if not [thread async for batch in found for thread in batch]:
-            raise Refusal(f"It does not show the canary thread. {advice}.")
 
 
 class ThreadScan:
@@ -74,6 +59,7 @@ class ThreadScan:
             if concern.id in accepted or policy.rules.get(concern.rule, "error") != "error"
         }
         self._owners = Owners(sides.base, policy.graphs)
+        self._sight = Sight(self._owners, wanted)
         self.summary = Scan(deployment.name, datetime.now(UTC))
         self._giving_up = GivingUp(policy.give_up, self.summary.at)
         self._hits: dict[Concern, list[Hit]] = defaultdict(list)
@@ -81,6 +67,7 @@ class ThreadScan:
         self._alike: dict[Hashable, Harms] = {}
         self.waiting: dict[str, Counter[str]] = defaultdict(Counter)  # by graph, then node
         self.opaque: Counter[str] = Counter()  # threads that may be harmed, by cause
+        self.seen_graphs: set[str] = set()  # that some thread may belong to
         self.notes: list[str] = []
         # Graphs whose finished threads can be expected to get another turn.
         self._conversational = {
@@ -89,7 +76,9 @@ class ThreadScan:
         self._blocked = False
         self._on_block: Callable[[], None] | None = None
         self._judged = self._too_old = self._foreign = 0
-        self._recent = self.summary.at - policy.threads.finished_within
+        within = policy.threads.finished_within
+        self._any_age = within is None
+        self._recent = self.summary.at - (RECENT if within is None else within)
         limit = policy.threads.ignore_older_than
         self._oldest = None if limit is None else self.summary.at - limit
 
@@ -109,7 +98,8 @@ class ThreadScan:
                     self.summary, kind=store.kind, address=store.address, studio_link=link
                 )
                 await self._judge_all(store)
-                await prove_sight(store, self.wanted, self._judged)
+                guarded = not self.sides.base.behind_auth.isdisjoint(self._diffs)
+                await self._sight.prove(store, guarded and self._options.threads is None)
                 await self._compare_with_served(store)
         except Refusal as refusal:
             self.summary = replace(self.summary, failure=str(refusal))
@@ -168,6 +158,7 @@ class ThreadScan:
         updated = thread.updated
         if self._oldest and updated and updated < self._oldest:
             self._too_old += 1
+            self._sight.note(thread)
             return
         owners = self._owners.of(thread)
         diffs = [self._diffs[id] for id in owners if id in self._diffs]
@@ -177,11 +168,13 @@ class ThreadScan:
                 moving.add(thread.id)
                 return
         self._judged += 1
+        self._sight.note(thread)
+        self.seen_graphs.update(owners)
         self._foreign += not owners and thread.graph not in self._policy.graphs
         finished, recent = thread.state == "finished", updated is None or updated >= self._recent
         for diff in diffs:
             graph = diff.transition.graph
-            if recent and thread.several_turns is True:
+            if (recent or self._any_age) and thread.several_turns is True:
                 self._conversational.add(graph)
             if not finished:
                 self.waiting[graph].update(diff.waits_at(thread))
@@ -191,7 +184,8 @@ class ThreadScan:
                     self._giving_up.record(given_up[concern], thread)
                     self._note(thread, concern, harm, counts=False)
                 elif not finished or recent or harm.effect != "rerouted":
-                    self._note(thread, concern, harm, counts=not finished or recent)
+                    counts = not finished or recent or (self._any_age and harm.certain)
+                    self._note(thread, concern, harm, counts)
 
     def _harms(self, diff: GraphDiff, thread: Thread, given_up: frozenset[Concern]) -> Harms:
         if given_up:

@@ -13,6 +13,7 @@ from lgcompat.policy.model import DeploymentPolicy, Policy
 class Selection:
     asked: Sequence[tuple[Deployment, DeploymentPolicy]]
     missing: Mapping[str, DeploymentPolicy]  # that the policy needs, but that are not connected
+    unasked: Sequence[str]  # that are connected or in the policy, but that this check passes over
 
     @property
     def refs(self) -> list[str | None]:
@@ -32,4 +33,9 @@ def select(deployments: Sequence[Deployment], policy: Policy, options: Options) 
         if key in named or not named or options.handpicked
     ]
     absent = {name: policy.deployments[name] for key, name in named.items() if key not in given}
-    return Selection(asked, {} if options.handpicked else absent)
+    if options.handpicked:
+        meant = {named.get(key) for key in given}
+        return Selection(asked, {}, [name for name in absent if name not in meant])
+    return Selection(
+        asked, absent, [d.name for key, d in given.items() if named and key not in named]
+    )

@@ -11,7 +11,7 @@ from lgcompat.errors import Refusal
 from lgcompat.gate.lifecycle.standings import Live
 from lgcompat.gate.ownership import Owners
 from lgcompat.gate.queries import query_about
-from lgcompat.gate.scan import prove_sight
+from lgcompat.gate.sight import Sight
 from lgcompat.policy.model import Policy
 from lgcompat.report.model import Scan
 from lgcompat.report.overview import Sighting
@@ -61,6 +61,7 @@ class ThreadListing:
     async def look(self, connect: Connect) -> tuple[Scan, list[Sighting]]:
         """After a failure, which the scan records, the threads are those seen before it."""
         scan, found = Scan(self._live.deployment.name, datetime.now(UTC)), list[Sighting]()
+        sight = Sight(self._owners, self._live.wanted)
         try:
             async with connect(self._live.deployment) as store:
                 scan = replace(scan, kind=store.kind, address=store.address)
@@ -68,11 +69,13 @@ class ThreadListing:
                 async with aclosing(batches):
                     async for batch in batches:
                         scan = replace(scan, threads=scan.threads + len(batch))
+                        for thread in batch:
+                            sight.note(thread)
                         found += filter(None, map(self._sighting, batch))
                 if self._wanted.ids:
                     found = [await _with_history(thread, store) for thread in found]
                 else:
-                    await prove_sight(store, self._live.wanted, scan.threads)
+                    await sight.prove(store, bool(self._live.reading.behind_auth))
         except Refusal as refusal:
             scan = replace(scan, failure=str(refusal))
         return scan, found

@@ -1,6 +1,7 @@
 """The policy of the target branch governs, so that no change can relax its own gate."""
 
 import posixpath
+import re
 from dataclasses import dataclass
 
 from lgcompat.policy.document import MAX_BYTES, TOO_LARGE, InvalidPolicy
@@ -11,6 +12,7 @@ from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 
 POLICY_PATHS = (".github/lgcompat.yml", ".github/lgcompat.yaml")
+_ENTRY = re.compile(r"(?<![\w./-])[\w./-]+\.py:\w[\w.]*")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,37 @@ async def governing(comparison: Comparison, project: str = "") -> Governing:
         f"The target branch's policy is invalid at {quoted(at_tip.place)}, "
         "so this check used the defaults and hides thread ids."
     )
-    return Governing(Policy(threads=ThreadPolicy(show_ids="never")), note, broken)
+    repaired = at_head if isinstance(at_head, Policy) else Policy()
+    stand_in = await _stand_in(repaired, comparison.base, at_tip.place.path, project)
+    return Governing(stand_in, note, broken)
+
+
+async def _stand_in(repaired: Policy, base: Revision, path: str, project: str) -> Policy:
+    """The defaults, with all that makes them stricter in the repair or in the invalid text."""
+
+    def exists(entry: str) -> bool:
+        return posixpath.normpath(posixpath.join(project, entry.rpartition(":")[0])) in base.files
+
+    graphs = {
+        id: GraphPolicy(entry=g.entry if exists(g.entry or "") else None, interrupt_before=stops)
+        for id, g in repaired.graphs.items()
+        if (stops := g.interrupt_before) or g.entry
+    }
+    file = base.files[path]
+    readable = file.kind == "file" and (file.size or 0) <= MAX_BYTES
+    text = (await base.read([path]))[0].decode(errors="replace") if readable else ""
+    listed = {posixpath.normpath(graph.entry) for graph in graphs.values() if graph.entry}
+    for written in _ENTRY.findall(re.sub("#.*", "", text)):
+        graph = GraphPolicy(entry=written)
+        entry = (_seen_from(project, graph) if project and path in POLICY_PATHS else graph).entry
+        if entry and exists(entry) and (entry := posixpath.normpath(entry)) not in listed:
+            graphs.setdefault(re.sub(r"\.py:|/", ".", entry), GraphPolicy(entry=entry))
+    return Policy(
+        graphs=graphs,
+        rules={rule: level for rule, level in repaired.rules.items() if level == "error"},
+        require_unreachable=repaired.require_unreachable,
+        threads=ThreadPolicy(show_ids="never"),
+    )
 
 
 async def policy_of(revision: Revision, project: str = "") -> Policy | Problem:

@@ -81,7 +81,7 @@ class DeploymentPolicy(_Section):
     deployed: Text | None = None
     """The branch or tag that this deployment runs, if it is not the target branch."""
     min_threads: Annotated[int, Field(ge=0)] = 1
-    """With fewer threads in sight, the verdict is unknown."""
+    """With fewer of this project's threads in sight, the verdict is unknown."""
     canary: Text | None = None
     """The id of a thread that must be in sight."""
 
@@ -104,11 +104,17 @@ class GraphPolicy(_Section):
     """Which threads of a shared database are this graph's."""
 
 
+class SearchPolicy(_Section):
+    ignore_paths: Names = ()
+    """Globs, from the repository's root, of files and submodules not to search for graphs."""
+
+
 class ThreadPolicy(_Section):
     ignore_older_than: Duration | None = None
     """Leave out threads that have not moved for this long, such as 90d."""
-    finished_within: Duration = timedelta(days=7)
-    """A finished thread can block only if it was active this recently."""
+    finished_within: Duration | None = None
+    """A finished thread can block only if it was active this recently. Unset, harm that is shown
+    blocks at any age, and harm that is only possible blocks for 7 days."""
     show_ids: AnyCase[Literal["private", "always", "never"]] = "private"
     """Where thread ids and addresses appear. private: private repositories and local runs."""
 
@@ -174,6 +180,8 @@ class Policy(_Section):
     """The deployments to ask, by name. Empty means all that the operator grants."""
     graphs: dict[Text, GraphPolicy] = {}
     """Settings for single graphs, by id."""
+    search: SearchPolicy = SearchPolicy()
+    """Where to look for the graphs that no manifest lists."""
     rules: Annotated[dict[RuleName, RuleLevel], BeforeValidator(_distinct)] = {}
     """A level for each rule that should not have its usual one."""
     threads: ThreadPolicy = ThreadPolicy()

@@ -11,6 +11,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from lgcompat.reader.files import Files, Unreadable, ancestors, within
+from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.pin import Pin
 
 LIBRARIES = (
@@ -25,14 +26,22 @@ LIBRARIES = (
 Wanted = Iterator[tuple[str, str]]  # names, each with a specifier or another source of the code
 
 
-def locked(files: Files, directory: str) -> Mapping[str, str]:
-    """Each library's `Pin.text`. The nearest directory that locks one wins, as in a workspace."""
+def locked(
+    files: Files,
+    directory: str,
+    unreadable: dict[str, str],
+    wanted: Callable[[str], bool] = LIBRARIES.__contains__,
+) -> Mapping[str, str]:
+    """Each library's `Pin.text`. The nearest directory that locks one wins, as in a workspace.
+
+    A file that cannot be read goes into `unreadable`, with the cause.
+    """
     found: dict[str, Pin] = {}
     for folder in ancestors(directory):
-        wanted = [entry for name in _FILES for entry in _wanted(files, folder, name)]
-        for library in LIBRARIES:
+        entries = [entry for name in _FILES for entry in _wanted(files, folder, name, unreadable)]
+        for library in sorted({name for name, _ in entries if wanted(name)}):
             nearer = found.get(library, Pin())
-            own = [Pin(_bare(text)) for name, text in wanted if name == library]
+            own = [Pin(_bare(text)) for name, text in entries if name == library]
             if own and nearer.version is None:
                 found[library] = _narrowed(nearer, own)
     return {library: pin.text for library, pin in found.items()}
@@ -55,7 +64,7 @@ def _narrowed(nearer: Pin, pins: list[Pin]) -> Pin:
     return nearer if nearer.text else Pin(",".join(sorted({p.text for p in pins if p.text})))
 
 
-def _wanted(files: Files, folder: str, name: str) -> Wanted:
+def _wanted(files: Files, folder: str, name: str, unreadable: dict[str, str]) -> Wanted:
     paths = [posixpath.join(folder, name)]
     parse = _FILES[name]
     for path in paths:
@@ -63,11 +72,18 @@ def _wanted(files: Files, folder: str, name: str) -> Wanted:
             continue
         try:
             content = files.read(path)
-            # PowerShell's `pip freeze > requirements.txt` writes UTF-16.
-            text = content.decode(json.detect_encoding(content))
+            # PowerShell's `pip freeze > requirements.txt` writes UTF-16. Names and versions are
+            # ASCII, so a comment in another encoding is of no account.
+            text = content.decode(json.detect_encoding(content), errors="replace")
             yield from [(canonicalize_name(library), wanted) for library, wanted in parse(text)]
-        except (Unreadable, ValueError, TypeError, AttributeError):
-            continue  # what it would have locked is reported as unlocked
+        except Unreadable as error:
+            unreadable[path] = error.unread.reason
+            continue
+        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+            if parse is not _manifest:  # whose graphs say what is wrong with it
+                line = re.search(r"\bline \d+", str(error))
+                unreadable[path] = f"{quoted(path)} is malformed{f' at {line[0]}' if line else ''}"
+            continue
         for included in _INCLUDE.findall(text) if parse is _requirements else ():
             target = within(posixpath.dirname(path), included)
             if target and target not in paths:
@@ -80,7 +96,10 @@ _PACKAGE = re.compile(r"""^name = ["'](\S+)["']\s+version = ["'](\S+)["']""", re
 
 
 def _lock(text: str) -> Wanted:
-    return ((name, f"=={version}") for name, version in _PACKAGE.findall(text))
+    packages = _PACKAGE.findall(text)
+    if not packages or "\n<<<<<<< " in text:
+        tomllib.loads(text)  # to say what is wrong, if anything is
+    return ((name, f"=={version}") for name, version in packages)
 
 
 def _pipfile_lock(text: str) -> Wanted:
@@ -91,14 +110,16 @@ def _pipfile_lock(text: str) -> Wanted:
 def _requirement(line: str) -> Wanted:
     try:
         requirement = Requirement(line.strip())
-    except InvalidRequirement:  # an option, a path or a blank line
+    except InvalidRequirement:  # mostly an option, a path or a blank line
+        if named := re.search(r"^\s*(\w[\w.-]*)(?=\s*[^\w\s./:+-]| \d)|[#&]egg=([\w.-]+)", line):
+            yield named[1] or named[2], line.strip()  # not a version, but a change to it shows
         return
     yield requirement.name, requirement.url or str(requirement.specifier)
 
 
 def _requirements(text: str) -> Wanted:
     for line in text.splitlines():
-        yield from _requirement(re.split(r"(?:^|\s)(?:#|--)|\\$", line)[0])
+        yield from _requirement(re.split(r"(?:^|\s)#|\s--|\\$", line.replace("\ufffd", " "))[0])
 
 
 def _manifest(text: str) -> Wanted:

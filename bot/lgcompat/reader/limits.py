@@ -2,7 +2,7 @@
 
 MAX_SOURCE_BYTES = 2_000_000  # one Python file or manifest
 MAX_FILES = 2_000  # Python files parsed for one graph
-MAX_SEARCHED = 20_000  # Python files searched for graphs when no manifest names them
+MAX_SEARCHED = 20_000  # Python files searched for graphs
 MAX_LINKS = 40  # symbolic links followed in one path
 MAX_NESTING = 100  # open brackets; Python itself stops at 200
 MAX_CHAIN = 2_000  # operators in one expression, such as the terms of a sum

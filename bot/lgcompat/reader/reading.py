@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import posixpath
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import Literal
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import libraries
-from lgcompat.reader.discovery import choice, discovery, manifests, pins
+from lgcompat.reader.discovery import choice, manifests, pins
 from lgcompat.reader.discovery.choice import Candidate
 from lgcompat.reader.discovery.entries import open_entry
-from lgcompat.reader.discovery.location import Location, home_of, locate, made_up_id, roots
+from lgcompat.reader.discovery.location import Location, locate, made_up_id, roots
+from lgcompat.reader.discovery.search import Search
 from lgcompat.reader.files import Unreadable, ancestors, is_under
 from lgcompat.reader.graphs.compiled import Compiled, as_graph, is_graph
 from lgcompat.reader.graphs.reader import GraphReader
@@ -47,37 +49,53 @@ class Session:
         self.request = request
         self.forgiving = forgiving  # a fault in the reader leaves one graph unread
         self._versions: dict[str, tuple[Mapping[str, str], set[str]]] = {}
+        self._unreadable: dict[str, str] = {}
 
     def read(self) -> Reading:
+        request = self.request
+        locations = self._locations()
+        # An ignored graph is read too, or the search would take it for one that nobody has named.
+        named = [self._read(at, request.bodies and at.id not in request.ignore) for at in locations]
+        reading = Reading({c.at.id: c.graph for c in named})
+        if not request.only:
+            reading = self._with_search(reading, named)
+        graphs = {id: graph for id, graph in reading.graphs.items() if id not in request.ignore}
+        classes: dict[str, Class] = {}
+        for graph in reversed(graphs.values()):
+            classes |= graph.classes
+        ignored = {id: "the policy ignores it" for id in reading.graphs if id not in graphs}
+        return dataclasses.replace(
+            reading,
+            graphs=graphs,
+            classes=classes,
+            left_out={**reading.left_out, **ignored},
+            unreadable=self._unreadable,
+            behind_auth=frozenset(at.id for at in locations if at.behind_auth),
+        )
+
+    def _locations(self) -> list[Location]:
+        """Of the graphs that a manifest, the policy or the caller names."""
         request = self.request
         paths = manifests.paths(self.files, request.project)
         self._prefetch(paths)
         listed = manifests.locations(self.layout, paths, request.listed)
         if request.only:
-            locations = [self._named(entry, listed) for entry in request.only]
-        else:
-            added = [self._named(entry, listed) for entry in request.also]
-            ids = {location.id for location in listed}
-            locations = [*listed, *(location for location in added if location.id not in ids)]
-        wanted = [at for at in locations if at.id not in request.ignore]
-        graphs = {at.id: self._read(at, request.bodies).graph for at in wanted}
-        missing = {id: entry for id, entry in request.counterparts if id not in graphs}
-        unexplained: list[str] = []
-        if not request.only and (not listed or missing):
-            search = discovery.search(self.files, request.project)
-            candidates = self._candidates(search.building)
-            graphs |= self._discovered(candidates, graphs, missing, everything=not listed)
-            if not graphs and not locations and not request.ignore:
-                unexplained = search.using + discovery.javascript(self.files, request.project)
-            elif not listed:
-                explained = {at.path for at in (*locations, *(c.at for c in candidates))}
-                explained.update(*(graph.files for graph in graphs.values()))
-                unexplained = [path for path in search.making if path not in explained]
-        graphs = {id: graph for id, graph in graphs.items() if id not in request.ignore}
-        classes: dict[str, Class] = {}
-        for graph in reversed(graphs.values()):
-            classes |= graph.classes
-        return Reading(graphs, classes, frozenset(unexplained))
+            return [self._named(entry, listed) for entry in request.only]
+        ids = {location.id for location in listed}
+        added = (self._named(entry, listed) for entry in request.also)
+        return [*listed, *(location for location in added if location.id not in ids)]
+
+    def _with_search(self, reading: Reading, named: list[Candidate]) -> Reading:
+        search = Search(self.sources, self.request, self._read, named)
+        found = {id: graph for id, graph in search.graphs().items() if id not in reading.graphs}
+        graphs, unexplained = {**reading.graphs, **found}, search.unexplained()
+        saving = search.with_own_saver()
+        return Reading(
+            {id: choice.with_aliases(graph, search.candidates) for id, graph in graphs.items()},
+            unexplained=unexplained,
+            left_out=dict(search.left_out(unexplained)),
+            own_saver=frozenset(id for id, graph in found.items() if graph.entry in saving),
+        )
 
     def _prefetch(self, paths: list[str]) -> None:
         """One batch with the manifests, the locked versions and the code nearest to them."""
@@ -99,51 +117,8 @@ class Session:
             location,
             id=entry.id or made_up_id(location.path, location.name, self.request.project),
             dependencies=around[-1].dependencies if around else (),
+            behind_auth=any(known.behind_auth for known in around),
         )
-
-    def _candidates(self, paths: list[str]) -> list[Candidate]:
-        results = self._in_files(paths, frozenset())
-        # A factory that is handed its nodes is not a graph. What its callers make of it is.
-        if templates := frozenset(r.at.name for r in results.values() if r.is_template):
-            callers = discovery.callers(self.files, self.request.project, templates)
-            results |= self._in_files(callers, templates, skip=results)
-        return [result for result in results.values() if result.found]
-
-    def _discovered(
-        self,
-        candidates: list[Candidate],
-        named: Mapping[str, Graph],
-        counterparts: dict[str, str],
-        everything: bool,
-    ) -> dict[str, Graph]:
-        known, wanted = list(named.values()) if everything else [], set(counterparts.values())
-        chosen = choice.distinct(candidates, known, wanted)
-        # Only its nodes' bodies show that a graph runs another as a subgraph.
-        if self.request.bodies or len(chosen) > 1:
-            chosen = choice.outermost([self._read(c.at, bodies=True) for c in chosen], wanted)
-        found = [candidate.graph for candidate in chosen]
-        ids = discovery.matched([graph.entry for graph in found], counterparts)
-        return {
-            (id := ids.get(graph.entry, graph.id)): dataclasses.replace(graph, id=id)
-            for graph in found
-            if everything or graph.entry in ids
-        }
-
-    def _in_files(
-        self, paths: list[str], factories: frozenset[str], skip: Container[str] = ()
-    ) -> dict[str, Candidate]:
-        project, results = self.request.project, {}
-        for path in paths:
-            home = home_of(self.files, path, project)
-            try:
-                names = list(discovery.candidates(self.sources.get(path), factories))
-            except Unreadable:
-                names = ["graph"]  # reading it says what is wrong with the file
-            for name in dict.fromkeys(names):
-                at = Location(made_up_id(path, name, project), path, name, home, guessed=True)
-                if at.entry not in skip:
-                    results[at.entry] = self._read(at, bodies=False)
-        return results
 
     def _read(self, at: Location, bodies: bool) -> Candidate:
         self.files.touched = {at.path, *([at.place.path] if at.place else [])}
@@ -161,6 +136,7 @@ class Session:
             ):
                 raise
             result.graph = dataclasses.replace(unread, shape=_explained(error, at))
+        result.bodies = bodies
         files = frozenset(self.files.touched | self._scripts(at))
         if at.package:
             pin = {at.package: pins.digest(self.files, at.home, at.package)}
@@ -187,7 +163,8 @@ class Session:
         if home not in self._versions:
             touched, self.files.touched = self.files.touched, set()
             try:
-                self._versions[home] = libraries.locked(self.files, home), self.files.touched
+                locked = libraries.locked(self.files, home, self._unreadable)
+                self._versions[home] = locked, self.files.touched
             finally:
                 self.files.touched = touched | self.files.touched
         self.files.touched |= self._versions[home][1]
@@ -223,14 +200,19 @@ class Session:
             compiled=bool(compiled),
             variable=not opened.called,
             handed_out=opened.handed_out,
-            saves=any(_saves(reader, one) for one in compiled),
+            saves=_saves(reader, compiled, opened.called),
             nested=frozenset(reader.nested),
         )
 
 
-def _saves(reader: GraphReader, graph: Compiled) -> bool:
-    saver = reader.py.ready(graph.settings["checkpointer"])
-    return saver not in (NONE, TRUE, FALSE) and not isinstance(saver, Either)
+def _saves(
+    reader: GraphReader, graphs: list[Compiled], called: bool
+) -> Literal["no", "maybe", "yes"]:
+    settings = (reader.py.ready(graph.settings["checkpointer"]) for graph in graphs)
+    savers = [saver for saver in settings if saver not in (NONE, TRUE, FALSE)]
+    if not savers:
+        return "no"
+    return "maybe" if called and all(isinstance(saver, Either) for saver in savers) else "yes"
 
 
 def _no_graph(reader: GraphReader, at: Location, value: Value, place: Place) -> Unread:

@@ -17,6 +17,7 @@ class Request:
     only: tuple[Entry, ...] = ()  # read these and look for no others
     also: tuple[Entry, ...] = ()  # add these; a manifest's location for the same id wins
     ignore: frozenset[str] = frozenset()  # ids to leave out
+    unsearched: tuple[str, ...] = ()  # globs, from the root, of paths that no search looks in
     lookups: frozenset[str] = frozenset()  # refs of the other side's classes, to find in this one
     # Id and entry of the other side's graphs that no manifest lists. A discovered graph that is
     # one of them, moved or not, takes its id.

@@ -88,7 +88,8 @@ def _too_slow(worker: Worker, revision: Revision, limit: str) -> Refusal:
     where = f", at `{worker.parsing}`" if worker.parsing else ""
     return Refusal(
         f"Reading {revision.label} went past the limit of {limit}{where}. "
-        "Simplify the code that builds the graphs, or name fewer graphs."
+        "Simplify the code that builds the graphs, or narrow the search for them with "
+        "`search.ignore_paths` in the policy."
     )
 
 

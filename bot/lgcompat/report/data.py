@@ -25,12 +25,14 @@ def as_json(report: Report) -> str:
             "head": report.head,
             "at": report.at.isoformat(),
             "graphs": report.graphs,
+            "left_out": [{"graph": each.graph, "reason": each.reason} for each in report.left_out],
             "breaking": report.breaking,
             "blocking_threads": wording.blocking_threads(report),
             "ids_shown": report.show_ids,
             "unknowns": report.unknowns,
             "notes": report.notes,
             "deployments": [scan_fields(scan, report.show_ids) for scan in report.scans],
+            "deployments_not_asked": report.unasked,
             "findings": [_finding(finding, report.show_ids) for finding in report.findings],
         }
     )

@@ -42,8 +42,10 @@ class Arrow(NamedTuple):
 
 def graphs_as_json(reading: Reading) -> str:
     graphs = [_described(graph) for graph in reading.graphs.values()]
+    left_out = [{"graph": name, "reason": reason} for name, reason in reading.left_out.items()]
+    unexplained = sorted(reading.unexplained)
     return dumped(
-        {"version": VERSION, "graphs": graphs, "unexplained": sorted(reading.unexplained)}
+        {"version": VERSION, "graphs": graphs, "left_out": left_out, "unexplained": unexplained}
     )
 
 
@@ -90,6 +92,10 @@ def graphs_as_tree(reading: Reading) -> Iterator[Line]:
             yield from _drawn((_doubt("Not read", graph.shape), *notes), "")
         else:
             yield from _drawn((*_branches(graph.shape, 0), *notes), "")
+    if reading.left_out:
+        yield BLANK
+    for name, reason in reading.left_out.items():
+        yield Line(styled(f"Left out {quoted(name)}: {reason}.", "dim"))
 
 
 def _drawn(branches: tuple[Branch, ...], indent: str) -> Iterator[Line]:

@@ -31,7 +31,8 @@ def as_markdown(report: Report) -> str:
 
 
 def summary(report: Report, trend: Trend = (), footer: str = "", limit: int = MAX_BYTES) -> str:
-    closing = [" ".join(map(_said, wording.provenance(report))), footer]
+    provenance = _fitting(map(_said, wording.provenance(report)), limit // 5)
+    closing = [" ".join(provenance), footer]
     ending = clipped("\n\n".join(filter(None, closing)), limit // 4)
     blocks = [
         *_capped((f"> {_said(unknown)}" for unknown in report.unknowns), 10, "reason"),

@@ -9,6 +9,7 @@ from lgcompat_rules.model.finding import Finding
 
 Verdict = Literal["clear", "blocked", "unknown"]
 EXIT_CODES: Mapping[Verdict, int] = {"clear": 0, "blocked": 1, "unknown": 3}
+OTHERS = "*"  # every graph that a report does not name
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class Scan:
     given_up: int = 0  # harmed, and spared from blocking by the policy's `give_up`
     failure: str = ""  # why it is not to be relied on; names no address
     studio_link: Callable[[str], str | None] | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Graphs that a check says nothing about."""
+
+    graph: str  # an id; a path, where the graphs in it were not read; or OTHERS
+    reason: str  # a clause
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,9 @@ class Report:
     unknowns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     graphs: tuple[str, ...] = ()  # ids of those that were compared
+    left_out: tuple[LeftOut, ...] = ()
     scans: tuple[Scan, ...] = ()  # none when no deployment was asked
+    unasked: tuple[str, ...] = ()  # deployments that were passed over, where others were asked
     diagrams: tuple[Diagram, ...] = ()
     would_be: Verdict | None = None
     # Renderers must show no thread id, address or link unless this is true.

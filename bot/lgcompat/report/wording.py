@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
-from lgcompat.report.model import Report, Scan
+from lgcompat.report.model import OTHERS, Report, Scan
 from lgcompat_rules.model.finding import Acceptance, Hit, quoted
+
+MAX_NAMES = 15
+MAX_REASONS = 8
 
 
 def counted(number: int, noun: str) -> str:
@@ -30,8 +33,18 @@ def blocking_threads(report: Report) -> int:
 def title(report: Report) -> str:
     """The verdict in one line. It holds no name, so it is safe anywhere."""
     if report.would_be not in (None, "clear"):
-        return f"Warn mode, so not blocked: {_reason(report)}"
-    return f"{report.verdict.capitalize()}: {_reason(report)}"
+        return f"Warn mode, so not blocked: {_reason(report)}{_omissions(report)}"
+    return f"{report.verdict.capitalize()}: {_reason(report)}{_omissions(report)}"
+
+
+def _omissions(report: Report) -> str:
+    """The threads that the verdict does not speak for."""
+    parts = []
+    if old := sum(scan.too_old for scan in report.scans):
+        parts.append(f"{counted(old, 'thread')} as too old")
+    if report.unasked:
+        parts.append(counted(len(report.unasked), "other deployment"))
+    return f", leaving out {' and '.join(parts)}" if parts else ""
 
 
 def _reason(report: Report) -> str:
@@ -100,16 +113,36 @@ def acceptance(accepted: Acceptance) -> str:
 
 def provenance(report: Report) -> Iterator[str]:
     """What was compared, and when and where lgcompat looked."""
-    graphs = ", ".join(map(quoted, report.graphs[:5]))
-    if len(report.graphs) > 5:
-        graphs += f" and {len(report.graphs) - 5:,} more"
-    compared = f"Compared {quoted(report.head)} with {quoted(report.base)}"
-    noun = "graph" if len(report.graphs) == 1 else "graphs"
-    yield f"{compared}, for the {noun} {graphs}." if graphs else f"{compared}."
+    yield f"Compared {quoted(report.head)} with {quoted(report.base)}."
+    yield from coverage(report)
     for scan in report.scans:
         yield looked(scan, report.show_ids)
     if not report.scans and not report.unknowns:
         yield "No deployment was asked."
+    if report.unasked:
+        yield f"Did not ask {_listed(report.unasked)}."
+
+
+def coverage(report: Report) -> Iterator[str]:
+    """Which graphs the verdict speaks for, and which it does not."""
+    noun = "graph" if len(report.graphs) == 1 else "graphs"
+    yield f"Covered the {noun} {_listed(report.graphs)}." if report.graphs else "Covered no graph."
+    by_reason: dict[str, list[str]] = {}
+    for each in report.left_out:
+        by_reason.setdefault(each.reason, []).append(each.graph)
+    for reason, names in list(by_reason.items())[:MAX_REASONS]:
+        if names == [OTHERS]:
+            yield f"Left out {'any others' if report.graphs else 'all graphs'}: {reason}."
+        else:
+            yield f"Left out {_listed(names)}{', each because' if names[1:] else ':'} {reason}."
+    if more := sum(map(len, list(by_reason.values())[MAX_REASONS:])):
+        yield f"Left out {more:,} more, which `--format json` lists."
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - MAX_NAMES
+    shown = ", ".join(map(quoted, names[:MAX_NAMES]))
+    return f"{shown} and {more:,} more" if more > 0 else shown
 
 
 def looked(scan: Scan, show_address: bool) -> str:

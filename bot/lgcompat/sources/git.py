@@ -3,7 +3,8 @@
 import asyncio
 import re
 import shlex
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -86,7 +87,7 @@ class Repository:
     def revision(self, commit: Commit) -> Revision:
         entries = (entry.split("\t", 1) for entry in self._git.records("ls-tree", "-r", commit.sha))
         blobs = {path: (meta.split()[0], meta.split()[2]) for meta, path in entries}
-        return self._stored(commit.label, blobs)
+        return self._with_submodules(self._stored(commit.label, blobs), Repository._at)
 
     def working_tree(self) -> Revision:
         """What `git add --all` would commit, less any environment that it would take along."""
@@ -101,7 +102,46 @@ class Repository:
         for path, file in disk.files.items():
             same = path in index.files and self._same_but_line_endings(path, file, index)
             origins[path] = index if same else disk, path
-        return assembled("working tree", origins)
+        tree = assembled("working tree", origins)
+        return self._with_submodules(tree, lambda inner, _: inner.working_tree())
+
+    def superproject(self) -> "Repository | None":
+        """The repository that has this one as a submodule."""
+        with suppress(Refusal):
+            if (outer := repository_of(self.root.parent)) and outer.root != self.root:
+                path = self.root.relative_to(outer.root).as_posix()
+                entries = outer._git.records("ls-files", "--stage", "--", path)
+                if any(e.startswith("160000") and e.endswith(f"\t{path}") for e in entries):
+                    return outer
+        return None
+
+    def _at(self, sha: str) -> Revision | None:
+        commit = self.find(sha)
+        return self.revision(commit) if commit else None
+
+    def _with_submodules(
+        self, revision: Revision, content: Callable[["Repository", str], Revision | None]
+    ) -> Revision:
+        """Each submodule that is checked out, and has the commit, gives way to its files."""
+        opened = {
+            path: inner
+            for path, file in revision.files.items()
+            if file.kind == "submodule" and (repository := self._submodule(path))
+            if (inner := content(repository, file.blob))
+        }
+        if not opened:
+            return revision
+        origins = {path: (revision, path) for path in revision.files if path not in opened}
+        for at, inner in opened.items():
+            origins |= {f"{at}/{path}": (inner, path) for path in inner.files}
+        return assembled(revision.label, origins)
+
+    def _submodule(self, path: str) -> "Repository | None":
+        directory = self.root / path
+        with suppress(Refusal):
+            inner = repository_of(directory) if (directory / ".git").exists() else None
+            return inner if inner and inner.root == directory else None  # not behind a symlink
+        return None
 
     async def comparison(self, base: Commit, head: Commit | None, merge: bool = True) -> Comparison:
         """`base` with the result of merging `head`, or else the working tree, into it."""
@@ -204,7 +244,7 @@ class Repository:
             pass  # reported below, by the file's name
         for path, file in files:
             if file.kind == "submodule":
-                raise Refusal(f"{quoted(path)} is a submodule: check it in its own repository.")
+                raise Refusal(f"{quoted(path)} is a submodule: run `git submodule update --init`.")
             if file.blob not in sizes:
                 raise Refusal(
                     f"This clone lacks the content of {quoted(path)}: "

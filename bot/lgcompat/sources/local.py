@@ -42,7 +42,7 @@ async def change(path: Path, base: str | None, head: str | None, merge: bool = T
         raise Refusal("`--base` or `--head` is empty: give a revision or a directory.")
     if base and head and _spelt_as_directory(base) and _spelt_as_directory(head):
         return _between_directories(path, Path(base), Path(head))
-    repository = repository_of(path if path.is_dir() else Path())
+    repository = _deciding(repository_of(path if path.is_dir() else Path()))
     base_directory, head_directory = _directory(repository, base), _directory(repository, head)
     if base_directory and head_directory:
         return _between_directories(path, base_directory, head_directory)
@@ -81,6 +81,15 @@ async def change(path: Path, base: str | None, head: str | None, merge: bool = T
     return Change(comparison, project, None if commit else repository.root, ruling)
 
 
+def _deciding(repository: Repository | None) -> Repository | None:
+    """Seen from outside, a submodule is at whichever commit its superproject's revisions pin."""
+    while repository and not Path.cwd().is_relative_to(repository.root):
+        if not (outer := repository.superproject()):
+            break
+        repository = outer
+    return repository
+
+
 def _between_directories(path: Path, base: Path, head: Path) -> Change:
     comparison = Comparison(from_directory(base), from_directory(head))
     project = "" if path == Path() else path.as_posix()
@@ -110,7 +119,9 @@ def _project(repository: Repository, path: Path) -> str:
 
 
 def _holds(revision: Revision, project: str) -> bool:
-    return not project or any(path.startswith(f"{project}/") for path in revision.files)
+    closed = (path for path, file in revision.files.items() if file.kind == "submodule")
+    within_closed = any(f"{project}/".startswith(f"{path}/") for path in closed)
+    return not project or within_closed or any(p.startswith(f"{project}/") for p in revision.files)
 
 
 def _spelt_as_directory(name: str) -> bool:

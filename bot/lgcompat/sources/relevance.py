@@ -1,6 +1,8 @@
 """Which paths can bear on a graph, judged by their names alone."""
 
 import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 MANIFESTS = ("langgraph.json", "aegra.json")
 JAVASCRIPT = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
@@ -20,8 +22,16 @@ def matters(path: str) -> bool:
     if path.startswith(".github/") and not path.endswith(".py"):
         return False
     name = path.rpartition("/")[2]
+    if "env" in name.lower().split("."):  # `.env`, `.env.prod`, `prod.env`: a saver's settings
+        return True
     # A name with no suffix may be a link to a package, or a submodule.
     return name.endswith((".py", *JAVASCRIPT, *DATA)) or ("." not in name and name.islower())
+
+
+def matches(path: str, globs: Iterable[str]) -> bool:
+    """A glob that matches a directory covers all that is in it."""
+    patterns = (glob.replace("\\", "/").removeprefix("./").strip("/") for glob in globs)
+    return any(fnmatchcase(f"{root}{path}/", f"{p}/*") for p in patterns for root in ("", "/"))
 
 
 def is_vendored(path: str) -> bool:

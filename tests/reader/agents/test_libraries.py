@@ -21,7 +21,7 @@ version = "1.2.13"
 def langchain(files, directory=""):
     content = {p: c if isinstance(c, bytes) else c.encode() for p, c in files.items()}
     listing = {path: File(path) for path in content}
-    return Pin(locked(Files(listing, lambda *_: content, {}), directory)["langchain"])
+    return Pin(locked(Files(listing, lambda *_: content, {}), directory, {})["langchain"])
 
 
 def project(requirement):

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from lgcompat.gate import findings as weigh
 from lgcompat.gate.evidence import Evidence
@@ -15,6 +14,7 @@ from lgcompat.gate.sides import Sides
 from lgcompat.policy.model import Policy
 from lgcompat.report.model import Report
 from lgcompat.report.wording import span
+from lgcompat.sources.relevance import matches
 from lgcompat.sources.revision import Comparison
 from lgcompat_rules.lifecycle import notices, rules
 from lgcompat_rules.lifecycle.members import Member, in_beta, members
@@ -56,14 +56,6 @@ def _added(
         verdict="blocked" if forbidden else report.verdict,
         findings=tuple(sorted([*kept, *reversed(added.values())], key=weigh.gravity)),
         notes=tuple(dict.fromkeys([*report.notes, *review.notes])),
-    )
-
-
-def is_ignored(place: Place | None, policy: Policy) -> bool:
-    """A glob that matches a directory covers all that is in it."""
-    globs = (glob.removeprefix("./").strip("/") for glob in policy.deprecation.ignore_paths)
-    return place is not None and any(
-        fnmatchcase(f"{root}{place.path}/", f"{glob}/*") for glob in globs for root in ("", "/")
     )
 
 
@@ -134,7 +126,8 @@ class _Review:
         return diff.transition.base_nodes(nodes) if diff else nodes
 
     def _wanted(self, rule: str, place: Place | None) -> bool:
-        return self._policy.rules.get(rule) != "off" and not is_ignored(place, self._policy)
+        ignored = place is not None and matches(place.path, self._policy.deprecation.ignore_paths)
+        return self._policy.rules.get(rule) != "off" and not ignored
 
     def _weighed(self, finding: Finding) -> Finding:
         level = self._policy.rules.get(finding.rule)

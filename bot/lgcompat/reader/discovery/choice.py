@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from lgcompat.reader.discovery.location import Location
 from lgcompat_rules.model.place import Place
@@ -15,61 +16,90 @@ class Candidate:
     at: Location
     graph: Graph
     found: bool = False  # the entry gives a graph, even if it could not be read to the end
+    bodies: bool = False  # its nodes' functions were read too
     compiled: bool = False
     variable: bool = False
     handed_out: bool = True  # false when a function only builds and runs it
-    saves: bool = False  # has a checkpointer of its own, so it is more than a subgraph
+    # Whether it has a checkpointer of its own. "maybe": that is up to its caller, or to a setting.
+    saves: Literal["no", "maybe", "yes"] = "no"
     nested: frozenset[Place | None] = frozenset()  # where its subgraphs' builders are made
+    variant: bool = False  # what one caller makes of a factory that is a graph by itself
+
+    @property
+    def is_factory(self) -> bool:
+        return self.handed_out and not self.variable
 
     @property
     def is_template(self) -> bool:
         shape = self.graph.shape
-        factory = self.handed_out and not self.variable
-        return factory and isinstance(shape, Shape) and not shape.complete
+        return self.is_factory and isinstance(shape, Shape) and not shape.complete
+
+    @property
+    def is_throwaway(self) -> bool:
+        return not self.handed_out and self.saves == "no"
+
+    @property
+    def has_options(self) -> bool:
+        """A factory whose callers may choose its nodes, or give it a checkpointer."""
+        shape = self.graph.shape
+        optional = isinstance(shape, Shape) and not all(n.certain for n in shape.nodes.values())
+        return self.is_factory and (optional or self.saves == "maybe")
 
 
 def distinct(
-    candidates: Sequence[Candidate], named: Iterable[Graph], wanted: Collection[str]
+    candidates: Sequence[Candidate], named: Sequence[Candidate], wanted: Collection[str]
 ) -> list[Candidate]:
-    """One name for each graph that can have threads. `wanted` are the other side's entries."""
-    known = {_origin(graph) for graph in named}
-    templates = {_origin(c.graph) for c in candidates if c.is_template}
-    any_handed_out = any(c.handed_out for c in candidates)
+    """One name for each graph that is not `named`. `wanted` are the other side's entries."""
+    templates = {origin(c.graph) for c in candidates if c.is_template}
 
     def rank(c: Candidate) -> tuple[bool, ...]:
-        entry = c.graph.entry
-        return entry not in wanted, c.is_template, not c.compiled, not c.variable, not c.handed_out
+        unwanted = c.graph.entry not in wanted
+        return unwanted, c.variant, c.is_template, not c.compiled, not c.variable, not c.handed_out
 
-    chosen: dict[object, list[Candidate]] = {}
-    for candidate in sorted(outermost(candidates, wanted), key=rank):
-        origin, is_wanted = _origin(candidate.graph), candidate.graph.entry in wanted
-        throwaway = any_handed_out and not (candidate.handed_out or candidate.saves or is_wanted)
-        if origin in known or throwaway:
-            continue
-        others = chosen.setdefault(origin, [])
+    chosen: list[Candidate] = []
+    for candidate in sorted(candidates, key=rank):
+        graph = candidate.graph
+        others = [c.graph for c in (*named, *chosen) if origin(c.graph) == origin(graph)]
         # One factory can make several graphs, for several variables or callers.
-        filled = candidate.variable and candidate.compiled and all(c.variable for c in others)
-        varies = filled or (origin in templates and not candidate.is_template)
-        new = all(_outline(c.graph) != _outline(candidate.graph) for c in others)
-        if not others or is_wanted or (varies and new):
-            others.append(candidate)
-    return sorted((c for group in chosen.values() for c in group), key=lambda c: c.graph.entry)
+        filled = candidate.variable and candidate.compiled
+        varies = filled or (origin(graph) in templates and not candidate.is_template)
+        new = all(_outline(other) != _outline(graph) for other in others)
+        called = candidate.variant or candidate.saves == "yes"
+        wider = called and _nodes(graph).difference(*map(_nodes, others))
+        if not others or graph.entry in wanted or (varies and new) or wider:
+            chosen.append(candidate)
+    return sorted(chosen, key=lambda c: c.graph.entry)
 
 
-def outermost(candidates: Sequence[Candidate], wanted: Collection[str]) -> list[Candidate]:
+def outermost(
+    candidates: Sequence[Candidate], named: Sequence[Candidate], wanted: Collection[str]
+) -> list[Candidate]:
     """Without the graphs that are only subgraphs of the others."""
-    inner = {place for candidate in candidates for place in candidate.nested}
+    inner = {place for candidate in (*candidates, *named) for place in candidate.nested}
+    served = {origin(c.graph) for c in candidates if c.saves == "yes"}
     return [
-        c for c in candidates if c.saves or c.graph.entry in wanted or _origin(c.graph) not in inner
+        c for c in candidates if c.graph.entry in wanted or origin(c.graph) not in inner - served
     ]
+
+
+def with_aliases(graph: Graph, candidates: Sequence[Candidate]) -> Graph:
+    """A change to any other name for a graph can make a different graph of it."""
+    same = (c.graph.files for c in candidates if origin(c.graph) == origin(graph))
+    return replace(graph, files=graph.files.union(*same))
+
+
+def origin(graph: Graph) -> object:
+    """Where its builder is made."""
+    return graph.shape.place if isinstance(graph.shape, Shape) else graph.entry
+
+
+def _nodes(graph: Graph) -> set[str]:
+    return set(graph.shape.nodes) if isinstance(graph.shape, Shape) else set()
 
 
 def _outline(graph: Graph) -> object:
     if not isinstance(shape := graph.shape, Shape):
         return graph.entry
-    return {name: set(node.tools) for name, node in shape.nodes.items()}, set(shape.keys)
-
-
-def _origin(graph: Graph) -> object:
-    """Where its builder is made."""
-    return graph.shape.place if isinstance(graph.shape, Shape) else graph.entry
+    nodes = {name: (node.function, set(node.tools)) for name, node in shape.nodes.items()}
+    edges = {(edge.source, edge.target) for edge in shape.edges}
+    return nodes, set(shape.keys), edges, shape.interrupt_before, shape.interrupt_after

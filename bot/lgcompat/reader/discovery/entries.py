@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 import libcst as cst
@@ -60,7 +61,7 @@ def open_entry(py: Interpreter, location: Location) -> Opened:
             location.place,
         )
     site = _definition(scope, first)
-    opener = _Opener(py, site, location.served)
+    opener = _Opener(py, site, location)
     with py.fresh_allowance():
         for name in rest:
             value = opener.member(value, name)
@@ -91,10 +92,11 @@ def _definition(scope: Scope, name: str) -> Site:
 
 
 class _Opener:
-    def __init__(self, py: Interpreter, site: Site, served: bool) -> None:
+    def __init__(self, py: Interpreter, site: Site, location: Location) -> None:
         self.py = py
         self.site = site
-        self.served = served
+        self.served = location.served
+        self.factories = location.factories
         self.handed_out = True
 
     def member(self, owner: Value, name: str) -> Value:
@@ -133,12 +135,15 @@ class _Opener:
 
     def _produced(self, factory: Value, depth: int) -> Value:
         """What a factory returns; else the graph that it keeps on `self`, or last compiles."""
-        py, before = self.py, len(self.py.made)
+        py, before, waiting = self.py, len(self.py.made), len(self.py.put_off)
         result = self.graph(self._called(factory), depth + 1)
         if is_graph(py, result):
             return result
         if isinstance(factory, Bound) and len(held := self._held(factory.receiver)) == 1:
             return held[0]
+        for call in py.put_off[waiting:]:  # nothing has needed its result, so it has not been made
+            if call.site and not self.factories.isdisjoint(re.findall(r"\w+", call.site.text)):
+                py.force(call)
         made = [] if self.served else [g for g in py.made[before:] if _is_local(g)]
         self.handed_out = not made
         return next(

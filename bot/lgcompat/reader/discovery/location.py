@@ -27,6 +27,8 @@ class Location:
     problem: Unread | None = None
     package: str = ""  # the installed package that holds it, if it is not in the repository
     guessed: bool = False  # a search turned it up, so it may well be no graph
+    factories: frozenset[str] = frozenset()  # that it was turned up for calling
+    behind_auth: bool = False  # its manifest declares custom auth
 
     @property
     def entry(self) -> str:

@@ -67,7 +67,8 @@ def _listed(layout: Layout, path: str, before: Collection[tuple[str, str]]) -> I
         target = spec.get("path") if isinstance(spec, dict) else spec
         place = Place(path, lines.get(id, 1))
         target = target if isinstance(target, str) else json.dumps(target).replace(":", " ")[:60]
-        yield locate(layout, id, target, directory, dependencies, place)
+        location = locate(layout, id, target, directory, dependencies, place)
+        yield dataclasses.replace(location, behind_auth=bool(manifest.get("auth")))
 
 
 def _parsed(path: str, content: bytes) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Searching for graphs in a project that has no manifest."""
+"""What the text of a file tells about the graphs that it may build."""
 
 from __future__ import annotations
 
@@ -9,32 +9,41 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from lgcompat.errors import Refusal
 from lgcompat.reader import agents
-from lgcompat.reader.files import Files, Unreadable, ancestors, is_under
+from lgcompat.reader.discovery.scope import Contents, contents
+from lgcompat.reader.files import Files, is_under
 from lgcompat.reader.graphs import builder
 from lgcompat.reader.limits import MAX_SEARCHED
 from lgcompat.reader.python.source import Source, dotted, mentions, walk
-from lgcompat.sources.relevance import JAVASCRIPT, is_aside, is_test, is_vendored
+from lgcompat.reader.request import Request
+from lgcompat.sources.relevance import JAVASCRIPT, is_aside, matches
 
 _MAKERS = frozenset(key.rpartition(".")[2] for key in (*builder.MODELS, *agents.GRAPH_MAKERS))
 _LIBRARY = re.compile(
-    rb"^\s*(from|import)\s+(langgraph|langchain\.agents|(managed_)?deepagents)", re.MULTILINE
+    rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(from|import)\s+"
+    rb"(langgraph(?!_sdk)|langchain(\.| import )agents|(managed_)?deepagents)"
 )
-_MAKER = re.compile(rf"\b({'|'.join(sorted(_MAKERS))})\b".encode())
+_MAKER = re.compile(rf"\b({'|'.join(sorted(_MAKERS))}|define_deep_agent)\b".encode())
 _MAKER_CALL = re.compile(rb"(?m)^(?![ \t]*(?:#|>>>|def |async def )).*" + _MAKER.pattern + rb"\(")
-_COMPILES = re.compile(rb"\.compile\(\s*(\)|checkpointer|interrupt_|store|name)")
+_COMPILES = re.compile(rb"\.compile\(\s*(\)|\*\*|[\w.]*(checkpointer|saver)|interrupt_|store|name)")
+# By an attribute of anything but `self`, by a copy, or by a run's configuration.
+_ATTACHES = re.compile(
+    rb"(?<!\bself)(?<!\.state)\.checkpointer\s*=(?!=)|__pregel_checkpointer|CONFIG_KEY_CHECKPOINTER"
+    rb"|(setattr|copy)\([^)]*\bcheckpointer\b"
+)
+_SCRIPT_MAKER = re.compile(rb"\bnew StateGraph\b|\b(create(React|Deep)?Agent|entrypoint)\(")
 
 
-class Search(NamedTuple):
+class Clues(NamedTuple):
     building: list[str]  # files that may build a graph
     making: list[str]  # those of them that call a graph's constructor
     using: list[str]  # files that import LangGraph at all
+    attaching: list[str]  # files that give a checkpointer to a graph that is already compiled
 
 
-def search(files: Files, project: str) -> Search:
-    found = Search([], [], [])
-    for path, content in _contents(files, project):
+def of(code: Contents) -> Clues:
+    found = Clues([], [], [], [])
+    for path, content in code.items():
         if content is None:
             found.building.append(path)  # reading it will say which limit it is past
             continue
@@ -46,54 +55,37 @@ def search(files: Files, project: str) -> Search:
             found.building.append(path)
         if imported and makes and _MAKER_CALL.search(content):
             found.making.append(path)
+        if b"checkpointer" in content.lower() and _ATTACHES.search(content):
+            found.attaching.append(path)
     return found
 
 
-def callers(files: Files, project: str, functions: frozenset[str]) -> list[str]:
+def callers(code: Contents, functions: frozenset[str]) -> list[str]:
     call = re.compile(rf"\b(?:{'|'.join(map(re.escape, functions))})\(".encode())
-    return [path for path, content in _contents(files, project) if call.search(content or b"")]
+    return [path for path, content in code.items() if call.search(content or b"")]
 
 
-def _contents(files: Files, project: str) -> Iterator[tuple[str, bytes | None]]:
-    paths = [p for p in files.python if is_under(p, project) and not _is_aside(files, p, project)]
-    if len(paths) > MAX_SEARCHED:
-        raise Refusal(
-            f"The project has more than the limit of {MAX_SEARCHED:,} Python files to search for "
-            "graphs. List them in `langgraph.json`."
-        )
-    files.prefetch(paths)
-    for path in paths:
-        try:
-            yield path, files.read(path)
-        except Unreadable:
-            yield path, None
+def javascript(files: Files, request: Request) -> Clues:
+    """Of the packages that depend on LangGraph.js."""
 
+    def searched(path: str) -> bool:
+        aside = is_aside(path[len(request.project) :]) or matches(path, request.unsearched)
+        return is_under(path, request.project) and not aside
 
-def _is_aside(files: Files, path: str, project: str) -> bool:
-    """`docs/` holds documentation, but the package `agents.docs` is an agent like any other."""
-    inside = path[len(project) :]
-    if not is_aside(inside):
-        return False
-    if is_test(inside) or is_vendored(inside):
-        return True
-    return any(
-        is_aside(f"{name}/") and posixpath.join(parent, "__init__.py") not in files.listing
-        for parent, name in map(posixpath.split, ancestors(posixpath.dirname(path)))
-        if is_under(posixpath.join(parent, name), project)
-    )
-
-
-def javascript(files: Files, project: str) -> list[str]:
-    """The source files of packages that depend on LangGraph.js."""
-    packages = [
-        path
-        for path in files.named("package.json")
-        if is_under(path, project) and not is_aside(path[len(project) :])
+    packages = contents(files, list(filter(searched, files.named("package.json"))))
+    homes = [
+        posixpath.dirname(path)
+        for path, content in packages.items()
+        if b'"@langchain/langgraph"' in (content or b"")
     ]
-    files.prefetch(packages)
-    homes = [p.rpartition("/")[0] for p in packages if '"@langchain/langgraph"' in files.text(p)]
-    code = (path for path in files.listing if path.endswith(JAVASCRIPT) and not is_aside(path))
-    return [path for path in code if any(is_under(path, home) for home in homes)]
+    scripts = (path for path in files.listing if homes and path.endswith(JAVASCRIPT))
+    using = [p for p in scripts if searched(p) and any(is_under(p, home) for home in homes)]
+    making = [
+        path
+        for path, content in contents(files, using[:MAX_SEARCHED]).items()
+        if content and b"langchain" in content and _SCRIPT_MAKER.search(content)
+    ]
+    return Clues([], making, using, [])
 
 
 def candidates(source: Source, factories: frozenset[str]) -> Iterator[str]:

@@ -1,0 +1,162 @@
+"""The graphs of a project that neither a manifest nor the policy names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from lgcompat.reader.discovery import choice, clues
+from lgcompat.reader.discovery.choice import Candidate
+from lgcompat.reader.discovery.location import Location, home_of, made_up_id
+from lgcompat.reader.discovery.scope import scope
+from lgcompat.reader.files import Files, Unreadable
+from lgcompat.reader.python.source import Sources
+from lgcompat.reader.request import Request
+from lgcompat.sources.relevance import is_aside
+from lgcompat_rules.model.shape import Graph, Unread
+
+Read = Callable[[Location, bool], Candidate]  # with or without bodies
+
+EXAMPLE = "it is among examples or documentation that the application does not import"
+THROWAWAY = "a function builds it, runs it and keeps no thread of it"
+NOT_FOUND = "it uses LangGraph, but no graph was found in it"
+
+
+class Search:
+    """Reads each name that may give a graph, and keeps those that can have threads."""
+
+    def __init__(
+        self, sources: Sources, request: Request, read: Read, named: Sequence[Candidate]
+    ) -> None:
+        self._sources, self._request, self._read, self._named = sources, request, read, named
+        ids = {candidate.at.id for candidate in named}
+        self._counterparts = {id: entry for id, entry in request.counterparts if id not in ids}
+        self._wanted = set(self._counterparts.values())
+        self._code, examples = scope(sources.files, request)
+        self._clues, self._example_clues = clues.of(self._code), clues.of(examples)
+        if not self._clues.making and not self._any_real(named):  # the examples are all there is
+            self._code |= examples
+            self._clues, self._example_clues = clues.of(self._code), clues.of({})
+        self._links = dict(_through_links(sources.files, named))
+        self.candidates = self._candidates()
+        self.chosen = self._chosen()
+
+    def graphs(self) -> dict[str, Graph]:
+        """By id. A graph of the other side keeps its id, also once a manifest has taken it up."""
+        before = {id for id, _ in (*self._request.listed, *self._request.counterparts)}
+        before |= self._request.ignore
+        newly_named = [c for c in self._named if c.at.id not in before and not c.at.problem]
+        found = {c.graph.entry: c.graph for c in (*newly_named, *self.chosen)}
+        ids = clues.matched(list(found), self._counterparts)
+        graphs = {c.graph.id: c.graph for c in self.chosen if c.graph.entry not in ids}
+        return graphs | {
+            id: replace(found[entry], id=id, served=False) for entry, id in ids.items()
+        }
+
+    def unexplained(self) -> frozenset[str]:
+        """Files with LangGraph code that belongs to no graph."""
+        known = [*self._named, *self.candidates]
+        scripts = clues.javascript(self._sources.files, self._request)
+        suspects = [*self._clues.making, *scripts.making]
+        if not self._any_real(known):
+            suspects += [*self._clues.using, *scripts.using]
+        return frozenset(suspects).difference(*(c.graph.files for c in (*known, *self.chosen)))
+
+    def left_out(self, unexplained: Iterable[str]) -> Iterator[tuple[str, str]]:
+        covered = [*self._named, *self.chosen]
+        reached = frozenset[str]().union(*(c.graph.files for c in covered))
+        origins = {choice.origin(c.graph) for c in covered}.union(*(c.nested for c in covered))
+        for candidate in self.candidates:
+            if candidate.is_throwaway and choice.origin(candidate.graph) not in origins:
+                origins.add(choice.origin(candidate.graph))
+                yield candidate.graph.id, THROWAWAY
+        yield from ((path, NOT_FOUND) for path in sorted(unexplained))
+        yield from ((path, EXAMPLE) for path in self._example_clues.making if path not in reached)
+
+    def with_own_saver(self) -> set[str]:
+        """The entries that may keep their threads somewhere else than on an Agent Server."""
+        saving = {choice.origin(c.graph) for c in self.candidates if c.saves == "yes"}
+        return {c.graph.entry for c in self.chosen if choice.origin(c.graph) in saving}
+
+    def _any_real(self, graphs: Sequence[Candidate]) -> bool:
+        """Whether any of them is more than an example."""
+        project = len(self._request.project)
+        return any(c.at.path in self._code or not is_aside(c.at.path[project:]) for c in graphs)
+
+    def _candidates(self) -> list[Candidate]:
+        results = self._in_files(self._clues.building, frozenset())
+        # A factory that is handed its nodes is not a graph. What its callers make of it is.
+        results |= self._callers([r for r in results.values() if r.is_template], results)
+        variants = self._callers([r for r in results.values() if r.has_options], results)
+        # The other methods of a class may first set what its builder reads from `self`.
+        for method in [r.at for r in results.values() if r.is_factory and "." in r.at.name]:
+            name = frozenset({method.name.rpartition(".")[2]})
+            variants |= self._in_files([method.path], name, {*results, *variants})
+        results |= {entry: replace(result, variant=True) for entry, result in variants.items()}
+        # A file that cannot be read is said once, of the named graph that needs it.
+        broken = {
+            p for c in self._named if isinstance(c.graph.shape, Unread) for p in c.graph.files
+        }
+        found = [
+            result
+            for result in results.values()
+            if result.found
+            if not (isinstance(result.graph.shape, Unread) and result.at.path in broken)
+        ]
+        # After `graph.checkpointer = saver` somewhere, any of them may have threads.
+        if self._clues.attaching:
+            return [replace(c, saves="maybe" if c.is_throwaway else "yes") for c in found]
+        return found
+
+    def _callers(self, factories: list[Candidate], skip: Container[str]) -> dict[str, Candidate]:
+        names = frozenset(factory.at.name.rpartition(".")[2] for factory in factories)
+        return self._in_files(clues.callers(self._code, names), names, skip) if names else {}
+
+    def _in_files(
+        self, paths: list[str], factories: frozenset[str], skip: Container[str] = ()
+    ) -> dict[str, Candidate]:
+        project, results = self._request.project, {}
+        named = {c.at.entry: c for c in self._named if c.variable}
+        for path in (self._links.get(path, path) for path in paths):
+            home = home_of(self._sources.files, path, project)
+            try:
+                names = list(clues.candidates(self._sources.get(path), factories))
+            except Unreadable:
+                names = ["graph"]  # reading it says what is wrong with the file
+            for name in dict.fromkeys(names):
+                id = made_up_id(path, name, project)
+                at = Location(id, path, name, home, guessed=True, factories=factories)
+                if at.entry not in skip and (at.entry not in named or at.entry in self._wanted):
+                    results[at.entry] = self._read(at, False)
+        return results
+
+    def _chosen(self) -> list[Candidate]:
+        named, wanted = self._named, self._wanted
+        entries = {c.at.entry for c in named}
+        any_handed_out = bool(named) or any(c.handed_out for c in self.candidates)
+        lasting = [
+            c
+            for c in self.candidates
+            if c.at.entry in wanted
+            or not (c.at.entry in entries or (any_handed_out and c.is_throwaway))
+        ]
+        chosen = choice.distinct(choice.outermost(lasting, named, wanted), named, wanted)
+        # Only its nodes' bodies show that a graph runs another as a subgraph.
+        doubtful = len(chosen) + len(named) > 1 and any(c.at.entry not in wanted for c in chosen)
+        if doubtful:
+            named = [c if c.bodies else self._read(c.at, True) for c in named]
+        if doubtful or self._request.bodies:
+            chosen = [self._read(c.at, True) for c in chosen]
+        self._named = named
+        saving = [c for c in lasting if c.saves == "yes"]
+        kept = {c.at.entry for c in choice.outermost([*chosen, *saving], named, wanted)}
+        return [c for c in chosen if c.at.entry in kept]
+
+
+def _through_links(files: Files, named: Sequence[Candidate]) -> Iterator[tuple[str, str]]:
+    """For a file that a named graph reaches by a symbolic link, the path by which it does."""
+    for path in sorted({path for c in named for path in c.graph.files}):
+        with suppress(Unreadable):
+            if (real := files.real(path)) != path:
+                yield real, path
