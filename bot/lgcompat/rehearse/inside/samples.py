@@ -1,0 +1,52 @@
+"""Makes up a value that fits a JSON schema."""
+
+from collections.abc import Callable
+from typing import Any
+
+MAX_DEPTH = 6
+WORD = "rehearsal"
+_FORMATS = {
+    "date-time": "2030-01-02T10:00:00+00:00",
+    "date": "2030-01-02",
+    "time": "10:00:00",
+    "email": "someone@example.com",
+    "uri": "https://example.com/",
+    "uuid": "00000000-0000-4000-8000-000000000000",
+}
+
+Choose = Callable[[list[Any]], Any]
+
+
+def sample(schema: Any, choose: Choose, root: Any = None, depth: int = 0) -> Any:
+    """`choose` picks wherever the schema lists the possibilities."""
+    if not isinstance(schema, dict) or depth > MAX_DEPTH:
+        return WORD if depth <= MAX_DEPTH else None
+    root = root or schema
+
+    def inner(part: Any, deeper: int = 1) -> Any:
+        return sample(part, choose, root, depth + deeper)
+
+    if "$ref" in schema:
+        definitions = root.get("$defs") or root.get("definitions") or {}
+        return inner(definitions.get(schema["$ref"].rpartition("/")[2]))
+    if "const" in schema:
+        return schema["const"]
+    if schema.get("enum"):
+        return choose(schema["enum"])
+    if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
+        return inner(choose([o for o in options if o.get("type") != "null"] or options), 0)
+    kind = schema.get("type", "object" if "properties" in schema else "string")
+    kind = kind[0] if isinstance(kind, list) else kind
+    if kind == "object":
+        return {name: inner(part) for name, part in schema.get("properties", {}).items()}
+    if kind == "array":
+        count = max(schema.get("minItems", 0), depth < MAX_DEPTH - 2)
+        return [inner(schema.get("items")) for _ in range(count)]
+    if kind == "boolean":
+        return choose([False, True])
+    if kind in ("integer", "number"):
+        return min(max(1, schema.get("minimum", 1)), schema.get("maximum", 1 << 30))
+    if kind == "null":
+        return None
+    text = _FORMATS.get(schema.get("format", ""), WORD).ljust(schema.get("minLength", 0), "x")
+    return text[: schema.get("maxLength")]
