@@ -31,11 +31,11 @@ class Script:
     """How the stand-in replies in this run. It never depends on the wording of a prompt."""
 
     variant: int = 0  # which of the tools, choices and truth values to take
-    tools: list[str] = field(default_factory=list)  # to call if offered, as base's run did
+    tools: list[str | None] = field(default_factory=list)  # to call if offered, as base's run did
     replay: list[AIMessage] = field(default_factory=list)  # what the real model said, in order
     on_prompt: Callable[[list[Any]], None] = lambda messages: None
-    # What was made up, and the number of variants that would differ.
-    on_reply: Callable[[Any, int], None] = lambda reply, variants: None
+    # What was made up, any choice of tool in it, and the number of variants that would differ.
+    on_reply: Callable[[Any, list[Any], int], None] = lambda reply, picked, variants: None
     calls: Counter[str] = field(default_factory=Counter)  # by node
 
 
@@ -111,14 +111,15 @@ def _made_up(options: dict[str, Any]) -> AIMessage:
         return among[(script.variant + earlier) % len(among)]
 
     tools = {tool["name"]: tool for tool in map(_function, options.get(_TOOLS, ())) if tool}
-    forced, name = options.get(_FORCED), None
+    forced, name, picked = options.get(_FORCED), None, []
     if isinstance(forced, str) and forced in tools:
         name = forced
     elif tools and (forced or not earlier):
         name = choose([*sorted(tools)] if forced else [None, *sorted(tools)])
-        if script.tools and forced != "structured":
+        if script.tools:
             wanted = script.tools.pop(0)
-            name = wanted if wanted in tools else name
+            name = wanted if wanted in tools or not (wanted or forced) else name
+        picked = [name]
     calls, text = [], WORD
     if name:
         arguments = sample(tools[name].get("parameters", {"type": "object"}), choose)
@@ -126,5 +127,5 @@ def _made_up(options: dict[str, Any]) -> AIMessage:
     elif options.get(_SCHEMA):
         text = json.dumps(sample(options[_SCHEMA], choose))
     reply = AIMessage("" if calls else text, tool_calls=calls)
-    script.on_reply(reply, widest)
+    script.on_reply(reply, picked, widest)
     return reply

@@ -17,7 +17,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.pregel import Pregel
 from langgraph.store.memory import InMemoryStore
 
-from lgcompat.rehearse.inside import models, stand_ins
+from lgcompat.rehearse.inside import models, stand_ins, watch
 from lgcompat.rehearse.inside.saver import CopySaver, Row
 
 OLDEST_LANGGRAPH = (0, 4)
@@ -37,16 +37,20 @@ class Project:
         sys.path[:0] = map(str, self.roots)
         stand_ins.install()
         models.install()
+        watch.install(orders["watched"])
         # What the set-up function asks for: "configurable", "context", "store".
         self.settings: dict[str, Any] = {}
         if orders["setup"]:
-            self.settings = dict(self.load(orders["setup"])() or {})
+            set_up = self.load(orders["setup"])
+            watch.fakes = inspect.getfile(set_up)
+            self.settings = dict(set_up() or {})
         self.graphs = {id: self.load(entry) for id, entry in orders["entries"].items()}
         asyncio.run(self._prepare())
 
     def about(self) -> dict[str, Any]:
         names = {d.metadata["Name"].lower().replace("_", "-"): d for d in _distributions()}
-        return {"libraries": {name: found.version for name, found in names.items()}}
+        libraries = {name: found.version for name, found in names.items()}
+        return {"libraries": libraries, "unset": sorted(stand_ins.unset)}
 
     def load(self, target: str) -> Any:
         """`target` is "path/from/root.py:name" or "package.module:name"."""

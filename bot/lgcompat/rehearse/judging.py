@@ -1,0 +1,240 @@
+"""Compares a thread's run under head with its run under base, and with the thread begun anew.
+
+Harm needs evidence, and so does agreement. Between the two lies a run that merely differs.
+"""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from lgcompat.rehearse.inside.plain import OBJECT, UNSET, leaves
+from lgcompat.rehearse.trace import GUESSED, Trace
+from lgcompat.rehearse.wording import Wording
+from lgcompat.rehearse.worker import Failure
+from lgcompat_rules.model.finding import Effect, quoted
+
+_OUR_DOING = ("PermissionError", "GraphRecursionError")  # the sandbox and its step limit
+
+Kind = Literal["harmed", "differs", "agrees", "not rehearsed"]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    kind: Kind
+    reason: str = ""  # a clause about the thread. It holds names from the code, and no value.
+    effect: Effect | None = None  # "rerouted" if it agrees only by doing as a new thread does
+    failure: Failure | None = None
+    certain: bool = True
+
+
+@dataclass(frozen=True)
+class Runs:
+    """One scenario. The runs that begin anew cost the most, so they are made when asked for."""
+
+    base: Trace
+    head: Trace
+    fresh: Callable[[], Awaitable[Trace]]  # under head
+    past: Callable[[], Awaitable[Trace]]  # under base
+    wording: Wording
+    keys: Mapping[str, str]  # base's keys that have another name in a moved thread
+    next_turn: bool
+
+
+def _harmed(effect: Effect, reason: str) -> Judgement:
+    return Judgement("harmed", reason, effect)
+
+
+def stopped(trace: Trace, side: str) -> Judgement:
+    if trace.ending == "raised":
+        reason = f"{side} itself raises {trace.failure}"
+    elif trace.ending == "outside":
+        where = f" at {quoted(trace.place)}" if trace.place else ""
+        reason = f"{side} opens a connection or starts a process{where}"
+    else:
+        reason = f"{side} runs out of time or memory"
+    return Judgement("not rehearsed", reason)
+
+
+async def judge(runs: Runs) -> Judgement:
+    base, head = runs.base, runs.head
+    if head.ending == "raised":
+        return await _crash(runs)
+    if harm := _lost_on_loading(runs) or _misdelivered(base, head):
+        return harm
+    if head.ending != "outside" and not head.whole:
+        return stopped(head, "head")
+    if not (base.whole and head.whole):
+        same_steps = Counter(base.done.values()) == Counter(head.done.values())
+        if not (same_steps and head.done) or base.whole or head.whole:
+            return stopped(*((base, "base") if head.whole else (head, "head")))
+    elif _is_unheard(head) and not _is_unheard(base):
+        return _harmed("skipped", "nothing reads the answer that it is waiting for")
+    difference = _Difference(runs)
+    if not difference and base.ending == head.ending:
+        return Judgement("agrees")
+    fresh = await runs.fresh()
+    return await _wrong_turn(runs, fresh, difference) or _agreement(runs, fresh, difference)
+
+
+async def _crash(runs: Runs) -> Judgement:
+    """It is the thread's own unless something that the rehearsal made up could be the cause."""
+    head, failure = runs.head, runs.head.failure
+    later = head.answers[len(runs.base.shown) :]
+    doubtful = [*later, *(answer for answer in head.answers if answer.source == GUESSED)]
+    harm = Judgement("harmed", f"head raises {failure}", "crash", failure)
+    if failure and failure.name in _OUR_DOING:
+        return stopped(head, "head")
+    if not (doubtful or head.made_up or runs.next_turn):
+        return harm
+    fresh = await runs.fresh()
+    if fresh.whole and not head.made_up:
+        return harm
+    if fresh.whole:
+        return Judgement("harmed", harm.reason, "crash", failure, head.made_up == runs.base.made_up)
+    answered = {task for (task, _), (_, stored) in head.received.items() if not stored}
+    by_answer = answered & head.failed and head.answers[-1] in doubtful
+    if fresh.ending == "raised" and (head.made_up or runs.next_turn or by_answer):
+        return Judgement("not rehearsed", f"head raises {failure} for a new thread too")
+    return Judgement("harmed", harm.reason, "crash", failure, certain=False)
+
+
+def _lost_on_loading(runs: Runs) -> Judgement | None:
+    """A key that head no longer has is left to the rules, which know whether anything reads it."""
+    for path, old in runs.base.loaded.items():
+        new = runs.head.loaded.get(path)
+        if isinstance(old, dict) and isinstance(new, dict):
+            for key in sorted(old.keys() & new.keys()):
+                if _degraded(old[key], new[key]):
+                    return _harmed("lost", "one of its stored objects no longer loads whole")
+    return None
+
+
+def _degraded(old: Any, new: Any) -> bool:
+    if isinstance(old, list) and isinstance(new, list):
+        return any(map(_degraded, old, new))
+    if not isinstance(old, dict):
+        return False
+    if not isinstance(new, dict):
+        return OBJECT in old and new in (None, old[OBJECT])
+    unset = UNSET in new.values() and UNSET not in old.values()
+    inner = (_degraded(old[name], new[name]) for name in old.keys() & new.keys())
+    return unset or (OBJECT in old and OBJECT not in new) or any(inner)
+
+
+def _misdelivered(base: Trace, head: Trace) -> Judgement | None:
+    """Other words in the same place may be a rewording. Words that have changed places are not."""
+    for slot, (old, new) in _reworded(base, head).items():
+        elsewhere = {text for at, (text, _) in head.received.items() if at != slot}
+        later = {answer.question for answer in head.answers[len(base.shown) :]}
+        if old in elsewhere | later or new in base.questions():
+            return _harmed("misdelivered", "an answer reaches another question than it was for")
+    calls = {(task, slot): call for task, slot, call, _ in reversed(head.calls)}
+    for task, position, old, replayed in base.calls:
+        new = calls.get((task, position), old)
+        moved = any(c[2] == old for c in head.calls) or any(c[2] == new for c in base.calls)
+        if replayed and new != old and moved:
+            return _harmed("misdelivered", "a saved result reaches another call than made it")
+    return None
+
+
+def _reworded(base: Trace, head: Trace) -> dict[tuple[str, int], tuple[str, str]]:
+    """Questions that a person has already seen, and that head puts differently."""
+    shown = {answer.question for answer in base.answers[: len(base.shown)]}
+    return {
+        slot: (old, head.received[slot][0])
+        for slot, (old, stored) in base.received.items()
+        if (stored or old in shown) and head.received.get(slot, (old,))[0] != old
+    }
+
+
+def _is_unheard(trace: Trace) -> bool:
+    return sum(not stored for _, stored in trace.received.values()) < len(trace.answers)
+
+
+class _Difference:
+    """What only one side did, rewordings apart."""
+
+    def __init__(self, runs: Runs) -> None:
+        base, head, wording = runs.base, runs.head, runs.wording
+        self.undone, self.added = wording.unmatched(base.acts().elements(), head.acts().elements())
+        self.unused, self.used = wording.unmatched(base.used(), head.used())
+        old, new = _renamed(base.written(), runs.keys), head.written()
+        gone, come = old - new, new - old
+        self.unwritten = {
+            (path, value)
+            for path, value in gone
+            if path.partition(".")[0] in head.channels | {"__return__"}
+            and not any(at == path and wording.alike(value, other) for at, other in come)
+        }
+        self.written = {
+            (path, value)
+            for path, value in come
+            if not any(at == path and wording.alike(other, value) for at, other in gone)
+        }
+        pairs = _reworded(base, head).values()
+        self.questions = [old for old, new in pairs if not wording.alike(old, new)]
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+def _renamed(found: set[tuple[str, str]], keys: Mapping[str, str]) -> set[tuple[str, str]]:
+    parts = ((path.partition("."), value) for path, value in found)
+    return {(keys.get(key, key) + dot + rest, value) for (key, dot, rest), value in parts}
+
+
+async def _wrong_turn(runs: Runs, fresh: Trace, difference: _Difference) -> Judgement | None:
+    """What both base and a new thread do, this thread must do too."""
+    base, head = runs.base, runs.head
+    if not (base.whole and head.whole) or head.made_up != base.made_up[: len(head.made_up)]:
+        return None
+    if head.ending == "paused":
+        if base.ending == fresh.ending == "finished":
+            return _harmed("stuck", "it pauses again and again, where a new thread finishes")
+        return None
+    if any(question in fresh.questions() for question in difference.questions):
+        return _harmed("misdelivered", "its answer is taken for a question that was never shown")
+    if difference.added:
+        before, now, anew = (await runs.past()).acts(), base.acts(), fresh.acts()
+        in_all = (before - now) + head.acts()
+        if any(now[act] < before[act] and in_all[act] > anew[act] for act in difference.added):
+            return _harmed("repeated", "it does again what it did before it paused")
+    if _failed_tools(head) > _failed_tools(base) and not any(head.tools):
+        return _harmed("skipped", "a tool call that it has already made now fails")
+    if difference.undone and head.pending < base.pending:
+        return _harmed("skipped", "some of its pending work is dropped")
+    if any(act in fresh.acts() for act in difference.undone):
+        return _harmed("skipped", "it does not do what both base and a new thread do")
+    if fresh.ending == base.ending == "finished":
+        expected = set(leaves(base.final)) & set(leaves(fresh.final))
+        if expected - set(leaves(head.final)):
+            return _harmed("lost", "it ends with another state than base and a new thread reach")
+    return None
+
+
+def _failed_tools(trace: Trace) -> int:
+    found = (leaf for _, key, value in trace.writes for leaf in leaves(value, key))
+    return sum(path.endswith(".failed") and path.startswith("messages") for path, _ in found)
+
+
+def _agreement(runs: Runs, fresh: Trace, difference: _Difference) -> Judgement:
+    head = runs.head
+    if fresh.ending not in (head.ending, "outside") or runs.base.ending != head.ending:
+        return Judgement("differs", "it acts otherwise than under base, and cannot be begun anew")
+    # A new thread is given the same value, so that the two agree proves nothing about it.
+    if (head.supplied or fresh.supplied) and (
+        difference.undone or difference.added or difference.unused or difference.unwritten
+    ):
+        return Judgement("differs", "head treats what a person or a model gave it otherwise")
+    acts, used, written = fresh.acts(), fresh.used(), fresh.written()
+    if (
+        difference.questions
+        or any(act not in acts for act in difference.added)
+        or any(act in acts for act in difference.undone)
+        or not used.issuperset(difference.used)
+        or not used.isdisjoint(difference.unused)
+        or not written.issuperset(difference.written)
+    ):
+        return Judgement("differs", "it acts neither as under base nor as a new thread does")
+    return Judgement("agrees", effect="rerouted" if difference.undone else None)

@@ -1,0 +1,213 @@
+"""Rehearses one thread: which scenarios to run, and what they add up to."""
+
+import json
+import time
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from lgcompat.rehearse.judging import Judgement, Runs, judge, stopped
+from lgcompat.rehearse.trace import GIVEN, GUESSED, Answer, Line, Trace, trace_of
+from lgcompat.rehearse.wording import Wording
+from lgcompat.rehearse.worker import Worker
+
+JOBS = "lgcompat.rehearse.inside.drive"
+MAX_SCENARIOS = 4
+MAX_STEERED = 12  # scenarios, for a thread that has something to prove
+MAX_REFUSALS = 12  # scenarios that base itself raises on
+MAX_KNOWN = 3  # answers kept for one question
+
+Rows = dict[str, Any]  # as `ThreadRows.plain` gives them
+
+
+@dataclass
+class Experience:
+    """What the rehearsal of one graph has learnt, for its other threads."""
+
+    samples: Mapping[str, list[Any]] = field(default_factory=dict, repr=False)  # the policy's
+    wording: Wording = field(default_factory=Wording, repr=False)
+    answers: dict[tuple[str, int], list[tuple[Any, str]]] = field(default_factory=dict, repr=False)
+    keys: dict[str, list[str]] = field(default_factory=dict, repr=False)
+    now: float = field(default_factory=time.time)
+
+    def learn(self, node: str, position: int, answer: Any, source: str) -> None:
+        own = self.answers.setdefault((node, position), [])
+        if len(own) < (MAX_KNOWN if source == GIVEN else 1) and all(answer != a for a, _ in own):
+            own.insert(0 if own and own[0][1] != GIVEN else len(own), (answer, source))
+
+    def known(self) -> list[list[Any]]:
+        given = [[None, 0, part, a, GIVEN] for part, own in self.samples.items() for a in own]
+        return given + [[*at, "", *each] for at, own in self.answers.items() for each in own]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    script: tuple[Answer, ...] = field(default=(), repr=False)  # later answers are the likeliest
+    variant: int = 0  # of the stand-in model's choices
+    turn: int = 0  # for a finished thread: its latest input again, or its first
+    by_id: bool = False  # a lone answer is otherwise sent bare
+
+
+@dataclass(frozen=True)
+class Outcome:
+    judgement: Judgement
+    lines: frozenset[Line] = frozenset()  # that ran, in scenarios that agreed
+    # Every scenario was run to its end, and agreed.
+    complete: bool = False
+    # And nothing but the answers could have led it another way.
+    exhaustive: bool = False
+    identified: bool = False  # a run used the thread's id, so this holds for no other thread
+
+    @property
+    def kind(self) -> str:
+        return self.judgement.kind
+
+    @property
+    def reason(self) -> str:
+        return self.judgement.reason
+
+
+@dataclass
+class Trial:
+    base: Worker
+    head: Worker
+    graph: str
+    rows: Rows = field(repr=False)
+    moved: Rows | None = field(default=None, repr=False)  # what head resumes, if not `rows`
+    keys: Mapping[str, str] = field(default_factory=dict)  # those that the move renames
+    experience: Experience = field(default_factory=Experience)
+    doubted: bool = False  # something about it is unproven, so it is worth more scenarios
+
+    async def run(self) -> Outcome:
+        queue, tried = deque([Scenario()]), set[str]()
+        judged: list[Judgement] = []
+        traces: list[Trace] = []
+        refusals: list[Judgement] = []
+        lines: set[Line] = set()
+        most = MAX_STEERED if self.doubted else MAX_SCENARIOS
+        while queue and len(judged) < most and len(refusals) < MAX_REFUSALS:
+            scenario = queue.popleft()
+            base = await self._play(self.base, "resume", self.rows, scenario)
+            if base.ending in ("raised", "limit") or not (base.whole or base.loaded):
+                refusals.append(stopped(base, "base"))
+                queue.extendleft(self._retries(scenario, base, tried))
+                queue.extend(self._others(scenario, base, tried, base))
+                continue
+            head, judgement = await self._compare(scenario, base)
+            traces += (base, head)
+            if judgement.kind == "harmed" and judgement.certain:
+                return Outcome(judgement, identified=any(t.identified for t in traces))
+            judged.append(judgement)
+            if judgement.kind == "agrees":
+                lines |= head.lines()
+            elif head.ending == "raised":
+                queue.extendleft(self._retries(scenario, head, tried))
+            self._learn(base)
+            for trace in (base, head):
+                queue.extend(self._others(scenario, trace, tried, base))
+        return _outcome(judged or refusals, lines, traces, bool(queue))
+
+    async def _play(
+        self, worker: Worker, job: str, rows: Rows, scenario: Scenario, after: Trace | None = None
+    ) -> Trace:
+        """`after` is base's run of the scenario, which the others follow."""
+        plan = {
+            "script": [list(answer) for answer in scenario.script],
+            "known": self.experience.known(),
+            "keys": self.experience.keys,
+            "now": self.experience.now,
+            "variant": scenario.variant,
+            "tools": after.tools if after else [],
+            "turn": scenario.turn,
+            "finished": not after.pending if after else None,
+            "by_id": scenario.by_id,
+            "shown": after.shown if after and self.moved is None else None,
+            "watching": bool(worker.side.watched),
+        }
+        return trace_of(await worker.run(f"{JOBS}:{job}", graph=self.graph, rows=rows, plan=plan))
+
+    async def _compare(self, scenario: Scenario, base: Trace) -> tuple[Trace, Judgement]:
+        followed = replace(scenario, script=tuple(base.answers))
+        head = await self._play(self.head, "resume", self.moved or self.rows, followed, base)
+
+        def anew(worker: Worker, leader: Trace) -> Callable[[], Awaitable[Trace]]:
+            """A thread that crashed under head has not met all of base's questions."""
+            rest = base.answers[len(leader.answers) :] if leader.ending == "raised" else []
+            again = replace(scenario, script=(*leader.answers, *rest), by_id=False)
+            return lambda: self._play(worker, "begin_anew", self.rows, again, base)
+
+        fresh, past = anew(self.head, head), anew(self.base, base)
+        runs = Runs(base, head, fresh, past, self.experience.wording, self.keys, not base.pending)
+        return head, await judge(runs)
+
+    def _learn(self, base: Trace) -> None:
+        """A guess that base took without asking again spares the next thread its refusals."""
+        asked = Counter(answer.node for answer in base.answers)
+        for answer in base.answers if base.ending == "finished" else ():
+            if answer.source == GUESSED and asked[answer.node] == 1:
+                self.experience.learn(answer.node, answer.position, answer.value, GUESSED)
+
+    def _retries(self, scenario: Scenario, raised: Trace, tried: set[str]) -> Iterator[Scenario]:
+        """The next likeliest answer, in place of the last one that was given."""
+        if not raised.answers:
+            return
+        *earlier, last = raised.answers
+        if not raised.keys.keys() <= self.experience.keys.keys():
+            self.experience.keys |= raised.keys
+            yield replace(scenario, script=tuple(earlier))
+            return
+        _is_new(tried, last)
+        for value, source in raised.candidates[-1]:
+            if _is_new(tried, other := last._replace(value=value, source=source)):
+                yield replace(scenario, script=(*earlier, other))
+                return
+
+    def _others(
+        self, scenario: Scenario, trace: Trace, tried: set[str], base: Trace
+    ) -> Iterator[Scenario]:
+        """Each further answer, choice and input is tried once, after what led to it here."""
+        for answer in trace.answers:
+            _is_new(tried, answer)
+        offered = [
+            (turn, value, source)
+            for turn, candidates in enumerate(trace.candidates)
+            for value, source in candidates
+            if source == GIVEN
+        ]
+        # Base may do anything with an answer that only head looks for.
+        own = [(t, v, s if trace is base else GUESSED) for t, v, s in trace.alternatives]
+        for turn, value, source in (*own, *offered):
+            other = trace.answers[turn]._replace(value=value, source=source)
+            if _is_new(tried, other):
+                yield replace(scenario, script=(*trace.answers[:turn], other))
+        for variant in range(1, min(trace.variants, MAX_STEERED)):
+            if _is_new(tried, ("variant", variant)):
+                yield replace(scenario, variant=variant)
+        if trace.turns > 1 and _is_new(tried, ("turn",)):
+            yield Scenario(turn=1)
+        moved_ids = self.moved is None and trace.loaded and trace.shown.keys() != base.shown.keys()
+        if self.doubted and moved_ids and _is_new(tried, ("by id",)):
+            yield replace(scenario, by_id=True)
+
+
+def _is_new(tried: set[str], choice: tuple[Any, ...]) -> bool:
+    if isinstance(choice, Answer):
+        choice = choice.node, choice.position, choice.value
+    mark = json.dumps(choice)
+    known = mark in tried
+    tried.add(mark)
+    return not known
+
+
+def _outcome(judged: list[Judgement], lines: set[Line], traces: list[Trace], more: bool) -> Outcome:
+    order = ("harmed", "differs", "agrees", "not rehearsed")
+    worst = min(judged, key=lambda each: (order.index(each.kind), each.effect is None))
+    identified = any(trace.identified for trace in traces)
+    if worst.kind != "agrees":
+        return Outcome(worst, identified=identified)
+    complete = all(each.kind == "agrees" for each in judged) and all(t.whole for t in traces)
+    closed = not any(trace.open or trace.turns or trace.ending != "finished" for trace in traces)
+    if cut := next((trace for trace in traces if trace.ending == "outside"), None):
+        worst = replace(worst, reason=stopped(cut, "it").reason)
+    return Outcome(worst, frozenset(lines), complete, complete and closed and not more, identified)
