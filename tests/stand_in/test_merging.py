@@ -7,7 +7,7 @@ from tests.support.github import MergeRefused
 
 def conclude(api, head, conclusion, name="gate"):
     body = {"name": name, "head_sha": head.head_sha, "conclusion": conclusion}
-    api.post("/check-runs", json=body).raise_for_status()
+    api.post("/check-runs", json=body | {"details_url": "https://example.com"}).raise_for_status()
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ import psycopg
 from tests.support import programs
 from tests.support.ports import free_port
 
+DEBIAN = Path("/usr/lib/postgresql")
 PASSWORD = "hunter2-of-the-tests"
 # Nothing here outlives the run, so nothing needs to reach the disk.
 SETTINGS = {"fsync": "off", "full_page_writes": "off", "synchronous_commit": "off"}
@@ -21,7 +22,7 @@ SETTINGS = {"fsync": "off", "full_page_writes": "off", "synchronous_commit": "of
 
 def program(name):
     """One of the programs beside the server, which Debian keeps off PATH."""
-    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/postgres"))
+    installed = sorted(DEBIAN.glob("*/bin/postgres"))
     server = installed[-1] if installed else Path(programs.program("postgres", "postgresql"))
     return str(server.resolve().with_name(name))
 
