@@ -147,7 +147,7 @@ def test_json_names_every_graph_that_is_covered_or_left_out(project):
     assert all(word in reasons[name] for name, word in words.items())
 
 
-@pytest.mark.parametrize("format", ["text", "markdown", "github"])
+@pytest.mark.parametrize("format", ["text", "markdown", "github", "sarif"])
 def test_each_format_says_what_it_covered(project, format):
     out = project.run(TIDIED, "--format", format, base=MIXED, policy=IGNORING).out
     said = " ".join(out.replace("\\", "").split())

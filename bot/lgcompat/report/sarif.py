@@ -4,6 +4,7 @@ import re
 from importlib.metadata import version
 from urllib.parse import quote
 
+from lgcompat.report import wording
 from lgcompat.report.annotations import annotation_text, shown_level
 from lgcompat.report.data import dumped
 from lgcompat.report.model import Report
@@ -18,7 +19,8 @@ def as_sarif(report: Report) -> str:
     rules = sorted({finding.rule for finding in report.findings})
     driver = {"name": "lgcompat", "version": version("lgcompat"), "rules": list(map(_rule, rules))}
     notifications = [{"level": "error", "message": _message(text)} for text in report.unknowns]
-    notifications += [{"level": "note", "message": _message(text)} for text in report.notes]
+    remarks = (*report.notes, *wording.coverage(report), f"{wording.title(report)}.")
+    notifications += [{"level": "note", "message": _message(text)} for text in remarks]
     invocation = {
         # Else an empty list of results would read as a pass, and close earlier alerts.
         "executionSuccessful": (report.would_be or report.verdict) != "unknown",
