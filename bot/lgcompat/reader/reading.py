@@ -33,7 +33,7 @@ from lgcompat.reader.python.values import (
     Value,
 )
 from lgcompat.reader.request import Entry, Request
-from lgcompat.sources.relevance import JAVASCRIPT
+from lgcompat.sources.relevance import JAVASCRIPT, matches
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Class
 from lgcompat_rules.model.shape import Graph, Reading, Unread
@@ -54,8 +54,13 @@ class Session:
     def read(self) -> Reading:
         request = self.request
         locations = self._locations()
-        # An ignored graph is read too, or the search would take it for one that nobody has named.
-        named = [self._read(at, request.bodies and at.id not in request.ignore) for at in locations]
+        # An ignored graph is read too, if the search would take it for one that nobody has named.
+        named = [
+            self._read(at, request.bodies and at.id not in request.ignore)
+            for at in locations
+            if at.id not in request.ignore
+            or not (request.only or matches(at.path, request.unsearched))
+        ]
         reading = Reading({c.at.id: c.graph for c in named})
         if not request.only:
             reading = self._with_search(reading, named)
@@ -63,7 +68,8 @@ class Session:
         classes: dict[str, Class] = {}
         for graph in reversed(graphs.values()):
             classes |= graph.classes
-        ignored = {id: "the policy ignores it" for id in reading.graphs if id not in graphs}
+        ids = (*(at.id for at in locations), *reading.graphs)
+        ignored = {id: "the policy ignores it" for id in ids if id not in graphs}
         return dataclasses.replace(
             reading,
             graphs=graphs,
