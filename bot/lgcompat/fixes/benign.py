@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from lgcompat.fixes.remedies.keys import helper_name
+from lgcompat.fixes.renames import rolled_back
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.body import Helper, RunGraph
 from lgcompat_rules.model.schema import Class, Field, Type
+from lgcompat_rules.model.shape import START
 from lgcompat_rules.obligations import Concern
 from lgcompat_rules.resuming import outline
 from lgcompat_rules.simulate.node_summary import NodeSummary, label, state_keys, steps
@@ -16,6 +18,8 @@ from lgcompat_rules.simulate.values import STATE, origin
 def is_benign(concern: Concern) -> bool:
     transition, change = concern.transition, concern.change
     if concern.rule == "route-changed":
+        if _only_takes_back_renames(transition):
+            return True
         # A decision on a renamed key looks like another decision.
         return change.speculative and _only_renamed_keys_decide(transition)
     if concern.rule == "key-missing":
@@ -34,6 +38,15 @@ def is_benign(concern: Concern) -> bool:
         disguised = _newly_tested(*summaries) or _calls_alike(transition, *summaries)
         return bool(disguised) and _outline(summaries[0]) == _outline(summaries[1])
     return False
+
+
+def _only_takes_back_renames(transition: Transition) -> bool:
+    """A rollback: new threads go as in base, by the names that base had deprecated."""
+    base, head = transition.base, transition.head
+    older = {n: rolled_back(n, base.shape.nodes, head.shape.nodes) or n for n in base.summaries}
+    routes = {older[n]: {older[m] for m in base.successors[n]} for n in {START, *base.reachable}}
+    renamed = any(new != old for new, old in older.items())
+    return renamed and routes == {n: head.successors[n] for n in {START, *head.reachable}}
 
 
 def _is_carried(transition: Transition, key: str) -> bool:

@@ -134,6 +134,14 @@ class CarryKey(Edit):
 
 
 @dataclass(frozen=True)
+class StoreWhole(Edit):
+    """Gives a key an ordinary reducer in place of its `DeltaChannel`."""
+
+    name: str
+    place: Place
+
+
+@dataclass(frozen=True)
 class KeepClass(Edit):
     place_in_base: Place
     name: str

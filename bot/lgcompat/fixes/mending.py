@@ -62,6 +62,7 @@ class Mender:
     head: Revision
     compare: Callable[[Revision], Awaitable[Sides]]  # base with an edited head
     may_block: Callable[[Concern], bool]
+    comment: str = ""  # see `Problem.comment`
 
     async def mend(self, sides: Sides, only: Collection[str] = ()) -> Mending:
         """`sides` are those of the two revisions. `only` names the findings to mend."""
@@ -106,12 +107,14 @@ class Mender:
         return draft
 
     async def _mend_one(self, draft: _Draft, concern: Concern) -> _Draft:
-        problem = Problem(concern, draft.sides.base, draft.sides.head, datetime.now(UTC).date())
+        today = datetime.now(UTC).date()
+        problem = Problem(concern, draft.sides.base, draft.sides.head, today, self.comment)
         remedies = (remedy for source in REMEDIES[concern.rule] for remedy in source(problem))
         refusal = None
         while remedy := await asyncio.to_thread(next, remedies, None):
             try:
-                files = {**draft.files, **await worker.ask(self._both(draft), remedy.edit)}
+                both = with_base(overlaid(self.head, draft.files), self.base)
+                files = {**draft.files, **await worker.ask(both, remedy.edit)}
                 sides = await self.compare(overlaid(self.head, files))
                 if await asyncio.to_thread(self._is_mended, concern, remedy, draft.sides, sides):
                     return _Draft(sides, files, {**draft.made, concern.id: remedy.summary})
@@ -121,17 +124,6 @@ class Mender:
         if refusal:
             raise refusal
         return draft
-
-    def _both(self, draft: _Draft) -> Revision:
-        """Plain files only: an edit through a symbolic link would land somewhere else."""
-        sides = ("", overlaid(self.head, draft.files)), (BASE, self.base)
-        origins = {
-            prefix + path: (side, path)
-            for prefix, side in sides
-            for path, file in side.files.items()
-            if file.kind == "file" and path.endswith((".py", ".json"))
-        }
-        return assembled(self.head.label, origins)
 
     def _is_mended(self, concern: Concern, remedy: Remedy, before: Sides, after: Sides) -> bool:
         if not after.diffs:  # the edit has made the files what they are in base
@@ -159,6 +151,17 @@ class Mender:
             if id not in known:
                 return f"the edit would leave another harm: {concern.change.message.rstrip('.')}"
         return ""
+
+
+def with_base(head: Revision, base: Revision) -> Revision:
+    """What the editor sees. An edit through a symbolic link would land somewhere else."""
+    origins = {
+        prefix + path: (side, path)
+        for prefix, side in (("", head), (BASE, base))
+        for path, file in side.files.items()
+        if file.kind == "file" and path.endswith((".py", ".json"))
+    }
+    return assembled(head.label, origins)
 
 
 def _loose_ends(sides: Sides) -> Iterator[str]:

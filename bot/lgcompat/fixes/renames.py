@@ -1,15 +1,27 @@
 """The renames that are sure enough to carry a thread's data across, by an edit or by a move."""
 
+from collections.abc import Mapping
+
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.shape import Key, Node
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.node_summary import state_keys, steps
 from lgcompat_rules.simulate.values import Record, origin
 
 
 def renamed_key(transition: Transition, old: str) -> str | None:
-    added = (key for key in transition.head.shape.keys if key not in transition.base.shape.keys)
-    return next((new for new in added if _is_renamed(transition, old, new)), None)
+    base, head = transition.base.shape.keys, transition.head.shape.keys
+    found = (new for new in head if new not in base and _is_renamed(transition, old, new))
+    return rolled_back(old, base, head) or next(found, None)
+
+
+def rolled_back(
+    gone: str, base: Mapping[str, Key | Node], head: Mapping[str, Key | Node]
+) -> str | None:
+    """The older name that a rollback returns to: base had deprecated it in favour of `gone`."""
+    older = (name for name, each in base.items() if each.mark and each.mark.replacement == gone)
+    return next((name for name in older if name in head and not head[name].mark), None)
 
 
 def _is_renamed(transition: Transition, old: str, new: str) -> bool:

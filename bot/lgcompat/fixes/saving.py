@@ -38,16 +38,16 @@ def pinned(revision: Revision) -> Revision:
 @dataclass(frozen=True)
 class _Replacement:
     path: str  # within the project
-    before: str | None  # hashes of the content; None for a new file
-    after: str
+    before: str | None  # hashes of the content; None where there is no file
+    after: str | None
 
 
 async def save(
-    root: Path, project: str, head: Revision, files: Mapping[str, bytes], started: float
+    root: Path, project: str, head: Revision, files: Mapping[str, bytes | None], started: float
 ) -> None:
-    """`head` is `pinned`, and was first read after the time `started`."""
+    """None deletes a file. `head` is `pinned`, and was first read after the time `started`."""
     root = root.resolve()
-    home, contents = root / project, dict[_Replacement, bytes]()
+    home, contents = root / project, dict[_Replacement, bytes | None]()
     for path, edited in files.items():
         file = _writable(home, root / path, path)
         on_disk = file.read_bytes() if file.exists() else None
@@ -55,9 +55,9 @@ async def save(
         if on_disk != made_from:
             if on_disk is None or made_from is None or _lf(on_disk) != _lf(made_from):
                 raise _outdated(file, path, started)
-            edited = _with_endings_of(on_disk, edited)  # git converts them on checkout
-        before = None if on_disk is None else blob_id(on_disk)
-        contents[_Replacement(file.relative_to(home).as_posix(), before, blob_id(edited))] = edited
+            edited = edited and _with_endings_of(on_disk, edited)  # git converts on checkout
+        before, after = (None if each is None else blob_id(each) for each in (on_disk, edited))
+        contents[_Replacement(file.relative_to(home).as_posix(), before, after)] = edited
     _stage(home, contents)
     _commit(home, list(contents))
 
@@ -79,10 +79,12 @@ def finish(home: Path) -> list[str]:
     if len(left) == len(replacements):
         _discard(home, replacements)
         return []
-    left = [each for each in left if _staged(home / each.path).exists()]
+    left = [each for each in left if not each.after or _staged(home / each.path).exists()]
     for each in left:
         file = home / each.path
-        if (_hash(file), _hash(_staged(file))) != (each.before, each.after):
+        if not each.after and _hash(file) != each.before:
+            left = [other for other in left if other is not each]  # it holds new work, so it stays
+        elif (_hash(file), _hash(_staged(file))) != (each.before, each.after):
             raise Refusal(
                 f"An earlier `lgcompat fix` was interrupted, and {quoted(each.path)} has changed "
                 f"since. Copy the rest of the edit from {quoted(_staged(file).name)} beside it, "
@@ -92,14 +94,15 @@ def finish(home: Path) -> list[str]:
     return [each.path for each in replacements]
 
 
-def _stage(home: Path, contents: Mapping[_Replacement, bytes]) -> None:
+def _stage(home: Path, contents: Mapping[_Replacement, bytes | None]) -> None:
     name = JOURNAL
     try:
         _write(home / JOURNAL, json.dumps([astuple(each) for each in contents]).encode())
         for each, content in contents.items():
             name, file = each.path, home / each.path
-            file.parent.mkdir(parents=True, exist_ok=True)
-            _write(_staged(file), content, like=file)
+            if content is not None:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                _write(_staged(file), content, like=file)
         # Once more, since the writing above can take a while.
         if saved := [each.path for each in contents if _hash(home / each.path) != each.before]:
             raise _saved_meanwhile(saved[0])
@@ -115,7 +118,10 @@ def _stage(home: Path, contents: Mapping[_Replacement, bytes]) -> None:
 def _commit(home: Path, replacements: Sequence[_Replacement]) -> None:
     for each in replacements:
         try:
-            os.replace(_staged(home / each.path), home / each.path)
+            if each.after:
+                os.replace(_staged(home / each.path), home / each.path)
+            else:
+                (home / each.path).unlink()
         except OSError as error:
             raise Refusal(
                 f"{quoted(each.path)} could not be replaced: {error.strerror}. "

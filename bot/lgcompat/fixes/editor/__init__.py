@@ -28,6 +28,7 @@ _EDITORS: Mapping[type[edits.Edit], Callable[[Workspace, Any], None]] = {
     edits.SpellByValue: names.spell_by_value,
     edits.KeepField: fields.keep_field,
     edits.GiveDefault: fields.give_default,
+    edits.StoreWhole: fields.store_whole,
     edits.ReadWithDefault: reads.read_with_default,
     edits.CarryKey: reads.carry_key,
     edits.KeepClass: entries.keep_class,

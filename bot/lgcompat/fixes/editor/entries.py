@@ -11,7 +11,7 @@ from lgcompat.fixes.editor.restoring import provide_export
 from lgcompat.fixes.editor.workspace import Workspace
 from lgcompat_rules.model.finding import quoted
 
-_WHY = "# Saved threads load this by its old name."
+_WHY = "# Saved threads load it by this name."
 
 
 def keep_class(work: Workspace, edit: edits.KeepClass) -> None:

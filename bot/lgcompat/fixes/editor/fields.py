@@ -63,6 +63,17 @@ def give_default(work: Workspace, edit: edits.GiveDefault) -> None:
     )
 
 
+def store_whole(work: Workspace, edit: edits.StoreWhole) -> None:
+    document, field = _field(work.head, edit.place, edit.name)
+    calls = [c for c in document.all(cst.Call, field) if syntax.last_name(c) == "DeltaChannel"]
+    reducer = syntax.argument(calls[0], 0, "reducer") if calls else None
+    if reducer is None:
+        raise unfamiliar(edit.place)
+    named = isinstance(reducer.value, cst.Name | cst.Attribute)
+    function = document.code(reducer.value) if named else f"({document.code(reducer.value)})"
+    document.replace(calls[0], f"lambda value, update: {function}(value, [update])")
+
+
 def _field(side: Side, place: Place, name: str) -> tuple[Document, cst.AnnAssign]:
     document = side.open(place.path)
     for field in document.at(cst.AnnAssign, place.line):

@@ -179,7 +179,7 @@ def _helper(edit: edits.CarryKey, document: Document) -> str:
     conflict = f"{edit.new} and its deprecated name {edit.old} hold different values"
     lines = [
         f"def {edit.helper}(state):",
-        f"    # Threads from before the rename hold {new} as {old}.",
+        f"    # Threads that another version saved hold {new} as {old}.",
     ]
     if edit.kind == "typeddict" and edit.appends:
         lines += [f"    return {{**state, {new}: [*state.get({old}, []), *state.get({new}, [])]}}"]
@@ -187,12 +187,15 @@ def _helper(edit: edits.CarryKey, document: Document) -> str:
         lines += [f"    return [*(state.{edit.old} or []), *(state.{edit.new} or [])]"]
     else:
         if edit.kind == "typeddict":
-            only_old = f"{old} in state and {new} not in state"
+            # Code on the other side of a rollback clears the name that this side writes.
+            lacks_new = f"state.get({new}) is None" if edit.strict else f"{new} not in state"
+            only_old = f"{old} in state and {lacks_new}"
             carried, current = f"{{**state, {new}: state[{old}]}}", "state"
             differ = f"state.get({old}) not in (None, state.get({new}))"
         else:
             carried, current = f"state.{edit.old}", f"state.{edit.new}"
             unset = f"{new} not in state.model_fields_set"
+            unset = f"({current} is None or {unset})" if edit.strict else unset
             only_old = f"{carried} is not None and "
             only_old += unset if edit.kind == "pydantic" else f"{current} is None"
             differ = f"{carried} not in (None, {current})"

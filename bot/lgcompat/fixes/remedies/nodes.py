@@ -6,6 +6,7 @@ from functools import partial
 from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
 from lgcompat.fixes.remedies.remedy import Problem, Remedy, placed
+from lgcompat.fixes.renames import rolled_back
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import END, EVERY_NODE, Node
@@ -20,7 +21,8 @@ def for_removed(problem: Problem) -> Iterator[Remedy]:
     base, head = transition.base, transition.head
     if name in head.shape.nodes or not base.shape.kind == head.shape.kind == "graph":
         return
-    successor = head.shape.nodes.get(transition.renames.get(name, ""))
+    older = rolled_back(name, base.shape.nodes, head.shape.nodes)
+    successor = head.shape.nodes.get(older or transition.renames.get(name, ""))
     if successor is None and name not in base.reachable:
         raise Refusal("no new thread reaches it, so it only has to drain")
     if base.joins_into[name] or base.joins_from[name]:

@@ -26,6 +26,7 @@ class Problem:
     base: Reading
     head: Reading
     today: date
+    comment: str = ""  # for what an edit keeps, in place of a mark
 
     @property
     def transition(self) -> Transition:
@@ -45,6 +46,8 @@ class Problem:
         return self.graph.files | self.head.graphs.get(self.graph.id, self.graph).files
 
     def mark(self, replacement: str = "") -> str:
+        if self.comment:
+            return self.comment
         comment = f"# lgcompat: deprecated since={self.today}"
         if not replacement.isprintable() or not set(replacement).isdisjoint("#\"'\\"):
             return comment

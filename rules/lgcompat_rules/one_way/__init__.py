@@ -1,0 +1,1 @@
+"""Changes that are safe to deploy, but not to roll back or to run beside older replicas."""
