@@ -1,0 +1,70 @@
+"""A saver's tables, for reading whole threads and for adding or removing the rows of a move."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from lgcompat.deployments.checkpoints.export import ThreadRows
+from lgcompat.deployments.store import Deployment
+from lgcompat.errors import Refusal
+
+LOCK_SECONDS = 5.0  # that one attempt waits for a run to let go of its thread
+
+AGENT_SERVER = (
+    "An Agent Server's threads cannot be moved: its API would drop answers and revive finished "
+    "threads, and it keeps copies of their state. Keep the alias that `lgcompat fix` writes, or "
+    "give up on the last threads with `give_up` in the policy."
+)
+
+
+class Busy(Exception):
+    """The application holds the thread's lock."""
+
+
+class RowsRejected(Exception):
+    """The database refused this thread's rows. Others may still be written."""
+
+
+class SaverTables(Protocol):
+    """Its methods block. They raise `Refusal` when the database fails."""
+
+    def reading(self) -> AbstractContextManager[object]: ...
+
+    def writing(self, thread: str) -> AbstractContextManager[object]:
+        """One transaction, under the thread's lock. Raises `Busy` or `RowsRejected`."""
+        ...
+
+    def export(self, thread: str) -> ThreadRows:
+        """Within `reading` or `writing`."""
+        ...
+
+    def moved_by(self, plan: str) -> Mapping[str, str]:
+        """By thread, when it was first moved."""
+        ...
+
+    def add(self, rows: ThreadRows) -> None:
+        """Never replaces a row."""
+        ...
+
+    def remove(self, rows: ThreadRows) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def open_tables(deployment: Deployment, writes: bool, locks: bool) -> SaverTables:
+    """Without `writes`, the database itself refuses any change."""
+    match deployment.url.partition("://")[0]:
+        case "postgresql":
+            from lgcompat.migrate.postgres import PostgresTables
+
+            return PostgresTables(deployment.url, writes)
+        case "sqlite":
+            from lgcompat.migrate.sqlite import SqliteTables
+
+            return SqliteTables(deployment.url, writes, locks)
+        case "http" | "https":
+            raise Refusal(AGENT_SERVER)
+    raise Refusal(
+        "Only threads in PostgreSQL or SQLite can be moved: give a `postgresql://` or "
+        "`sqlite:///` URL, or keep the alias that `lgcompat fix` writes."
+    )
