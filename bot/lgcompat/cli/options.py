@@ -35,8 +35,8 @@ Deployments = Annotated[
     typer.Option(
         "--deployment",
         metavar="[NAME=]URL",
-        help="Where the threads are: an Agent Server's https://, postgresql:// or sqlite:///PATH. "
-        "Repeatable. Also read from LGCOMPAT_DEPLOYMENT_<NAME>_URL.",
+        help="Where the threads are: an Agent Server's https://, postgresql://, mongodb:// or "
+        "sqlite:///PATH. Repeatable. Also read from LGCOMPAT_DEPLOYMENT_<NAME>_URL.",
     ),
 ]
 Graphs = Annotated[

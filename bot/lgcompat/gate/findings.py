@@ -27,13 +27,19 @@ def is_forbidden(concern: Concern, policy: Policy) -> bool:
 
 
 def finding_of(
-    concern: Concern, hits: Sequence[Hit], unchecked: bool, policy: Policy
+    concern: Concern, hits: Sequence[Hit], unchecked: bool, policy: Policy, outage: bool = False
 ) -> Finding | None:
-    """`unchecked` says that some deployment's threads could not all be judged."""
+    """`unchecked` says that some deployment's threads could not all be judged.
+
+    `outage` says that the change may break every run on one, whatever threads it has.
+    """
     change, blocking = concern.change, any(hit.blocks for hit in hits)
+    unchecked = unchecked or outage
     level: Level = "warning"
     if blocking or is_forbidden(concern, policy) or (unchecked and may_block(concern, policy)):
         level = "error"
+    elif outage or change.warns_alone:
+        level = "warning"
     elif not hits and (change.speculative or change.doubt or not (change.may_block or unchecked)):
         return None
     elif not hits and not change.inflow:
@@ -46,8 +52,8 @@ def finding_of(
         subject=change.subject,
         message=change.message,
         fix=change.fix,
-        consequence=change.consequence if hits or unchecked else "",
-        waiting=_waiting(concern, hits, unchecked, policy),
+        consequence=change.consequence if hits or unchecked or change.warns_alone else "",
+        waiting="" if outage or change.warns_alone else _waiting(concern, hits, unchecked, policy),
         place=change.place,
         threads=tuple(hits),
         steps=change.steps if level == "error" else (),

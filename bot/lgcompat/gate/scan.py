@@ -68,6 +68,8 @@ class ThreadScan:
         self.waiting: dict[str, Counter[str]] = defaultdict(Counter)  # by graph, then node
         self.opaque: Counter[str] = Counter()  # threads that may be harmed, by cause
         self.seen_graphs: set[str] = set()  # that some thread may belong to
+        # The changes that break every run here: True for certain, and False for perhaps.
+        self.outages: dict[Concern, bool] = {}
         self.notes: list[str] = []
         # Graphs whose finished threads can be expected to get another turn.
         self._conversational = {
@@ -97,6 +99,7 @@ class ThreadScan:
                 self.summary = replace(
                     self.summary, kind=store.kind, address=store.address, studio_link=link
                 )
+                self._find_outages(store)
                 await self._judge_all(store)
                 guarded = not self.sides.base.behind_auth.isdisjoint(self._diffs)
                 await self._sight.prove(store, guarded and self._options.threads is None)
@@ -114,9 +117,15 @@ class ThreadScan:
 
     def hits_of(self, concern: Concern) -> list[Hit]:
         hits = self._hits.get(concern, [])
-        if concern.transition.graph in self._conversational:
+        if concern.transition.graph in self._conversational or concern in self.outages:
             return hits
         return [replace(h, blocks=False) if h.blocks and h.state == "finished" else h for h in hits]
+
+    def _find_outages(self, store: Store) -> None:
+        for concern in (concern for diff in self._diffs.values() for concern in diff.concerns):
+            outage = concern.change.outage
+            if outage and (breaks := outage(store.saver_schema)) is not False:
+                self.outages[concern] = breaks is True
 
     def _query(self) -> Query:
         needs = reduce(or_, (diff.needs for diff in self._diffs.values()), Needs())

@@ -29,7 +29,7 @@ def conclude(
     notes += evidence.gaps if findings and not gaps_matter else ()
     return replace(
         report,
-        verdict=_verdict(errors, changes.concerns, policy),
+        verdict=_verdict(errors, changes.concerns, evidence.scans, policy),
         findings=tuple(findings),
         unknowns=(*(evidence.gaps if gaps_matter else ()), *_doubts(errors, evidence.scans)),
         notes=tuple(dict.fromkeys(notes)),
@@ -49,9 +49,11 @@ def _findings(
     hits: dict[str, list[Hit]] = defaultdict(list)
     for concern in changes.concerns:
         hits[concern.id] += (hit for scan in evidence.scans for hit in scan.hits_of(concern))
+    outages = {concern.id for scan in evidence.scans for concern in scan.outages}
     found = {finding.id: finding for finding in _unanalysed(changes, policy)}
     for concern in changes.concerns:
-        if finding := weigh.finding_of(concern, hits[concern.id], unchecked, policy):
+        outage = concern.id in outages
+        if finding := weigh.finding_of(concern, hits[concern.id], unchecked, policy, outage):
             found.setdefault(finding.id, finding)
     given = (*options.acceptances, *weigh.policy_acceptances(policy))
     today = datetime.now(UTC).date()
@@ -69,8 +71,14 @@ def _is_unanalysed(finding: Finding) -> bool:
     return (finding.rule, finding.subject) == ("unresolved", "source")
 
 
-def _verdict(errors: Sequence[Finding], concerns: Sequence[Concern], policy: Policy) -> Verdict:
+def _verdict(
+    errors: Sequence[Finding],
+    concerns: Sequence[Concern],
+    scans: Sequence[ThreadScan],
+    policy: Policy,
+) -> Verdict:
     forbidden = {concern.id for concern in concerns if weigh.is_forbidden(concern, policy)}
+    forbidden |= {c.id for scan in scans for c, certain in scan.outages.items() if certain}
     for finding in errors:
         if finding.id in forbidden or any(hit.blocks and hit.certain for hit in finding.threads):
             return "blocked"
@@ -90,8 +98,10 @@ def _doubts(errors: Sequence[Finding], scans: Sequence[ThreadScan]) -> Iterator[
             "For some threads, the code or the deployment does not show what decides the harm. "
             "Make the edit shown, or check them yourself and accept the finding."
         )
-    for finding in filter(_is_unanalysed, errors):
-        yield f"{finding.message} {finding.fix}"
+    unproven = {c.id for scan in scans for c, certain in scan.outages.items() if not certain}
+    for finding in errors:
+        if _is_unanalysed(finding) or finding.id in unproven:
+            yield f"{finding.message} {finding.fix}"
 
 
 def _diagrams(
