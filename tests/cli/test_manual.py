@@ -28,8 +28,8 @@ PAGES = {
     for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 }
 GROUP = typer.main.get_command(app)
-# These wait for a browser, for GitHub or for a drain, and have tests of their own.
-ENDLESS = {"setup", "serve", "--watch", "--install-completion"}
+# These wait for a browser, for GitHub or for a drain, or need a plan, and have tests of their own.
+ENDLESS = {"setup", "serve", "--watch", "--plan", "--install-completion"}
 
 
 def blocks(*languages):
@@ -62,6 +62,7 @@ POLICIES = [
     (page, text)
     for page, text in blocks("yaml", "yml")
     if isinstance(data := yaml.safe_load(text), dict) and data.keys() & Policy.model_fields.keys()
+    if "id" not in data  # which only a migration's plan has
 ]
 
 

@@ -33,8 +33,11 @@ def line(source, found):
 def test_a_new_mark_is_listed_without_a_question_to_the_deployment(project):
     report = project.merge(FIRST).check(ALIASED, env=NO_STORE)
     assert (report["verdict"], report["deployments"]) == ("clear", [])
-    assert levels(report) == {"removal-announced:refunds/review": "notice"}
-    [found] = report["findings"]
+    assert levels(report) == {
+        "one-way:refunds/approve": "warning",
+        "removal-announced:refunds/review": "notice",
+    }
+    [_, found] = report["findings"]
     assert found["message"] == "The node `review` is deprecated, in favour of `approve`."
     assert line(ALIASED, found).endswith(MARK)
 
@@ -212,7 +215,7 @@ def test_beta_goes_without_notice_but_not_unchecked(drained, marked):
     renamed = RENAMED.replace('"pay"', '"settle"')
     assert levels(drained.merge(RENAMED).check(renamed))
     drained.merge(marking(RENAMED, marked, "beta"))
-    assert drained.check(renamed)["findings"] == []
+    assert levels(drained.check(renamed)).keys() <= {"one-way:refunds/settle"}
     assert drained.check(renamed, env=NO_STORE)["verdict"] == "unknown"
 
 

@@ -30,7 +30,10 @@ def test_the_whole_life_of_a_node(project):
         fixed = (repo.path / "graph.py").read_text()
         green = project.check(fixed, env=env)
         assert green["verdict"] == "clear"
-        assert levels(green) == {"removal-announced:refunds/review": "notice"}
+        assert levels(green) == {
+            "one-way:refunds/approve": "warning",
+            "removal-announced:refunds/review": "notice",
+        }
 
         repo.commit(when=ago(15))  # merged and deployed, and then two weeks pass
         server.redeploy(repo.path)

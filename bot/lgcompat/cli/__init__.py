@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lgcompat.cli import check, explain, fix, graph, serve, setup, threads
+from lgcompat.cli import check, explain, fix, graph, migrate, serve, setup, threads
 from lgcompat.cli.failures import explained, terminable
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 app.command("check")(check.check)
 app.command("fix")(fix.fix)
+app.command("migrate")(migrate.migrate)
 app.command("graph")(graph.graph)
 app.command("threads")(threads.threads)
 app.command("serve")(serve.serve)
@@ -44,7 +45,8 @@ def lgcompat(
 ) -> None:
     """Find the live LangGraph threads that a change would break, before it merges.
 
-    lgcompat never runs your code, never writes to a deployment and never shows a state value.
+    lgcompat never shows a state value. Only `check --rehearse` and `migrate` run your code, in a
+    sandbox, and only `migrate --apply` and `--undo` write to a deployment.
 
     \b
     Start in your project:

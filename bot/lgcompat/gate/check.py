@@ -15,6 +15,7 @@ from lgcompat.gate.options import Options
 from lgcompat.gate.patches import Patches
 from lgcompat.gate.selection import select
 from lgcompat.gate.verdict import conclude
+from lgcompat.gate.way_back import with_way_back
 from lgcompat.policy.governing import Governing, Problem
 from lgcompat.policy.model import Policy
 from lgcompat.report.model import Report
@@ -68,6 +69,7 @@ async def _judged(
         evidence = await scan_deployments(selection, changes, policy, options, patches.begin)
         report = await offload(conclude, report, changes, evidence, policy, options)
         report = await patches.added_to(report)
+    report = await with_way_back(report, changes, policy, options)
     # Marks are the target branch's, whichever revision is deployed.
     return await with_lifecycle(report, comparison, changes.tip, evidence, policy, options)
 
