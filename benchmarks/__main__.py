@@ -6,7 +6,7 @@ from importlib import import_module
 from benchmarks.measure import Ratio
 
 # Modules of this package with a `run()` that yields ratios.
-NAMES = ["databases", "mongodb", "server", "scaling", "reader", "startup"]
+NAMES = ["databases", "mongodb", "server", "scaling", "reader", "startup", "webhooks"]
 
 
 def row(ratio: Ratio) -> str:
@@ -16,9 +16,9 @@ def row(ratio: Ratio) -> str:
         reached, target = f"{1 / ratio.speedup:.2f} times its time", f"at most {1 / ratio.target:g}"
     cells = [
         ratio.work + (f" ({ratio.note})" if ratio.note else ""),
-        f"{ratio.seconds:.2f} s",
+        f"{ratio.seconds:.3g} s",
         ratio.baseline,
-        f"{ratio.baseline_seconds:.2f} s",
+        f"{ratio.baseline_seconds:.3g} s",
         reached,
         target + ("" if ratio.speedup >= ratio.target else ", **missed**"),
     ]

@@ -145,6 +145,15 @@ def test_ids_that_an_older_saver_stored_as_numbers(mongodb):
     assert read(url, Needs(), ids=frozenset({"42"})).keys() == {"42"}
 
 
+def test_a_scan_fetches_no_older_checkpoint(mongodb):
+    url = written(mongodb)
+    with opened(url) as database:
+        database.command("profile", 2)
+        threads = read(url, Needs(finished=True))
+        heads = database.system.profile.find_one({"command.aggregate": "checkpoints"})
+    assert heads["docsExamined"] <= len(threads) + 1
+
+
 def test_labels_and_history(mongodb):
     url = mongodb.database()
     fill(url, some("approved"), metadata={"graph_id": "refunds", "team": "billing", "user": SECRET})

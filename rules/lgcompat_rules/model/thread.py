@@ -59,6 +59,7 @@ class Encoding:
     # PostgreSQL: how many values the checkpoint holds itself. None if it has no `channel_values`.
     inline: int | None = 0
     typed_metadata: bool = True  # MongoDB: each value of its metadata is a type and bytes
+    old_triggers: bool = False  # it calls for work by a channel that has since become `branch:to:`
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,6 +37,7 @@ class Checkpoint:
     versions: dict[str, Any]
     seen: dict[str, Mapping[str, Any]]  # by node, the versions that it has consumed
     after: frozenset[str] = field(default=frozenset())
+    old_triggers: bool = False  # see `Encoding`
 
 
 def mapping(stored: Blob | dict[str, Any]) -> dict[str, Any]:
@@ -87,4 +88,5 @@ def _with_modern_triggers(old: Checkpoint) -> Checkpoint:
         renamed(old.versions),
         {node: renamed(versions) for node, versions in old.seen.items()},
         after=frozenset(nodes & old.values.keys()),
+        old_triggers=any(modern_name(name) != name for name in old.values),
     )

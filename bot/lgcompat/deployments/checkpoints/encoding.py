@@ -29,6 +29,7 @@ def encoding(schema: SaverSchema, row: Row, checkpoint: Checkpoint | None) -> En
         frozenset(_classes(as_json)),
         sum(blob.type == PLAIN_JSON for blob in blobs) if row.holds_values else None,
         row.typed_metadata,
+        bool(checkpoint and checkpoint.old_triggers),
     )
 
 

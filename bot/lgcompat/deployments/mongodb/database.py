@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from bson import MinKey
 from pymongo import MongoClient
 from pymongo.collection import Collection
 
@@ -27,6 +28,8 @@ PAGE = 5000  # threads
 _AT_ONCE = 500  # checkpoints named in one query
 _KEY = ("thread_id", "checkpoint_ns", "checkpoint_id")
 _NEWEST_FIRST = {"thread_id": 1, "checkpoint_ns": 1, "checkpoint_id": -1}
+# Without a bound on the index's first field, the server would fetch every older checkpoint too.
+_EVERY: dict[str, Any] = {"thread_id": {"$gte": MinKey()}}
 _OLD_ASYNC = "_aio"  # what `AsyncMongoDBSaver` added to the names of its collections
 
 Key = tuple[Any, ...]  # of a checkpoint
@@ -83,7 +86,7 @@ class MongoDatabase:
 
     def _heads(self, ids: frozenset[str] | None) -> Heads:
         """Grouping by one field lets the server skip from each thread's newest to the next's."""
-        chosen = {} if ids is None else _of(*ids)
+        chosen = _EVERY if ids is None else _of(*ids)
         fields = {name: {"$first": f"${name}"} for name in ("checkpoint_id", "type", "checkpoint")}
         return self._checkpoints.aggregate(
             _newest(chosen | {"checkpoint_ns": ""}, fields | {"metadata": {"$first": "$metadata"}}),
@@ -137,7 +140,11 @@ class MongoDatabase:
         return found
 
     def count(self, up_to: int) -> int:
-        pipeline = [*_newest({"checkpoint_ns": ""}, {}), {"$limit": max(up_to, 1)}, {"$count": "n"}]
+        pipeline = [
+            *_newest(_EVERY | {"checkpoint_ns": ""}, {}),
+            {"$limit": max(up_to, 1)},
+            {"$count": "n"},
+        ]
         return min(up_to, sum(found["n"] for found in self._checkpoints.aggregate(pipeline)))
 
     def checkpoints(self, thread: str) -> list[Row]:
