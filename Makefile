@@ -2,7 +2,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: test lint demo bench docs
+.PHONY: test lint demo bench docs releases
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2 --dist loadfile
@@ -22,7 +22,12 @@ bench: $(READY)
 
 docs: $(READY)
 	$(BIN)/python -m tests.support.rules_page
+	$(BIN)/python -m tests.releases.page
 	$(BIN)/python -m lgcompat.policy.schema > docs/policy.schema.json
+
+releases: $(READY)
+	$(BIN)/python -m tests.releases.update
+	$(BIN)/python -m tests.releases.page
 
 $(READY): pyproject.toml requirements-dev.txt
 	test -x $(BIN)/python || python3 -m venv $(VENV)

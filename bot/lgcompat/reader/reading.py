@@ -33,6 +33,7 @@ from lgcompat.reader.python.values import (
     Value,
 )
 from lgcompat.reader.request import Entry, Request
+from lgcompat.reader.runtime.reading import Runtimes
 from lgcompat.sources.relevance import JAVASCRIPT, matches
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Class
@@ -50,6 +51,7 @@ class Session:
         self.forgiving = forgiving  # a fault in the reader leaves one graph unread
         self._versions: dict[str, tuple[Mapping[str, str], set[str]]] = {}
         self._unreadable: dict[str, str] = {}
+        self._located: dict[str, Location] = {}  # by entry
 
     def read(self) -> Reading:
         request = self.request
@@ -65,6 +67,9 @@ class Session:
         if not request.only:
             reading = self._with_search(reading, named)
         graphs = {id: graph for id, graph in reading.graphs.items() if id not in request.ignore}
+        if request.bodies and request.comparable:
+            runtimes = Runtimes(self.sources, self.layout, request)
+            graphs = {id: self._with_runtime(graph, runtimes) for id, graph in graphs.items()}
         classes: dict[str, Class] = {}
         for graph in reversed(graphs.values()):
             classes |= graph.classes
@@ -128,20 +133,15 @@ class Session:
 
     def _read(self, at: Location, bodies: bool) -> Candidate:
         self.files.touched = {at.path, *([at.place.path] if at.place else [])}
+        self._located.setdefault(at.entry, at)
         unread = Graph(at.id, at.problem or Unread("", ""), at.entry, at.served, place=at.place)
         result = Candidate(at, unread, found=True)
         try:
             if not at.problem:
                 comparable = bodies and self.request.comparable
                 result = self._interpret(at, Effort(bodies=bodies, comparable=comparable))
-        except Refusal:
-            raise
         except Exception as error:
-            if not self.forgiving and not isinstance(
-                error, Unreadable | RecursionError | MemoryError
-            ):
-                raise
-            result.graph = dataclasses.replace(unread, shape=_explained(error, at))
+            result.graph = dataclasses.replace(unread, shape=self._forgiven(error, at))
         result.bodies = bodies
         files = frozenset(self.files.touched | self._scripts(at))
         if at.package:
@@ -149,6 +149,22 @@ class Session:
             result.graph = dataclasses.replace(result.graph, libraries=pin)
         result.graph = dataclasses.replace(result.graph, files=files)
         return result
+
+    def _with_runtime(self, graph: Graph, runtimes: Runtimes) -> Graph:
+        if isinstance(graph.shape, Unread):
+            return graph
+        at = self._located[graph.entry]
+        try:
+            return runtimes.added_to(graph, at)
+        except Exception as error:
+            files = graph.files | self.files.touched
+            return dataclasses.replace(graph, shape=self._forgiven(error, at), files=files)
+
+    def _forgiven(self, error: Exception, at: Location) -> Unread:
+        expected = isinstance(error, Unreadable | RecursionError | MemoryError)
+        if isinstance(error, Refusal) or not (self.forgiving or expected):
+            raise error
+        return _explained(error, at)
 
     def _scripts(self, at: Location) -> set[str]:
         """A JavaScript graph's imports are not followed, so all of its package may matter."""

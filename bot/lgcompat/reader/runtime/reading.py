@@ -1,0 +1,133 @@
+"""Puts together each graph's `Runtime`."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from lgcompat.errors import Refusal
+from lgcompat.reader import libraries
+from lgcompat.reader.discovery.location import Location, roots
+from lgcompat.reader.discovery.scope import Contents, contents, scope
+from lgcompat.reader.files import Unreadable, is_under
+from lgcompat.reader.python.finder import Layout
+from lgcompat.reader.python.source import Source, Sources
+from lgcompat.reader.request import Request
+from lgcompat.reader.runtime import habits, providers, savers, settings
+from lgcompat.reader.runtime.settings import Environment
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.runtime import SERVER, Runtime, Saver
+from lgcompat_rules.model.shape import Graph
+from lgcompat_rules.upgrades.tested import is_tracked
+
+_SET_IN_CODE = re.compile(rf"""(?m)^[^#\n]*{settings.STRICT}["']\]?\s*[=,:]\s*["'](\w*)""".encode())
+_CONFIGURATION = (".yaml", ".yml")
+
+
+class Runtimes:
+    """The graphs of one directory share all but what their own code does."""
+
+    def __init__(self, sources: Sources, layout: Layout, request: Request) -> None:
+        self._sources, self._layout, self._request = sources, layout, request
+        self._files = sources.files
+        self._shared: dict[tuple[str, str | None], tuple[Runtime, frozenset[str]]] = {}
+
+    def added_to(self, graph: Graph, at: Location) -> Graph:
+        key = at.home, at.place.path if at.place else None
+        if key not in self._shared:
+            code = self._code(at, graph)
+            self._files.touched = set()
+            runtime = self._read(at, key[1], code)
+            self._shared[key] = runtime, frozenset(self._files.touched)
+        runtime, files = self._shared[key]
+        own = sorted(graph.files & self._files.listing.keys())
+        parsed = list(self._parsed(path for path in own if path.endswith(".py")))
+        configuration = contents(self._files, [p for p in own if p.endswith(_CONFIGURATION)])
+        counts, places = _providers(configuration)
+        runtime = replace(
+            runtime,
+            providers=dict(counts + Counter(runtime.providers)),
+            namespaces=tuple(dict.fromkeys(n for s in parsed for n in habits.namespaces(s))),
+            own_threads=frozenset(name for s in parsed for name in habits.own_threads(s)),
+            places={**places, **runtime.places},
+        )
+        return replace(graph, runtime=runtime, files=graph.files | files)
+
+    @cached_property
+    def _project(self) -> Contents:
+        try:
+            return scope(self._files, self._request).application
+        except Refusal:  # too large to search, so its graphs were named
+            return {}
+
+    def _code(self, at: Location, graph: Graph) -> Contents:
+        """An application beside the graph's directory may be what gives it a saver."""
+        reached = [p for p in sorted(graph.files) if p.endswith(".py") and p in self._files.listing]
+        near = {path: text for path, text in self._project.items() if is_under(path, at.home)}
+        near |= contents(self._files, reached)
+        if at.served or any(savers.MAKING.search(text or b"") for text in near.values()):
+            return near
+        return near | self._project
+
+    def _read(self, at: Location, manifest: str | None, code: Contents) -> Runtime:
+        files = self._files
+        versions = libraries.locked(files, at.home, {}, is_tracked)
+        pinned = dict(self._pinned(versions, sorted(files.touched & files.listing.keys())))
+        env = _with_code(settings.environment(files, at.home, manifest), code)
+        counts, places = _providers(code)
+        handling = {p: text for p, text in code.items() if text and savers.HANDLING.search(text)}
+        making = [p for p, text in handling.items() if savers.MAKING.search(text)]
+        making += (p for p, text in handling.items() if making and savers.CHANGING.search(text))
+        where = roots(files, at.home, at.dependencies)
+        found = savers.read(self._sources, self._layout, where, [*dict.fromkeys(making)], env)
+        # A serializer that no known saver takes stands in wherever no saver does.
+        found = [saver if saver.kind else replace(saver, kind=SERVER) for saver in found]
+        found.append(Saver(SERVER, settings.of_server(files, manifest, env)))
+        files.touched |= {*handling, *(path for path in code if _names_provider(code[path]))}
+        files.touched |= {env.place.path} if env.place else set()
+        return Runtime(versions, tuple(dict.fromkeys(found)), counts, places=pinned | places)
+
+    def _pinned(self, versions: Mapping[str, str], paths: list[str]) -> Iterator[tuple[str, Place]]:
+        """The first line that names each package, in the deepest file that does."""
+        for path in sorted(paths, key=lambda p: (p.count("/"), ".lock" in posixpath.basename(p))):
+            with suppress(Unreadable):
+                text = self._files.text(path)
+                for package in versions:
+                    name = package.replace("-", "[-_.]")
+                    if found := re.search(rf'(?im)^(?:name = |\s*)"?{name}(?![\w.-])', text):
+                        yield package, Place(path, text.count("\n", 0, found.end()) + 1)
+
+    def _parsed(self, paths: Iterable[str]) -> Iterator[Source]:
+        for path in paths:
+            with suppress(Unreadable):
+                if habits.HINT.search(self._files.read(path)):
+                    yield self._sources.get(path)
+
+
+def _with_code(env: Environment, code: Contents) -> Environment:
+    for path, text in code.items():
+        found = text and settings.STRICT.encode() in text and _SET_IN_CODE.search(text)
+        if text and found and settings.is_on(found[1].decode()):
+            return replace(
+                env, strict=True, place=Place(path, text.count(b"\n", 0, found.end()) + 1)
+            )
+    return env
+
+
+def _names_provider(text: bytes | None) -> bool:
+    return next(providers.named(text or b""), None) is not None
+
+
+def _providers(code: Contents) -> tuple[Counter[str], dict[str, Place]]:
+    counts: Counter[str] = Counter()
+    places: dict[str, Place] = {}
+    for path, text in code.items():
+        for name, line in providers.named(text or b""):
+            counts[name] += 1
+            places.setdefault(name, Place(path, line))
+    return counts, places
