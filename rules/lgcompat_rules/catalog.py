@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from lgcompat_rules.change import Rule
 from lgcompat_rules.lifecycle import rules as lifecycle
+from lgcompat_rules.one_way import rule as one_way
 from lgcompat_rules.rules import (
     already_stranded,
     answer_changed,
@@ -22,6 +23,7 @@ from lgcompat_rules.rules import (
     key_removed,
     node_doubled,
     node_removed,
+    option_changed,
     question_changed,
     replay_unstable,
     route_changed,
@@ -29,6 +31,7 @@ from lgcompat_rules.rules import (
     send_changed,
     tool_removed,
     unresolved,
+    value_unproven,
 )
 from lgcompat_rules.upgrades import rules as upgrades
 
@@ -58,8 +61,11 @@ RULES: Mapping[str, Rule] = {
         tool_removed.RULE,
         approval_changed.RULE,
         *upgrades.RULES,
+        option_changed.RULE,
+        value_unproven.RULE,
         unresolved.RULE,
         already_stranded.RULE,
+        one_way.RULE,
         *lifecycle.RULES,
     )
 }

@@ -55,6 +55,7 @@ class Change:
     # An Agent Server shows no schema.
     outage: Callable[[SaverSchema | None], bool | None] | None = None
     warns_alone: bool = False  # it is reported even with no thread
+    cause: str = ""  # the changes of one graph that share it are reported as one
 
 
 @dataclass(frozen=True)
@@ -66,3 +67,6 @@ class Rule:
     safe_way: str
     # None for a rule that does not compare two shapes.
     changes: Callable[[Transition], Iterable[Change]] | None = None
+    # What is at stake for a thread whose tasks the store does not show. The engine makes such a
+    # thread unproven. None if the rule needs no tasks to judge by.
+    effect: Effect | None = "crash"

@@ -31,6 +31,7 @@ class ForecastCache:
     def __init__(self, root: Transition, needs: Needs) -> None:
         self.root = root
         self.keys = None if needs.every_key else needs.keys
+        self.watched = frozenset(root.rereads)
         self.memo: Memo[Any] = Memo()
         self._positions: dict[Hashable, Position] = {}
         self._last: tuple[Frame, Position] | None = None
@@ -95,6 +96,11 @@ class ThreadContext:
                     return [plan for plan in able if plan in called] or able
         return able
 
+    def hides(self, transition: Transition) -> bool:
+        """Whether the store may hide tasks that the thread has in this graph or subgraph."""
+        hidden = any(not position.shown for position, _ in self.at(transition))
+        return hidden or self.may_be_within(transition)
+
     def may_be_within(self, transition: Transition) -> bool:
         """Whether the thread could have a run of this subgraph that the store does not show."""
         position = self.position
@@ -113,7 +119,7 @@ class ThreadContext:
 
     def recall(self, key: Hashable, work: Callable[[Lens, Evidence], T]) -> T:
         """The result of `work`, which may see the thread's data only through the lens."""
-        evidence = Evidence(self._known.keys, self.thread.root.plain_json)
+        evidence = Evidence(self._known.keys, self.thread.root.plain_json, self._known.watched)
         result: T = self._known.memo.recall(
             (key, evidence.plain_json), self.thread.root, lambda lens: work(lens, evidence)
         )
@@ -127,6 +133,13 @@ class ThreadContext:
         if key not in self._futures:
             self._futures[key] = self.recall(key, partial(self._known.foresee, *key))
         return self._futures[key]
+
+    def futures_through(self) -> Iterator[Futures]:
+        """Of the whole thread, and of each run that a tool has started, which that leaves out."""
+        yield self.futures()
+        for inner in self.root.family() if self.root.base.tools else ():
+            if inner.outer and inner.outer.base.summaries[inner.path[-1]].node.tools:
+                yield from (self.futures(inner, position) for position, _ in self.at(inner))
 
 
 def _called(position: Position, work: Work, lens: Lens, evidence: Evidence) -> list[GraphIndex]:

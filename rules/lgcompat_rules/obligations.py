@@ -87,12 +87,22 @@ class GraphDiff:
                 continue
             if concern.change.fallback and any(_explains(*known, waived) for known in found):
                 continue
-            harms = list(concern.change.judge(context))
+            harms = _judged(concern, context)
             if harms:
                 harm = harms[0] if len(harms) == 1 else min(harms, key=_gravity)
                 if not (concern.change.fallback and found and not harm.blocks):
                     found.append((concern, harm))
         return found
+
+
+def _judged(concern: Concern, context: ThreadContext) -> list[Harm]:
+    """What the store hides is never taken to be absent, whether or not a rule thinks of that."""
+    change, effect = concern.change, RULES[concern.rule].effect
+    harms = list(change.judge(context))
+    at_stake = change.needs.finished or not context.position.finished
+    if effect and change.may_block and at_stake and not change.incidental:
+        harms += [Harm(effect, certain=False)] * context.hides(concern.transition)
+    return harms
 
 
 def _explains(concern: Concern, harm: Harm, waived: Set[Concern]) -> bool:

@@ -53,7 +53,9 @@ class Routine:
     def runs(self) -> tuple[Run, Run]:
         if not self.tool:
             return self.base.run, self.head.run
-        return blank_run(self.bodies[0]), blank_run(self.bodies[1])
+        return blank_run(self.bodies[0], self.base.classes), blank_run(
+            self.bodies[1], self.head.classes
+        )
 
     def events(self, kind: str) -> tuple[list[Event], list[Event]]:
         before, after = ([e for e in run.events if e.kind == kind] for run in self.runs)
@@ -92,21 +94,15 @@ class Routine:
     def judge(self, *causes: Cause) -> Callable[[ThreadContext], Iterator[Harm]]:
         def harms(context: ThreadContext) -> Iterator[Harm]:
             for position, work, sure in self.open_works(context):
-                mismatches = self._slips(context, position, work)
+                mismatches = self._mismatches(context, position, work)
                 found = (mismatches[cause] for cause in causes if cause in mismatches)
                 yield from (harm if sure else replace(harm, certain=False) for harm in found)
-            if causes != ("wording",) and self._may_be_unseen(context):
-                yield Harm("misdelivered", certain=False)
 
         return harms
 
-    def _may_be_unseen(self, context: ThreadContext) -> bool:
-        """Whether a thread could be part of the way through it where the store shows no task."""
-        hidden = any(not position.shown for position, _ in context.at(self.transition))
-        in_flight = not context.position.finished
-        return in_flight and (hidden or context.may_be_within(self.transition))
-
-    def _slips(self, context: ThreadContext, position: Position, work: Work) -> ReplayMismatches:
+    def _mismatches(
+        self, context: ThreadContext, position: Position, work: Work
+    ) -> ReplayMismatches:
         def replayed(lens: Lens, evidence: Evidence) -> ReplayMismatches:
             def given(side: NodeSummary, plan: GraphIndex) -> Value:
                 if self.tool:
@@ -123,16 +119,19 @@ class Routine:
 
 def edited_routines(transition: Transition) -> Iterator[Routine]:
     for base, head in transition.kept:
-        if base.node.body != head.node.body or _schemas_differ(transition, base):
+        if base.node.body != head.node.body or _schemas_differ(transition, base, head):
             yield Routine(transition, base, head)
         for tool, body in base.node.tools.items():
             if head.node.tools.get(tool, body) != body:
                 yield Routine(transition, base, head, tool)
 
 
-def _schemas_differ(transition: Transition, summary: NodeSummary) -> bool:
-    typed = any(isinstance(e.step, ir.Ask) and e.step.answer for e in summary.run.events)
-    return typed and transition.base.classes != transition.head.classes
+def _schemas_differ(transition: Transition, base: NodeSummary, head: NodeSummary) -> bool:
+    """The same code does something else with an answer if the class that it parses it by does."""
+    if transition.base.classes == transition.head.classes:
+        return False
+    typed = any(isinstance(e.step, ir.Ask) and e.step.answer for e in base.run.events)
+    return typed or base.run.trace.operations.keys() != head.run.trace.operations.keys()
 
 
 def outline(event: Event) -> tuple[object, ...]:

@@ -5,12 +5,14 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import json
 import sys
 import uuid
 
 import ormsgpack
 import pydantic
 import pytest
+from langchain_core.messages import AIMessage
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from lgcompat.deployments import layout, limits
@@ -61,9 +63,23 @@ def test_builtins_and_the_standard_library_come_back_as_they_were(value):
     assert decode(stored(value)) == value
 
 
-@pytest.mark.parametrize("kind", [set, frozenset, tuple, collections.deque])
-def test_collections_become_lists(kind):
-    assert decode(stored(kind([1]))) == [1]
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(kind([1]) for kind in (set, frozenset, tuple, collections.deque, bytearray)),
+        {(1, 2)},
+        {frozenset("a"), datetime.date(2026, 1, 2)},
+        datetime.time(3, 4, tzinfo=datetime.UTC),
+        datetime.timezone(datetime.timedelta(hours=2), "EET"),
+    ],
+)
+def test_a_value_is_of_the_kind_that_langgraph_loads(value):
+    loaded, decoded = JsonPlusSerializer().loads_typed(stored(value)), decode(stored(value))
+    assert (type(decoded), decoded) == (type(loaded), loaded)
+
+
+def test_a_set_can_hold_objects():
+    assert decode(stored({Size.LARGE})) == {Instance(f"{__name__}:Size", "large")}
 
 
 def test_objects_keep_the_name_of_their_class():
@@ -76,6 +92,12 @@ def test_objects_keep_the_name_of_their_class():
 def test_objects_of_the_json_serializer():
     data = b'{"lc": 2, "type": "constructor", "id": ["shop", "Order"], "kwargs": {"total": 3}}'
     assert decode(Blob("json", data)) == Instance("shop:Order", {"total": 3})
+
+
+def test_a_message_of_the_json_serializer():
+    data = json.dumps(AIMessage("hello").to_json()).encode()
+    message = decode(Blob("json", data))
+    assert (message.ref, message.data["content"]) == (f"{AIMessage.__module__}:AIMessage", "hello")
 
 
 def test_a_module_that_a_value_names_is_not_imported():

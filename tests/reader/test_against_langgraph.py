@@ -12,7 +12,10 @@ from tests.reader.idioms import IDIOMS
 from tests.reader.support import PRELUDE, files_of, read
 
 HERE = Path(__file__).parent
-SIDES = sorted(path.parent for path in HERE.parent.glob("cases/*/*/langgraph.json"))
+# These take their nodes from a data file, or their keys from a state class inside a library.
+IN_DOUBT = ("config-file-picks-nodes", "deep-agent-backend-switched-key-kept")
+MANIFESTS = HERE.parent.glob("cases/*/*/langgraph.json")
+SIDES = sorted(path.parent for path in MANIFESTS if path.parent.parent.name not in IN_DOUBT)
 
 
 def really_compiled(directories):

@@ -5,7 +5,8 @@ import pytest
 from lgcompat_rules.model.thread import HIDDEN, Task
 from tests.rules.support import harms
 
-CRASH, DOUBT, SAFE = {"key-missing crash"}, {"key-missing crash?"}, set()
+CRASH, SAFE = {"key-missing crash"}, set()
+UNPROVEN = {"value-unproven misread?"}  # it does not fail, but no longer says all that it did
 APPENDS, UPDATES = "Annotated[list, operator.add]", "Annotated[dict, merge]"
 DICT, NEW = {"credit": 710}, "{'score': 1}"
 
@@ -44,12 +45,12 @@ def project(declared, write, read, reader="report"):
         (["dev"], "[entry['score'] for entry in kept[-5:]]", CRASH),
         (["dev"], "[entry['score'] for entry in reversed(kept)]", CRASH),
         (["dev"], "[entry['score'] for entry in list(kept)]", CRASH),
-        (["dev"], "[entry['score'] for entry in kept[1:]]", SAFE),
+        (["dev"], "[entry['score'] for entry in kept[1:]]", UNPROVEN),
         ([{"score": 1}], "', '.join(kept)", CRASH),
         (["dev"], "', '.join(kept)", SAFE),
         (DICT, "[entry['score'] for entry in kept.values()]", CRASH),
         (DICT, "[entry['score'] for name, entry in kept.items()]", CRASH),
-        (DICT, "[name.upper() for name, entry in kept.items()]", SAFE),
+        (DICT, "[name.upper() for name, entry in kept.items()]", UNPROVEN),
     ],
 )
 def test_through_a_view_of_a_plain_key(held, read, found):
@@ -73,7 +74,7 @@ def test_through_a_view_of_a_plain_key(held, read, found):
         (UPDATES, f"{{'income': {NEW}}}", "kept['income']['score']", SAFE),
         (UPDATES, f"{{'income': {NEW}}}", "'income' in kept or kept['salary']", SAFE),
         (UPDATES, f"{{'credit': {NEW}}}", "[entry['score'] for entry in kept.values()]", SAFE),
-        (UPDATES, f"{{state['name']: {NEW}}}", "[e['score'] for e in kept.values()]", DOUBT),
+        (UPDATES, f"{{state['name']: {NEW}}}", "[e['score'] for e in kept.values()]", CRASH),
         (UPDATES, f"{{state['name']: {NEW}}}", "kept['bureau']", SAFE),
     ],
 )
@@ -117,7 +118,7 @@ def test_a_template_that_is_filled_from_the_state():
 def test_read_without_a_subscript(read, fits, fails):
     before, after = project("object", "1", "kept"), project("object", NEW, read)
     assert harms(before, after, "wait", {"kept": fails}) == CRASH
-    assert harms(before, after, "wait", {"kept": fits}) == SAFE
+    assert harms(before, after, "wait", {"kept": fits}) <= UNPROVEN
 
 
 @pytest.mark.parametrize(

@@ -15,15 +15,18 @@ from tests.reader.bodies.reading import PRELUDE, reading_of
         ("after", "assert value.startswith('A'), 'not an order'", True),
         ("after", "assert value.startswith('B'), 'not an order'", False),
         ("after", "return value.strip()", True),
-        ("after", "uuid.UUID(value)", None),
-        ("after", "value.index('B')", None),
-        ("after", "assert re.match('B', value)", None),
-        ("before", "return value", None),
+        ("after", "uuid.UUID(value)", False),
+        ("after", "value.index('B')", False),
+        ("after", "assert re.match('B', value)", False),
+        ("after", "assert re.match('A', value)", True),
+        ("after", "ipaddress.ip_address(value)", None),
+        ("before", "return value", True),
+        ("wrap", "return value", None),
     ],
 )
 def test_a_field_validator(mode, code, verdict):
     source = f"""
-        import re, uuid
+        import ipaddress, re, uuid
         from pydantic import BaseModel, field_validator
         class State(BaseModel):
             order: str

@@ -22,6 +22,9 @@ def is_benign(concern: Concern) -> bool:
             return True
         # A decision on a renamed key looks like another decision.
         return change.speculative and _only_renamed_keys_decide(transition)
+    is_reread = concern.rule in ("value-unproven", "key-missing") and change.speculative
+    if is_reread and _goes_through_helper(transition, change.subject.removeprefix("payload.")):
+        return True
     if concern.rule == "key-missing":
         return _is_carried(transition, change.subject) or _may_be_empty(transition, change.subject)
     if concern.rule == "schema-tightened":
@@ -54,6 +57,14 @@ def _is_carried(transition: Transition, key: str) -> bool:
     declared = transition.head.shape.keys.get(key)
     name = declared.mark.replacement if declared and declared.mark else key
     readers = [s for s in transition.head.summaries.values() if (STATE, key) in s.reads]
+    return bool(readers) and all(name in _carried(summary) for summary in readers)
+
+
+def _goes_through_helper(transition: Transition, key: str) -> bool:
+    """All its readers take the new name or else the old, so they get what they got before."""
+    declared = transition.head.shape.keys.get(key)
+    name = declared.mark.replacement if declared and declared.mark else key
+    readers = [s for s in transition.head.summaries.values() if (STATE, key) in s.touched]
     return bool(readers) and all(name in _carried(summary) for summary in readers)
 
 

@@ -16,6 +16,7 @@ OUTCOMES: Mapping[Effect, str] = {
     "lost": "lose data",
     "repeated": "repeat work",
     "skipped": "skip work",
+    "misread": "go on with a wrong value",
     "rerouted": "take another route",
 }
 

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from itertools import groupby
 
 from lgcompat_rules.change import Harm
+from lgcompat_rules.diff.proof import Account, Proof, Safe, Sides, Unproven
+from lgcompat_rules.diff.stale import Stale
 from lgcompat_rules.diff.transition import Transition
-from lgcompat_rules.simulate.access import Failure
+from lgcompat_rules.model.thread import Frame
+from lgcompat_rules.simulate.data import exists, truth
 from lgcompat_rules.simulate.forecast import Simulator
-from lgcompat_rules.simulate.given import Evidence
+from lgcompat_rules.simulate.given import Evidence, held, pending_writes
 from lgcompat_rules.simulate.graph_index import SideEffect
 from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.lifting import lift
 from lgcompat_rules.simulate.position import Position
 from lgcompat_rules.simulate.supersteps import Nodes
+from lgcompat_rules.simulate.trace import Failure
+from lgcompat_rules.simulate.values import ABSENT, PREVIOUS, STATE, Path, Sym, Value, stored
 
 
 class Futures:
@@ -32,14 +38,28 @@ class Futures:
         self._transition, self._position = transition, position
         ran, origins = position.ran or frozenset(), transition.origins
         alike = [(node, key) for node, key in transition.same_writes if origins[node] in ran]
-        outlooks = [Simulator(lens, evidence, budget) for _ in range(3)]
-        self.base = outlooks[0].resumed(position, transition.base)
-        self.head = outlooks[1].resumed(position, transition.head)
-        self.fresh = outlooks[2].fresh(position, transition.head, alike)
+        base, head, fresh = simulators = [Simulator(lens, evidence, budget) for _ in range(3)]
+        self.base = base.resumed(position, transition.base)
+        self.head = head.resumed(position, transition.head)
+        self.fresh = fresh.fresh(position, transition.head, alike)
         self.whole = self.base.whole and self.head.whole and self.fresh.whole
-        self.cost = max(budget - simulator.left for simulator in outlooks)
+        self.cost = max(budget - simulator.left for simulator in simulators)
+        self.proofs = dict(self._proofs(base, head)) if evidence.watched else {}
         self.hidden = lens.saw_hidden()  # a value that mattered is not shown
         self._judged: dict[object, list[Harm]] = {}
+
+    def _proofs(self, base: Simulator, head: Simulator) -> Iterator[tuple[Path, Safe | Unproven]]:
+        transition, lens = self._transition, base.lens
+        before = {transition.renames.get(node, node): trace for node, trace in base.traces.items()}
+        kept = set(transition.base.side_effects) & self._named(transition.head.side_effects)
+        skips, strays = (not kept.isdisjoint(side) for side in (self.missing, self.extra))
+        sides = Sides(Account(before), Account(head.traces), lens, skips, strays)
+        for root, reread in transition.rereads.items():
+            held = [_held(position, root, base.evidence) for position in base.frames]
+            absent = root[0] == STATE and all(lens.look(v, exists) is ABSENT for v in held)
+            checks = (lift(("fits", root), partial(_is_older, transition, root), v) for v in held)
+            older = not reread.stale and any(_holds(check, lens) for check in checks)
+            yield root, Proof(sides, root, Stale() if older else reread.stale, absent).result()
 
     def remembered(
         self, judge: Callable[[Futures, Position], Iterable[Harm]], position: Position
@@ -51,14 +71,6 @@ class Futures:
     @cached_property
     def failures(self) -> list[tuple[Nodes, Failure]]:
         """Those that head brings, with head's names."""
-        return [found for found in self._new_failures if not found[1].tool]
-
-    def failures_in(self, tools: Container[str]) -> list[tuple[Nodes, Failure]]:
-        """Those that head brings to calls of these tools."""
-        return [found for found in self._new_failures if found[1].tool in tools]
-
-    @cached_property
-    def _new_failures(self) -> list[tuple[Nodes, Failure]]:
         found = []
         for (nodes, _), failure in self.head.failures.items():
             before = self.base.failures.get((self._transition.base_nodes(nodes), failure))
@@ -148,3 +160,27 @@ class Futures:
                 return True
             latest = max(latest, now[-1])
         return False
+
+
+def _held(position: Position, root: Path, evidence: Evidence) -> Sym:
+    if root == (PREVIOUS,):
+        return evidence.previous(position)
+
+    def read(frame: Frame) -> object:
+        frame, key = position.frame(frame), str(root[-1])
+        return next(iter(pending_writes(frame, key)), held(frame, key))
+
+    shown = root[0] == STATE and position.plan.shape.kind != "entrypoint"
+    return stored(root, read if shown else None, at=(position.address, "as held"))
+
+
+def _is_older(transition: Transition, root: Path, value: object) -> bool:
+    """Whether no code of today's would have written it so."""
+    key = transition.head.shape.keys.get(str(root[-1]))
+    return not (key and key.channel != "plain") and not transition.staleness.could_write(
+        root, value
+    )
+
+
+def _holds(check: Value, lens: Lens) -> bool:
+    return isinstance(check, Sym) and lens.look(check, truth) is True

@@ -14,17 +14,29 @@ from lgcompat_rules.change import Harm
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.schema import ANY, Type
-from lgcompat_rules.simulate.access import lift
+from lgcompat_rules.simulate.access import Setting
+from lgcompat_rules.simulate.data import UNPROVEN
 from lgcompat_rules.simulate.given import Evidence, Replayed
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.lifting import lift
 from lgcompat_rules.simulate.node_summary import label
 from lgcompat_rules.simulate.position import Position, Work
 from lgcompat_rules.simulate.run import NONDETERMINISTIC, Event, Run, Slot
 from lgcompat_rules.simulate.validation import Classes, accepts
-from lgcompat_rules.simulate.values import ANSWER, RESULT, Gap, Value, origin, sources, stored
+from lgcompat_rules.simulate.values import ANSWER, RESULT, Value, origin, sources, stored
 
 MAX_WORLDS = 64
+
+
+class _Saved:
+    """Every answer and every task's result."""
+
+    def __contains__(self, root: object) -> bool:
+        return isinstance(root, tuple) and root[0] in (ANSWER, RESULT)
+
+
+_SAVED = _Saved()
 
 Cause = Literal[
     "interrupt", "leftover", "wording", "answer", "task", "result", "subgraph", "unfollowed"
@@ -75,7 +87,8 @@ class Replay:
     def _runs(self, assumed: Mapping[int, bool]) -> tuple[Run, Run]:
         def run(side: int, saved: Replayed) -> Run:
             previous = self.evidence.previous(self.position)
-            runner = Run(self.lens, assumed=assumed, saved=saved)
+            graph = (self.transition.base, self.transition.head)[side]
+            runner = Run(self.lens, Setting(graph.classes, _SAVED), assumed=assumed, saved=saved)
             return runner.of(self.bodies[side], self.given[side], previous)
 
         saved = Replayed(self.evidence, self.position, self.work, any_name=True)
@@ -235,7 +248,7 @@ class Replay:
 def _acceptance(schema: Type | None, classes: Classes) -> Callable[[object], object]:
     def accepted(answer: object) -> object:
         verdict = accepts(schema or ANY, answer, classes)
-        return Gap.UNMODELLED if verdict is None else verdict
+        return UNPROVEN if verdict is None else verdict
 
     return accepted
 

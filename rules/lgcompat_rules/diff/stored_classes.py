@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 
 from lgcompat_rules.model.schema import ANY, Class, Type
@@ -110,7 +111,7 @@ def instances(
                 default = option.args[1] if option.name == "dict" and option.args else ANY
                 for name, part in data.items():
                     yield from visit(part, types.get(name, default), within, depth - 1)
-            elif isinstance(data, list):
+            elif isinstance(data, list | set | frozenset | deque):
                 for part in data:
                     yield from visit(part, (option.args or (ANY,))[0], within, depth - 1)
 

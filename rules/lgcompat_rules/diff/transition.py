@@ -7,13 +7,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from lgcompat_rules.diff.readers import Reread, rereads
 from lgcompat_rules.diff.renames import key_renames, node_renames
+from lgcompat_rules.diff.stale import Staleness
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.runtime import Runtime
 from lgcompat_rules.model.shape import START, Doubt, Node
 from lgcompat_rules.simulate.given import SAVED
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.node_summary import NodeSummary
+from lgcompat_rules.simulate.values import STATE, Path
 
 _UNKNOWN = Runtime(), Runtime()
 
@@ -29,6 +32,19 @@ class Transition:
     upgrades: tuple[tuple[str, str, str], ...] = ()
     langgraph: str = ""  # the version that head locks, or the range that it allows
     runtimes: tuple[Runtime, Runtime] = _UNKNOWN  # base's and head's
+    outer: Transition | None = None  # of the graph that runs this subgraph
+
+    @property
+    def root(self) -> Transition:
+        return self.outer.root if self.outer else self
+
+    @cached_property
+    def staleness(self) -> Staleness:
+        return self.outer.staleness if self.outer else Staleness(self.base, self.head)
+
+    @cached_property
+    def rereads(self) -> Mapping[Path, Reread]:
+        return self.outer.rereads if self.outer else rereads(self.staleness, self.origins)
 
     @cached_property
     def renames(self) -> Mapping[str, str]:
@@ -81,8 +97,7 @@ class Transition:
         ]
 
     def written_alike(self, key: str) -> bool:
-        writers = self.head.writers.get(key, frozenset())
-        return all((node, key) in self.same_writes for node in writers) or key == "messages"
+        return self.staleness.of((STATE, key)) is None
 
     @cached_property
     def deciding_keys(self) -> frozenset[str]:
@@ -113,7 +128,8 @@ class Transition:
             name = self.renames.get(node, node)
             for before, after in _paired(self.base.subplans(node), self.head.subplans(name)):
                 path, head_path = (*self.path, node), (*self.head_path, name)
-                found.append(replace(self, base=before, head=after, path=path, head_path=head_path))
+                inner = replace(self, base=before, head=after, path=path, head_path=head_path)
+                found.append(replace(inner, outer=self))
         return found
 
     def family(self) -> Iterator[Transition]:
@@ -169,18 +185,18 @@ class Transition:
             side_effect for side_effect in self.base.side_effects if side_effect not in matched
         ]
         edits: dict[SideEffect, SideEffect] = {}
-        for nodes, label in dict.fromkeys(d for d in origins.values() if d not in known):
-            # An effect with edited arguments, or a reworded question, is still the same one.
-            role = _role(self.head, self.renames.get(nodes[0], nodes[0]), label)
-            here = (side_effect for side_effect in unmatched if side_effect[0] == nodes)
-            same = (
-                side_effect
-                for side_effect in here
-                if _role(self.base, nodes[0], side_effect[1]) == role
-            )
-            if edited := next(same, None):
-                unmatched.remove(edited)
-                edits[nodes, label] = edited
+        # An effect with edited arguments, or a reworded question, is still the same one.
+        pairs = [
+            (new, old)
+            for new in dict.fromkeys(d for d in origins.values() if d not in known)
+            for role in [_role(self.head, self.renames.get(new[0][0], new[0][0]), new[1])]
+            for old in unmatched
+            if old[0] == new[0] and _role(self.base, new[0][0], old[1]) == role
+        ]
+        for new, old in sorted(pairs, key=lambda pair: -_likeness(pair[0][1], pair[1][1])):
+            if new not in edits and old in unmatched:
+                unmatched.remove(old)
+                edits[new] = old
         return {side_effect: edits.get(origin, origin) for side_effect, origin in origins.items()}
 
     def base_side_effect(self, side_effect: SideEffect) -> SideEffect:
@@ -188,6 +204,11 @@ class Transition:
             self.base_nodes(side_effect[0]),
             side_effect[1],
         )
+
+
+def _likeness(label: str, other: str) -> float:
+    ours, theirs = set(label.split()), set(other.split())
+    return len(ours & theirs) / len(ours | theirs)
 
 
 def _role(plan: GraphIndex, node: str, label: str) -> tuple[str, str]:

@@ -76,9 +76,10 @@ OpName = Literal[
     "format",  # the parts of an f-string
     "list",  # items; tuples and sets too
     "dict",  # key, value, key, value, ...
+    "keywords",  # a dict, as the keyword arguments that end a call's others
     "concat",  # iterables, as one list: `[*a, b]`, `list(a)`, `append` and `extend`
     "merge",  # mappings, as one dict: `{**a, "k": b}`, `dict(a)`, `update` and `a["k"] = b`
-    "new",  # Const(ref) of one of the project's classes, then a dict of its fields
+    "new",  # Const(ref) of one of the project's classes, then what its fields come from
     "send",  # node, payload
     "command",  # goto, update, Const(True) if it is for the parent graph; Const(None) if absent
     "final",  # `entrypoint.final`: value, save
@@ -94,7 +95,7 @@ class Op:
 
 @dataclass(frozen=True, slots=True)
 class Opaque:
-    """A value that is not modelled. `args` are still evaluated, for what they read."""
+    """What a library gives. The table of operations computes those that it lists."""
 
     what: str  # tells one such value from another: a dotted name, or a digest
     args: tuple[Term, ...] = ()
@@ -109,6 +110,7 @@ Term = Const | Var | Item | Attr | Method | Op | Opaque
 class Assign:
     into: str  # "" when the value is dropped; the same goes for every `into`
     value: Term
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +118,7 @@ class Branch:
     test: Term
     then: Body
     otherwise: Body = ()
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,11 +128,14 @@ class Loop:
     into: str
     over: Term | None
     body: Body
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Jump:
     kind: Literal["break", "continue", "raise"]
+    exception: tuple[str, ...] = ()  # the bare names of its class and of those above it
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,6 +150,7 @@ class Return:
     """Leaves the nearest `Helper` or `RunTask`, or else the body."""
 
     value: Term
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,9 @@ from typing import Literal, get_args
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.thread import ThreadState
 
-Effect = Literal["crash", "stuck", "misdelivered", "lost", "repeated", "skipped", "rerouted"]
+Effect = Literal[
+    "crash", "stuck", "misdelivered", "lost", "repeated", "skipped", "misread", "rerouted"
+]
 EFFECTS: tuple[Effect, ...] = get_args(Effect)  # gravest first
 Level = Literal["error", "warning", "notice"]
 

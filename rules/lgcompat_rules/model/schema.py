@@ -48,6 +48,8 @@ class Field:
     required: bool = True  # has no default, or is a required key of a TypedDict
     default: Scalar = None  # meaningful only with `default_known`
     default_known: bool = False
+    empty: str = ""  # "list" or "dict" where its default is an empty one
+    description: str = ""  # what a model is told of it
     aliases: tuple[str, ...] = ()  # the names that pydantic validates it by, if not its own
     place: Place | None = field(default=None, compare=False)
 
@@ -59,7 +61,7 @@ class Validator:
     fields: tuple[str, ...]  # empty for one that sees the whole model
     digest: str  # of its code, without layout or comments
     before: bool = False  # runs ahead of the declared types, so it may mend a value
-    # For a state schema's own. INPUT is the field's value, or else the whole object.
+    # For a class that stored data is checked by. INPUT is the field's value, or else the object.
     body: Body | None = field(default=None, compare=False)
 
 

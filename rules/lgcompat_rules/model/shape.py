@@ -10,7 +10,7 @@ from typing import Literal
 from lgcompat_rules.model.body import Body
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.runtime import Runtime
-from lgcompat_rules.model.schema import ANY, Class, Type
+from lgcompat_rules.model.schema import ANY, Class, Field, Type
 
 START = "__start__"
 END = "__end__"
@@ -61,6 +61,38 @@ class Key:
 
 
 @dataclass(frozen=True, slots=True)
+class Signature:
+    """What a model is told of a tool, and what its calls are checked against."""
+
+    fields: tuple[Field, ...]
+    description: str = ""
+    takes_others: bool = False  # `**kwargs`, or a validator that sees the arguments first
+    place: Place | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """When the calls to a tool are held for a person, and what that person may decide."""
+
+    decisions: tuple[str, ...] = ()  # none listed: any
+    when: Body | None = None  # its INPUT is a call's arguments. None for always
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """An argument to a library that the reader has no model of."""
+
+    owner: str  # the class or function that takes it
+    name: str
+    digest: str
+    # What the owner adds to the graph, and so what the option can bear on.
+    nodes: frozenset[str] = frozenset()
+    keys: frozenset[str] = frozenset()
+    tools: frozenset[str] = frozenset()
+    place: Place | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
 class Node:
     name: str
     # How the name is spelt in `branch:to:<label>`: `Step.REVIEW` for a `(str, Enum)` member.
@@ -71,13 +103,11 @@ class Node:
     defer: bool = False
     destinations: tuple[str, ...] = ()  # declared by `Command[Literal[...]]` or `destinations=`
     tools: Mapping[str, Body | None] = field(default_factory=dict)  # that it runs, by name
-    # By tool, the declared types of its arguments.
-    arguments: Mapping[str, Mapping[str, Type]] = field(default_factory=dict)
+    signatures: Mapping[str, Signature] = field(default_factory=dict)  # by tool, where known
     # The project's code around a library's model call, such as a dynamic prompt. Only what it
     # reads from the state counts.
     wrappers: tuple[Body, ...] = ()
-    # Tools whose calls it holds for a person, with the decisions allowed (none listed: any).
-    approvals: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    approvals: Mapping[str, Approval] = field(default_factory=dict)  # by tool
     only_if: str = ""  # a digest of the runtime conditions it is added under; "" for always
     mark: Mark | None = field(default=None, compare=False)
     place: Place | None = field(default=None, compare=False)  # of the call that adds it
@@ -141,6 +171,7 @@ class Shape:
     # `compile(checkpointer=...)` as a subgraph: False saves nothing, True keeps it across calls.
     checkpointer: bool | None = None
     doubts: tuple[Doubt, ...] = ()
+    options: tuple[Option, ...] = ()
     name: str = field(default="", compare=False)
     place: Place | None = field(default=None, compare=False)  # where its builder is made
 

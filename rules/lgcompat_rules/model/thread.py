@@ -30,12 +30,17 @@ ThreadState = Literal["paused", "running", "failed", "finished"]
 class Instance:
     """A stored object, decoded without importing its class.
 
-    Values are otherwise builtins (sets and tuples as lists, and the standard library's dates,
-    UUIDs and decimals as themselves), and HIDDEN can stand at any depth.
+    Other values are what LangGraph would load: builtins, with a list for each tuple, and the
+    standard library's deques, dates, UUIDs and decimals. HIDDEN can stand at any depth.
     """
 
     ref: str  # "package.module:Name"
     data: object = field(repr=False)  # a dict of its fields, or an enum's value
+
+    def __hash__(self) -> int:
+        """By the parts that have a hash, so that it can be a member of a set."""
+        parts = self.data.values() if isinstance(self.data, dict) else (self.data,)
+        return hash((self.ref, frozenset(p for p in parts if isinstance(p, str | int | float))))
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,8 +79,6 @@ def _judge(transition: Transition, context: ThreadContext) -> Iterator[Harm]:
             yield Harm("stuck", certain=position.shown and bool(stale & surely))
         elif guessed and any(work.state == "due" for work in position.works):
             yield Harm("stuck", certain=False)
-    if context.may_be_within(transition) and transition.gone_channels:
-        yield Harm("stuck", certain=False)
 
 
 def _is_stale(channel: str, plan: GraphIndex) -> bool:
@@ -165,4 +163,5 @@ RULE = Rule(
     safe_way="Keep the key or node declared, even if nothing uses it, or pause with `interrupt()` "
     "instead of `interrupt_before`.",
     changes=changes,
+    effect="stuck",
 )

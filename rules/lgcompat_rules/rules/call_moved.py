@@ -132,4 +132,5 @@ RULE = Rule(
     safe_way="Add calls after the last point at which threads wait. Keep a renamed task's name "
     "with `@task(name=...)`. For more than that, serve a new entrypoint beside the old one.",
     changes=changes,
+    effect="misdelivered",
 )

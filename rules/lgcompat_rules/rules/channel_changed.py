@@ -103,8 +103,6 @@ def _judge(
         if clashes and (not position.shown or _is_updated(transition, before.name, context)):
             # A server shows a reducer's empty start as if it were stored.
             yield Harm("crash", certain and (filled or not frame.plain_json))
-    if context.may_be_within(transition):
-        yield Harm("lost", certain=False)
 
 
 def _is_updated(transition: Transition, key: str, context: ThreadContext) -> bool:
@@ -121,8 +119,8 @@ def _fails_to_merge(before: Key, after: Key, value: object, frame: Frame, side: 
         return old != new or _fails_within(before, after, value, frame, side)
     if after.channel == "topic":
         return side == 0 and not isinstance(value, list)
-    # Sets and tuples are decoded as lists, so there only the declared types tell them apart.
-    by_type = isinstance(value, list) and {old, new} <= _SEQUENCES
+    # Tuples, and an Agent Server's sets, come as lists: only the declared types tell them apart.
+    by_type = isinstance(value, list | set) and {old, new} <= _SEQUENCES
     if old == new if by_type else data.kind(value) == kind_of(after.type):
         return _fails_within(before, after, value, frame, side)
     body = reducer_of(after)
@@ -168,4 +166,5 @@ RULE = Rule(
     safe_way="Put the new kind of value under a new key, or write a reducer that converts the "
     "old kind.",
     changes=changes,
+    effect="lost",
 )

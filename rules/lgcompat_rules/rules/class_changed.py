@@ -104,8 +104,6 @@ def _judge(
                     crashes = plain and _has_attribute_read(transition, keys, context)
                     effect: Effect = "crash" if crashes else "lost"
                     yield Harm(effect, certain=whole is False and named is not None)
-    if context.may_be_within(transition):
-        yield Harm("lost", certain=False)
 
 
 def _loads_plain(before: Class, reviver: Class | None, named: bool | None, at: Transition) -> bool:
@@ -193,4 +191,5 @@ RULE = Rule(
     safe_way="Re-export the class from its old module, under its old name. Keep the values of "
     "enum members, and give new fields a default.",
     changes=changes,
+    effect="lost",
 )

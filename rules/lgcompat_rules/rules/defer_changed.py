@@ -37,14 +37,17 @@ def _judge(
 ) -> Iterator[Harm]:
     for position, frame in context.at(transition):
         pulled = any(work.node == node and not work.sent for work in position.works)
-        if not position.shown or (joined and not position.waits_known):
+        if joined and not position.waits_known:
             yield Harm("crash", certain=False)
         elif (joined and _stores_barrier(position, frame, node)) or (deferred and pulled):
             yield Harm("crash")
         elif not deferred and node in position.queued | position.maybe_queued:
-            yield Harm("rerouted")  # it runs now, ahead of the work that it was waiting for
-    if context.may_be_within(transition):
-        yield Harm("crash", certain=False)
+            # A trigger that was stored for a deferred node no longer starts it.
+            stored = (
+                frame.deferred is HIDDEN
+                or transition.base.shape.nodes[node].label in frame.deferred
+            )
+            yield Harm("skipped", node in position.queued) if stored else Harm("rerouted")
 
 
 def _stores_barrier(position: Position, frame: Frame, node: str) -> bool:

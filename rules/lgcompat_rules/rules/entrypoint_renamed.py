@@ -30,8 +30,6 @@ def _judge(transition: Transition, context: ThreadContext) -> Iterator[Harm]:
     for position, _ in context.at(transition):
         if not position.finished:
             yield Harm("repeated", certain=position.shown)
-    if context.may_be_within(transition):
-        yield Harm("repeated", certain=False)
 
 
 RULE = Rule(
@@ -45,4 +43,5 @@ RULE = Rule(
 +def book_stay(request): ...""",
     safe_way="Keep the function's name, and bind the new name to it: `book_stay = booking`.",
     changes=changes,
+    effect="repeated",
 )

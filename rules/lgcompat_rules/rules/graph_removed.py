@@ -44,4 +44,5 @@ RULE = Rule(
  }""",
     safe_way="List both ids. Move clients to the new one, and remove the old one when its "
     "threads are no longer needed.",
+    effect=None,
 )

@@ -88,4 +88,5 @@ RULE = Rule(
     "failed thread waits there. To reorder them, add a new node and keep the old one until its "
     "threads have gone.",
     changes=changes,
+    effect="misdelivered",
 )

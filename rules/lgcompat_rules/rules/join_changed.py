@@ -68,8 +68,6 @@ def _judge(transition: Transition, node: str, context: ThreadContext) -> Iterato
             yield Harm("skipped")
         elif expected in base.must and heirs & set(fresh.must) and not heirs & set(head.must):
             yield Harm("skipped", certain=False)
-    if context.may_be_within(transition):
-        yield Harm("skipped", certain=False)
 
 
 def _reidentified(work: Work, position: Position, transition: Transition) -> Iterator[Harm]:
@@ -95,4 +93,5 @@ RULE = Rule(
     safe_way="Never reorder the list. To change its members, keep the old join and its node, and "
     "send new threads through new nodes into a new join.",
     changes=changes,
+    effect="skipped",
 )

@@ -5,60 +5,62 @@ from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.readers import Reader, Reread
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
-from lgcompat_rules.model.place import Place
-from lgcompat_rules.model.shape import START
-from lgcompat_rules.model.thread import Needs
-from lgcompat_rules.simulate.given import SAVED, starts_empty
-from lgcompat_rules.simulate.graph_index import GraphIndex
-from lgcompat_rules.simulate.position import task_at
-from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
-from lgcompat_rules.simulate.values import PREVIOUS, STATE, Path
+from lgcompat_rules.rereading import needs_for, reader_of, rereads_in, subject_of
+from lgcompat_rules.simulate.given import starts_empty
+from lgcompat_rules.simulate.tool_calls import message_keys
+from lgcompat_rules.simulate.values import PREVIOUS, STATE, Path, root_of
 
 
 def changes(transition: Transition) -> Iterator[Change]:
-    found: dict[Path, tuple[str, Path, Place | None]] = {}
+    found: dict[Path, tuple[Reader, bool]] = {}
     for node, summary in transition.head.summaries.items():
         for path, place in summary.reads.items():
             if node not in transition.head.sent_to and _is_hazard(transition, node, path):
-                root = path[:1] if path[0] == PREVIOUS else path[:2]
-                found.setdefault(root, (node, path, place or summary.node.place))
-    entrypoint = transition.head.shape.kind == "entrypoint"
-    for root, (node, path, place) in found.items():
-        key = "previous" if root == (PREVIOUS,) else str(root[1])
-        name, reader = quoted(key), "The first router" if node == START else quoted(node)
-        tools = _tools_reading(transition.head, root)
-        if transition.head.summaries[node].stateful_tools.keys() & tools:
-            reader = f"The tool {quoted(min(tools))}"
-        reshaped = len(path) > len(root) and (entrypoint or key in transition.base.shape.keys)
-        yield Change(
-            subject=key,
-            message=f"{reader} now expects {name} in a form that older threads may not hold."
-            if reshaped
-            else f"{reader} now needs {name}, which older threads may not hold.",
-            consequence=f"Such a thread would crash on reading {name}.",
-            fix=f"Accept the old form of {name} too, or keep the new form under a new key."
-            if reshaped
-            else f"Read it with `.get()`, and say what a thread without {name} should do.",
-            judge=partial(_judge, transition, root, tools),
-            place=place,
-            needs=Needs(
-                finished=True,
-                keys=transition.deciding_keys | ({START, SAVED} if entrypoint else {key}),
-                past=transition.base.has_waits,
-            )
-            | (needs_for_calls(transition.base) if tools else Needs()),
-            inflow=True,
-            speculative=key in transition.base.shape.keys and not reshaped,
-        )
+                tools = (tool for tool, run in summary.stateful_tools.items() if path in run.reads)
+                reader = Reader(
+                    transition.head, node, place or summary.node.place, min(tools, default="")
+                )
+                found.setdefault(root_of(path), (reader, len(path) > len(root_of(path))))
+    for root, (reader, inside) in found.items():
+        yield _change(transition, Reread(root, reader, None), inside, speculative=False)
+    for reread in rereads_in(transition):
+        if reread.root[0] in (STATE, PREVIOUS) and reread.root not in found:
+            yield _change(transition, reread, inside=True, speculative=True)
 
 
-def _tools_reading(plan: GraphIndex, root: Path) -> set[str]:
-    runs = (
-        entry for summary in plan.summaries.values() for entry in summary.stateful_tools.items()
+def _change(transition: Transition, reread: Reread, inside: bool, speculative: bool) -> Change:
+    root, reader = reread.root, reader_of(reread.reader)
+    key, name = subject_of(root), quoted(subject_of(root))
+    known = key in transition.base.shape.keys
+    reshaped = inside and (known or transition.head.shape.kind == "entrypoint")
+    return Change(
+        subject=key,
+        message=f"{reader} now expects {_expected(reread)} in a form that older threads "
+        "may not hold."
+        if reshaped
+        else f"{reader} now needs {name}, which older threads may not hold.",
+        consequence=f"Such a thread would crash on reading {name}.",
+        fix=f"Accept the old form of {name} too, or keep the new form under a new key."
+        if reshaped
+        else f"Read it with `.get()`, and say what a thread without {name} should do.",
+        judge=partial(_judge, transition, root),
+        place=reread.reader.place,
+        needs=needs_for(transition, reread),
+        inflow=True,
+        speculative=speculative or (known and not reshaped),
+        cause=str(reread.cause),
     )
-    return {tool for tool, run in runs if any(path[:2] == root for path in run.reads)}
+
+
+def _expected(reread: Reread) -> str:
+    name, use = quoted(subject_of(reread.root)), reread.reader.operation
+    if reread.root[-1] not in message_keys(reread.reader.graph):
+        return name
+    calls = use and any("args" in path for path in use.sources)
+    return f"the {'arguments of the tool calls' if calls else 'results of the tools'} in {name}"
 
 
 def _is_hazard(transition: Transition, node: str, path: Path) -> bool:
@@ -80,32 +82,25 @@ def _is_hazard(transition: Transition, node: str, path: Path) -> bool:
         return before is None and not starts_empty(after)
     # The last message's attributes and the like are no promise about what was stored.
     by_name = isinstance(path[-1], str) and not path[-1].startswith(".")
-    return by_name or before.type != after.type or not transition.written_alike(after.name)
+    talk = after.name in message_keys(head)
+    return by_name or not (talk or transition.written_alike(after.name))
 
 
-def _judge(
-    transition: Transition, root: Path, tools: set[str], context: ThreadContext
-) -> Iterator[Harm]:
+def _judge(transition: Transition, root: Path, context: ThreadContext) -> Iterator[Harm]:
     position = context.position
-    if not position.shown or context.may_be_within(transition):
-        yield Harm("crash", certain=False)
-        return
     first_run = context.thread.several_turns is False and not position.finished
     if root == (PREVIOUS,) and first_run and not transition.path:
         return
-    # Only an open call counts. The model may never ask for the tool, or first for one that writes.
-    called: set[str] = set()
-    shown = True
-    for inner, frame in context.at(transition) if tools else ():
-        for work in (work for work in inner.works if work.open):
-            calls = open_calls(frame, inner.plan, task_at(frame, work.index))
-            called |= tools if calls is None else {call.name for call in calls}
-            shown &= calls is not None
-    futures = context.futures()
-    for nodes, failure in (*futures.failures, *futures.failures_in(called)):
-        if nodes[:-1] == transition.head_path and failure.path[: len(root)] == root:
-            certain = failure.sure and not failure.hidden and (shown or not failure.tool)
-            yield Harm("crash", certain)
+    for futures in context.futures_through():
+        for _, failure in futures.failures:
+            if not failure.blames(root, transition.rereads):
+                continue
+            certain = failure.sure and not failure.hidden
+            if not (failure.tool and position.finished):
+                yield Harm("crash", certain, lines=() if certain else failure.lines)
+            else:
+                # The model may never ask for the tool, or first for one that writes the key.
+                yield Harm("crash", False, "full" if len(failure.path) > 2 else "review")
 
 
 RULE = Rule(

@@ -75,15 +75,13 @@ def _judge(
         for value in (held(frame, key.name), *pending_writes(frame, key.name))
         if value is not ABSENT and not is_empty(value)
     ]
-    if lost or context.may_be_within(transition):
+    if lost:
         # A delta channel's value is never in the checkpoint itself.
-        shown = any(value is not HIDDEN for value in lost) or (
-            bool(lost) and key.channel == "delta"
-        )
+        shown = any(value is not HIDDEN for value in lost) or key.channel == "delta"
         yield Harm("lost", certain and shown, "minor" if minor else "full")
     if read:
         for nodes, failure in context.futures().failures:
-            if nodes[:-1] == transition.head_path and failure.path[:2] in read:
+            if nodes[:-1] == transition.head_path and failure.path[:2] in read and not failure.tool:
                 yield Harm("crash", certain and failure.sure and not failure.hidden)
 
 
@@ -112,4 +110,5 @@ RULE = Rule(
     safe_way="Keep the old key declared. For a rename, write the new key and read the old one "
     "where the new one is missing. Remove it once no thread in flight holds it.",
     changes=changes,
+    effect="lost",
 )

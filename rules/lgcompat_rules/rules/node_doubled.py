@@ -38,8 +38,6 @@ def _judge(transition: Transition, old: str, new: str, context: ThreadContext) -
             futures = context.futures(transition, position)
             if ((new,), "") in futures.head.may:
                 yield Harm("repeated", certain=old in position.queued)
-    if context.may_be_within(transition):
-        yield Harm("repeated", certain=False)
 
 
 RULE = Rule(
@@ -56,4 +54,5 @@ RULE = Rule(
     safe_way="Keep the name. Or give the branches new names too, so that a thread stays wholly "
     "on the old nodes or wholly on the new.",
     changes=changes,
+    effect="repeated",
 )

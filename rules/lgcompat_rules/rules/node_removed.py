@@ -109,8 +109,6 @@ def _judge(
         for position, frame in context.at(transition):
             yield from _at_work(transition, node, certain, position, frame)
             yield from _queued(transition, node, certain, position, frame, context)
-        if context.may_be_within(transition):
-            yield Harm("skipped", certain=False)
     if named:
         futures = context.futures()
         if (*transition.head_path, node.name) in futures.head.astray:
@@ -153,7 +151,7 @@ def _queued(
     may_wait = _waits_unseen(transition, node) and not (position.waits_known or position.finished)
     # The oldest formats record a plain edge by the node that it leaves.
     surely = node.name in position.queued or node.label in frame.after
-    if not (surely or node.name in position.maybe_queued or not position.shown or may_wait):
+    if not (surely or node.name in position.maybe_queued or may_wait):
         return
     if position.shown and (successor := transition.renames.get(node.name)):
         # Work that is still open may trigger it again, under its new name.
@@ -181,4 +179,5 @@ RULE = Rule(
     safe_way="Add the new name beside the old one. Keep the old node's outgoing edges, and move "
     "its incoming edges to the new node. Remove it once no thread waits there.",
     changes=changes,
+    effect="skipped",
 )

@@ -14,7 +14,7 @@ from lgcompat_rules.model.thread import Needs
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.node_summary import Guards, NodeSummary, label, state_keys
 from lgcompat_rules.simulate.position import Position
-from lgcompat_rules.simulate.values import ANSWER, origin, sources
+from lgcompat_rules.simulate.values import ANSWER, ARGUMENTS, origin, sources
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -219,14 +219,12 @@ def _judge(
     transition: Transition, retested: list[str], reordered: bool, context: ThreadContext
 ) -> Iterator[Harm]:
     for position, _ in context.at(transition):
-        if not position.shown:
-            yield Harm("skipped", certain=False)
-        elif not position.finished:
+        if position.shown and not position.finished:
             futures = context.futures(transition, position)
             yield from futures.remembered(_out_of_step, position)
     futures = context.futures()
     for _, failure in futures.failures:
-        if failure.path[0] != ANSWER and not failure.hidden:
+        if failure.path[0] not in (ANSWER, ARGUMENTS) and not (failure.hidden or failure.tool):
             yield Harm("crash", certain=failure.sure)
     deciding = any(((*transition.path, node), "") in futures.base.may for node in retested)
     if context.position.finished:  # its next turn is a new run, on an input that is not known
@@ -237,8 +235,6 @@ def _judge(
         may_differ = futures.may_differ or (deciding and futures.decided_otherwise)
     if futures.surely_differ or may_differ or (reordered and futures.may_swap):
         yield Harm("rerouted", certain=futures.surely_differ)
-    if context.may_be_within(transition) and not context.position.finished:
-        yield Harm("rerouted", certain=False)
 
 
 def _out_of_step(futures: Futures, position: Position) -> Iterator[Harm]:
@@ -280,4 +276,5 @@ RULE = Rule(
     safe_way="Stamp `flow_version` in the first node and branch on it, taking a missing stamp as "
     "the old version. Remove the old branch when its threads have finished.",
     changes=changes,
+    effect="skipped",
 )

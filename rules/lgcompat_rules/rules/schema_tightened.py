@@ -10,13 +10,17 @@ from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.schema import Class, Field, Validator
 from lgcompat_rules.model.thread import HIDDEN, Frame, Needs
+from lgcompat_rules.simulate.data import UNPROVEN, Raised
 from lgcompat_rules.simulate.given import Evidence, held, node_input, pending_writes, starts_empty
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.lifting import data_of
+from lgcompat_rules.simulate.objects import validators_of
+from lgcompat_rules.simulate.operations import is_gap
 from lgcompat_rules.simulate.position import Position
-from lgcompat_rules.simulate.validation import accepts, includes, input_names, parts
-from lgcompat_rules.simulate.validators import passes
-from lgcompat_rules.simulate.values import ABSENT, STATE, stored
+from lgcompat_rules.simulate.validation import accepts, coerced, includes, input_names, parts
+from lgcompat_rules.simulate.validators import passed_on, passes
+from lgcompat_rules.simulate.values import ABSENT, STATE, UNREADABLE, Facts, depth, stored
 
 
 @dataclass(frozen=True)
@@ -54,18 +58,28 @@ class _Demand:
         known = (self.plan.classes.get(part.ref) for part in inside if part.name == "class")
         return [(c.fields, c.members, c.extra) for c in known if c]
 
-    def met_by(self, value: object) -> bool | None:
+    def met_by(self, value: object, frame: Frame) -> bool | None:
         schema, field = self.schema, self.field
         if schema is None or field is None:
             return True
         if value is HIDDEN:
             return None
         if value is ABSENT or (self.typed and self.key not in input_names(field, schema)):
-            verdict: bool | None = not self.required
-        else:
-            verdict = not self.typed or accepts(field.type, value, self.plan.classes, schema.strict)
-        mends = any(v.before and (not v.fields or self.key in v.fields) for v in schema.validators)
-        return None if verdict is False and mends else verdict
+            return not self.required or (None if validators_of(schema, "", before=True) else False)
+        given, lens = stored((STATE, self.key), partial(_same, value)), Lens(frame)
+        mended = passed_on(validators_of(schema, self.key, before=True), given, lens)
+        if isinstance(mended, Raised):
+            return False
+        value = UNPROVEN if depth(mended) == UNREADABLE else data_of(mended, Facts(frame))
+        if is_gap(value):
+            return None
+        verdict = not self.typed or accepts(field.type, value, self.plan.classes, schema.strict)
+        if verdict is False and validators_of(schema, "", before=True):
+            return None
+        if verdict and (checks := validators_of(schema, self.key, before=False)):
+            typed = coerced(field.type, value, self.plan.classes)
+            return passes(checks, stored((STATE, self.key), partial(_same, typed)), Lens(frame))
+        return verdict
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -132,27 +146,20 @@ def _change(
     assert after.schema and after.field
     key, name = after.key, quoted(after.key)
     readers = {((*transition.head_path, node), key) for node in nodes}
-    known = {validator.digest for validator in before.validators}
-    added = [validator for validator in after.validators if validator.digest not in known]
 
     def judge(context: ThreadContext) -> Iterator[Harm]:
         runs = list(context.at(transition))
         for position, frame in runs or _callers(transition, key, context):
             input_only = key not in (transition if runs else context.root).head.writers
             for value in (held(frame, key), *pending_writes(frame, key)):
-                verdict = after.met_by(value)
-                if verdict and added and value is not ABSENT:
-                    given = stored((STATE, key), partial(_same, value), loose=True)
-                    verdict = passes(added, given, Lens(frame))
+                verdict = after.met_by(value, frame)
                 # The next input is where a new thread gets such a key, and so can an old one.
                 awaited = position.finished and value is ABSENT and input_only
-                if verdict or before.met_by(value) is False:
+                if verdict or before.met_by(value, frame) is False:
                     continue
-                if not position.shown or not readers.isdisjoint(context.futures().head.sees):
+                if not readers.isdisjoint(context.futures().head.sees):
                     certain = verdict is False and not awaited
                     yield Harm("crash", certain, "review" if awaited else "full")
-        if context.may_be_within(transition):
-            yield Harm("crash", certain=False)
 
     required = how == "is now required"
     return Change(
@@ -200,10 +207,9 @@ def _validated(transition: Transition, schema: Class, added: list[Validator], no
     def judge(context: ThreadContext) -> Iterator[Harm]:
         for position, _ in context.at(transition):
             verdict = context.recall((position, schema.ref), partial(tried, position))
+            verdict = None if any(validator.before for validator in added) else verdict
             if not verdict:
                 yield Harm("crash", certain=verdict is False)
-        if context.may_be_within(transition):
-            yield Harm("crash", certain=False)
 
     return Change(
         subject=schema.name,
@@ -224,7 +230,7 @@ RULE = Rule(
     "field, a narrower type or a new constraint crashes the threads whose values fail it. A "
     "dataclass fails only on a missing required field, and a TypedDict is never checked. "
     "lgcompat tries each thread's values against the declared types, and follows a new "
-    "validator's code on them. One that calls a library, or runs before the types are checked, "
+    "validator's code on them. One that cannot be computed, or that rewrites the whole state, "
     "makes the verdict unknown for the threads that it would see.",
     example="""\
  class State(BaseModel):

@@ -53,14 +53,12 @@ def _always_sent(plan: GraphIndex, node: str, path: Path) -> bool:
 def _judge(transition: Transition, node: str, context: ThreadContext) -> Iterator[Harm]:
     for position, _ in context.at(transition):
         # A finished task's Sends are stored, but their payloads are not fetched.
-        if not position.shown or node in position.queued | position.maybe_queued:
+        if node in position.queued | position.maybe_queued:
             yield Harm("crash", certain=False)
         elif any(work.node == node and work.open for work in position.works):
             for nodes, failure in context.futures(transition, position).failures:
                 if nodes == (node,) and failure.path[0] in (PAYLOAD, STATE):
                     yield Harm("crash", certain=not failure.hidden)
-    if context.may_be_within(transition):
-        yield Harm("crash", certain=False)
 
 
 RULE = Rule(

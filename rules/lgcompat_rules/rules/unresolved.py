@@ -97,8 +97,6 @@ def _doubted(transition: Transition, part: str, doubt: Doubt, needs: Needs) -> C
 def _judge(transition: Transition, part: str, context: ThreadContext) -> Iterator[Harm]:
     base, head = transition.base, transition.head
     effect = Harm("lost" if part == "keys" else "skipped", certain=False)
-    if context.may_be_within(transition):
-        yield effect
     for position, frame in context.at(transition):
         if position.finished:
             continue
@@ -117,7 +115,7 @@ def _judge(transition: Transition, part: str, context: ThreadContext) -> Iterato
             )
         else:
             depends = True
-        if depends or not position.shown:
+        if depends:
             yield effect
 
 
@@ -134,4 +132,5 @@ RULE = Rule(
     safe_way="Write the names in the source, as constants or a table. Or check the threads "
     "yourself, and accept the finding.",
     changes=changes,
+    effect="skipped",
 )

@@ -1,117 +1,115 @@
-"""Reading from values: truth, keys, attributes and methods, and the ways in which they fail."""
+"""Reading from values: truth, keys, attributes and methods, and what comes of each read."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from lgcompat_rules.model.place import Place
-from lgcompat_rules.model.schema import Scalar
-from lgcompat_rules.model.thread import HIDDEN, Frame
+from lgcompat_rules.model.schema import Class, Scalar
+from lgcompat_rules.model.thread import HIDDEN
 from lgcompat_rules.simulate import data
+from lgcompat_rules.simulate.data import ABSENT, UNPROVEN, Raised, raised
 from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.lifting import computed, in_place_of
+from lgcompat_rules.simulate.trace import Decision, Failure, Trace, Use, carries
 from lgcompat_rules.simulate.values import (
-    ABSENT,
-    STATE,
     Either,
-    Gap,
     Path,
-    Read,
     Record,
     Seq,
     Sym,
     Value,
-    constant,
     either,
+    is_more,
+    is_scalar,
+    more,
     options,
-    origin,
+    root_of,
     seq,
-    unknown,
+    sources,
 )
 
-MAX_COST = 60
-_NO_FRAME = Frame(HIDDEN)
+MAX_ELEMENTS = 200  # of a stored collection, that are followed one by one
+NO_KEY, NO_ATTRIBUTE, WRONG_TYPE = map(raised, (KeyError, AttributeError, TypeError))
 
 
-@dataclass(frozen=True, slots=True)
-class Failure:
-    """Code would raise on a thread's data."""
+@dataclass(frozen=True)
+class Setting:
+    """What a run knows of its version of the project, and where it takes notes."""
 
-    path: Path  # of what it was reading
-    sure: bool = field(default=True, compare=False)  # false: the key is absent on some runs only
-    hidden: bool = field(default=False, compare=False)  # the store does not show whether
-    place: Place | None = field(default=None, compare=False)
-    tool: str = ""  # it happens only if the model calls this tool
-
-
-def is_scalar(value: Value) -> bool:
-    return isinstance(value, str | int | float | None)
-
-
-def _reader(value: Value) -> Read | None:
-    if isinstance(value, Sym):
-        return value.read
-    if isinstance(value, Seq):
-        readers = [
-            _reader(item) for item in value.items if isinstance(item, Sym) or is_scalar(item)
-        ]
-        known = [reader for reader in readers if reader]
-        if len(known) < len(value.items):
-            return None
-        return lambda frame: data.attempt(_listed, *[reader(frame) for reader in known])
-    plain = isinstance(value, Record) and not value.ref and value.rest is None
-    if plain and isinstance(value, Record) and all(map(is_scalar, value.fields.values())):
-        return lambda _: dict(value.fields)
-    return (lambda _: value) if is_scalar(value) else None
-
-
-def _listed(*items: object) -> list[object]:
-    return list(items)
-
-
-def lift(what: object, work: Callable[..., object], *args: Value) -> Value:
-    """`work` applied to the arguments: now if they are constants, or else for each thread."""
-    result = unknown(what, *args)
-    readers = [reader for arg in args if (reader := _reader(arg))]
-    parts = (part for arg in args for part in (arg.items if isinstance(arg, Seq) else (arg,)))
-    syms = [part for part in parts if isinstance(part, Sym)]
-    cost = 1 + sum(sym.cost for sym in syms)
-    if len(readers) < len(args) or cost > MAX_COST:
-        return result
-    if not syms:
-        outcome = data.attempt(work, *(reader(_NO_FRAME) for reader in readers))
-        return result if isinstance(outcome, Gap) else constant(outcome)
-    return replace(
-        result,
-        read=lambda frame: data.attempt(work, *[reader(frame) for reader in readers]),
-        loose=any(sym.loose for sym in syms),
-        cost=cost,
-    )
+    classes: Mapping[str, Class] = field(default_factory=dict)
+    # The stored things whose every use is checked and traced. None for all of them.
+    watched: Container[Path] | None = frozenset()
+    trace: Trace = field(default_factory=Trace)
 
 
 class Access:
-    def __init__(self, lens: Lens, assumed: Mapping[int, bool]) -> None:
+    def __init__(self, lens: Lens, assumed: Mapping[int, bool], setting: Setting) -> None:
         self.lens = lens
         self.assumed = assumed  # the truth of some undecided values, by origin
+        self.classes, self.watched, self.trace = setting.classes, setting.watched, setting.trace
+        self.place: Place | None = None  # of the step at hand
         self.failures: list[Failure] = []
         self.tests: list[Value] = []  # that could go either way
         self.lookups: list[Value] = []  # in tables of the code's own, which lack some keys
         self.reads: dict[Path, Place | None] = {}  # that fail on data of another shape
         self.touched: set[Path] = set()  # every read, forgiving ones too
         self.attributes: set[str] = set()  # of the input itself, which is then no dict
+        self.decided_by = frozenset[Path]()  # the sources of the last test that the data settled
         self._probed: set[Path] = set()
+        self._alternatives = 0  # how many undecided choices the term at hand lies within
+        self._disguise: Raised | None = None
+
+    def is_handled(self, error: Raised | None, certain: bool) -> bool:
+        """Whether a handler takes it. None stands for whatever an unproven operation may raise."""
+        return False
+
+    def watches(self, value: Value) -> bool:
+        if self.watched is None:
+            return bool(sources(value))
+        return bool(self.watched) and any(root_of(p) in self.watched for p in sources(value))
+
+    @contextmanager
+    def perhaps(self) -> Iterator[None]:
+        self._alternatives += 1
+        try:
+            yield
+        finally:
+            self._alternatives -= 1
+
+    @contextmanager
+    def failing_as(self, error: Raised) -> Iterator[None]:
+        outer, self._disguise = self._disguise, error
+        try:
+            yield
+        finally:
+            self._disguise = outer
+
+    def each(self, value: Either, use: Callable[[Value], Value]) -> Value:
+        with self.perhaps():
+            return either([use(option) for option in value.options])
 
     def truth(self, value: Value) -> bool | None:
         if isinstance(value, Sym):
             seen = self.lens.look(value, data.truth)
-            return seen if isinstance(seen, bool) else self.assumed.get(value.origin)
+            if not isinstance(seen, bool):
+                return self.assumed.get(value.origin)
+            if self.watches(value):
+                self.decided_by = value.sources
+                self.trace.decisions.setdefault(value.origin, Decision(value, seen, self.place))
+            return seen
         if isinstance(value, Either):
             truths = {self.truth(option) for option in value.options}
             return truths.pop() if len(truths) == 1 else self.assumed.get(value.origin)
         if isinstance(value, Record):
-            return True if value.ref or value.fields else (None if value.rest else False)
-        return bool(value.items if isinstance(value, Seq) else value)
+            if value.ref or value.fields or value.rest is None:
+                return bool(value.ref or value.fields)
+            return self.truth(value.rest) or (None if value.open else self.truth(value.rest))
+        if isinstance(value, Seq):
+            return None if value.open and is_more(value.items[0]) else bool(value.items)
+        return bool(value)
 
     def kind(self, value: Value) -> str:
         if isinstance(value, Sym):
@@ -123,7 +121,7 @@ class Access:
 
     def settled(self, value: Value) -> Value:
         """The scalar behind a value, where the thread shows it."""
-        seen = self.lens.look(value, data.scalar) if isinstance(value, Sym) else Gap.UNMODELLED
+        seen = self.lens.look(value, data.scalar) if isinstance(value, Sym) else UNPROVEN
         return seen if isinstance(seen, str | int | float | None) else value
 
     def presence(self, value: Value) -> bool | None:
@@ -134,163 +132,113 @@ class Access:
             found.add(None if seen is HIDDEN else seen is not ABSENT)
         return found.pop() if len(found) == 1 else None
 
-    def fail(self, value: Value, step: Scalar, place: Place | None = None) -> None:
-        if isinstance(value, Sym) and value.path is not None:
-            self.failures.append(Failure((*value.path, step), place=place))
+    def fail(self, value: Value, step: Scalar, error: Raised = WRONG_TYPE) -> None:
+        """Notes that a step fails on a value, or on a constant that stored data has led to."""
+        own = value.path if isinstance(value, Sym | Record) else None
+        blamed = sources(value) or self.decided_by
+        if own is not None or blamed:
+            path = own or min(blamed, key=str)
+            self.record(Failure((*path, step), place=self.place, sources=blamed), error)
 
-    def checked(self, result: Value, path: Path | None, place: Place | None = None) -> Value:
-        """Notes the failure, if getting `result` is one."""
-        if path is None or not isinstance(result, Sym):
+    def record(self, failure: Failure, error: Raised) -> None:
+        certain = failure.sure and not failure.hidden and not self._alternatives
+        known = failure.path in self.trace.fallbacks
+        self.trace.fallbacks.setdefault(failure.path, self.place)
+        self.decided_by = failure.sources or frozenset({failure.path})
+        if not self.is_handled(self._disguise or error, certain):
+            self.failures.append(replace(failure, error=(self._disguise or error).names[0]))
+            if not known:
+                del self.trace.fallbacks[failure.path]
+
+    def apply(self, operation: str, *operands: Value) -> Value:
+        return self.checked(computed(operation, *operands))
+
+    def checked(self, result: Value, path: Path | None = None, absent: Raised = NO_KEY) -> Value:
+        """Ends an operation in one of three ways: it is computed, it fails, or it is unproven."""
+        if not isinstance(result, Sym):
             return result
-        seen = self.lens.look(result, data.exists)
-        if seen in (ABSENT, Gap.FAILED) or (seen is HIDDEN and path not in self._probed):
-            self.failures.append(Failure(path, hidden=seen is HIDDEN, place=place))
+        watched = self.watches(result)
+        seen = self.lens.look(result, data.exists) if watched or path else UNPROVEN
+        seen = absent if seen is ABSENT else seen
+        if isinstance(seen, Raised) and self._may_be_an_object(result, seen):
+            seen = UNPROVEN
+        if watched and not carries(result.operation):
+            self.note(result, computed=seen is True or isinstance(seen, Raised))
+        hidden = seen is HIDDEN and path is not None and path not in self._probed
+        if isinstance(seen, Raised) or hidden:
+            path = path or (*_blamed(result), result.operation)
+            failure = Failure(path, hidden=hidden, place=self.place, sources=result.sources)
+            self.record(failure, seen if isinstance(seen, Raised) else absent)
+        elif seen is not True and not carries(result.operation):
+            self.is_handled(None, certain=False)
         return result
 
-    def _part(self, of: Value, step: Scalar, part: Value) -> Value:
-        if not isinstance(of, Sym) or of.path is None or not isinstance(part, Sym):
+    def note(self, result: Sym, computed: bool) -> None:
+        if result.origin not in self.trace.operations:
+            use = Use(result.operation, result.operands, self.place, result.sources, computed)
+            self.trace.operations[result.origin] = use
+
+    def _may_be_an_object(self, result: Sym, error: Raised) -> bool:
+        """Plain JSON shows a date or a decimal as a string, and an object as a dict."""
+        if not result.loose or error not in (WRONG_TYPE, NO_ATTRIBUTE):
+            return False
+        loose = (part for part in result.operands if isinstance(part, Sym) and part.loose)
+        return result.operation != "item" and any(self.kind(part) != "none" for part in loose)
+
+    def part(self, of: Value, step: Scalar, part: Value) -> Value:
+        """Marks a value as a part of stored data, or of what was computed from it."""
+        if not (isinstance(of, Sym) and isinstance(part, Sym) and of.sources):
             return part
+        if of.path is None:
+            return replace(part, sources=frozenset((*path[:8], step) for path in of.sources))
         path = (*of.path, step)
         self.touched.add(path)
-        return replace(part, path=path, sources=frozenset({path[:2]}))
+        return replace(part, path=path, sources=frozenset({path}))
 
-    def _strict(self, of: Sym, step: Scalar, part: Value, place: Place | None) -> Value:
-        part = self._part(of, step, part)
+    def strict(self, of: Sym, step: Scalar, result: Value, absent: Raised = NO_KEY) -> Value:
+        """A read that fails on data of another shape."""
         path = None if of.path is None else (*of.path, step)
         if path is not None:
-            self.reads.setdefault(path, place)
-        return self.checked(part, path, place)
+            self.reads.setdefault(path, self.place)
+        return self.checked(result, path, absent)
 
-    def _field(self, of: Record, key: Scalar) -> Value:
-        if key not in of.fields and of.rest is not None:
-            return self._part(of.rest, key, lift("item", data.item, of.rest, key))
-        return of.fields.get(key, ABSENT)
+    def instead(self, missing: Value, default: Value) -> Value:
+        """What code goes on with where it has looked for something stored in vain."""
+        if not self.watches(missing):
+            return default
+        self.decided_by = sources(missing)
+        self.trace.fallbacks.update(dict.fromkeys(sources(missing), self.place))
+        return in_place_of(sources(missing), default)
 
-    def _present(self, value: Value) -> list[Value]:
+    def elements(self, of: Value) -> Iterable[Value]:
+        """The items of a collection, as far as the thread shows them."""
+        if isinstance(of, Seq):
+            return of.items
+        count = self.lens.look(of, data.size) if isinstance(of, Sym) else None
+        if not isinstance(count, int):
+            return [more(self.part(of, 0, computed("element", of, 0)) if sources(of) else of)]
+        items = (computed("element", of, index) for index in range(min(count, MAX_ELEMENTS)))
+        return [*(self.part(of, 0, item) for item in items), *[more(of)] * (count > MAX_ELEMENTS)]
+
+    def entries(self, of: Record) -> Seq:
+        """The pairs of a dict."""
+        pairs: list[Value] = []
+        if of.rest is not None:
+            kept: Value = of.rest
+            for name in of.fields:
+                kept = _stored_like(computed("pop", kept, name, None), of.rest)
+            pairs += self.elements(self.part(kept, ".items", computed(".items", kept)))
+        present = (entry for entry in of.fields.items() if self.presence(entry[1]) is not False)
+        return seq([*pairs, *map(seq, present), *[more(None)] * of.open])
+
+    def present(self, value: Value) -> list[Value]:
         return [option for option in options(value) if self.presence(option) is not False]
 
-    def item(self, of: Value, key: Value, place: Place | None = None) -> Value:
-        if isinstance(of, Either):
-            return either(self.item(option, key, place) for option in of.options)
-        if isinstance(of, Sym):
-            part = lift("item", data.item, of, key)
-            return self._strict(of, key, part, place) if isinstance(key, str | int) else part
-        wanted, key = key, self.settled(key)
-        if isinstance(of, Seq) and isinstance(key, int) and -len(of.items) <= key < len(of.items):
-            return of.items[key]
-        if not isinstance(of, Record):
-            return lift("item", data.item, of, key)
-        if not isinstance(key, str | int | float | None):
-            self.lookups.append(unknown("lookup", seq(of.fields), key))
-            return self._any_entry(of, key)
-        if of.ref and isinstance(key, int) and 0 <= key < len(of.fields):
-            return list(of.fields.values())[key]  # a named tuple
-        if key not in of.fields and of.rest is not None:
-            return self.item(of.rest, key, place)
-        value = self._field(of, key)
-        present = self.presence(value)
-        if of.path is None and present is False:
-            self.fail(wanted, "lookup", place)
-        if of.path is not None and not present and (*of.path, key) not in self._probed:
-            hidden = present is None and isinstance(value, Sym)
-            self.failures.append(Failure((*of.path, key), present is False, hidden, place))
-        return either(self._present(value))
 
-    def _any_entry(self, table: Record, key: Value) -> Value:
-        """A table looked up by something unknown still gives one of its entries."""
-        entry = unknown("item", table, key)
-        if table.rest is not None or table.path is not None or not table.fields:
-            return entry
-        self.tests.append(entry)
-        return either(table.fields.values(), limit=64)
+def _stored_like(value: Value, like: Sym) -> Value:
+    return replace(value, path=like.path) if isinstance(value, Sym) else value
 
-    def has(self, of: Value, key: Value) -> Value:
-        if isinstance(of, Sym | Record) and of.path is not None and isinstance(key, str):
-            self._probed.add((*of.path, key))
-            self.touched.add((*of.path, key))
-        if isinstance(of, Record) and isinstance(key, str):
-            if key not in of.fields and of.rest is not None:
-                return self.has(of.rest, key)
-            value = self._field(of, key)
-            unseen = isinstance(value, Sym) and value.read is None and value.path is not None
-            present = None if unseen else self.presence(value)
-            return unknown("has", value) if present is None else present
-        found = lift("in", partial(data.operate, "in"), key, of)
-        if isinstance(of, Sym) and isinstance(found, Sym) and isinstance(key, str) and of.path:
-            return replace(found, sources=frozenset({(*of.path, key)[:2]}))
-        return found
 
-    def get(self, of: Value, key: Value, default: Value, place: Place | None = None) -> Value:
-        if isinstance(of, Either):
-            return either(self.get(option, key, default, place) for option in of.options)
-        key = self.settled(key)
-        if isinstance(of, Sym) and isinstance(key, str | int):
-            return self._get_stored(of, key, default, place)
-        if not isinstance(of, Record):
-            return unknown("get", of, key, default)
-        if not isinstance(key, str | int | float | None):
-            return either([self._any_entry(of, key), default], limit=64)
-        if key not in of.fields and of.rest is not None:
-            return self.get(of.rest, key, default, place)
-        value = self._field(of, key)
-        present = self.presence(value)
-        if present is None and of.path is not None:
-            self._probed.add((*of.path, key))
-        return value if present else either([*self._present(value), default])
-
-    def _get_stored(self, of: Sym, key: str | int, default: Value, place: Place | None) -> Value:
-        if of.path is not None and len(of.path) > 1:
-            self.reads.setdefault((*of.path, ".get"), place)
-        if self.kind(of) in ("str", "list", "int", "float", "bool", "none"):
-            self.fail(of, ".get", place)
-        part = self._part(of, key, lift("item", data.item, of, key))
-        present = self.lens.look(part, data.exists) if isinstance(part, Sym) else True
-        if present is True or present is ABSENT:
-            return part if present is True else default
-        if isinstance(part, Sym) and part.path is not None:
-            self._probed.add(part.path)
-        assert isinstance(part, Sym)
-        read = part.read if present is HIDDEN else None
-        return replace(part, origin=hash((part.origin, origin(default))), read=read)
-
-    def attribute(self, of: Value, name: str, place: Place | None = None) -> Value:
-        if isinstance(of, Either):
-            return either(self.attribute(option, name, place) for option in of.options)
-        if isinstance(of, Sym) and of.path == (STATE,):
-            self.attributes.add(name)
-            return self._part(of, name, unknown("item", of, name))
-        if isinstance(of, Sym):
-            part = lift(("attribute", of.loose), data.attribute, of, name, of.loose)
-            return self._strict(of, f".{name}", part, place)
-        if isinstance(of, Record) and name in of.fields:
-            value = of.fields[name]
-            return either(self._present(value))
-        return of if name == "value" and is_scalar(of) else unknown("attribute", of, name)
-
-    def _join(self, parts: Value, place: Place | None) -> None:
-        if isinstance(parts, Sym) and parts.path is not None:
-            path = (*parts.path, 0, "join")
-            self.reads.setdefault(path, place)
-            self.checked(lift("join", data.joinable, parts), path, place)
-
-    def method(self, of: Value, name: str, args: Sequence[Value], place: Place | None) -> Value:
-        if name == "get" and 1 <= len(args) <= 2:
-            return self.get(of, args[0], args[1] if len(args) == 2 else None, place)
-        if isinstance(of, Record) and name in ("copy", "model_dump", "dict") and not args:
-            return of if name == "copy" else replace(of, ref="")
-        if isinstance(of, Record) and name in ("items", "keys", "values") and of.path is None:
-            entries = {"items": map(seq, of.fields.items()), "keys": of.fields}
-            if of.rest is None:
-                return seq(entries.get(name, of.fields.values()))
-        if name == "join" and isinstance(of, str) and len(args) == 1:
-            self._join(args[0], place)
-        loose = isinstance(of, Sym) and of.loose
-        result = lift(("method", loose), data.method, of, name, loose, *args)
-        if isinstance(of, Sym) and of.path is not None:
-            self.reads.setdefault((*of.path, f".{name}"), place)
-            self.checked(result, (*of.path, f".{name}"), place)
-            if name in ("items", "values"):
-                result = self._part(of, f".{name}", result)
-        elif isinstance(result, Sym) and name != "get":
-            result = replace(result, made_of=(of, *args))
-        return result
+def _blamed(result: Sym) -> Path:
+    paths = (part.path for part in result.operands if isinstance(part, Sym) and part.path)
+    return next(paths, None) or min(result.sources, key=str)

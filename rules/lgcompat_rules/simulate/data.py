@@ -1,31 +1,62 @@
-"""Python's operations on decoded data, where objects are `Instance`s and parts can be hidden."""
+"""A thread's decoded data, in which objects are `Instance`s and any part can be hidden."""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Mapping
-from typing import Any
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum
+from typing import Any, Final
 
-from lgcompat_rules.model.thread import HIDDEN, Hidden, Instance
-from lgcompat_rules.simulate.values import Gap
+from lgcompat_rules.model.thread import Instance
 
-MAX_SIZE = 100_000
+
+class Gap(Enum):
+    ABSENT = "absent"  # no such key
+    UNPROVEN = "unproven"  # it cannot be computed, so it may be anything, or raise
+
+
+@dataclass(frozen=True, slots=True)
+class Raised:
+    """What Python would raise, by the names of its class and of the classes above it."""
+
+    names: tuple[str, ...]
+
+
+def raised(exception: type[BaseException]) -> Raised:
+    return Raised(tuple(base.__name__ for base in exception.__mro__[:-1]))
+
+
+ABSENT: Final = Gap.ABSENT
+UNPROVEN: Final = Gap.UNPROVEN
+INVALID: Final = Raised(("ValidationError", *raised(ValueError).names))
+
+NUMBERS = frozenset({"int", "float", "decimal"})
+# LangChain's messages, by the tag that they are stored with.
+MESSAGES: Mapping[str, str] = {
+    "human": "HumanMessage",
+    "ai": "AIMessage",
+    "system": "SystemMessage",
+    "tool": "ToolMessage",
+    "chat": "ChatMessage",
+    "function": "FunctionMessage",
+}
 _KINDS: Mapping[type, str] = {
-    str: "str",
-    bool: "bool",
-    int: "int",
-    float: "float",
-    list: "list",
-    dict: "dict",
+    **{plain: plain.__name__ for plain in (str, bool, int, float, list, dict, set, tuple)},
+    **{plain: plain.__name__ for plain in (datetime.datetime, datetime.date, datetime.timedelta)},
+    frozenset: "set",
+    Decimal: "decimal",
     type(None): "none",
 }
-# fmt: off
-PURE_METHODS = frozenset({
-    "lower", "upper", "casefold", "title", "capitalize", "strip", "lstrip", "rstrip", "split",
-    "startswith", "endswith", "isdigit", "removeprefix", "removesuffix", "count",
-    "get", "keys", "values", "items", "copy",
-})
-# fmt: on
+_PROTOCOLS: Mapping[str, tuple[str, ...]] = {
+    "Mapping": ("dict",),
+    "MutableMapping": ("dict",),
+    "Sequence": ("list", "tuple", "str"),
+    "Iterable": ("list", "tuple", "str", "dict", "set"),
+    "Number": ("int", "float", "Decimal"),
+    "Real": ("int", "float"),
+}
 
 
 def kind(data: object) -> str:
@@ -42,176 +73,87 @@ def truth(data: object) -> bool:
 
 def is_empty(data: object) -> bool:
     """Losing such a value loses nothing. Zero and false are values."""
-    return data is None or (isinstance(data, str | list | dict) and not data)
+    return data is None or (isinstance(data, str | list | dict | set | frozenset) and not data)
 
 
 def size(data: object) -> int | Gap:
-    return len(data) if isinstance(data, list | dict) else Gap.UNMODELLED
+    return len(data) if isinstance(data, list | tuple | dict | set | frozenset) else UNPROVEN
 
 
 def scalar(data: object) -> object:
-    data = _bare(data)
-    return data if isinstance(data, str | int | float | None) else Gap.UNMODELLED
+    data = bare(data)
+    return data if isinstance(data, str | int | float | None) else UNPROVEN
 
 
-def _bare(data: object) -> object:
+def bare(data: object) -> object:
     """Bodies hold an enum's member as its value."""
     return data.data if isinstance(data, Instance) and not isinstance(data.data, dict) else data
 
 
+def class_of(data: object) -> str:
+    return data.ref if isinstance(data, Instance) else ""
+
+
+def fields_of(data: object) -> Mapping[Any, object]:
+    fields = data.data if isinstance(data, Instance) else data
+    return fields if isinstance(fields, dict) else {}
+
+
+def message_class(data: object) -> str:
+    """The name of a message's class, which the server's plain JSON gives only as a tag."""
+    tag = fields_of(data).get("type")
+    is_message = isinstance(tag, str) and "content" in fields_of(data)
+    return MESSAGES.get(str(tag).removesuffix("MessageChunk").lower(), "") if is_message else ""
+
+
 def item(data: Any, key: Any) -> object:
     if isinstance(data, Instance):
-        return Gap.FAILED if isinstance(key, str) and not _is_foreign(data) else Gap.UNMODELLED
+        foreign = data.ref.startswith(("collections", "lang", "numpy", "pandas"))
+        return raised(TypeError) if isinstance(key, str) and not foreign else UNPROVEN
     if isinstance(data, dict):
-        return data.get(_bare(key), Gap.ABSENT)
-    return data[key]
+        factory = getattr(data, "default_factory", None)
+        return data.get(bare(key), factory() if factory else 0 if _counts(data) else ABSENT)
+    return data[bare(key)]
 
 
-def _is_foreign(data: Instance) -> bool:
-    return data.ref.startswith(("collections", "lang", "numpy", "pandas"))
+def _counts(data: object) -> bool:
+    return type(data).__name__ == "Counter"
 
 
-def attribute(data: object, name: str, loose: bool) -> object:
-    if isinstance(data, Instance):
-        if isinstance(data.data, dict):
-            return data.data.get(name, Gap.UNMODELLED)
-        return data.data if name == "value" else Gap.UNMODELLED
-    if loose and data is not None:
-        return data.get(name, Gap.UNMODELLED) if isinstance(data, dict) else Gap.UNMODELLED
-    may_have = kind(data) == "object" or hasattr(data, name)
-    return Gap.UNMODELLED if may_have and not isinstance(data, dict) else Gap.FAILED
+def attribute(data: object, name: str) -> object:
+    """ABSENT for a field that an object lacks, as only its class can say what follows."""
+    if not isinstance(data, Instance):
+        if not hasattr(data, name):
+            return raised(AttributeError)
+        public = not name.startswith("_") and not callable(getattr(data, name))
+        return getattr(data, name) if public else UNPROVEN
+    if not isinstance(data.data, dict):
+        return data.data if name == "value" else UNPROVEN
+    if name == "text" and message_class(data) and isinstance(data.data["content"], str):
+        name = "content"
+    return data.data.get(name, ABSENT)
 
 
-def method(data: Any, name: str, loose: bool, *args: object) -> object:
-    if kind(data) == "object":
-        return Gap.UNMODELLED
-    if not hasattr(data, name):
-        # Sets and tuples are decoded as lists, so a list's missing method shows nothing.
-        could_be = hasattr(set, name) and isinstance(data, list)
-        return Gap.UNMODELLED if could_be or (loose and data is not None) else Gap.FAILED
-    if name not in PURE_METHODS:
-        return Gap.UNMODELLED
-    try:
-        result = getattr(data, name)(*args)
-    except TypeError:
-        return Gap.UNMODELLED
-    if name == "items":
-        return [list(entry) for entry in result]
-    return list(result) if name in ("keys", "values") else result
-
-
-def element(data: Any, index: int) -> object:
-    return list(data)[index]
-
-
-def unpacks(data: Any, count: int) -> object:
-    return Gap.UNMODELLED if kind(data) == "object" else len(data) == count or Gap.FAILED
-
-
-def joinable(data: Any) -> object:
-    """An object may be a string too, as an enum's member can."""
-    return all(kind(part) in ("str", "object") for part in data) or Gap.FAILED
-
-
-def view(name: str, data: object, *args: Any) -> object:
-    """Some of a list's items, or all of them in another order."""
-    if not isinstance(data, list) or any(kind(arg) not in ("int", "none") for arg in args):
-        return Gap.UNMODELLED
-    return data[slice(*args)] if name == "slice" else data[::-1]
-
-
-def is_instance(data: object, loose: bool, *classes: str) -> object:
-    found = data.ref if isinstance(data, Instance) else kind(data)
-    if found in classes or (found == "bool" and "int" in classes):
+def is_instance(data: object, *classes: str) -> object:
+    """`classes` are the project's by ref, and others by dotted name."""
+    names = {name.rpartition(".")[2] for name in classes if ":" not in name}
+    if not isinstance(data, Instance):
+        names.update(plain for name in tuple(names) for plain in _PROTOCOLS.get(name, ()))
+        return any(base.__name__ in names for base in type(data).__mro__)
+    if data.ref in classes or data.ref.rpartition(":")[2] in names:
         return True
-    plain = all(name in _KINDS.values() for name in classes)
-    return False if plain or (kind(data) != "object" and not loose) else Gap.UNMODELLED
+    if (message := message_class(data)) and all(name.endswith("Message") for name in names):
+        return bool(names & {message, "BaseMessage"})
+    # Any other class may be among its bases, as `str` can be an enum's.
+    containers = names <= {"dict", "list", "set", "tuple", *_PROTOCOLS}
+    plain = containers or (isinstance(data.data, dict) and names <= {*_KINDS.values()})
+    return False if plain and len(names) == len(classes) else UNPROVEN
 
 
-def _is(left: object, right: object) -> object:
-    singleton = any(side is None or isinstance(side, bool) for side in (left, right))
-    return left is right if singleton else left == right
-
-
-def _numeric(apply: Callable[[Any, Any], object]) -> Callable[[Any, Any], object]:
-    """Leaves out repetition and formatting, which can grow without bound."""
-
-    def guarded(left: Any, right: Any) -> object:
-        small = all(isinstance(n, int | float) and abs(n) < 10**30 for n in (left, right))
-        return apply(left, right) if small else Gap.UNMODELLED
-
-    return guarded
-
-
-def _union(left: Any, right: Any) -> object:
-    return Gap.UNMODELLED if kind(left) == kind(right) == "list" else left | right
-
-
-def _text(*parts: object) -> object:
-    if any(kind(part) == "object" for part in parts):
-        return Gap.UNMODELLED
-    return "".join(map(str, parts))
-
-
-OPERATIONS: Mapping[str, Callable[..., object]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "in": lambda part, whole: part in whole,
-    "is": _is,
-    "+": operator.add,
-    "-": _numeric(operator.sub),
-    "*": _numeric(operator.mul),
-    "/": _numeric(operator.truediv),
-    "//": _numeric(operator.floordiv),
-    "%": _numeric(operator.mod),
-    "|": _union,
-    "len": len,
-    "str": _text,
-    "int": int,
-    "float": float,
-    "format": _text,
-    "range": lambda *ends: list(range(*ends)) if len(range(*ends)) <= 200 else Gap.UNMODELLED,
-    "enumerate": lambda items, start=0: [list(entry) for entry in enumerate(items, start)],
-    "concat": lambda *parts: [entry for part in parts for entry in part],
-}
-# Builtins that the reader leaves opaque, but that are plain to work out on plain data.
-BUILTINS: Mapping[str, Callable[..., object]] = {
-    "abs": abs,
-    "all": all,
-    "any": any,
-    "max": max,
-    "min": min,
-    "round": round,
-    "sorted": sorted,
-    "sum": sum,
-}
-
-
-def builtin(name: str, *args: object) -> object:
-    parts = (part for arg in args for part in (arg if isinstance(arg, list) else [arg]))
-    if any(kind(part) in ("object", "dict") for part in parts):  # keywords arrive as a dict
-        return Gap.UNMODELLED
-    return BUILTINS[name](*args)
-
-
-def operate(name: str, *args: object) -> object:
-    bare = [_bare(arg) for arg in args]
-    if name != "is" and None not in bare and any(kind(arg) == "object" for arg in bare):
-        return Gap.UNMODELLED
-    return OPERATIONS[name](*bare)
-
-
-def attempt(work: Callable[..., object], *args: object) -> object:
-    """Applies `work` as the thread's code would. A gap in an argument stays a gap."""
-    for arg in args:
-        if type(arg) is Gap or type(arg) is Hidden:
-            return HIDDEN if arg is HIDDEN else Gap.UNMODELLED
-    try:
-        result = work(*args)
-    except (TypeError, ValueError, LookupError, ArithmeticError):
-        return Gap.FAILED
-    return Gap.UNMODELLED if isinstance(result, str | list) and len(result) > MAX_SIZE else result
+def dumped(data: Any) -> object:
+    """As `model_dump` and `asdict` give it."""
+    if isinstance(data, list):
+        return [dumped(part) for part in data]
+    if isinstance(data, dict) or (isinstance(data, Instance) and isinstance(data.data, dict)):
+        return {name: dumped(part) for name, part in fields_of(data).items()}
+    return data

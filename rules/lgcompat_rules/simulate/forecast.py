@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.shape import START
 from lgcompat_rules.model.thread import Frame
-from lgcompat_rules.simulate.access import Failure
+from lgcompat_rules.simulate import objects, operations
+from lgcompat_rules.simulate.access import Setting
+from lgcompat_rules.simulate.data import Gap, Raised
 from lgcompat_rules.simulate.given import (
     Evidence,
     Replayed,
+    as_passed,
     initial,
     node_input,
     pending_writes,
@@ -21,11 +25,12 @@ from lgcompat_rules.simulate.given import (
 )
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.lifting import lift
 from lgcompat_rules.simulate.node_summary import NodeSummary, tool_run
 from lgcompat_rules.simulate.outcome import Outcome, Target, library_outcomes, outcomes, routes
 from lgcompat_rules.simulate.position import Position, Work
-from lgcompat_rules.simulate.retained_entries import RetainedEntries, retained_entries
-from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.reducers import reduced, reducer_of, unsettled
+from lgcompat_rules.simulate.run import RAISES, Event, Run, Saved
 from lgcompat_rules.simulate.supersteps import (
     Ending,
     Forecast,
@@ -35,8 +40,11 @@ from lgcompat_rules.simulate.supersteps import (
     Supersteps,
     payload_key,
 )
+from lgcompat_rules.simulate.tool_calls import calls_ahead
+from lgcompat_rules.simulate.trace import Failure, Trace
 from lgcompat_rules.simulate.values import (
     ABSENT,
+    ARGUMENTS,
     STATE,
     Record,
     Sym,
@@ -45,13 +53,14 @@ from lgcompat_rules.simulate.values import (
     options,
     origin,
     record,
+    root_of,
+    seq,
     sources,
     stored,
     unknown,
 )
 
 MAX_TASKS = 20_000  # that one forecast performs
-RAISES = ("raise",)  # the path of a failure that the code itself raises
 
 
 @dataclass
@@ -62,13 +71,17 @@ class Simulator:
     evidence: Evidence
     left: int
     started: dict[tuple[int, int], Forecast] = field(default_factory=dict)
+    traces: dict[str, Trace] = field(default_factory=lambda: defaultdict(Trace))  # by node
+    frames: list[Position] = field(default_factory=list)  # that it has resumed
+    outermost: GraphIndex | None = None  # whose keys a client gets
 
     def resumed(self, position: Position, plan: GraphIndex) -> Forecast:
         """The rest of an open run, or a finished thread's next turn."""
-        kept = retained_entries(self.evidence.state(position, plan), position, plan)
-        graph = _Graph(plan, self, kept=kept)
+        self.frames.append(position)
+        self.outermost = self.outermost or plan
+        graph = _Graph(plan, self)
         if position.finished and not position.address:
-            return graph.start(self._next_turn(position, plan), position)
+            return graph.next_turn(position)
         return graph.resume(position)
 
     def fresh(
@@ -83,17 +96,11 @@ class Simulator:
         for name, key in plan.shape.keys.items():
             if name in plan.writers and not starts_empty(key):
                 state[name] = ABSENT
+            elif any(name in summary.tool_writes for summary in plan.summaries.values()):
+                state[name] = unknown("written by a tool", name)
             elif name in plan.writers or position.finished or name not in position.plan.shape.keys:
                 state[name] = _maybe_given(name, initial(key))
         return _Graph(plan, self, known_writes).start(state)
-
-    def _next_turn(self, position: Position, plan: GraphIndex) -> State:
-        state, accepted = self.evidence.state(position, plan), plan.shape.input_keys
-        for name, key in plan.shape.keys.items():
-            given = name not in plan.writers or key.channel != "plain"
-            if given and (accepted is None or name in accepted):
-                state[name] = _maybe_given(name, state[name])
-        return state
 
 
 def _maybe_given(key: str, otherwise: Value) -> Value:
@@ -110,17 +117,44 @@ class _Graph(Supersteps):
         plan: GraphIndex,
         simulator: Simulator,
         known_writes: Mapping[tuple[str, str], Value] | None = None,
-        kept: Mapping[str, RetainedEntries] | None = None,
     ) -> None:
         super().__init__(plan)
         self.simulator = simulator
         self.known_writes = known_writes or {}  # what a node is known to write to a key
-        self.kept = dict(kept or {})  # after the writes of every task so far, on any route
+        self.calls: list[tuple[str, Value]] | None = []  # the open tool calls; None for any
         self.previous: Value = None
 
     def spend(self, tasks: int) -> bool:
         self.simulator.left -= tasks
         return self.simulator.left > 0
+
+    def _runner(self, node: str, saved: Saved | None = None, **more: Any) -> Run:
+        simulator = self.simulator
+        setting = Setting(self.plan.classes, simulator.evidence.watched, simulator.traces[node])
+        return Run(simulator.lens, setting, saved=saved, **more)
+
+    def _loaded(self, position: Position) -> State:
+        """With what the validators that run ahead of the declared types make of watched keys."""
+        state = self.simulator.evidence.state(position, self.plan)
+        schema = self.plan.classes.get(self.plan.shape.state)
+        for name, value in state.items() if schema and schema.validators else ():
+            run = self._runner(START)
+            if schema and run.watches(value) and run.presence(value):
+                state[name] = objects.validated(run, run.call, schema, name, value, before=True)
+        return state
+
+    def next_turn(self, position: Position) -> Forecast:
+        state, shape, run = self._loaded(position), self.plan.shape, self._runner(START)
+        for name, key in shape.keys.items():
+            given = name not in self.plan.writers or key.channel != "plain"
+            if not given or not (shape.input_keys is None or name in shape.input_keys):
+                continue
+            if self.plan.accumulating.get(name) == "list" and run.watches(state[name]):
+                state[name] = self._reduced(run, name, state[name], unknown("input", name))
+            else:
+                state[name] = _maybe_given(name, state[name])
+        self.calls = None
+        return self.start(state, position)
 
     def start(self, state: State, position: Position | None = None) -> Forecast:
         if position is not None:
@@ -131,7 +165,11 @@ class _Graph(Supersteps):
 
     def resume(self, position: Position) -> Forecast:
         evidence, plan = self.simulator.evidence, self.plan
-        state, effects = evidence.state(position, plan), SideEffects()
+        state, effects = self._loaded(position), SideEffects()
+        if plan.tools and (
+            evidence.watched or any(s.stateful_tools for s in plan.summaries.values())
+        ):
+            self.calls = calls_ahead(position, evidence, self.simulator.lens)
         self.previous = evidence.previous(position)
         tasks: list[list[Ending]] = []
         due: set[Target] = set()
@@ -174,8 +212,29 @@ class _Graph(Supersteps):
                 write = stored((STATE, name), partial(_last_write, position, name), at="write")
                 if Run(self.simulator.lens).presence(write) is not False:
                     plain = self.plan.shape.keys[name].channel == "plain"
-                    written[name] = replace(write, loose=value.loose) if plain else unknown(name)
+                    write = replace(write, loose=value.loose)
+                    written[name] = write if plain else self._committed(position, name, value)
         return written
+
+    def _committed(self, position: Position, key: str, held: Sym) -> Value:
+        run = self._runner(START)
+        declared, kind = self.plan.shape.keys[key], self.plan.accumulating.get(key)
+        if not run.watches(held):
+            return unknown("reduced", key)
+        writes = stored((STATE, key), lambda root: pending_writes(position.frame(root), key), at=0)
+        value: Value = held
+        if kind:
+            value = lift("committed", partial(_with_writes, kind), held, writes)
+        for write in () if kind else run.elements(writes):
+            body = reducer_of(declared)
+            value = run.call(body, seq([value, write])) if body else unknown("either", value, write)
+        return unsettled(run, replace(value, path=held.path) if isinstance(value, Sym) else value)
+
+    def _reduced(self, run: Run, key: str, old: Value, write: Value) -> Value:
+        if not run.watches(old):
+            return unknown("reduced", key)
+        kind = self.plan.accumulating.get(key, "")
+        return reduced(run, self.plan.shape.keys[key], kind, old, write)
 
     def perform(self, target: Target, state: State, effects: SideEffects) -> list[Ending]:
         if self.plan.shape.kind == "entrypoint":
@@ -193,11 +252,8 @@ class _Graph(Supersteps):
         saved: tuple[Position, Work] | None = None,
     ) -> list[Ending]:
         summary, inner = self.plan.summaries[node], dict[int, Forecast]()
-        run = Run(
-            self.simulator.lens,
-            saved=saved and Replayed(self.simulator.evidence, *saved),
-            subgraph=partial(self._subgraph, saved, inner),
-        )
+        replayed = saved and self._replayed(*saved)
+        run = self._runner(node, replayed, subgraph=partial(self._subgraph, saved, inner))
         if summary.node.body is None:
             results = library_outcomes(summary.node)
         else:
@@ -206,11 +262,10 @@ class _Graph(Supersteps):
             results = [o for v, _ in run.returns for o in outcomes(v, summary.node, shape, run)]
         escapes = {Target(t.node, t.sent) for done in inner.values() for t in done.escapes}
         results += [Outcome({}, (target,)) for target in sorted(escapes, key=str)]
-        own = _doings(summary, run, inner)
+        own = _effects_of(summary, run, inner)
         if isinstance(given, Record) and given.path == (STATE,):
             own.sees.update(((), k) for k in state if k in given.fields and _as_stored(k, state[k]))
-            self._meet_old_entries(summary, summary.node.body, state, own)
-        for failure in self._guests_failures(summary, state):
+        for failure in self._callbacks_failures(summary, state):
             own.fail((), failure)
         endings = list(self._endings(summary, _alike(results), state, own))
         effects.add(own, sure=True, within=(node,))
@@ -218,50 +273,55 @@ class _Graph(Supersteps):
         effects.astray.update((t.node,) for t in targets if t.node not in self.plan.summaries)
         return endings
 
-    def _guests_failures(self, summary: NodeSummary, state: State) -> Iterator[Failure]:
-        """Those of the project's code that a library's node hands the state to."""
-        node, lens = summary.node, self.simulator.lens
-        for body in node.wrappers:
-            yield from Run(lens).of(body, node_input(state, self.plan, node.name)).failures
-        for tool in summary.stateful_tools:
-            run = tool_run(node.tools[tool] or (), node_input(state, self.plan, node.name), lens)
-            yield from (replace(failure, tool=tool) for failure in run.failures)
+    def _replayed(self, position: Position, work: Work) -> Replayed:
+        """With the results of its `@task` calls, under the names that base has saved them by."""
+        evidence, base = self.simulator.evidence, position.plan
+        summary = base.summaries.get(work.node)
+        if not (evidence.watched and summary and summary.run.results):
+            return Replayed(evidence, position, work)
+        past = Run(self.simulator.lens, saved=Replayed(evidence, position, work, any_name=True))
+        given = evidence.given(position, work, base, work.node, evidence.state(position, base))
+        past.of(summary.node.body or (), given, evidence.previous(position))
+        calls = ((event.slot, event.step) for event in past.events)
+        names = {slot: step.name for slot, step in calls if isinstance(step, ir.RunTask)}
+        return Replayed(evidence, position, work, names)
 
-    def _meet_old_entries(
-        self,
-        summary: NodeSummary,
-        body: ir.Body | None,
-        state: State,
-        own: SideEffects,
-        schema: str = "",
-    ) -> None:
-        """Notes how a body fails on the old entries of what reducers have since added to."""
-        for key, remnant in self.kept.items():
-            if body and key in summary.opened and not _as_stored(key, state[key]):
-                given = node_input(
-                    state | {key: remnant.value}, self.plan, summary.node.name, schema
-                )
-                for failure in remnant.own(Run(self.simulator.lens).of(body, given).failures):
-                    own.fail((), failure)
+    def _callbacks_failures(self, summary: NodeSummary, state: State) -> Iterator[Failure]:
+        """Those of the project's code that a library's node runs: its wrappers and its tools."""
+        node = summary.node
+        if not (node.wrappers or node.tools):
+            return
+        given = node_input(state, self.plan, node.name)
+        for wrapper in node.wrappers:
+            yield from self._runner(node.name).of(wrapper, given).failures
+        # A finished chat may come to call any tool. For one under way, only its open calls count.
+        possible = [(tool, unknown(ARGUMENTS)) for tool in summary.stateful_tools]
+        for tool, arguments in possible if self.calls is None else self.calls:
+            if body := node.tools.get(tool):
+                run = self._runner(node.name)
+                arguments = as_passed(arguments, node.signatures.get(tool), self.plan)
+                tool_run(run, body, arguments, given)
+                for value, _ in run.returns:
+                    run.hand_out("reply", value, body)
+                yield from (replace(failure, tool=tool) for failure in run.failures)
 
     def _endings(
         self, summary: NodeSummary, results: list[Outcome], state: State, own: SideEffects
     ) -> Iterator[Ending]:
         node, shape = summary.node.name, self.plan.shape
         for outcome in results:
-            writes = dict(self._writes(outcome, state, own))
+            writes = dict(self._writes(node, outcome, state, own))
             for key in writes:
                 echo = self.known_writes.get((node, key), ABSENT)
                 if Run(self.simulator.lens).presence(echo):
                     writes[key] = echo
             ways = [(*outcome.way, *map(Target, self.plan.edges.get(node, ())))]
             for router in summary.routers:
-                run = Run(self.simulator.lens)
+                run = self._runner(node)
                 if router.body is None:
                     run.returns.append((unknown("library"), ()))
                 else:
                     run.of(router.body, node_input(state | writes, self.plan, node, router.input))
-                    self._meet_old_entries(summary, router.body, state | writes, own, router.input)
                 chosen = [way for v, _ in run.returns for way in routes(v, router, shape, run)]
                 _note(run, own)
                 chosen = list({frozenset(way): way for way in chosen}.values())
@@ -269,30 +329,22 @@ class _Graph(Supersteps):
             yield from (Ending(node, writes, way) for way in ways)
 
     def _writes(
-        self, outcome: Outcome, state: State, own: SideEffects
+        self, node: str, outcome: Outcome, state: State, own: SideEffects
     ) -> Iterator[tuple[str, Value]]:
-        keys = self.plan.shape.keys
+        keys, run = self.plan.shape.keys, self._runner(node)
         for name in keys if outcome.open else (name for name in outcome.update if name in keys):
             old, value = state[name], outcome.update.get(name, _maybe_given(name, ABSENT))
             if isinstance(value, Sym) and value.path == (STATE, name):
                 continue  # handed back as it came
             if _as_stored(name, old):
                 own.updates.add(((), name))
-            self._keep(name, value)
-            plain = keys[name].channel == "plain"
-            new = [
-                o if plain else unknown("reduced", name) for o in options(value) if o is not ABSENT
-            ]
+            if run.watched and name in self.plan.outputs and self.plan is self.simulator.outermost:
+                run.hand_out("reply", value, keys[name])
+            new: list[Value] = [option for option in options(value) if option is not ABSENT]
+            if keys[name].channel != "plain":
+                new = [self._reduced(run, name, held, o) for held in options(old) for o in new]
             yield name, either([*new, old] if ABSENT in options(value) else new)
-
-    def _keep(self, key: str, written: Value) -> None:
-        for write in options(written):
-            if write is not ABSENT and key in self.kept:
-                remnant = self.kept[key].after(write) if key in self.plan.accumulating else None
-                if remnant is None:
-                    del self.kept[key]
-                else:
-                    self.kept[key] = remnant
+        _note(run, own)
 
     def _subgraph(
         self, saved: tuple[Position, Work] | None, inner: dict[int, Forecast], event: Event
@@ -307,9 +359,7 @@ class _Graph(Supersteps):
         elif key in simulator.started:
             forecast = simulator.started[key]
         else:
-            whole = isinstance(event.value, Record) and event.value.path == (STATE,)
-            kept = {k: kept for k, kept in self.kept.items() if whole and k in plan.shape.keys}
-            forecast = _Graph(plan, simulator, kept=kept).start(_input_state(event.value, plan))
+            forecast = _Graph(plan, simulator).start(_input_state(event.value, plan, simulator))
             simulator.started[key] = forecast
         inner[id(event)] = forecast
         if plan.shape.kind == "entrypoint":
@@ -329,17 +379,23 @@ def survivor(work: Work, position: Position, plan: GraphIndex) -> str | None:
     return plan.names.get(known.label if known else work.node)
 
 
+def _with_writes(kind: str, held: object, writes: list[object]) -> object:
+    merged = operations.apply("merge" if kind == "dict" else "concat", held, *writes)
+    return Gap.UNPROVEN if isinstance(merged, Raised) else merged
+
+
 def _last_write(position: Position, key: str, root: Frame) -> object:
     return [ABSENT, *pending_writes(position.frame(root), key)][-1]
 
 
-def _input_state(given: Value, plan: GraphIndex) -> State:
+def _input_state(given: Value, plan: GraphIndex, simulator: Simulator) -> State:
     state: State = {START: given}
     for name, key in plan.shape.keys.items():
         if isinstance(given, Record) and (name in given.fields or given.rest is None):
             value = given.fields.get(name, ABSENT)
-            reduced = starts_empty(key) and value is not ABSENT
-            state[name] = unknown("reduced", name) if reduced else value
+            watched = any(root_of(path) in simulator.evidence.watched for path in sources(value))
+            merged = starts_empty(key) and value is not ABSENT and not watched
+            state[name] = unknown("reduced", name) if merged else value
             state[name] = initial(key) if value is ABSENT else state[name]
         else:
             state[name] = unknown("input", name)
@@ -369,21 +425,17 @@ def _alike(results: list[Outcome]) -> list[Outcome]:
 def _note(run: Run, effects: SideEffects) -> None:
     """What a node's or a router's run fails on, and what it leaves undecided."""
     raises = any(event.kind == "raise" and not event.guards for event in run.events)
-    for failure in [*run.failures, Failure(RAISES)] if raises else run.failures:
+    for failure in [*run.failures, Failure((RAISES,))] if raises else run.failures:
         effects.fail((), failure)
     effects.open_tests.update(origin(test) for test in run.tests if sources(test))
 
 
-def _doings(summary: NodeSummary, run: Run, inner: Mapping[int, Forecast]) -> SideEffects:
+def _effects_of(summary: NodeSummary, run: Run, inner: Mapping[int, Forecast]) -> SideEffects:
     """One task's own, with an empty path for the task's node."""
     labels = ["", *(summary.side_effects if summary.node.body is None else ())]
-    side_effects = [((), label) for label in labels]
-    sure = (
-        side_effects[:1] if summary.node.approvals else side_effects
-    )  # only some calls are held for approval
-    effects = SideEffects(
-        set(side_effects), Counter(sure), dict.fromkeys(side_effects[1:], (0,)), whole=run.whole
-    )
+    own = [((), label) for label in labels]
+    sure = own[:1] if summary.node.approvals else own  # only some calls are held for approval
+    effects = SideEffects(set(own), Counter(sure), dict.fromkeys(own[1:], (0,)), whole=run.whole)
     pauses = 0
     for event in run.events:
         # Only the order between a question and what surrounds it is part of the flow.

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
-from lgcompat_rules.model.schema import Scalar
-from lgcompat_rules.model.shape import START, Key
+from lgcompat_rules.model.schema import ANY, Field, Scalar, Type
+from lgcompat_rules.model.shape import START, Key, Signature
 from lgcompat_rules.model.thread import HIDDEN, Frame, Task
+from lgcompat_rules.simulate import operations
+from lgcompat_rules.simulate.data import UNPROVEN
 from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.lifting import converted
+from lgcompat_rules.simulate.lookups import default_of
 from lgcompat_rules.simulate.position import Position, Work, task_at
 from lgcompat_rules.simulate.run import Slot
+from lgcompat_rules.simulate.validation import coerced, fingerprint, is_plain, parts
 from lgcompat_rules.simulate.values import (
     ABSENT,
     ANSWER,
@@ -19,7 +26,6 @@ from lgcompat_rules.simulate.values import (
     RESULT,
     STATE,
     Path,
-    Read,
     Record,
     Sym,
     Value,
@@ -32,6 +38,7 @@ from lgcompat_rules.simulate.values import (
 )
 
 SAVED = "__previous__"
+V = TypeVar("V", bound=Value)
 State = Mapping[str, Value]
 _EMPTY: Mapping[str, object] = {"list": [], "set": [], "tuple": [], "dict": {}, "int": 0, "str": ""}
 
@@ -53,12 +60,7 @@ def starts_empty(key: Key) -> bool:
     return key.channel in ("reducer", "delta") and key.type.name in _EMPTY
 
 
-def _is_loose(plan: GraphIndex, plain_json: bool) -> bool:
-    state = plan.classes.get(plan.shape.state)
-    return plain_json or (state is not None and state.kind == "pydantic")
-
-
-def _key_reader(position: Position, key: Key) -> Read:
+def _key_reader(position: Position, key: Key) -> Callable[[Frame], object]:
     missing = _EMPTY[key.type.name] if starts_empty(key) else ABSENT
 
     def read(root: Frame) -> object:
@@ -70,21 +72,27 @@ def _key_reader(position: Position, key: Key) -> Read:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The parts of a thread that were fetched."""
+    """The parts of a thread that were fetched, and those whose every use is to be checked."""
 
     keys: frozenset[str] | None  # None for all
     plain_json: bool
+    watched: frozenset[Path] = frozenset()
 
     def state(self, position: Position, plan: GraphIndex) -> dict[str, Value]:
         """The stored state, as the channels of `plan` would load it."""
-        loose = _is_loose(plan, self.plain_json)
-        state: dict[str, Value] = {}
-        for name, key in plan.shape.keys.items():
-            fetched = self.keys is None or name in self.keys
-            read = _key_reader(position, key) if fetched else None
-            at = (position.address, starts_empty(key))
-            state[name] = stored((STATE, name), read, at=at, loose=loose)
-        return state
+        return {name: self.key(position, key) for name, key in plan.shape.keys.items()}
+
+    def key(self, position: Position, key: Key) -> Sym:
+        fetched = self.keys is None or key.name in self.keys
+        read = _key_reader(position, key) if fetched else None
+        value = stored((STATE, key.name), read, at=(position.address, starts_empty(key)))
+        if not self.plain_json:
+            return value
+        # Only the types that base declares say what the server's JSON stands for.
+        plan = position.plan
+        declared = plan.shape.keys.get(key.name, key).type
+        vague = any(_is_vague(part) for part in parts(declared, plan.classes))
+        return replace(as_declared(value, declared, plan), loose=vague)
 
     def entry(self, position: Position, key: str, path: Path) -> Sym:
         """An entrypoint's input, or what it saved last."""
@@ -132,27 +140,53 @@ def node_input(state: State, plan: GraphIndex, node: str, schema: str = "") -> R
         fields |= {f.name: state[f.name] for f in declared.fields if f.name in state}
     if declared is None or declared.kind == "typeddict":
         return record(fields, rest=None if whole else unknown("state"), path=(STATE,))
-    for spec in declared.fields:
-        default = spec.default if spec.default_known else unknown("default", spec.name)
-        if spec.name in fields:
-            fields[spec.name] = _defaulted(fields[spec.name], default)
+    for spec in (spec for spec in declared.fields if spec.name in fields):
+        choices = options(fields[spec.name])
+        if declared.kind == "pydantic":
+            choices = tuple(as_declared(option, spec.type, plan) for option in choices)
+        fields[spec.name] = either(_defaulted(option, spec) for option in choices)
     return record(fields, declared.ref, unknown("attributes"), (STATE,))
 
 
-def _defaulted(value: Value, default: Value) -> Value:
-    def one(option: Value) -> Value:
-        if not isinstance(option, Sym) or (read := option.read) is None:
-            return default if option is ABSENT else option
-        known = isinstance(default, str | int | float | None)
-        missing = default if known else ABSENT
+def _is_vague(part: Type) -> bool:
+    bare = part.name in ("list", "dict", "set", "tuple") and not part.args
+    return bare or part.name in (ANY.name, "foreign", "unresolved")
 
-        def or_default(root: Frame) -> object:
-            data = read(root)
-            return missing if data is ABSENT else data
 
-        return replace(option, origin=hash((option.origin, repr(missing))), read=or_default)
+def as_declared(value: V, declared: Type, plan: GraphIndex) -> V | Sym:
+    if not isinstance(value, Sym) or value.read is None or is_plain(declared):
+        return value
 
-    return either(map(one, options(value)))
+    def convert(data: object) -> object:
+        return data if operations.is_gap(data) else coerced(declared, data, plan.classes)
+
+    return converted(value, fingerprint(declared, plan.classes), convert)
+
+
+def as_passed(arguments: Value, signature: Signature | None, plan: GraphIndex) -> Value:
+    """A call's arguments, as a tool's schema hands them to its function."""
+    if signature is None or not isinstance(arguments, Sym):
+        return arguments
+    types = {f.name: f.type for f in signature.fields if not is_plain(f.type)}
+
+    def convert(given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        return {k: coerced(types.get(k, ANY), value, plan.classes) for k, value in given.items()}
+
+    how = tuple((name, fingerprint(declared, plan.classes)) for name, declared in types.items())
+    return converted(arguments, how, convert) if types else arguments
+
+
+def _defaulted(value: Value, spec: Field) -> Value:
+    if not isinstance(value, Sym) or value.read is None:
+        return default_of(spec) if value is ABSENT else value
+    missing = spec.default if spec.default_known else _EMPTY.get(spec.empty, UNPROVEN)
+    return converted(value, repr(missing), partial(_or, missing))
+
+
+def _or(missing: object, data: object) -> object:
+    return missing if data is ABSENT else data
 
 
 def initial(key: Key) -> Value:
@@ -173,6 +207,11 @@ class Replayed:
     names: Mapping[Slot, str] | None = None
     any_name: bool = False
 
+    def was_asked(self, slot: Slot) -> bool:
+        asker = self.work.call(slot[:-1])
+        waits = asker is not None and asker.state == "paused"
+        return self.answer(slot) is not None or (waits and slot[-1] == (asker and asker.answers))
+
     def answer(self, slot: Slot) -> Sym | None:
         asker, index = self.work.call(slot[:-1]), slot[-1]
         hidden = self.work.calls is None if asker is None else asker.answers is None
@@ -185,10 +224,12 @@ class Replayed:
         return self.evidence.of_task(self.position, self.work, slot[:-1], (ANSWER, str(slot)), part)
 
     def result(self, slot: Slot, name: str) -> Sym | None:
-        call = self.work.call(slot)
-        if call is None or call.open or not (self.any_name or (self.names or {}).get(slot) == name):
+        call, path = self.work.call(slot), (RESULT, name)
+        saved = call is not None and not call.open
+        # Where the store hides a task's calls, any result that matters may be among them.
+        unseen = self.work.calls is None and path in self.evidence.watched and not self.any_name
+        if not (saved or unseen) or not (self.any_name or (self.names or {}).get(slot) == name):
             return None
-        path = (RESULT, name)
         value = self.evidence.of_task(self.position, self.work, slot, path, lambda t: t.result)
         return replace(value, origin=hash((value.origin, slot)))
 

@@ -36,7 +36,7 @@ class GraphIndex:
             routers[router.source].append(router)
         nodes = {START: Node(START, START), **shape.nodes}
         self.summaries = {
-            n: NodeSummary(node, shape, tuple(routers[n])) for n, node in nodes.items()
+            n: NodeSummary(node, shape, tuple(routers[n]), classes) for n, node in nodes.items()
         }
         self.names = {node.label: name for name, node in shape.nodes.items()}
         self._inner: dict[int, GraphIndex] = {}
@@ -120,6 +120,11 @@ class GraphIndex:
     def read_keys(self) -> frozenset[str]:
         summaries = (summary for plan in self.family() for summary in plan.summaries.values())
         return state_keys(frozenset().union(*(summary.touched for summary in summaries)))
+
+    @cached_property
+    def outputs(self) -> frozenset[str]:
+        """The keys that are there for a client: the messages, and those that no code reads."""
+        return frozenset(k for k in self.shape.keys if "messages" in k or k not in self.read_keys)
 
     @cached_property
     def tested_keys(self) -> frozenset[str]:

@@ -8,11 +8,15 @@ from functools import cached_property
 
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.schema import Class
 from lgcompat_rules.model.shape import START, Node, Router, Shape
-from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.access import Setting
 from lgcompat_rules.simulate.outcome import Outcome, Way, library_outcomes, outcomes, routes
 from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.run import Guards as Guards
 from lgcompat_rules.simulate.values import (
+    ABSENT,
+    ARGUMENTS,
     COMMAND,
     PREVIOUS,
     SEND,
@@ -22,6 +26,7 @@ from lgcompat_rules.simulate.values import (
     Record,
     Seq,
     Value,
+    either,
     options,
     origin,
     sources,
@@ -30,22 +35,18 @@ from lgcompat_rules.simulate.values import (
     wording,
 )
 
-Guards = tuple[tuple[Value, bool], ...]
 
-
-def blank_run(body: ir.Body | None) -> Run:
-    run = Run()
+def blank_run(body: ir.Body | None, classes: Mapping[str, Class] | None = None) -> Run:
+    run = Run(setting=Setting(classes or {}, watched=None))
     if body is None:
         run.returns.append((unknown("library"), ()))
         return run
     return run.of(body, stored((STATE,)), stored((PREVIOUS,)))
 
 
-def tool_run(body: ir.Body, state: Value, lens: Lens | None = None) -> Run:
-    """A tool's run on any arguments, for what it does with the graph's state."""
-    run = Run(lens)
+def tool_run(run: Run, body: ir.Body, arguments: Value, state: Value) -> Run:
     run.injected = state
-    return run.of(body, unknown("arguments"))
+    return run.of(body, arguments)
 
 
 def label(event: Event) -> str:
@@ -84,14 +85,15 @@ class NodeSummary:
     node: Node
     shape: Shape
     routers: tuple[Router, ...]
+    classes: Mapping[str, Class]
 
     @cached_property
     def run(self) -> Run:
-        return blank_run(self.node.body)
+        return blank_run(self.node.body, self.classes)
 
     @cached_property
     def router_runs(self) -> tuple[Run, ...]:
-        return tuple(blank_run(router.body) for router in self.routers)
+        return tuple(blank_run(router.body, self.classes) for router in self.routers)
 
     @cached_property
     def subgraphs(self) -> list[Shape]:
@@ -128,7 +130,7 @@ class NodeSummary:
 
     @cached_property
     def tasks(self) -> Mapping[str, str]:
-        """By the label of a deed, the `@task` that does it."""
+        """By the label of a side effect, the `@task` that does it."""
         events = self.run.events
         names = {e.slot: e.step.name for e in events if isinstance(e.step, ir.RunTask)}
         return {label(e): names[e.slot[:-1]] for e in events if len(e.slot) > 1}
@@ -171,28 +173,55 @@ class NodeSummary:
     @cached_property
     def reads(self) -> Mapping[Path, Place | None]:
         """Reads that fail on data of another shape, its routers' and its tools' too."""
-        runs = (*self._guest_runs, *self.router_runs, self.run)
-        return {path: place for run in runs for path, place in run.reads.items()}
+        reads = (entry for run in self.runs for entry in run.reads.items())
+        return {path: place for path, place in reads if path[0] != ARGUMENTS}
+
+    @cached_property
+    def tool_runs(self) -> Mapping[str, Run]:
+        def run(name: str, body: ir.Body) -> Run:
+            blank = Run(setting=Setting(self.classes, watched=None))
+            return tool_run(blank, body, stored((ARGUMENTS, name)), stored((STATE,)))
+
+        return {name: run(name, body) for name, body in self.node.tools.items() if body}
 
     @cached_property
     def stateful_tools(self) -> Mapping[str, Run]:
         """The tools that read the graph's state."""
-        runs = {n: tool_run(body, stored((STATE,))) for n, body in self.node.tools.items() if body}
-        return {name: run for name, run in runs.items() if state_keys(frozenset(run.touched))}
+        runs = self.tool_runs.items()
+        return {name: run for name, run in runs if state_keys(frozenset(run.touched))}
 
     @cached_property
-    def _guest_runs(self) -> tuple[Run, ...]:
-        return (*map(blank_run, self.node.wrappers), *self.stateful_tools.values())
+    def tool_writes(self) -> Mapping[str, Value]:
+        """What its tools may write to the state, with a `Command`."""
+        returned = (
+            o for run in self.tool_runs.values() for v, _ in run.returns for o in options(v)
+        )
+        commands = (
+            value for value in returned if isinstance(value, Record) and value.ref == COMMAND
+        )
+        updates = (
+            option for command in commands for option in options(command.fields.get("update"))
+        )
+        found: dict[str, Value] = {}
+        for update in (update for update in updates if isinstance(update, Record)):
+            for key, value in update.fields.items():
+                found[str(key)] = either([found.get(str(key), ABSENT), value], limit=64)
+        return found
 
     @cached_property
-    def opened(self) -> frozenset[str]:
-        """The keys whose values it reads into."""
-        return state_keys(frozenset(path for path in self.reads if len(path) > 2))
+    def _callback_runs(self) -> tuple[Run, ...]:
+        """Of the project's code to which a library's node hands the state."""
+        wrappers = (blank_run(body, self.classes) for body in self.node.wrappers)
+        return (*wrappers, *self.stateful_tools.values())
+
+    @cached_property
+    def runs(self) -> tuple[Run, ...]:
+        """Of all the code that is given the state when this node runs."""
+        return (*self._callback_runs, *self.router_runs, self.run)
 
     @cached_property
     def touched(self) -> frozenset[Path]:
-        runs = (*self._guest_runs, *self.router_runs, self.run)
-        return frozenset().union(*(run.touched for run in runs))
+        return frozenset().union(*(run.touched for run in self.runs))
 
     @cached_property
     def choices(self) -> tuple[Value, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from lgcompat_rules.model.shape import END, START, Node, Router, Shape
-from lgcompat_rules.simulate.access import Access
+from lgcompat_rules.simulate.access import NO_KEY, Access
 from lgcompat_rules.simulate.values import (
     ABSENT,
     COMMAND,
@@ -18,6 +18,7 @@ from lgcompat_rules.simulate.values import (
     Sym,
     Value,
     either,
+    is_more,
     options,
     unknown,
 )
@@ -101,7 +102,12 @@ def _ways(
     ways: list[Way] = []
     for given in options(value):
         option = access.settled(given)
-        if isinstance(option, Seq):
+        if isinstance(option, Sym) and option.operation == "default":
+            option = option.operands[0]
+        if is_more(option) and isinstance(option, Sym):  # more of the same, or no more
+            like = option.operands[0]
+            ways += [(), *(_ways(like, names, anywhere, access) if like is not None else ())]
+        elif isinstance(option, Seq):
             together: list[Way] = [()]
             for item in option.items:
                 together = _both(together, _ways(item, names, anywhere, access))
@@ -112,7 +118,7 @@ def _ways(
             ways += [(Target(t.node, True, payload=payload),) for way in nodes for t in way]
         elif isinstance(option, str | int | float | None):
             if names and option not in names:
-                access.fail(given, "route")  # a path map raises on what it does not list
+                access.fail(given, "route", NO_KEY)  # a path map raises on what it does not list
             name = names.get(option, option)
             ways.append((Target(name),) if isinstance(name, str) else ())
         else:

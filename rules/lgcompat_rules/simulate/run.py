@@ -10,25 +10,34 @@ from itertools import count
 from typing import Literal, Protocol
 
 from lgcompat_rules.model import body as ir
-from lgcompat_rules.simulate import data
-from lgcompat_rules.simulate.access import lift
+from lgcompat_rules.simulate import objects
+from lgcompat_rules.simulate.access import MAX_ELEMENTS, Setting
+from lgcompat_rules.simulate.data import Raised
 from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.lifting import computed
 from lgcompat_rules.simulate.terms import Terms
+from lgcompat_rules.simulate.trace import Failure, Trace, Use
 from lgcompat_rules.simulate.values import (
     ANSWER,
+    Either,
     Path,
     Record,
     Seq,
     Sym,
     Value,
     either,
+    is_more,
+    more,
     origin,
+    seq,
+    sources,
     stored,
     unknown,
 )
 
 MAX_STEPS = 50_000
-MAX_TURNS = 200  # of a loop that pauses; others need only a few to show what they do
+# Of a loop that pauses or goes over watched data. Others need only a few to show what they do.
+MAX_TURNS = MAX_ELEMENTS
 FEW_TURNS = 6
 
 NONDETERMINISTIC: Path = ("outside",)  # the source of a clock's, a die's or a network's answer
@@ -38,9 +47,9 @@ Kind = Literal["ask", "task", "graph", "outside", "unfollowed", "raise"]
 # The positions of the enclosing `@task` calls, then the step's own among those of its kind.
 Slot = tuple[int, ...]
 Scope = dict[str, Value]
-_CATCHES_DATA_ERRORS = frozenset(
-    {"BaseException", "Exception", "LookupError", "KeyError", "TypeError", "AttributeError"}
-)
+Guards = tuple[tuple[Value, bool], ...]
+_ANY_ERROR = Raised(("Exception", "BaseException"))
+RAISES = "raise"  # ends the path of a failure that the code itself raises
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,7 +58,7 @@ class Event:
     step: ir.Step
     slot: Slot
     value: Value  # the question, the arguments or the input
-    guards: tuple[tuple[Value, bool], ...]  # the undecided tests that lead to it
+    guards: Guards  # the undecided tests that lead to it
     chain: tuple[str, ...]  # the helpers that it is called through
 
 
@@ -58,6 +67,7 @@ class Saved(Protocol):
 
     def answer(self, slot: Slot) -> Value | None: ...
     def result(self, slot: Slot, name: str) -> Sym | None: ...
+    def was_asked(self, slot: Slot) -> bool: ...
     def covers(self, used: int) -> bool:
         """Whether more is saved than a run has used after this many pauses and calls."""
         ...
@@ -75,6 +85,26 @@ class _Exits:
         return len(self.returns) + len(self.breaks) + len(self.continues)
 
 
+@dataclass(slots=True)
+class _Attempt:
+    """A `try` whose body is running, and the ways in which each handler is entered."""
+
+    step: ir.Try
+    entries: list[tuple[int, Scope, Guards]] = field(default_factory=list)
+    unsure: bool = False  # something in its body may have raised
+
+    def handler_of(self, error: Raised) -> int | None:
+        catching = (set(names).intersection(error.names) for names, _ in self.step.handlers)
+        return next((index for index, caught in enumerate(catching) if caught), None)
+
+
+class _Caught(Exception):
+    """Ends the step at hand, since it is certain to raise what a handler takes."""
+
+    def __init__(self, attempt: _Attempt, handler: int) -> None:
+        self.attempt, self.handler = attempt, handler
+
+
 class _TooLong(Exception):
     pass
 
@@ -83,24 +113,26 @@ class Run(Terms):
     def __init__(
         self,
         lens: Lens | None = None,
+        setting: Setting | None = None,
         *,
         assumed: Mapping[int, bool] | None = None,
         saved: Saved | None = None,
         subgraph: Callable[[Event], Value] | None = None,
     ) -> None:
-        super().__init__(lens or Lens(), assumed or {})
+        super().__init__(lens or Lens(), assumed or {}, setting or Setting())
         self.events: list[Event] = []
         self.forks: list[tuple[int, Value]] = []  # tests that decide the events from an index on
-        self.returns: list[tuple[Value, tuple[tuple[Value, bool], ...]]] = []
+        self.returns: list[tuple[Value, Guards]] = []
         self.results: dict[str, Value] = {}  # of `@task` bodies, by name
         self.whole = True
         self._saved, self._subgraph = saved, subgraph
-        self._guards: tuple[tuple[Value, bool], ...] = ()
+        self._guards: Guards = ()
         self._exits = self._outermost = _Exits()
         self._within: Slot = ()
         self._chain: tuple[str, ...] = ()
         self._counts: Counter[tuple[Slot, Kind]] = Counter()
         self._calls: Counter[str] = Counter()
+        self._attempts: list[_Attempt] = []
         self._pauses = self._steps = 0
 
     def of(self, body: ir.Body, given: Value, previous: Value = None) -> Run:
@@ -113,6 +145,36 @@ class Run(Terms):
             self.returns.append((unknown("too long"), ()))
         return self
 
+    def call(self, body: ir.Body, given: Value) -> Value:
+        """What a validator or a reducer returns, called by a library in the middle of a step."""
+        inner = Run(self.lens, Setting(self.classes, self.watched, self.trace))
+        inner.of(body, given)
+        for failure in inner.failures:
+            self.record(replace(failure, place=self.place or failure.place), _ANY_ERROR)
+        return either(value for value, _ in inner.returns)
+
+    def construct(self, ref: str, fields: Value) -> Value:
+        if isinstance(fields, Either):
+            return self.each(fields, lambda option: self.construct(ref, option))
+        return objects.construct(self, self.call, ref, fields)
+
+    def is_handled(self, error: Raised | None, certain: bool) -> bool:
+        for attempt in reversed(self._attempts):
+            handler = attempt.handler_of(error) if error else None
+            if certain and handler is not None:
+                raise _Caught(attempt, handler)
+            attempt.unsure |= error is None or handler is not None
+            if handler is not None:
+                return True
+        return False
+
+    def hand_out(self, name: str, value: Value, step: object) -> None:
+        """Notes that a value leaves the graph, for a person, a model or the world."""
+        if self.watched is None or self.watched:
+            self.trace.outputs[id(step), origin(value)] = Use(
+                name, (value,), self.place, sources(value)
+            )
+
     def _block(self, body: ir.Body, scope: Scope | None) -> Scope | None:
         """The scope at its end, or None if no run gets there."""
         for step in body:
@@ -121,7 +183,13 @@ class Run(Terms):
             self._steps += 1
             if self._steps > MAX_STEPS:
                 raise _TooLong
-            scope = self._step(step, scope)
+            self.place = getattr(step, "place", None) or self.place
+            before = scope
+            try:
+                scope = self._step(step, scope)
+            except _Caught as caught:
+                caught.attempt.entries.append((caught.handler, dict(before), self._guards))
+                return None
         return scope
 
     def _step(self, step: ir.Step, scope: Scope) -> Scope | None:
@@ -137,7 +205,7 @@ class Run(Terms):
             case ir.Try():
                 return self._try(step, scope)
             case ir.Jump("raise"):
-                self._event("raise", step, None)
+                self._raise(step)
                 return None
             case ir.Jump(kind):
                 (self._exits.breaks if kind == "break" else self._exits.continues).append(scope)
@@ -156,9 +224,21 @@ class Run(Terms):
                 scope[step.into] = self._leaf(step, scope)
         return scope
 
+    def _raise(self, step: ir.Jump) -> None:
+        error = Raised((*step.exception, *_ANY_ERROR.names))
+        if self.decided_by:
+            path = (*min(self.decided_by, key=str), RAISES)
+            self.record(Failure(path, place=self.place, sources=self.decided_by), error)
+        else:
+            self.is_handled(error, certain=True)
+        self._event("raise", step, None)
+
     def _leaf(self, step: ir.Ask | ir.RunGraph | ir.Outside | ir.Unfollowed, scope: Scope) -> Value:
         if isinstance(step, ir.Ask):
-            slot = self._event("ask", step, self.value(step.question, scope)).slot
+            question = self.value(step.question, scope)
+            slot = self._event("ask", step, question).slot
+            if not (self._saved and self._saved.was_asked(slot)):
+                self.hand_out("ask", question, step)
             given = self._saved.answer(slot) if self._saved else None
             # A response schema turns the stored answer into an object.
             return given if given and not step.answer else stored((ANSWER, str(slot)))
@@ -171,6 +251,8 @@ class Run(Terms):
         assert isinstance(args, Seq)
         if isinstance(step, ir.Outside):
             self._event("outside", step, args)
+            self.hand_out(step.name, args, step)
+            self.decided_by = frozenset()
             # Not by its arguments: an edited prompt must not make the reply a different value.
             self._calls[step.name] += 1
             reply = unknown((step.name, self._calls[step.name]))
@@ -180,7 +262,7 @@ class Run(Terms):
                 else replace(reply, sources=frozenset({NONDETERMINISTIC}))
             )
         self._event("unfollowed", step, args)
-        return unknown(step.digest, *args.items)
+        return self.checked(unknown(step.digest, *args.items))
 
     def _event(self, kind: Kind, step: ir.Step, value: Value) -> Event:
         slot = (*self._within, self._counts[self._within, kind])
@@ -194,10 +276,12 @@ class Run(Terms):
         if truth is not None:
             return self._block(then if truth else otherwise, scope)
         self.tests.append(test)
+        self.decided_by = frozenset()
         guards, mark = self._guards, self._mark()
         self._guards = (*guards, (test, True))
         first = self._block(then, dict(scope))
         self._guards = (*guards, (test, False))
+        self.decided_by = frozenset()
         second = self._block(otherwise, scope)
         left = self._note_fork(test, mark)
         self._guards = (*guards, (test, second is None)) if left else guards
@@ -231,59 +315,78 @@ class Run(Terms):
     def _task(self, step: ir.RunTask, scope: Scope) -> Scope | None:
         slot = self._event("task", step, self.operate("list", self.all(step.args, scope))).slot
         result = self._saved.result(slot, step.name) if self._saved else None
-        within, self._within, failures = self._within, slot, len(self.failures)
+        outer = self._within, self.trace, self._attempts, len(self.failures)
+        self._within = slot
+        if result is not None:  # it does not really run again
+            self.trace, self._attempts = Trace(), []
         after = self._call(step.into, step.body, step.name, dict(scope))
-        self._within = within
+        self._within, self.trace, self._attempts, failures = outer
         if after is not None:
             self.results[step.name] = after[step.into]
         if result is None:
             return after
-        del self.failures[failures:]  # it does not really run again
+        del self.failures[failures:]
         return scope | {step.into: result}
 
-    def _turns(self, step: ir.Loop, scope: Scope) -> Iterator[tuple[Value, Value]]:
+    def _turns(self, over: Value) -> Iterator[tuple[Value, Value]]:
         """For each turn, whether it happens and its item."""
-        if step.over is None:
-            yield from ((True, None) for _ in count())
-            return
-        over = self.value(step.over, scope)
-        if isinstance(over, Record) and over.rest is None:
-            over = self.operate("list", list(over.fields))
         if isinstance(over, Seq):
-            yield from ((True, item) for item in over.items)
+            yield from ((unknown("more") if is_more(item) else True, item) for item in over.items)
             return
-        if self.kind(over) in ("int", "float", "bool", "none"):
-            self.fail(over, "for")
         self.tests.append(over)
         for index in count():
-            more = lift("more", lambda items, n: len(items) > n, over, index)
-            if self.truth(more) is False:
+            happens = computed("more", over, index)
+            if self.truth(happens) is False:
                 return
-            yield more, self._part(over, 0, lift("element", data.element, over, index))
+            item = self.part(over, 0, computed("element", over, index))
+            yield happens, more(item) if index == MAX_TURNS and sources(item) else item
+
+    def _iterable(self, over: Value) -> Value:
+        if isinstance(over, Record) and not over.ref and (over.rest is None or self.watches(over)):
+            return self.method(over, "keys", []) if over.path is None else over
+        if isinstance(over, Either) and self.lens.frame is not None and self.watches(over):
+            return self.any_of(over)
+        if isinstance(over, Sym) and over.sources:
+            self.checked(computed("iterable", over), over.path and (*over.path, "for"))
+        elif over is None:
+            self.fail(over, "for")
+        return over
 
     def _loop(self, step: ir.Loop, scope: Scope | None) -> Scope | None:
         assert scope is not None
+        over = None if step.over is None else self._iterable(self.value(step.over, scope))
+        turns = ((True, None) for _ in count()) if step.over is None else self._turns(over)
         outer, guards = self._exits, self._guards
         self._exits = exits = _Exits(outer.returns)
         returns, pauses = len(outer.returns), self._pauses
-        for turn, (happens, item) in enumerate(self._turns(step, scope)):
-            sure = self._guards == guards and self.truth(happens)
+        for turn, (happens, item) in enumerate(turns):
             pausing = self._pauses > pauses
-            if sure:
+            # Any one of the items that a thread holds may be the one that the code fails on.
+            thorough = self.lens.frame is not None and self.watches(over) and not pausing
+            if thorough and (self.truth(happens) or is_more(item)):
+                enough = turn >= MAX_TURNS and not isinstance(over, Seq)
+            elif self._guards == guards and self.truth(happens):
                 enough = turn >= (MAX_TURNS if pausing or not isinstance(item, Sym) else FEW_TURNS)
             else:
                 enough = turn > 0 and not (pausing and self._saved and self._saved.covers(turn))
-            if enough:
+            if enough or is_more(item):
                 # More turns may follow, so nothing that the loop assigns is known any longer.
-                scope = _merged([scope, self._turn(step, unknown("more"), item, dict(scope))])
-                break
-            scope = self._turn(step, happens, item, scope)
-            if scope is None:
+                scope = self._last_turn(step, item, scope)
+            else:
+                scope = self._turn(step, happens, item, scope)
+            if enough or scope is None:
                 break
         self._exits = outer
         if len(outer.returns) == returns:
             self._guards = guards
         return _merged([scope, *exits.breaks])
+
+    def _last_turn(self, step: ir.Loop, item: Value, scope: Scope) -> Scope | None:
+        breaks = len(self._exits.breaks)
+        after = self._turn(step, unknown("more"), item, dict(scope))
+        if is_more(item):
+            del self._exits.breaks[max(breaks, len(self._exits.breaks) - 1) :]  # the turn not taken
+        return _widened(scope, after)
 
     def _turn(self, step: ir.Loop, happens: Value, item: Value, scope: Scope) -> Scope | None:
         scope[step.into] = item
@@ -293,19 +396,40 @@ class Run(Terms):
 
     def _try(self, step: ir.Try, scope: Scope) -> Scope | None:
         before, guards, exits = dict(scope), self._guards, self._exits.count()
-        failures, events = len(self.failures), len(self.events)
+        events, attempt = len(self.events), _Attempt(step)
+        self._attempts.append(attempt)
         ends = [self._block(step.body, scope)]
-        failed = len(self.failures) > failures
-        if any(_CATCHES_DATA_ERRORS.intersection(names) for names, _ in step.handlers):
-            del self.failures[failures:]
-        self.events[events:] = [event for event in self.events[events:] if event.kind != "raise"]
-        if failed or len(self.events) > events or ends == [None]:
-            for names, handler in step.handlers:
-                self._guards = (*guards, (unknown(names), True))
-                ends.append(self._block(handler, dict(before)))
+        self._attempts.pop()
+        unsure = attempt.unsure or any(event.kind != "raise" for event in self.events[events:])
+        for index, (names, handler) in enumerate(step.handlers):
+            entries = [(held, on) for which, held, on in attempt.entries if which == index]
+            if entries or unsure:
+                certain = len(entries) == 1 and not unsure
+                self._guards = entries[0][1] if certain else (*guards, (unknown(names), True))
+                scopes = [*(held for held, _ in entries), *[dict(before)] * unsure]
+                ends.append(self._handler(handler, _merged(scopes), expected=bool(entries)))
         left = self._exits.count() > exits and ends[0] is None
-        self._guards = (*guards, (unknown("raised"), True)) if left else guards
+        decided = len(attempt.entries) == 1 and not unsure and attempt.entries[0][2] == guards
+        self._guards = (*guards, (unknown("raised"), True)) if left and not decided else guards
         return _merged(ends)
+
+    def _handler(self, body: ir.Body, scope: Scope | None, expected: bool) -> Scope | None:
+        """What a handler raises is the data's doing only if the data has brought the run there."""
+        if not expected:
+            self.decided_by = frozenset()
+        return self._block(body, scope)
+
+
+def _widened(before: Scope, after: Scope | None) -> Scope | None:
+    """After a turn that stands for any number of them. A list that grows may grow further."""
+    for name, value in (after or {}).items():
+        known = before.get(name)
+        if isinstance(known, Seq) and isinstance(value, Seq) and sources(known):
+            grown = value.items[len(known.items) :]
+            if grown and value.items[: len(known.items)] == known.items:
+                assert after is not None
+                before[name] = after[name] = seq([*known.items, more(seq(grown))])
+    return _merged([before, after])
 
 
 def _merged(scopes: Sequence[Scope | None]) -> Scope | None:

@@ -9,13 +9,22 @@ from itertools import islice, product
 from math import prod
 
 from lgcompat_rules.model.shape import START
-from lgcompat_rules.simulate.access import Failure
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.outcome import Target
-from lgcompat_rules.simulate.values import ABSENT, Value, either, origin
+from lgcompat_rules.simulate.trace import Failure
+from lgcompat_rules.simulate.values import (
+    ABSENT,
+    UNREADABLE,
+    Value,
+    depth,
+    either,
+    options,
+    origin,
+    unknown,
+)
 
 MAX_MIXTURES = 64
-MAX_VISITS = 4  # of one stage, by when its values have long stopped being exact
+MAX_VISITS = 4  # of one stage. For the last, the values that keep changing become unknown
 
 Nodes = tuple[str, ...]
 Rank = tuple[int, ...]
@@ -143,9 +152,12 @@ class Supersteps:
             for later, changed in self._after(stage, state, tasks):
                 following.add(later)
                 depths.setdefault(later, depths[stage] + 1)
+                known = states.get(later, {})
                 if not _absorb(states, later, changed) or visits[later] >= MAX_VISITS:
                     continue
                 visits[later] += 1
+                if visits[later] == MAX_VISITS:
+                    states[later] = _widened(known, states[later])
                 if not later.due:
                     continue
                 if not (forecast.whole and self.spend(len(later.due))):
@@ -241,6 +253,19 @@ def payload_key(node: str) -> str:
 
 def _order(target: Target) -> tuple[str, bool]:
     return target.node, target.sent
+
+
+def _widened(before: State, after: State) -> State:
+    """A counter that has risen three times may yet pass any limit."""
+
+    def widened(key: str, value: Value) -> Value:
+        numbers = any(
+            isinstance(o, int | float) or depth(o) in range(2, UNREADABLE) for o in options(value)
+        )
+        changed = key in before and origin(before[key]) != origin(value)
+        return either([value, unknown("later", key)], limit=64) if changed and numbers else value
+
+    return {key: widened(key, value) for key, value in after.items()}
 
 
 def _absorb(states: dict[Stage, State], stage: Stage, state: State) -> bool:

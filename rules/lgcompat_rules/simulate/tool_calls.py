@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
-from lgcompat_rules.model.thread import HIDDEN, Frame, Instance, Needs, Task
-from lgcompat_rules.simulate.given import held
+from lgcompat_rules.model.thread import HIDDEN, Frame, Needs, Task
+from lgcompat_rules.simulate.data import fields_of
+from lgcompat_rules.simulate.given import Evidence, held
 from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.lens import Lens
+from lgcompat_rules.simulate.position import Position, task_at
+from lgcompat_rules.simulate.values import ARGUMENTS, Value, stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,20 +21,20 @@ class ToolCall:
     args: object = field(repr=False)
 
 
-def _message_keys(plan: GraphIndex) -> frozenset[str]:
+def message_keys(plan: GraphIndex) -> frozenset[str]:
     keys = plan.shape.keys.values()
     return frozenset({"messages", *(key.name for key in keys if "messages" in key.reducer)})
 
 
 def needs_for_calls(plan: GraphIndex) -> Needs:
-    return Needs(keys=_message_keys(plan), exchanges=True)
+    return Needs(keys=message_keys(plan), exchanges=True)
 
 
 def open_calls(frame: Frame, plan: GraphIndex, task: Task | None = None) -> list[ToolCall] | None:
     """Those of one task, where its payload says, or else the thread's. None if they are hidden."""
     if task is not None and task.sent and (calls := list(_calls_in(task.payload))):
         return calls
-    histories = [held(frame, key) for key in sorted(_message_keys(plan))]
+    histories = [held(frame, key) for key in sorted(message_keys(plan))]
     for messages in histories:
         if isinstance(messages, list) and (calls := _unanswered(messages)):
             return calls
@@ -39,23 +44,48 @@ def open_calls(frame: Frame, plan: GraphIndex, task: Task | None = None) -> list
     return None if any(messages is HIDDEN for messages in histories) else []
 
 
+def calls_ahead(
+    position: Position, evidence: Evidence, lens: Lens
+) -> list[tuple[str, Value]] | None:
+    """The open calls, each with its arguments as a stored value. None if they are not shown."""
+
+    def read(root: Frame) -> object:
+        frame = position.frame(root)
+        tasks = [task_at(frame, work.index) for work in position.works if work.open]
+        sent = [call for task in tasks if task.sent for call in _calls_in(task.payload)]
+        calls = sent or open_calls(frame, position.plan, next(iter(tasks), None))
+        return HIDDEN if calls is None else calls
+
+    def arguments(index: int, root: Frame) -> object:
+        return read(root)[index].args  # type: ignore[index]
+
+    names = lens.look(stored(("calls",), read, at=position.address), _names)
+    if not isinstance(names, tuple):
+        return None
+    return [
+        (name, stored((ARGUMENTS, name), partial(arguments, index), at=(position.address, index)))
+        for index, name in enumerate(names)
+    ]
+
+
+def _names(calls: object) -> tuple[str, ...]:
+    return tuple(call.name for call in calls)  # type: ignore[attr-defined]
+
+
 def _unanswered(messages: list[object]) -> list[ToolCall]:
     answered = set()
-    for message in map(_fields, reversed(messages)):
+    for message in map(fields_of, reversed(messages)):
         if message.get("type") == "tool":
             answered.add(str(message.get("tool_call_id")))
         elif isinstance(calls := message.get("tool_calls"), list):
-            return list(_calls_in([c for c in calls if str(_fields(c).get("id")) not in answered]))
+            return list(
+                _calls_in([c for c in calls if str(fields_of(c).get("id")) not in answered])
+            )
     return []
 
 
 def _calls_in(value: object) -> Iterator[ToolCall]:
     for entry in value if isinstance(value, list) else [value]:
-        call = _fields(_fields(entry).get("tool_call", entry))
+        call = fields_of(fields_of(entry).get("tool_call", entry))
         if isinstance(name := call.get("name"), str) and "args" in call:
             yield ToolCall(name, call["args"])
-
-
-def _fields(value: object) -> dict[object, object]:
-    data = value.data if isinstance(value, Instance) else value
-    return data if isinstance(data, dict) else {}

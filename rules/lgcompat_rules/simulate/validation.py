@@ -1,60 +1,82 @@
-"""Whether pydantic would accept a stored value for a declared type."""
+"""Whether pydantic would accept a stored value for a declared type, and what it makes of it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from lgcompat_rules.model.schema import Class, Field, Scalar, Type
 from lgcompat_rules.model.thread import HIDDEN, Instance
+from lgcompat_rules.simulate import data
 
 MAX_DEPTH = 40
 
 Classes = Mapping[str, Class]
+Check = Callable[[Any], bool | None]
 _SEQUENCES = ("list", "set", "tuple")
+_COLLECTIONS = (list, set, frozenset, tuple, deque)
 _BOUNDS = {"ge": max, "gt": max, "min_length": max, "le": min, "lt": min, "max_length": min}
 
 
-def accepts(
-    declared: Type, value: object, classes: Classes, strict: bool = False, depth: int = MAX_DEPTH
-) -> bool | None:
+def accepts(declared: Type, value: object, classes: Classes, strict: bool = False) -> bool | None:
     """None when that cannot be told: the value is hidden, or the type could not be read."""
-    if declared.name == "any":
-        return True
-    if value is HIDDEN or declared.name == "unresolved" or not depth:
-        return None
+    return _check(declared, classes, strict, MAX_DEPTH)(value)
 
-    def inner(part: Type, item: object) -> bool | None:
-        return accepts(part, item, classes, strict, depth - 1)
 
-    match declared.name:
+def _check(declared: Type, classes: Classes, strict: bool, depth: int) -> Check:
+    """Looks at the type once, since a value may have a million parts."""
+    inner = partial(_check, classes=classes, strict=strict, depth=depth - 1)
+    match declared.name if depth else "unresolved":
+        case "any":
+            return lambda _: True
         case "union":
-            limited = (_with_limits(option, declared) for option in declared.args)
-            return _any(inner(option, value) for option in limited)
+            options = [inner(_with_limits(option, declared)) for option in declared.args]
+            return lambda value: _any(option(value) for option in options)
         case "foreign":
-            return False if value is None else True if isinstance(value, Instance | dict) else None
-        case "class":
-            known = classes.get(declared.ref)
-            return None if known is None else _is_member(known, value, classes, depth - 1)
-        case "list" | "set" | "tuple" if isinstance(value, list):
-            fixed = declared.name == "tuple" and declared.args and not declared.variadic
-            if fixed and len(value) != len(declared.args):
-                return False
-            parts = declared.args if fixed else declared.args[:1] * len(value)
-            return _all([_within(declared, len(value)), *map(inner, parts, value)])
-        case "dict" if isinstance(value, dict):
-            pairs = (zip(declared.args, entry, strict=False) for entry in value.items())
-            checks = (inner(part, item) for pair in pairs for part, item in pair)
-            return _all([_within(declared, len(value)), *checks])
+            return partial(_is_foreign, declared.ref.rpartition(".")[2])
+        case "class" if declared.ref in classes:
+            return _member_check(classes[declared.ref], classes, depth - 1)
+        case "class" | "unresolved":
+            return lambda _: None
         case "list" | "set" | "tuple" | "dict":
-            return None if isinstance(value, Instance) and value.ref not in classes else False
+            return partial(_holds, declared, [inner(part) for part in declared.args], classes)
+    validator = _validator_of(declared, strict)
+
+    def scalar(value: object) -> bool | None:
+        if type(value) is Instance:
+            known = classes.get(value.ref)
+            if known is None or known.kind != "enum":
+                return None if known is None else False
+            value = value.data
+        return None if value is HIDDEN or not validator else validator.isinstance_python(value)
+
+    return scalar
+
+
+def _is_foreign(name: str, value: object) -> bool | None:
+    if (message := data.message_class(value)) and name.endswith("Message"):
+        return name in (message, "AnyMessage", "BaseMessage")
     if isinstance(value, Instance):
-        known = classes.get(value.ref)
-        if known is None:
-            return None
-        return _is_scalar(declared, value.data, strict) if known.kind == "enum" else False
-    return _is_scalar(declared, value, strict)
+        return value.ref.rpartition(":")[2] == name or name.endswith("Message") or None
+    return False if value is None else True if isinstance(value, dict) else None
+
+
+def _holds(declared: Type, checks: list[Check], classes: Classes, value: object) -> bool | None:
+    if value is HIDDEN or (isinstance(value, Instance) and value.ref not in classes):
+        return None
+    if not isinstance(value, dict if declared.name == "dict" else _COLLECTIONS):
+        return False
+    if declared.limits and not _within(declared, len(value)):
+        return False
+    if isinstance(value, dict):
+        sides = zip(checks, (list(value), list(value.values())), strict=False)
+        return _all(_all(map(check, side)) for check, side in sides)
+    if declared.name == "tuple" and checks and not declared.variadic:
+        pairs = zip(checks, value, strict=False)
+        return len(value) == len(checks) and _all(check(item) for check, item in pairs)
+    return _all(map(checks[0], value)) if checks else True
 
 
 def _with_limits(option: Type, union: Type) -> Type:
@@ -69,44 +91,123 @@ def _within(declared: Type, size: int) -> bool:
     return bool(limits.get("min_length", 0) <= size <= limits.get("max_length", size))
 
 
-def _is_member(known: Class, value: object, classes: Classes, depth: int) -> bool | None:
-    if isinstance(value, Instance) and classes.get(value.ref) is known:
-        return True  # pydantic does not look inside an object of the right class
-    data = value.data if isinstance(value, Instance) else value
-    if known.kind == "enum":
-        listed = any(data == member for _, member in known.members)
-        return listed or (False if known.complete and not known.validators else None)
-    if known.kind in ("other", "namedtuple"):
-        return None
-    return fields_accept(known, data, classes, depth) if isinstance(data, dict) else False
+def _member_check(known: Class, classes: Classes, depth: int) -> Check:
+    fields = cache(partial(_fields_check, known, classes, depth))  # a class may hold its own kind
+
+    def check(value: object) -> bool | None:
+        if type(value) is Instance:
+            if classes.get(value.ref) is known:
+                return True  # pydantic does not look inside an object of the right class
+            value = value.data
+        if value is HIDDEN or known.kind in ("other", "namedtuple"):
+            return None
+        if known.kind == "enum":
+            listed = any(value == member for _, member in known.members)
+            return listed or (False if known.complete and not known.validators else None)
+        mends = any(validator.before and not validator.fields for validator in known.validators)
+        return fields()(value) if isinstance(value, dict) else None if mends else False
+
+    return check
 
 
-def fields_accept(
-    known: Class, data: Mapping[Any, object], classes: Classes, depth: int = MAX_DEPTH
-) -> bool | None:
-    checks: list[bool | None] = []
-    for field in known.fields:
-        name = next((name for name in input_names(field, known) if name in data), None)
-        if name is None:
-            checks.append(not field.required)
-        else:
-            checks.append(accepts(field.type, data[name], classes, known.strict, depth))
-    names = {name for field in known.fields for name in input_names(field, known)}
-    checks.append(known.extra != "forbid" or names.issuperset(data))
-    verdict = _all(checks)
+def fields_accept(known: Class, fields: Mapping[Any, object], classes: Classes) -> bool | None:
+    return _fields_check(known, classes, MAX_DEPTH)(fields)
+
+
+def _fields_check(known: Class, classes: Classes, depth: int) -> Check:
+    checks = [
+        (
+            input_names(field, known),
+            field.required,
+            _check(field.type, classes, known.strict, depth),
+        )
+        for field in known.fields
+    ]
+    allowed = {name for names, _, _ in checks for name in names}
     may_mend = not known.complete or any(validator.before for validator in known.validators)
-    return None if verdict is False and may_mend else verdict
+    refusal = None if may_mend else False
+
+    def check(fields: Mapping[Any, object]) -> bool | None:
+        verdict: bool | None = True
+        for names, required, accepted in checks:
+            for name in names:
+                if name in fields:
+                    found = accepted(fields[name])
+                    break
+            else:
+                found = not required
+            if found is False:
+                return refusal
+            verdict = verdict and found
+        return verdict if known.extra != "forbid" or allowed.issuperset(fields) else refusal
+
+    return check
 
 
 def input_names(field: Field, known: Class) -> tuple[str, ...]:
     return (*field.aliases, field.name) if known.by_name or not field.aliases else field.aliases
 
 
-def _is_scalar(declared: Type, value: object, strict: bool) -> bool | None:
+def coerced(declared: Type, value: Any, classes: Classes, depth: int = MAX_DEPTH) -> object:
+    """What pydantic turns a value into. A part that it would refuse is left as it is."""
+    inner = partial(coerced, classes=classes, depth=depth - 1)
+    match declared.name if depth and value is not HIDDEN else "any":
+        case "union":
+            fitting = [option for option in declared.args if accepts(option, value, classes)]
+            exact = any(option.name == data.kind(value) for option in fitting)
+            return inner(fitting[0], value) if fitting and not exact else value
+        case "list" | "tuple" | "set" if isinstance(value, _COLLECTIONS):
+            if len(declared.args) == 1 and not is_plain(declared.args[0]):
+                value = [inner(declared.args[0], item) for item in value]
+            hashable = all(isinstance(item, str | int | float) for item in value)
+            return set(value) if declared.name == "set" and hashable else list(value)
+        case "dict" if isinstance(value, dict) and len(declared.args) == 2:
+            return {key: inner(declared.args[1], item) for key, item in value.items()}
+        case "class" if (known := classes.get(declared.ref)) and type(value) is not Instance:
+            return _revived(known, value, inner)
+        case "any" | "class" | "foreign" | "unresolved" | "list" | "tuple" | "set" | "dict":
+            return value
+    validator, plain = _validator_of(declared, strict=False), data.bare(value)
+    fits = validator and validator.isinstance_python(plain)
+    return validator.validate_python(plain) if fits else value
+
+
+def _revived(known: Class, value: object, inner: Callable[[Type, object], object]) -> object:
+    if known.kind == "enum":
+        listed = any(value == member for _, member in known.members)
+        return Instance(known.ref, value) if listed else value
+    if not isinstance(value, dict) or known.kind in ("other", "namedtuple"):
+        return value
+    fields = dict(value) if known.kind == "typeddict" else {}
+    for field in known.fields:
+        if name := next((n for n in (*field.aliases, field.name) if n in value), None):
+            fields[field.name] = inner(field.type, value[name])
+    return fields if known.kind == "typeddict" else Instance(known.ref, fields)
+
+
+def is_plain(declared: Type) -> bool:
+    """Whether pydantic hands on whatever it accepts as it is, for all that a body can tell."""
+    own = declared.name in ("any", "none", "str", "literal", "foreign", "list", "dict", "union")
+    return own and all(map(is_plain, declared.args))
+
+
+def fingerprint(declared: Type, classes: Classes) -> int:
+    """The same on both sides exactly if the type and all its classes are, wherever they live."""
+    known = ((part, classes.get(part.ref)) for part in parts(declared, classes))
+    return hash(
+        tuple(
+            (c.kind, c.members, tuple((f.name, f.required, f.default, f.aliases) for f in c.fields))
+            if c
+            else (part.name, part.values, part.ref, part.limits)
+            for part, c in known
+        )
+    )
+
+
+def _validator_of(declared: Type, strict: bool) -> Any:
     # 1 and True are equal, so their types are part of the key.
     literals = tuple((type(item).__name__, item) for item in declared.values)
-    validator = _validator(declared.name, literals, declared.limits, strict)
-    return None if validator is None else bool(validator.isinstance_python(value))
+    return _validator(declared.name, literals, declared.limits, strict)
 
 
 @lru_cache(maxsize=1024)
@@ -128,13 +229,21 @@ def _validator(
 
 
 def _all(checks: Iterable[bool | None]) -> bool | None:
-    found = set(checks)
-    return False if False in found else None if None in found else True
+    verdict: bool | None = True
+    for found in checks:
+        if found is False:
+            return False
+        verdict = verdict and found
+    return verdict
 
 
 def _any(checks: Iterable[bool | None]) -> bool | None:
-    found = set(checks)
-    return True if True in found else None if None in found else False
+    verdict: bool | None = False
+    for found in checks:
+        if found:
+            return True
+        verdict = None if found is None else verdict
+    return verdict
 
 
 def includes(wide: Type, narrow: Type) -> bool:

@@ -1,45 +1,36 @@
-"""Whether a custom validator would let a thread's state through, as far as its body shows."""
+"""What custom validators make of a thread's state, as far as their bodies can be computed."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lgcompat_rules.model import body as ir
-from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Validator
-from lgcompat_rules.simulate import data
+from lgcompat_rules.simulate.access import Setting
+from lgcompat_rules.simulate.data import UNPROVEN, Gap, Raised, raised
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.run import Run
-from lgcompat_rules.simulate.terms import Scope
-from lgcompat_rules.simulate.values import Value
+from lgcompat_rules.simulate.values import Value, either
 
 
-class _Trial(Run):
-    """Notes each call that is not modelled, since a library may raise on what it is given."""
-
-    trusts = False
-
-    def value(self, term: ir.Term, scope: Scope) -> Value:
-        self.trusts |= isinstance(term, ir.Opaque) and term.what not in ("log", *data.BUILTINS)
-        return super().value(term, scope)
-
-    def method(self, of: Value, name: str, args: Sequence[Value], place: Place | None) -> Value:
-        self.trusts |= name not in data.PURE_METHODS
-        return super().method(of, name, args, place)
+def passed_on(validators: Sequence[Validator], given: Value, lens: Lens) -> Value | Raised:
+    """What the last of them returns, or that one raises, or UNPROVEN."""
+    for validator in validators:
+        run = Run(lens, Setting(watched=None)).of(validator.body or (), given)
+        raises = any(event.kind == "raise" and not event.guards for event in run.events)
+        if raises or (run.failures and not (run.tests or run.failures[0].hidden)):
+            return raised(ValueError)
+        computed = all(use.computed for use in run.trace.operations.values())
+        if validator.body is None or run.events or run.failures or not (computed and run.whole):
+            return UNPROVEN
+        given = (
+            either(value for value, _ in run.returns)
+            if validator.fields or validator.before
+            else given
+        )
+    return given
 
 
 def passes(validators: Sequence[Validator], given: Value, lens: Lens) -> bool | None:
     """None when that cannot be told."""
-    verdicts = {_passes(validator, given, lens) for validator in validators}
-    return False if False in verdicts else None if None in verdicts else True
-
-
-def _passes(validator: Validator, given: Value, lens: Lens) -> bool | None:
-    # One that runs first may change what the declared type then has to accept.
-    if validator.body is None or validator.before:
-        return None
-    trial = _Trial(lens)
-    trial.of(validator.body, given)
-    if any(event.kind == "raise" and not event.guards for event in trial.events):
-        return False
-    return None if trial.events or trial.failures or trial.trusts or not trial.whole else True
+    result = passed_on(validators, given, lens)
+    return None if isinstance(result, Gap) else not isinstance(result, Raised)

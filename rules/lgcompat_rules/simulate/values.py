@@ -7,31 +7,41 @@ frame, so a result can be reused for every thread that answers the same question
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from enum import Enum
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Final
 
 from lgcompat_rules.model.schema import Scalar
 from lgcompat_rules.model.thread import Frame
+from lgcompat_rules.simulate.data import ABSENT as ABSENT
+from lgcompat_rules.simulate.data import Gap
 
 MAX_OPTIONS = 8
-
-
-class Gap(Enum):
-    ABSENT = "absent"  # no such key
-    FAILED = "failed"  # Python would raise
-    UNMODELLED = "unmodelled"
-
-
-ABSENT: Final = Gap.ABSENT
+# A value's depth counts the operations between it and a thread's data. A constant has none.
+UNREADABLE = 200
 
 # Where a value comes from: one of the roots below, then keys, indexes and ".attribute" names.
 Path = tuple[Scalar, ...]
 STATE, PAYLOAD, PREVIOUS, ANSWER, RESULT = "state", "payload", "previous", "answer", "result"
-SEND, COMMAND, FINAL = "<send>", "<command>", "<final>"
+ARGUMENTS = "arguments"  # of an open tool call
+SEND, COMMAND, FINAL, KEYWORDS = "<send>", "<command>", "<final>", "<keywords>"
+MORE = "more items"  # the operation of what stands, in a `Seq`, for any number of items
 
-Read = Callable[[Frame], object]  # gives a value, a Gap or HIDDEN
+Read = Callable[["Facts"], object]  # gives data, a Gap, HIDDEN or what was Raised
+
+
+class Facts:
+    """One thread's data, and what has been computed from it."""
+
+    __slots__ = ("_known", "frame")
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self._known: dict[int, object] = {}
+
+    def of(self, value: Sym) -> object:
+        if value.origin not in self._known:
+            self._known[value.origin] = value.read(self) if value.read else Gap.UNPROVEN
+        return self._known[value.origin]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,11 +51,20 @@ class Sym:
     origin: int
     read: Read | None = None  # None: no thread can tell either
     path: Path | None = None
-    sources: frozenset[Path] = frozenset()  # the first two steps of each path it derives from
+    sources: frozenset[Path] = frozenset()  # the stored parts that it derives from
     kind: str = ""  # "list", "dict", "str" and so on, if known
-    loose: bool = False  # a stored dict may be an object by the time that code sees it
-    cost: int = 1  # of `read`, in operations
-    made_of: tuple[Value, ...] = ()  # what a library was given, as by `json.dumps(question)`
+    loose: bool = False  # it comes from plain JSON, so a dict or a string may stand for an object
+    depth: int = 1
+    operation: str = ""  # that made it, of `operands`
+    operands: tuple[Value, ...] = ()
+    quotes: bool = False  # a library made it of the operands, as `json.dumps(question)` does
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Text(Sym):
+    """A string with gaps, such as an f-string."""
+
+    template: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,6 +72,8 @@ class Seq:
     items: tuple[Value, ...]
     origin: int
     sources: frozenset[Path]
+    depth: int
+    open: bool  # some item stands for MORE
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,9 +82,12 @@ class Record:
 
     fields: Mapping[Scalar, Value]
     origin: int
+    sources: frozenset[Path]
+    depth: int
     ref: str = ""
     rest: Sym | None = None  # stands for the fields beyond those listed
     path: Path | None = None
+    open: bool = False  # entries under unknown keys have been added to `rest`
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -74,6 +98,11 @@ class Either:
 
 Value = Scalar | Gap | Sym | Seq | Record | Either
 _COMPOUND = (Sym, Seq, Record, Either)
+_NOWHERE = frozenset[Path]()
+
+
+def is_scalar(value: object) -> bool:
+    return isinstance(value, str | int | float | None)
 
 
 def origin(value: Value) -> int:
@@ -82,31 +111,72 @@ def origin(value: Value) -> int:
 
 def sources(value: Value) -> frozenset[Path]:
     if isinstance(value, Either):
-        return frozenset().union(*map(sources, value.options))
-    return value.sources if isinstance(value, Sym | Seq) else frozenset()
+        return sources_of(value.options)
+    return value.sources if isinstance(value, Sym | Seq | Record) else _NOWHERE
+
+
+def sources_of(values: Iterable[Value]) -> frozenset[Path]:
+    return _NOWHERE.union(*map(sources, values))
+
+
+def root_of(path: Path) -> Path:
+    """The stored thing that a path leads into: a key, an answer, a task's result and so on."""
+    return path[:1] if path[0] == PREVIOUS else path[:2]
+
+
+def depth(value: Value) -> int:
+    if isinstance(value, Sym):
+        return value.depth if value.read else UNREADABLE
+    if isinstance(value, Seq | Record):
+        return value.depth
+    return UNREADABLE if isinstance(value, Either) else 0
 
 
 def unknown(what: object, *args: Value, kind: str = "") -> Sym:
-    derived = frozenset().union(*map(sources, args))
-    return Sym(hash((what, *map(origin, args))), sources=derived, kind=kind)
+    name = what if isinstance(what, str) else ""
+    identity = hash((what, *map(origin, args)))
+    return Sym(identity, sources=sources_of(args), kind=kind, operation=name, operands=args)
 
 
-def stored(path: Path, read: Read | None = None, *, at: object = (), loose: bool = False) -> Sym:
+def stored(
+    path: Path,
+    read: Callable[[Frame], object] | None = None,
+    *,
+    at: object = (),
+    loose: bool = False,
+) -> Sym:
     """A part of a thread. `at` tells it from the same path in another frame or task."""
-    return Sym(hash((at, path)), read, path, frozenset({path[:2]}), loose=loose)
+    reader: Read | None = None if read is None else lambda facts: read(facts.frame)
+    return Sym(hash((at, path)), reader, path, frozenset({path}), loose=loose)
 
 
 def seq(items: Iterable[Value]) -> Seq:
     held = tuple(items)
-    derived = frozenset().union(*map(sources, held))
-    return Seq(held, hash(("seq", *map(origin, held))), derived)
+    deepest, identity = max(map(depth, held), default=0), hash(("seq", *map(origin, held)))
+    return Seq(held, identity, sources_of(held), deepest, any(map(is_more, held)))
+
+
+def more(of: Value) -> Sym:
+    return unknown(MORE, of)
+
+
+def is_more(value: Value) -> bool:
+    return isinstance(value, Sym) and value.operation == MORE
 
 
 def record(
     fields: Mapping[Scalar, Value], ref: str = "", rest: Sym | None = None, path: Path | None = None
 ) -> Record:
     content = frozenset((name, origin(value)) for name, value in fields.items())
-    return Record(fields, hash((content, rest and rest.origin)), ref, rest, path)
+    parts = (*fields.values(), rest)
+    identity = hash((content, rest and rest.origin))
+    return Record(fields, identity, sources_of(parts), max(map(depth, parts)), ref, rest, path)
+
+
+def opened(value: Record) -> Record:
+    if value.open:
+        return value
+    return replace(value, origin=hash((value.origin, MORE)), depth=UNREADABLE, open=True)
 
 
 def options(value: Value) -> tuple[Value, ...]:
@@ -124,14 +194,6 @@ def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
     return Either(tuple(distinct.values()), hash(frozenset(distinct)))
 
 
-def constant(data: object) -> Value:
-    if isinstance(data, list | tuple):
-        return seq(map(constant, data))
-    if isinstance(data, dict):
-        return record({key: constant(value) for key, value in data.items()})
-    return data if isinstance(data, str | int | float | None) else unknown("unmodelled")
-
-
 def wording(value: Value, depth: int = 4, *, through: bool = False) -> str:
     """The text that the code itself puts into a value; with `through`, by way of libraries too."""
     inner = partial(wording, depth=depth - 1, through=through)
@@ -144,13 +206,8 @@ def wording(value: Value, depth: int = 4, *, through: bool = False) -> str:
         return "|".join(sorted(set(map(inner, value.options))))
     if isinstance(value, Text):
         return value.template
-    if isinstance(value, Sym) and through and depth:
-        return inner(seq(part for part in value.made_of if not isinstance(part, int | float)))
+    if isinstance(value, Sym) and value.operation == "default":
+        return wording(value.operands[0], depth, through=through)
+    if isinstance(value, Sym) and value.quotes and through and depth:
+        return inner(seq(part for part in value.operands if not isinstance(part, int | float)))
     return str(value) if isinstance(value, str | int | float) else ""
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Text(Sym):
-    """A string with gaps, such as an f-string."""
-
-    template: str = ""

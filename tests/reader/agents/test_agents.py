@@ -2,6 +2,7 @@ import pytest
 
 from lgcompat.reader.agents.versions import Versions
 from lgcompat_rules.model import body as ir
+from lgcompat_rules.model.shape import Approval
 from tests.reader.bodies.machine import Machine
 from tests.reader.bodies.reading import graph_of, steps_of
 
@@ -49,7 +50,7 @@ def test_approval_rules():
         graph = create_agent("m", [delete], middleware=[HumanInTheLoopMiddleware(rules)])
     """).shape
     approvals = shape.nodes["HumanInTheLoopMiddleware.after_model"].approvals
-    assert approvals == {"a": (), "c": ("approve", "reject")}
+    assert approvals == {"a": Approval(), "c": Approval(("approve", "reject"))}
 
 
 def test_a_custom_hook_has_a_body():

@@ -49,6 +49,8 @@ OPS = {
 }
 OPAQUE = {
     "slice": lambda of, *bounds: of[slice(*bounds)],
+    "member": lambda value, ref: value,
+    "as member": lambda value, ref: value,
     "enter": lambda manager: manager[0],
     **{f.__name__: f for f in (any, all, sum, sorted, zip)},
 }
@@ -74,6 +76,8 @@ class Machine:
                 return self.scope[name]
             case ir.Item(of, key):
                 return self.value(of)[self.value(key)]
+            case ir.Attr(of, "value") if not isinstance(self.value(of), dict):
+                return self.value(of)
             case ir.Attr(of, name):
                 return self.value(of)[name]
             case ir.Method(of, name, args):

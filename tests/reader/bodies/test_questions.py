@@ -3,7 +3,7 @@
 import pytest
 
 from lgcompat_rules.simulate.node_summary import blank_run, label
-from tests.reader.bodies.reading import node_body
+from tests.reader.bodies.reading import PRELUDE, graph_of, node_body
 
 IMPORTS = """
 import dataclasses, enum, functools, json, string, typing
@@ -245,4 +245,7 @@ def test_parsing_an_answer_reads_its_required_fields(parse):
             answer = interrupt("Approve?")
             {parse}
     """
-    assert [path[2:] for path in blank_run(node_body(IMPORTS, code)).reads] == [("approved",)]
+    build = "graph = StateGraph(dict).add_node('node', node)"
+    graph = graph_of({"graph.py": PRELUDE}, IMPORTS, code, build)
+    reads = blank_run(graph.shape.nodes["node"].body, graph.classes).reads
+    assert [path[2:] for path in reads if path[-1] != ".get"] == [("approved",)]

@@ -1,5 +1,6 @@
 """Reads LangGraph's serialized values. Nothing is imported, called or unpickled on their word."""
 
+import collections
 import datetime
 import decimal
 import uuid
@@ -41,15 +42,29 @@ EMPTY_SET = _Extension(layout.ONE_ARGUMENT, ormsgpack.packb(["builtins", "set", 
 # What a value of the wrong shape raises. The messages may quote it, so they are never shown.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 
-_SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
-_COLLECTIONS = frozenset({"builtins:set", "builtins:frozenset", "collections:deque"})
+_MESSAGES = ("AI", "Human", "System", "Tool", "Chat", "Function")
+_SCALARS = frozenset({str, int, float, bool, bytes, bytearray, type(None)})
+_COLLECTIONS: dict[str, Callable[[list[Any]], object]] = {
+    "builtins:set": set,
+    "builtins:frozenset": frozenset,
+    "collections:deque": collections.deque,
+}
+# The JSON serializer names LangChain's classes by the paths that they had before langchain-core.
+_LANGCHAIN = {
+    ("langchain", "schema", module, title): f"langchain_core.{path}:{title}"
+    for module, path, title in (
+        *(("messages", f"messages.{kind.lower()}", f"{kind}Message") for kind in _MESSAGES),
+        ("document", "documents.base", "Document"),
+    )
+}
 _STANDARD: dict[str, Callable[[Any], object]] = {
     "uuid:UUID": uuid.UUID,
     "decimal:Decimal": lambda text: decimal.Decimal(str(text)),
     "datetime:datetime": datetime.datetime.fromisoformat,
     "datetime:date": lambda parts: datetime.date(*parts),
     "datetime:timedelta": lambda parts: datetime.timedelta(*parts),
-    "datetime:time": lambda fields: datetime.time(**fields | {"tzinfo": None}),
+    "datetime:time": lambda fields: datetime.time(**fields),
+    "datetime:timezone": lambda parts: datetime.timezone(*_listed(parts)),
 }
 
 
@@ -72,7 +87,7 @@ def unpack(blob: Blob) -> Any:
     except MALFORMED as error:
         raise _fault(error) from None
     if kind in ("bytes", "bytearray"):
-        return data
+        return data if kind == "bytes" else bytearray(data)
     raise Unreadable("written by a custom serializer")
 
 
@@ -191,6 +206,8 @@ class _Walk:
             return _object(
                 f"{'.'.join(module)}:{title}", self.value(data[0] if one else data, depth)
             )
+        if stored.get("lc") == 1 and (ref := _LANGCHAIN.get(tuple(stored.get("id") or ()))):
+            return Instance(ref, self.value(stored["kwargs"], depth))
         return {self._key(key, depth): self.value(item, depth) for key, item in stored.items()}
 
     def _key(self, stored: Any, depth: int) -> Any:
@@ -210,5 +227,16 @@ class _Walk:
 
 def _object(ref: str, data: object) -> object:
     if ref in _COLLECTIONS and isinstance(data, list):
-        return data
+        if any(member is HIDDEN for member in data) and ref != "collections:deque":
+            return HIDDEN
+        try:
+            return _COLLECTIONS[ref](data)
+        except TypeError:  # its tuples have come back as lists, so LangGraph gives a list too
+            return data
+    if ref == "datetime:time" and isinstance(data, dict) and type(data.get("tzinfo")) is Instance:
+        return Instance(ref, data)  # a named zone would have to be looked up on this machine
     return _STANDARD[ref](data) if ref in _STANDARD else Instance(ref, data)
+
+
+def _listed(arguments: object) -> list[Any]:
+    return arguments if isinstance(arguments, list) else [arguments]

@@ -87,7 +87,9 @@ def _add_barrier(found: Schedule, channel: str, stored: object) -> None:
     ):
         return
     sources, released = _with_release(codec.decode(stored))
-    if arrived := frozenset(map(_source, codec.items(sources))):
+    if arrived := frozenset(
+        map(_source, sources if type(sources) is set else codec.items(sources))
+    ):
         found.barriers[channel] = arrived
         if layout.is_full(channel, arrived):
             (found.due if released else found.deferred).add(layout.target(channel))

@@ -51,8 +51,11 @@ def assemble(draft: Draft, stack: Sequence[Middleware], tools: Value, default: V
     action = Handler(around_model) if around_model else v.MISSING
     readers = [*_own(stack, "wrap_model_call"), *_own(stack, "dynamic_prompt")]
     draft.node("model", action=action, wrappers=reading_state(draft.reader, readers, draft.site))
-    draft.node("tools", has_tools, tools=box.bodies, arguments=box.arguments)
+    quiet = (own for own in _own(stack, "wrap_tool_call") if own not in box.wrappers)
+    around = reading_state(draft.reader, quiet, draft.site)
+    draft.node("tools", has_tools, tools=box.bodies, signatures=box.signatures, wrappers=around)
     for middleware in stack:
+        draft.options += middleware.described_options(draft.site.place)
         for hook in HOOKS:
             if step := middleware.hooks.get(hook):
                 approvals = middleware.approvals if hook == "after_model" else {}

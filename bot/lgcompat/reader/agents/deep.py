@@ -98,7 +98,8 @@ def _guards_files(draft: Draft) -> Guard:
 def _standard(draft: Draft, part: str) -> Middleware:
     kind = f"{part}Middleware"
     package = "deepagents" if kind in MIDDLEWARE["deepagents"] else "langchain"
-    passed = {name: draft.argument(None, name) for name in ("backend", "interrupt_on")}
+    taken = "backend" if part == "Filesystem" else "interrupt_on"
+    passed = {taken: draft.argument(None, taken)}
     return builtin(draft, package, kind, Call([], passed, draft.site))
 
 

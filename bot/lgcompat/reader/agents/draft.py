@@ -15,7 +15,7 @@ from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import MISSING, NONE, Call, Value
 from lgcompat_rules.model.schema import ANY, Type
-from lgcompat_rules.model.shape import Doubt, Edge, Key, Node, Router, Shape
+from lgcompat_rules.model.shape import Doubt, Edge, Key, Node, Option, Router, Shape
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader
@@ -49,6 +49,7 @@ class Draft:
         self.edges: list[Edge] = []
         self.routers: list[Router] = []
         self.doubts: list[Doubt] = []
+        self.options: list[Option] = []
         for library in libraries:
             self.rely_on(library)
         if call.rest:
@@ -145,6 +146,7 @@ class Draft:
             state=self.state,
             managed=frozenset(self.managed),
             doubts=tuple(dict.fromkeys(self.doubts)),
+            options=tuple(self.options),
             place=self.site.place,
         )
 

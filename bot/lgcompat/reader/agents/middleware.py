@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,18 +18,26 @@ from lgcompat.reader.agents.releases import (
     Hook,
 )
 from lgcompat.reader.bodies.wrapped import function_name
+from lgcompat.reader.bodies.wrappers import Condition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
 from lgcompat_rules.model.body import Body
-from lgcompat_rules.model.shape import Key
+from lgcompat_rules.model.place import Place
+from lgcompat_rules.model.shape import Approval, Key, Option
 
 _EVERY_JUMP = ("end", "tools", "model")
 _MIXINS = ("typing", "abc", "builtins")
 # The argument that tells several of one kind apart, as in `PIIMiddleware[email]`.
 _QUALIFIERS = {"PIIMiddleware": (0, "pii_type"), "ToolCallLimitMiddleware": (None, "tool_name")}
+# Options that are modelled, or that bear on what a model is asked and not on what is stored.
+_ACCOUNTED_FOR = re.compile(
+    r"interrupt_on|allowed_decisions|when|subagents|pii_type|tool_name|tools?$|store$"
+    r"|model|prompt|description|message|limit|max_|min_|retr|delay|backoff|jitter|timeout"
+    r"|trigger|keep|token|ttl|strategy|exit_behavior|on_failure|apply_to|edits|always_include"
+)
 
 
 @dataclass
@@ -46,7 +55,14 @@ class Middleware:
     state: Value = MISSING  # the project's `state_schema`, which takes their place
     named_tools: dict[str, Body | None] = field(default_factory=dict)  # the library's
     tools: Value = MISSING
-    approvals: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    approvals: dict[str, Approval] = field(default_factory=dict)
+    options: dict[str, str] = field(default_factory=dict)  # by digest, those that are not modelled
+
+    def described_options(self, place: Place) -> list[Option]:
+        nodes = frozenset(f"{self.name}.{hook}" for hook in self.hooks)
+        keys, tools = frozenset(key.name for key, _ in self.keys), frozenset(self.named_tools)
+        options = self.options.items()
+        return [Option(self.name, *option, nodes, keys, tools, place) for option in options]
 
 
 class Decorated(v.Native):
@@ -112,6 +128,11 @@ def builtin(draft: Draft, package: str, kind: str, call: Call, name: str = "") -
         middleware.name += f"[{_text(draft, qualifier)}]"
     if kind == "HumanInTheLoopMiddleware":
         middleware.approvals = _approvals(draft, call.get(0, "interrupt_on"))
+    if draft.reader.bodies and (middleware.keys or middleware.named_tools or middleware.approvals):
+        given = ((key, value) for key, value in call.kwargs.items() if value is not MISSING)
+        unmodelled = ((key, value) for key, value in given if not _ACCOUNTED_FOR.search(key))
+        # The one with no name says that the middleware is there, whatever it is given.
+        middleware.options = {"": ""} | {key: draft.py.digest(value) for key, value in unmodelled}
     return middleware
 
 
@@ -147,9 +168,9 @@ def _text(draft: Draft, name: Value) -> str:
     return text or "?"
 
 
-def _approvals(draft: Draft, rules: Value) -> dict[str, tuple[str, ...]]:
+def _approvals(draft: Draft, rules: Value) -> dict[str, Approval]:
     py, site = draft.py, draft.site
-    approvals: dict[str, tuple[str, ...]] = {}
+    approvals: dict[str, Approval] = {}
     for _, table in py.options(rules):
         for key, rule in py.entries(table, site) if table not in (MISSING, NONE) else ():
             tool, needed = py.text(key), py.truth(rule.value)
@@ -158,17 +179,31 @@ def _approvals(draft: Draft, rules: Value) -> dict[str, tuple[str, ...]]:
                 cause = v.Unknown((key, rule.value, rule.when), getattr(key, "site", None))
                 draft.doubt("tools", cause, "an approval rule")
             if tool is not None and needed is not NEVER:
-                approvals[tool] = _decisions(draft, py.force(rule.value))
+                approvals[tool] = _approval(draft, tool, py.force(rule.value))
     return approvals
 
 
-def _decisions(draft: Draft, rule: Value) -> tuple[str, ...]:
-    py, listed = draft.py, MISSING
+def _approval(draft: Draft, tool: str, rule: Value) -> Approval:
+    py = draft.py
+    given: Mapping[str | None, Value] = {}
     if isinstance(rule, v.Made):  # InterruptOnConfig(...)
-        listed = rule.call.get(None, "allowed_decisions")
+        given = dict(rule.call.kwargs.items())
     elif isinstance(rule, v.Table):
-        entries = {py.text(key): item.value for key, item in py.entries(rule, draft.site)}
-        listed = entries.get("allowed_decisions", MISSING)
+        given = {py.text(key): item.value for key, item in py.entries(rule, draft.site)}
+    for name, value in given.items():
+        if name not in ("allowed_decisions", "when", "description"):
+            draft.doubt("tools", py.force(value), f"the option `{name}` of an approval rule")
+    when = given.get("when", NONE)
+    body = (
+        None
+        if py.force(when) == NONE
+        else draft.reader.body(Condition(when, tool), "node", draft.site)
+    )
+    return Approval(_decisions(draft, given.get("allowed_decisions", MISSING)), body)
+
+
+def _decisions(draft: Draft, listed: Value) -> tuple[str, ...]:
+    py = draft.py
     if listed is MISSING:
         return ()
     decisions = [py.text(item.value) for item in py.items(listed, draft.site)]

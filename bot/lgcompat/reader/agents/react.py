@@ -38,7 +38,7 @@ def assemble(draft: Draft, box: Toolbox) -> Shape:
     draft.doubts += box.doubts
 
     draft.node("agent")
-    draft.node("tools", box.filled, tools=box.bodies, arguments=box.arguments)
+    draft.node("tools", box.filled, tools=box.bodies, signatures=box.signatures)
     draft.node(_BEFORE, before, draft.argument(None, _BEFORE))
     draft.node(_AFTER, after, draft.argument(None, _AFTER))
     draft.node(_RESPOND, structured)

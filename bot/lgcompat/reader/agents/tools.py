@@ -7,25 +7,23 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from lgcompat.reader.bodies.runs import TOOL_INJECTIONS
-from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, signature, tool_node_tools
-from lgcompat.reader.bodies.wrappers import Handler, may_ask
+from lgcompat.reader.agents.signatures import signature_of
+from lgcompat.reader.bodies.lowering import shared_by
+from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, is_code, tool_node_tools
+from lgcompat.reader.bodies.wrappers import Handler
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.source import names_in
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
 from lgcompat_rules.model.body import Ask, Body, Const, Op, Opaque, Return, RunGraph, RunTask
-from lgcompat_rules.model.schema import Type
-from lgcompat_rules.model.shape import Doubt
+from lgcompat_rules.model.shape import Doubt, Signature
 from lgcompat_rules.simulate.node_summary import steps
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader
 
 _REMEDY = "List the tools in the source, as functions or under `@tool`."
-_SUBSCRIPT = re.compile(r"state\[(?!.messages.\])")
 
 
 @dataclass
@@ -33,7 +31,7 @@ class Toolbox:
     reader: GraphReader
     site: Site
     bodies: dict[str, Body | None] = field(default_factory=dict)
-    arguments: dict[str, Mapping[str, Type]] = field(default_factory=dict)
+    signatures: dict[str, Signature] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)
     filled: Guard = NEVER  # when it holds a tool that the graph runs
     returns_directly: bool = False
@@ -77,8 +75,8 @@ class Toolbox:
             is_known = not isinstance(py.force(tool.function), v.Unknown | v.ClassValue)
             has_code = is_known and tool.function is not MISSING
             self.add_named(name, self._body(name, tool) if has_code else None, when)
-            if self.reader.bodies:
-                self.arguments[name] = _declared_arguments(self.reader, tool)
+            if self.reader.bodies and (declared := signature_of(self.reader, tool)):
+                self.signatures[name] = declared
             self.returns_directly |= py.truth(tool.return_direct) is not NEVER
         else:
             # Tools that are loaded at run time, as from an MCP server, are taken to be there.
@@ -94,42 +92,12 @@ class Toolbox:
         return doubt
 
 
-def _declared_arguments(reader: GraphReader, tool: Tool) -> dict[str, Type]:
-    py = reader.py
-    schema, function = py.force(tool.schema), py.force(tool.function)
-    if isinstance(schema, v.ClassValue):
-        described = reader.types.describe(schema)
-        mends = any(validator.before for validator in described.validators)
-        return {} if mends else {field.name: field.type for field in described.fields}
-    while isinstance(function, v.Function) and function.wrapped:
-        function = py.force(function.wrapped)
-    function = function.function if isinstance(function, v.Bound) else function
-    if not isinstance(function, v.Function) or schema not in (MISSING, NONE):
-        return {}
-    declared = {}
-    for parameter in signature(py, function):
-        if parameter.annotation and not names_in(parameter.annotation) & TOOL_INJECTIONS:
-            written = Site(parameter.annotation.annotation, function.closure)
-            with py.fresh_allowance():
-                hint = py.evaluate(parameter.annotation.annotation, function.closure)
-                declared[parameter.name.value] = reader.types.of(hint, written)
-    return declared
-
-
 def reading_state(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> tuple[Body, ...]:
-    """The bodies of those in whose function or class a key of the state is subscripted."""
-
-    def reads(wrapper: Value) -> bool:
-        function = wrapper.function if isinstance(wrapper, v.Bound) else wrapper
-        if not isinstance(function, v.Function):
-            return False
-        source = function.closure.source
-        code = function.owner.site.node if function.owner else function.node
-        return source.has(_SUBSCRIPT) and bool(_SUBSCRIPT.search(source.tree.code_for_node(code)))
-
+    """The bodies of those that may look at the state."""
     if not reader.bodies:
         return ()
-    own = (wrapper for wrapper in wrappers if reads(reader.py.force(wrapper.value)))
+    reach = shared_by(reader, site).reach
+    own = (wrapper for wrapper in wrappers if reach.may_read_state(wrapper.value))
     return tuple(filter(None, (reader.body(Handler([wrapper]), "node", site) for wrapper in own)))
 
 
@@ -142,7 +110,8 @@ def pausing(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> list
 
     if not reader.bodies:
         return []
-    return [each for each in wrappers if may_ask(reader.py, each.value) and pauses(each)]
+    reach = shared_by(reader, site).reach
+    return [each for each in wrappers if reach.may_pause(each.value) and pauses(each)]
 
 
 def handoff_name(agent: str, prefix: str = "transfer_to_") -> str:
@@ -160,6 +129,7 @@ def tools_of(reader: GraphReader, action: Value, site: Site) -> Toolbox:
 def _made(function: Value, name: Value, call: Call) -> Tool:
     tool = Tool(function, name)
     tool.return_direct = call.kwargs.get("return_direct", MISSING)
+    tool.description = call.kwargs.get("description", MISSING)
     tool.schema = call.kwargs.get("args_schema", MISSING)
     return tool
 
@@ -175,7 +145,7 @@ def _tool(py: Interpreter, call: Call) -> Value:
 
 
 def _is_callable(value: Value) -> bool:
-    return isinstance(value, v.Function | v.Bound | v.Partial | v.Instance | v.Native | v.External)
+    return is_code(value) or isinstance(value, v.Instance | v.Native | v.External | v.ClassValue)
 
 
 def _from_function(py: Interpreter, call: Call) -> Value:

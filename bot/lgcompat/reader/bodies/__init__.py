@@ -35,6 +35,8 @@ def lower(
             return calls.call(cx, Ref(value=option), Args(pair))
         if isinstance(option, wrappers.Handler):
             return wrappers.run(cx, option)
+        if isinstance(option, wrappers.Condition):
+            return wrappers.decide(cx, option)
         if _is_untraceable(cx, option):
             into = cx.fresh()
             cx.emit(Unfollowed(into.name, cx.py.digest(option), (INPUT,), True, site.place))

@@ -11,6 +11,7 @@ import libcst as cst
 from lgcompat.reader.bodies import (
     classes,
     expressions,
+    files,
     library,
     methods,
     names,
@@ -59,6 +60,11 @@ def lower(cx: Lowering, node: cst.Call) -> Ref:
         case cst.Call(func=cst.Name(value="super")) if method:
             args = _arguments(cx, node, cx.in_order(parts))
             return classes.call_inherited(cx, method, args)
+    if method == "read_text":
+        with cx.py.fresh_allowance():
+            text = files.content(cx.py, cx.py.evaluate(target, cx.frame.scope))
+        if text is not None:
+            return Ref(value=v.Const(text))
     if method in MUTATORS:  # the receiver has to stay a path that can be written to
         first, refs = expressions.lower(cx, target), cx.in_order(parts)
     else:

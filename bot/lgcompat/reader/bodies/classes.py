@@ -10,7 +10,7 @@ from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref, holding, listed, mapping, negated
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage, namespace
-from lgcompat_rules.model.body import Branch, Const, Item, Jump, Op, Opaque, Term
+from lgcompat_rules.model.body import Branch, Const, Jump, Op, Opaque, Term
 
 
 def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:
@@ -51,15 +51,9 @@ def _defaults(cx: Lowering, cls: v.ClassValue) -> dict[str, Ref]:
 
 
 def parsed(cx: Lowering, cls: v.ClassValue, data: Ref) -> Ref:
-    """`Model.model_validate(data)` and `Model(**data)`, which fail without a required field."""
-    data = cx.dynamic(cx.keep(data))
-    described = cx.reader.types.describe(cls)
-    if not any(validator.before for validator in described.validators):
-        keys = [field.name for field in described.fields if field.required and not field.aliases]
-        reads = listed(*(Item(data.term, Const(key), cx.place) for key in keys))
-        is_object = Op("isinstance", (data.term, Const(cx.reader.types.ref(cls))))
-        cx.drop(Ref(Op("or", (is_object, reads))))
-    return _record(cx, cls, holding(Op("merge", (data.term,)), [data]))
+    """`Model.model_validate(data)` and `Model(**data)`, whose validators see that data."""
+    cx.reader.follow_validators(cls, cx.site)
+    return _record(cx, cls, holding(cx.term(data), [cx.dynamic(data)]))
 
 
 def _record(cx: Lowering, cls: v.ClassValue, fields: Ref) -> Ref:
@@ -74,8 +68,15 @@ def _member(cx: Lowering, cls: v.ClassValue, value: Ref) -> Ref:
     term = cx.term(value)
     if described.complete and not described.validators:
         allowed: Term = listed(*(Const(scalar) for _, scalar in described.members))
-        cx.emit(Branch(negated(Op("in", (term, allowed))), (Jump("raise"),)))
-    return Ref(term, origin=DATA, hint=cls)
+        cx.emit(
+            Branch(
+                negated(Op("in", (term, allowed))),
+                (Jump("raise", ("ValueError",), cx.line),),
+                (),
+                cx.line,
+            )
+        )
+    return Ref(Opaque("as member", (term, Const(described.ref))), origin=DATA, hint=cls)
 
 
 def call_inherited(cx: Lowering, name: str, args: Args) -> Ref:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lgcompat.reader.bodies.reach import Reach, hidden_code, origin_of
+from lgcompat.reader.bodies import files
+from lgcompat.reader.bodies.reach import Reach, hidden_code, ingredients, origin_of
 from lgcompat.reader.bodies.refs import DATA, Ref, holding, mapping, one_of
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import Const, Op, Opaque, Term
+from lgcompat_rules.simulate.operations import OPERATIONS
 
 if TYPE_CHECKING:
     from lgcompat.reader.graphs.reader import GraphReader
@@ -39,7 +41,7 @@ class Constants:
                 return Ref(Opaque(repr(other)))
             case v.Member():
                 self.reader.types.ref(value.cls)
-                return replace(self.fold(value.value, depth + 1), hint=value.cls)
+                return replace(self.fold(value.value, depth + 1), hint=value.cls, members=value.cls)
             case v.External():
                 return Ref(Opaque(value.key), origin=value.name)
             case v.Either():
@@ -50,6 +52,13 @@ class Constants:
                 return self._container(value, depth + 1)
             case v.Instance() if self.reader.types.describe(value.cls).kind in RECORDS:
                 return self._record(value, depth + 1)
+            case v.Made(maker=maker, call=call) if _computed_name(maker) and not call.rest:
+                args = [self.fold(arg, depth + 1).term for arg in call.args]
+                named = {key: self.fold(arg, depth + 1).term for key, arg in call.kwargs.items()}
+                keywords = [Op("keywords", (mapping(named),))] if named else []
+                return Ref(Opaque(_computed_name(maker), (*args, *keywords)), origin=maker.name)
+            case v.Unknown() if (text := files.text_of(self.py, value)) is not None:
+                return Ref(Const(text))
             case v.Unknown() | v.Alias():
                 return self._opaque(value)
         if value is v.MISSING:
@@ -86,7 +95,7 @@ class Constants:
             term = Opaque("variable", tuple(ref.term for ref in refs))
         elif len(members) > MAX_ITEMS or any(i.many or i.when is not ALWAYS for i in items):
             term = Opaque(self.py.digest(value))
-        return holding(term, refs)
+        return replace(holding(term, refs), members=refs[0].members if refs else None)
 
     def _record(self, value: v.Instance, depth: int) -> Ref:
         if value.origin:
@@ -97,11 +106,26 @@ class Constants:
         return replace(holding(term, list(fields.values())), origin=DATA, hint=value.cls)
 
 
+def _computed_name(maker: v.External) -> str:
+    name = maker.name.removeprefix("builtins.")
+    return name if name in OPERATIONS and name not in ("dict", "format") else ""
+
+
 def _template(py: Interpreter, value: Value) -> tuple[Term, ...]:
-    """The text of `Template(text)` and its kin, which a question may be made from."""
-    if not isinstance(value, v.Made) or "Template" not in value.maker.name:
+    """The texts of the prompt templates in it, and the names of their variables that are given."""
+    made = list(ingredients(py, value))
+    if not any(isinstance(part, v.External) and "Template" in part.name for part in made):
         return ()
-    return (Const(py.text(value.call.get(0, "template"))),)
+    texts = (py.text(part) or files.text_of(py, part) for part in made)
+    calls = (
+        call
+        for p in made
+        if isinstance(p, v.Unknown)
+        for call in p.parts
+        if isinstance(call, v.Call)
+    )
+    given = mapping({name: Const(None) for call in calls for name in call.kwargs})
+    return (*map(Const, filter(None, texts)), given)
 
 
 def _name(value: Value) -> str:

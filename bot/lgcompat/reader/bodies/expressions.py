@@ -114,10 +114,22 @@ def short_circuit(cx: Lowering, name: OpName, left: Ref, lower_right: Callable[[
 def _comparison(cx: Lowering, left: Ref, targets: Sequence[cst.ComparisonTarget]) -> Ref:
     first, *rest = targets
     left, right = _in_order(cx, [lambda: left, partial(lower, cx, first.comparator)])
-    result = operation(first.operator, left, right)
+    by_identity = isinstance(first.operator, cst.Is | cst.IsNot)
+    compared = (as_compared(cx, *pair, by_identity) for pair in ((left, right), (right, left)))
+    result = operation(first.operator, *compared)
     if not rest:
         return result
     return short_circuit(cx, "and", result, lambda: _comparison(cx, right, rest))
+
+
+def as_compared(cx: Lowering, data: Ref, other: Ref, by_identity: bool = False) -> Ref:
+    """A member lowers to its value, but that value, if it is what was stored, is no member."""
+    if not other.members or data.members or isinstance(data.term, Const):
+        return data
+    known = cx.reader.types.describe(other.members)
+    if known.scalar and not by_identity:
+        return data
+    return replace(data, term=Opaque("member", (data.term, Const(known.ref))))
 
 
 def _unary(operator: cst.BaseUnaryOp, operand: Term) -> Ref:
@@ -184,7 +196,7 @@ def item(cx: Lowering, of: Ref, key: Ref) -> Ref:
         whole = cx.py.force(of.value)
         if isinstance(whole, v.ClassValue | v.External) and whole != v.External("os.environ"):
             if key.value is None:
-                return Ref(Opaque("member", (cx.term(of), index)))
+                return Ref(Opaque("subscript", (cx.term(of), index)))
             return Ref(value=cx.py.subscript(whole, key.value, cx.site))
         is_table = isinstance(whole, v.Seq | v.Table) and not cx.reach.changes_later(whole)
         if is_table and key.value is not None:
@@ -192,6 +204,7 @@ def item(cx: Lowering, of: Ref, key: Ref) -> Ref:
             if found is not v.MISSING and not isinstance(found, v.Unknown | v.Seq | v.Table):
                 return Ref(value=found)
         of = cx.dynamic(of)
+        index = as_compared(cx, cx.dynamic(key), of).term
     result = of.part(Item(of.term, index, cx.place))
     return replace(result, hint=names.field_hint(cx, of, constant))
 
@@ -243,7 +256,8 @@ def _sequence(cx: Lowering, elements: Sequence[cst.BaseElement]) -> Ref:
     refs = operands(cx, [element.value for element in elements])
     spread = [isinstance(element, cst.StarredElement) for element in elements]
     if not any(spread):
-        return holding(listed(*(ref.term for ref in refs)), refs)
+        members = refs[0].members if refs else None
+        return replace(holding(listed(*(ref.term for ref in refs)), refs), members=members)
     runs = (r.term if star else listed(r.term) for r, star in zip(refs, spread, strict=True))
     return holding(Op("concat", tuple(runs)), refs)
 
@@ -285,14 +299,14 @@ def _comprehension(
         with cx.block() as steps:
             statements.store(cx, clause.target, over.part(element))
             passing(clause, clause.ifs)
-        cx.emit(Loop(element.name, over.term, tuple(steps)))
+        cx.emit(Loop(element.name, over.term, tuple(steps), cx.line))
 
     def passing(clause: cst.CompFor, tests: Sequence[cst.CompIf]) -> None:
         if tests:
             test = value(cx, tests[0].test).term
             with cx.block() as steps:
                 passing(clause, tests[1:])
-            cx.emit(Branch(test, tuple(steps)))
+            cx.emit(Branch(test, tuple(steps), (), cx.line))
         elif clause.inner_for_in:
             loop(clause.inner_for_in)
         else:

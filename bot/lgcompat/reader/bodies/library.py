@@ -44,8 +44,8 @@ def call(cx: Lowering, callee: v.External, args: Args) -> Ref:
     return call_object(cx, callee.name, "", args)
 
 
-def call_object(cx: Lowering, origin: str, method: str, args: Args) -> Ref:
-    """Calls what came from a library, or one of its methods."""
+def call_object(cx: Lowering, origin: str, method: str, args: Args, of: Ref | None = None) -> Ref:
+    """Calls what came from a library, or a method `of` it."""
     if method in ("submit", "run_in_executor", "map") and _runs_elsewhere(cx, method, args):
         return _map(cx, args) if method == "map" else _deferred(cx, args.after(method != "submit"))
     passed = [cx.dynamic(ref) for ref in args.all()]
@@ -60,12 +60,23 @@ def call_object(cx: Lowering, origin: str, method: str, args: Args) -> Ref:
     is_maker = not method and name.rpartition(".")[2][:1].isupper()
     if callbacks and not (is_maker or method in DESCRIBING or effects.only_looks(full)):
         cx.unfollowed(callbacks, args)
+    if of and "prompts" in origin and (method in RUNS or method.startswith("format")):
+        variables = args.get(0, "input") or dictionary(cx, args)
+        cx.drop(Ref(Opaque("fill", (cx.term(of), cx.term(variables)))))
+    elif of and kind:
+        cx.drop(of)
     if kind:
         into = cx.fresh()
         cx.emit(Outside(into.name, name, kind, cx.terms(args), cx.place))
         result = Ref(into, origin=f"{full}()" if kind in ("effect", "network") else DATA)
+        if name == "open" or method in (
+            "read_text",
+            "read_bytes",
+        ):  # of a file that may have changed
+            return replace(result, term=Opaque(cx.py.digest(cx.site), (into,)))
         return cx.learn(into, result, always=True)
-    result = holding(Opaque(name, cx.terms(args)), passed)
+    receiver = (cx.term(of),) if of and of.value is None else ()
+    result = holding(Opaque(name, (*receiver, *cx.arguments(args))), passed)
     if callbacks and is_maker:  # a thread or a chain, which calls them later
         result = replace(result, objects=(v.Unknown(tuple(callbacks), cx.site),))
     if method in DESCRIBING:
@@ -131,7 +142,7 @@ def _operator(name: OpName, least: int = 1, most: int = 1) -> Lower:
     def lower(cx: Lowering, args: Args) -> Ref:
         terms = cx.terms(args)
         plain = len(terms) == len(args.positional) and least <= len(terms) <= most
-        term = Op(name, terms) if plain else Opaque(name, terms)
+        term = Op(name, terms) if plain else Opaque(name, cx.arguments(args))
         if name in ("enumerate", "+", "|"):
             return holding(term, [cx.dynamic(ref) for ref in args.all()])
         return Ref(term, origin=DATA)
@@ -183,7 +194,7 @@ def is_instance(cx: Lowering, subject: Term, classes: Ref) -> Term:
             case v.ClassValue() as cls:
                 found.append(Const(cx.reader.types.ref(cls)))
             case _:
-                return Opaque("isinstance", (subject, cx.term(classes)))
+                return Opaque("instance of", (subject, cx.term(classes)))
     return Op("isinstance", (subject, *found))
 
 
@@ -247,7 +258,7 @@ def each(cx: Lowering, over: Ref, use: Callable[[Ref], Ref]) -> Ref:
     with cx.block() as steps:
         result = cx.dynamic(use(over.part(element)))
         cx.assign(results, holding(Op("concat", (results, listed(result.term))), [result]))
-    cx.emit(Loop(element.name, over.term, tuple(steps)))
+    cx.emit(Loop(element.name, over.term, tuple(steps), cx.line))
     return cx.variables[results.name]
 
 
@@ -256,6 +267,11 @@ def _map(cx: Lowering, args: Args) -> Ref:
         return call_object(cx, "builtins.map", "", args)
     function, over = args.positional
     return each(cx, over, lambda item: calls.call(cx, function, Args([item])))
+
+
+def _starmap(cx: Lowering, args: Args) -> Ref:
+    function, over = args.get(0) or Ref(), args.get(1) or Ref()
+    return each(cx, over, lambda item: calls.call(cx, function, Args(star=item)))
 
 
 def _reduce(cx: Lowering, args: Args) -> Ref:
@@ -284,13 +300,15 @@ def _keyed(name: str) -> Lower:
 
     def lower(cx: Lowering, args: Args) -> Ref:
         function, over = (args.get(0), args.get(1)) if name == "filter" else (None, args.get(0))
-        function = function or args.get(None, "key")
+        function = function or args.get(1 if name == "groupby" else None, "key")
         if not (function and over and (cx.dynamic(function).objects or is_getter(cx, function))):
-            return call_object(cx, f"builtins.{name}", "", args)
+            return call_object(
+                cx, f"{'itertools' if name == 'groupby' else 'builtins'}.{name}", "", args
+            )
         over = cx.dynamic(cx.keep(over))
         keys = each(cx, over, lambda item: calls.call(cx, function, Args([item])))
         rest = {key: ref for key, ref in args.named.items() if key != "key"}
-        term = Opaque(f"{name} by", (over.term, keys.term, *cx.terms(Args(named=rest))))
+        term = Opaque(f"{name} by", (over.term, keys.term, *cx.arguments(Args(named=rest))))
         return over.part(term) if name in ("min", "max") else one_of(term, [over])
 
     return lower
@@ -343,9 +361,12 @@ _MODELS: Mapping[str, Lower] = {
     "builtins.isinstance": lambda cx, args: Ref(
         is_instance(cx, cx.term(args.get(0)), args.get(1) or Ref())
     ),
+    "builtins.format": lambda cx, args: Ref(Opaque("format!", cx.terms(args))),
     "builtins.getattr": _getattr,
     "builtins.globals": _globals,
     "builtins.map": _map,
+    "itertools.starmap": _starmap,
+    "itertools.groupby": _keyed("groupby"),
     "builtins.next": _next,
     **{f"builtins.{name}": _keyed(name) for name in ("sorted", "min", "max", "filter")},
     "typing.cast": _argument(1),

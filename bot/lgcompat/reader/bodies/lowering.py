@@ -71,16 +71,21 @@ class Shared:
 _shared: WeakKeyDictionary[GraphReader, Shared] = WeakKeyDictionary()
 
 
+def shared_by(reader: GraphReader, site: Site) -> Shared:
+    if reader not in _shared:
+        _shared[reader] = Shared(Reach(reader.py, site))
+    return _shared[reader]
+
+
 class Lowering:
     def __init__(self, reader: GraphReader, site: Site) -> None:
         self.reader = reader
         self.py = reader.py
-        if reader not in _shared:
-            _shared[reader] = Shared(Reach(reader.py, site))
-        self.shared = _shared[reader]
+        self.shared = shared_by(reader, site)
         self.reach = self.shared.reach
         self.constants = Constants(reader, self.reach)
         self.site = site  # of the call at hand
+        self.line: Place | None = None  # of the statement at hand
         self.steps: list[Step] = []
         self.size = 0
         self.stack: list[Frame] = []
@@ -132,16 +137,25 @@ class Lowering:
         named = {name: self.term(ref) for name, ref in args.named.items()}
         return (*terms, mapping(named)) if named else tuple(terms)
 
+    def arguments(self, args: Args) -> tuple[Term, ...]:
+        """As `terms`, for a call that may be computed, where it matters how each is passed."""
+        terms = [self.term(ref) for ref in args.positional]
+        terms += [Opaque("*", (self.term(args.star),))] if args.star else []
+        named = mapping({name: self.term(ref) for name, ref in args.named.items()})
+        if args.double:
+            named = Op("merge", (self.term(args.double), named))
+        return (*terms, Op("keywords", (named,))) if args.named or args.double else tuple(terms)
+
     def assign(self, variable: Var, ref: Ref, *, always: bool = False) -> Ref:
         """`always` when no earlier value of the variable can outlive this."""
         ref = self.dynamic(ref)
-        self.emit(Assign(variable.name, ref.term))
+        self.emit(Assign(variable.name, ref.term, self.line))
         return self.learn(variable, ref, always=always)
 
     def learn(self, variable: Var, ref: Ref, *, always: bool = False) -> Ref:
         known = self.variables.get(variable.name, Ref())
         if always:
-            known = replace(ref, term=variable, packed=None)
+            known = replace(ref, term=variable, packed=None, members=None)
         else:
             known = one_of(variable, [known, ref])
         self.variables[variable.name] = known
@@ -156,7 +170,7 @@ class Lowering:
     def drop(self, ref: Ref) -> None:
         """Evaluates it for what it reads."""
         if ref.value is None and not isinstance(ref.term, Const | Var):
-            self.emit(Assign("", ref.term))
+            self.emit(Assign("", ref.term, self.line))
 
     def in_order(self, parts: Sequence[Callable[[], Ref]]) -> list[Ref]:
         """Lowers operands. One that comes before another's steps is evaluated before them."""
@@ -184,7 +198,7 @@ class Lowering:
             bodies.append(tuple(steps))
         body = bodies.pop()
         for (test, _), then in zip(arms[-2::-1], reversed(bodies), strict=True):
-            body = (Branch(test, then, body),)
+            body = (Branch(test, then, body, self.line),)
         self.steps += body
         return self.variables[result.name]
 
@@ -193,7 +207,7 @@ class Lowering:
         match path:
             case Var():
                 self.assign(path, new)
-            case Item(of, Const(int()) as key):
+            case Item(of, key) if not (isinstance(key, Const) and isinstance(key.value, str)):
                 self.put(of, holding(Opaque("setitem", (of, key, new.term)), [new]))
             case Item(of, key) | Method(of, "get", (key, *_)):
                 self.put(of, holding(Op("merge", (of, Op("dict", (key, new.term)))), [new]))

@@ -16,8 +16,11 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import Attr, Const, Item, Method, Op, Opaque, Outside, Term
+from lgcompat_rules.simulate.operations import OPERATIONS
 
 _PARSERS = ("model_validate", "parse_obj")
+_JSON_PARSERS = ("model_validate_json", "parse_raw")
+_FILE = "builtins.open()"
 _LIST_MUTATORS = ("append", "extend", "setdefault", "sort", "reverse")
 
 
@@ -64,8 +67,12 @@ def _on_value(cx: Lowering, receiver: Value, name: str, args: Args) -> Ref:
         case v.Unknown() if name not in effects.DATA_METHODS or effects.is_remote(
             origin_of(cx.py, receiver)
         ):
+            origin = origin_of(cx.py, receiver)
+            if _is_computed(origin, name):
+                return _read(cx, cx.constants.fold(receiver), name, args)
+            of = Ref(value=receiver)
             if not hidden_code(cx.py, receiver):
-                return library.call_object(cx, origin_of(cx.py, receiver), name, args)
+                return library.call_object(cx, origin, name, args, of)
             if name in effects.CONFIGURING:
                 return Ref(value=receiver)
             return cx.unfollowed([receiver], args)
@@ -82,6 +89,10 @@ def _on_object(
     if receiver is cls:
         if name in _PARSERS:
             return classes.parsed(cx, cls, args.get(0, "obj") or library.dictionary(cx, args))
+        if name in _JSON_PARSERS:
+            return classes.parsed(
+                cx, cls, Ref(Opaque("json.loads", cx.terms(args)[:1]), origin=DATA)
+            )
         if name.startswith(("model_", "parse_", "schema")):
             made = Opaque(name, (Const(cx.reader.types.ref(cls)), *cx.terms(args)))
             return Ref(made, origin=DATA, hint=cls)
@@ -106,12 +117,17 @@ def _on_term(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
     if name in ("copy", "model_copy"):
         return library.copied(cx, receiver, args.named.get("update"))
     reads = name in effects.DATA_METHODS and not effects.is_remote(receiver.origin)
+    reads |= _is_computed(receiver.origin, name) or (receiver.origin, name) == (_FILE, "read")
     if reads or (receiver.origin == DATA and name not in RUNS and not receiver.inner):
         return _read(cx, receiver, name, args)
     if is_data and receiver.inner:  # a field that holds a function, as in `step.run(state)`
         return calls.call(cx, receiver.part(Attr(receiver.term, name, cx.place)), args)
-    cx.drop(receiver)
-    return library.call_object(cx, FOREIGN if is_data else receiver.origin, name, args)
+    return library.call_object(cx, FOREIGN if is_data else receiver.origin, name, args, receiver)
+
+
+def _is_computed(origin: str, method: str) -> bool:
+    """Whether the table of operations has it, and it is not a client's method of that name."""
+    return f".{method}" in OPERATIONS and effects.kind_of(origin, method) is None
 
 
 def _declared_method(
@@ -127,9 +143,13 @@ def _declared_method(
 
 def _read(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
     # `model_dump(mode="json")` gives the same fields.
-    term: Term = Method(receiver.term, name, cx.terms(Args(args.positional)), cx.place)
-    if args.named.keys() - {"mode"} or args.star or args.double:
-        term = Opaque(f".{name}", (receiver.term, *cx.terms(args)))
+    given = replace(args, named={key: ref for key, ref in args.named.items() if key != "mode"})
+    if name == "get":
+        given = Args([ref for ref in (args.get(0, "key"), args.get(1, "default")) if ref])
+        given.positional[:1] = [
+            expressions.as_compared(cx, cx.dynamic(args.get(0) or Ref()), receiver)
+        ]
+    term = Method(receiver.term, name, cx.arguments(given), cx.place)
     if name != "get":
         return replace(one_of(term, [receiver]), objects=())
     key, default = cx.term(args.get(0)), cx.dynamic(args.get(1, "default") or Ref())
@@ -141,7 +161,9 @@ def _mutate(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
     args = replace(args, positional=[cx.keep(ref) for ref in args.positional])
     of, terms = receiver.term, cx.terms(args)
     result = Ref()
-    new: Term = Opaque(name, (of, *terms))
+    new: Term = Opaque(name, (of, *cx.arguments(args)))
+    if receiver.origin == DATA:  # what it comes to below would work on other kinds of value too
+        cx.drop(Ref(Opaque("has method", (of, Const(name)))))
     match name, terms:
         case "append" | "add", [added]:
             new = Op("concat", (of, listed(added)))

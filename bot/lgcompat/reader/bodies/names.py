@@ -120,7 +120,7 @@ def attribute(cx: Lowering, of: Ref, name: str) -> Ref:
             return calls.inline(cx, member, Args([of]))
         return cx.constants.fold(v.Unknown((member,), cx.site))
     if cls and name == "value" and cx.reader.types.describe(cls).kind == "enum":
-        return Ref(of.term, origin=DATA)
+        return Ref(Attr(of.term, name, cx.place), origin=DATA)
     if name == "context" and of.origin == "langgraph.runtime":  # of a `Runtime[Context]`
         return Ref(Attr(of.term, name, cx.place), origin=f"{of.origin}.{name}", hint=of.hint)
     if name == "state" and of.origin == "langgraph.runtime":  # of a `ToolRuntime`

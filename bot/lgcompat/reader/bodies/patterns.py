@@ -37,7 +37,7 @@ def _cases(cx: Lowering, subject: Ref, cases: Sequence[cst.MatchCase]) -> None:
     body = (*then, *statements.block(cx, case.body))
     with cx.block() as otherwise:
         _cases(cx, subject, cases[1:])
-    cx.steps += body if test == Const(True) else (Branch(test, body, tuple(otherwise)),)
+    cx.steps += body if test == Const(True) else (Branch(test, body, tuple(otherwise), cx.line),)
 
 
 def _all(tests: Sequence[Term]) -> Term:
@@ -50,7 +50,8 @@ def _tests(cx: Lowering, pattern: cst.CSTNode, subject: Ref, captures: Captures)
     term = subject.term
     match pattern:
         case cst.MatchValue():
-            return [Op("==", (term, expressions.value(cx, pattern.value).term))]
+            wanted = expressions.value(cx, pattern.value)
+            return [Op("==", (expressions.as_compared(cx, subject, wanted).term, wanted.term))]
         case cst.MatchSingleton():
             return [Op("is", (term, expressions.value(cx, pattern.value).term))]
         case cst.MatchAs():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lgcompat.reader.bodies.outline import outline
 from lgcompat.reader.bodies.refs import FOREIGN
@@ -11,7 +11,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage, namespace
 from lgcompat.reader.python.interpreter import BRANCH_LIMIT, Interpreter
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.source import names_in
+from lgcompat.reader.python.source import mentions, names_in
 from lgcompat.reader.python.values import Value
 
 GRAPH_MAKERS = frozenset(
@@ -42,25 +42,33 @@ class Reach:
     def __init__(self, py: Interpreter, site: Site) -> None:
         self.py = py
         self.site = site
-        self._pauses: dict[Value, bool] = {}
+        self._reached: dict[object, dict[Value, bool]] = {_pauses: {}, _names_state: {}}
         self._changing: set[Value] = set()
 
     def may_pause(self, code: Value) -> bool:
         """False only if nothing that it refers to is an interrupt, a task or a graph."""
+        return self._reaches(code, _pauses)
+
+    def may_read_state(self, code: Value) -> bool:
+        """False only if no function that it refers to names an attribute `state`."""
+        return self._reaches(code, _names_state)
+
+    def _reaches(self, code: Value, wanted: Callable[[Value], bool]) -> bool:
+        known = self._reached[wanted]
         seen: set[Value] = set()
         waiting = [code]
-        while waiting and code not in self._pauses:
+        while waiting and code not in known:
             value = self.py.force(waiting.pop())
-            if value in seen or self._pauses.get(value) is False:
+            if value in seen or known.get(value) is False:
                 continue
             seen.add(value)
-            if self._pauses.get(value) or _pauses(value):
-                self._pauses[code] = True
+            if known.get(value) or wanted(value):
+                known[code] = True
             else:
                 waiting += self._referred(value)
-        if code not in self._pauses:
-            self._pauses.update(dict.fromkeys((code, *seen), False))
-        return self._pauses[code]
+        if code not in known:
+            known.update(dict.fromkeys((code, *seen), False))
+        return known[code]
 
     def _referred(self, value: Value) -> Iterator[Value]:
         match value:
@@ -138,6 +146,13 @@ def _pauses(value: Value) -> bool:
     return isinstance(value, Compiled | Definition) or getattr(value, "pauses", False)
 
 
+def _names_state(value: Value) -> bool:
+    if not isinstance(value, v.Function):
+        return False
+    used = mentions(value.node)
+    return "state" in used.attributes or ("getattr" in used.names and "state" in used.strings)
+
+
 def _parts(value: object) -> Iterator[Value]:
     match value:
         case v.Made():
@@ -164,7 +179,7 @@ def _parts(value: object) -> Iterator[Value]:
             yield from (value.function, *value.call.values())
 
 
-def _ingredients(py: Interpreter, value: Value) -> Iterator[Value]:
+def ingredients(py: Interpreter, value: Value) -> Iterator[Value]:
     """What an unknown value was made from, leftmost first."""
     seen: set[Value] = set()
     waiting = [value]
@@ -185,7 +200,7 @@ def _describes(callee: Value) -> bool:
 
 def origin_of(py: Interpreter, value: Value) -> str:
     """The library that an unknown value came from, as in `requests.Session().headers`."""
-    made = (part for part in _ingredients(py, value) if isinstance(part, v.External))
+    made = (part for part in ingredients(py, value) if isinstance(part, v.External))
     return next((part.name for part in made), FOREIGN)
 
 
@@ -194,5 +209,5 @@ def hidden_code(py: Interpreter, value: Value) -> bool:
     return any(
         isinstance(part, v.Function | v.Bound | v.Module | v.Native)
         or (isinstance(part, v.Unknown) and bool(part.limit))
-        for part in _ingredients(py, value)
+        for part in ingredients(py, value)
     )

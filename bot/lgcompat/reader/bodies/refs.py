@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from lgcompat.reader.python.values import Value
+from lgcompat.reader.python.values import ClassValue, Value
 from lgcompat_rules.model.body import Const, Op, Opaque, Term
 
 NOTHING = Const(None)
@@ -26,6 +26,7 @@ class Ref:
     hint: Value | None = None  # its declared type, which tells whose methods it has
     fields: Mapping[str, Ref] | None = None  # of a dataclass or model that was made here
     packed: Args | None = None  # the arguments in a `*args` or `**kwargs` parameter
+    members: ClassValue | None = None  # the enum whose member it is, or whose members it lists
 
     def part(self, term: Term) -> Ref:
         """An item or an attribute of it."""

@@ -43,7 +43,7 @@ from lgcompat_rules.model.body import (
 
 MAX_NESTED_GRAPHS = 6
 _INJECTED = ("config", "runtime", "store", "writer", "previous", "error")
-TOOL_INJECTIONS = frozenset(
+_TOOL_INJECTIONS = frozenset(
     {"ToolRuntime", "RunnableConfig", "InjectedState", "InjectedStore", "InjectedToolArg"}
     | {"InjectedToolCallId", "CallbackManagerForToolRun", "AsyncCallbackManagerForToolRun"}
 )
@@ -168,16 +168,17 @@ def run_task(cx: Lowering, task: Task, args: Args) -> Ref:
 
 
 def _run_tool(cx: Lowering, tool: Tool, arguments: Ref) -> Ref:
-    parameters = signature(cx.py, tool.function)
-    injected = {
-        parameter.name.value: _injected(parameter)
-        for parameter in parameters
-        if parameter.name.value in ("runtime", "run_manager", "callbacks")
-        or (parameter.annotation and names_in(parameter.annotation) & TOOL_INJECTIONS)
-    }
+    parameters = filter(is_injected, signature(cx.py, tool.function))
+    injected = {parameter.name.value: _injected(parameter) for parameter in parameters}
     is_text = _is_text(arguments.term)
     args = Args([arguments], injected) if is_text else Args([], injected, double=arguments)
     return calls.call(cx, Ref(value=tool.function), args)
+
+
+def is_injected(parameter: cst.Param) -> bool:
+    """Whether the library passes it to a tool, and not the model."""
+    annotated = parameter.annotation and names_in(parameter.annotation) & _TOOL_INJECTIONS
+    return bool(annotated) or parameter.name.value in ("runtime", "run_manager", "callbacks")
 
 
 def _injected(parameter: cst.Param) -> Ref:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import RUNS, imported_as, outline
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, listed, negated, one_of
 from lgcompat.reader.python import values as v
-from lgcompat.reader.python.classes import find
+from lgcompat.reader.python.classes import find, lineage
 from lgcompat_rules.model.body import (
     Assign,
     Body,
@@ -29,12 +30,11 @@ from lgcompat_rules.model.body import (
     Try,
 )
 
-_RAISE = Jump("raise")
-
 
 def run(cx: Lowering, suite: cst.BaseSuite | cst.SimpleStatementLine) -> None:
+    outer = cx.line
     for node in suite.body:
-        frame = cx.frame
+        frame, cx.line = cx.frame, cx.at(node).place
         if isinstance(node, cst.SimpleStatementLine):
             run(cx, node)
         elif frame.builds and not frame.interpreted and _only_prepares(cx, node):
@@ -44,6 +44,7 @@ def run(cx: Lowering, suite: cst.BaseSuite | cst.SimpleStatementLine) -> None:
             frame.interpreted = False
         else:
             _statement(cx, node)
+    cx.line = outer
 
 
 def block(cx: Lowering, suite: cst.BaseSuite) -> Body:
@@ -93,7 +94,8 @@ def _statement(cx: Lowering, node: cst.CSTNode) -> None:
         case cst.Raise():
             _raise(cx, node.exc)
         case cst.Assert():
-            cx.emit(Branch(negated(expressions.value(cx, node.test).term), (_RAISE,)))
+            failed = negated(expressions.value(cx, node.test).term)
+            cx.emit(Branch(failed, (Jump("raise", ("AssertionError",), cx.line),), (), cx.line))
         case cst.Del():
             _delete(cx, node.target)
         case cst.FunctionDef() | cst.ClassDef():
@@ -115,7 +117,7 @@ def leave(cx: Lowering, result: Ref) -> None:
             run(cx, pending[depth])
         frame.finally_blocks = pending
     frame.returned.append(result)
-    cx.emit(Return(cx.term(result)))
+    cx.emit(Return(cx.term(result), cx.line))
 
 
 def store(cx: Lowering, target: cst.BaseExpression, ref: Ref) -> None:
@@ -188,7 +190,7 @@ def _if(cx: Lowering, node: cst.If) -> None:
     if isinstance(test, Const):
         cx.steps += (*then, *otherwise)
     else:
-        cx.emit(Branch(test, then, tuple(otherwise)))
+        cx.emit(Branch(test, then, tuple(otherwise), cx.line))
 
 
 def _loop(cx: Lowering, node: cst.For | cst.While) -> None:
@@ -211,7 +213,7 @@ def _loop(cx: Lowering, node: cst.For | cst.While) -> None:
             store(cx, node.target, over.part(element))
         run(cx, node.body)
     cx.frame.loop_flags.pop()
-    cx.emit(Loop(into, over.term if over else None, tuple(steps)))
+    cx.emit(Loop(into, over.term if over else None, tuple(steps), cx.line))
     if unbroken and node.orelse:
         cx.emit(Branch(unbroken, block(cx, node.orelse.body)))
 
@@ -290,4 +292,18 @@ def _raise(cx: Lowering, exception: cst.BaseExpression | None) -> None:
             calls.call(cx, Ref(value=v.External("langgraph.types.interrupt")), Args(refs))
         else:
             cx.drop(Ref(listed(*(ref.term for ref in refs))))
-    cx.emit(_RAISE)
+    raised = exception.func if isinstance(exception, cst.Call) else exception
+    cx.emit(Jump("raise", _ancestry(cx, raised) if raised else (), cx.line))
+
+
+def _ancestry(cx: Lowering, exception: cst.BaseExpression) -> tuple[str, ...]:
+    """The names by which a handler can catch it."""
+    cls = cx.py.force(cx.py.evaluate(exception, cx.frame.scope))
+    names: list[str] = []
+    for base in lineage(cx.py, cls) if isinstance(cls, v.ClassValue) else [cls]:
+        name = base.name.rpartition(".")[2] if isinstance(base, v.ClassValue | v.External) else ""
+        builtin = getattr(builtins, name, None)
+        names += (
+            [kind.__name__ for kind in builtin.__mro__] if isinstance(builtin, type) else [name]
+        )
+    return tuple(dict.fromkeys(names))

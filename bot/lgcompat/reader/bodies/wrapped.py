@@ -46,6 +46,7 @@ class Task(Wrapped):
 class Tool(Wrapped):
     return_direct: Value = MISSING
     schema: Value = MISSING  # its `args_schema`
+    description: Value = MISSING
     handoff: Value = MISSING  # the agent that a library's handoff tool passes control to
 
 

@@ -7,13 +7,10 @@ from dataclasses import dataclass, replace
 
 from lgcompat.reader.bodies import calls, runs
 from lgcompat.reader.bodies.lowering import Lowering
-from lgcompat.reader.bodies.outline import outline
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, mapping
 from lgcompat.reader.bodies.wrapped import Tool
 from lgcompat.reader.python import values as v
-from lgcompat.reader.python.interpreter import Interpreter
-from lgcompat.reader.python.scopes import Site
-from lgcompat_rules.model.body import INPUT, Const, Op, Opaque, Term
+from lgcompat_rules.model.body import INJECTED, INPUT, Const, Op, Opaque, Term
 
 
 @dataclass(eq=False)
@@ -25,27 +22,16 @@ class Handler(v.Native):
     tool: Tool | None = None  # None for a library's code
 
 
-def may_ask(py: Interpreter, wrapper: v.Value) -> bool:
-    """Whether `interrupt` is written in its file, or in that of something it calls or holds.
+@dataclass(eq=False)
+class Condition(v.Native):
+    """The `when` of an approval rule, as a function of a call's arguments."""
 
-    Large agents have dozens of wrappers, and lowering them all would take a minute.
-    """
-    wrapper = py.force(wrapper)
-    function = wrapper.function if isinstance(wrapper, v.Bound) else wrapper
-    if not isinstance(function, v.Function):
-        return True
-    called = sorted(outline(function.node.body).called)
-    near = [function, *(py.lookup(name, function.closure) for name in called)]
-    if isinstance(wrapper, v.Bound) and isinstance(wrapper.receiver, v.Instance):
-        near += (wrapper.receiver, *map(py.ready, wrapper.receiver.attributes.values()))
-    return any("interrupt" in _file_text(py.force(value)) for value in near)
+    function: v.Value
+    tool: str
 
 
-def _file_text(value: v.Value) -> str:
-    match value:
-        case v.Function(closure=scope) | v.Instance(cls=v.ClassValue(site=Site(scope=scope))):
-            return scope.source.text
-    return ""
+def decide(cx: Lowering, condition: Condition) -> Ref:
+    return calls.call(cx, Ref(value=condition.function), Args([_request(condition.tool)]))
 
 
 def run(cx: Lowering, handler: Handler) -> Ref:
@@ -73,6 +59,6 @@ def _request(tool: str) -> Ref:
         return Op("new", (Const("<request>"), mapping(fields)))
 
     if not tool:
-        return Ref(made(state=INPUT), origin=DATA)
+        return Ref(made(state=INPUT, tool_call=Opaque("call")), origin=DATA)
     call = mapping({"name": Const(tool), "args": INPUT, "id": Opaque("id")})
-    return Ref(made(tool_call=call, tool=made(name=Const(tool))), origin=DATA)
+    return Ref(made(tool_call=call, tool=made(name=Const(tool)), state=INJECTED), origin=DATA)

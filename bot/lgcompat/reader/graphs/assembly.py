@@ -249,7 +249,7 @@ class Assembly:
             defer=added.defer,
             destinations=tuple(added.destinations),
             tools=box.bodies,
-            arguments=box.arguments,
+            signatures=box.signatures,
             only_if=self.py.only_if(added.when),
         )
 

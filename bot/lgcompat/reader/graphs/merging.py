@@ -39,6 +39,7 @@ def merged(cases: Sequence[tuple[str, Shape]]) -> Shape:
         input_keys=None if None in inputs else frozenset().union(*filter(None, inputs)),
         managed=frozenset().union(*(shape.managed for shape in shapes)),
         doubts=tuple(dict.fromkeys(doubts)),
+        options=tuple(dict.fromkeys(option for shape in shapes for option in shape.options)),
     )
 
 
@@ -74,7 +75,7 @@ def _either(when: str, a: Part, b: Part) -> Part:
         a = dataclasses.replace(
             a,
             tools={**b.tools, **a.tools},
-            arguments={**b.arguments, **a.arguments},
+            signatures={**b.signatures, **a.signatures},
             wrappers=a.wrappers + tuple(body for body in b.wrappers if body not in a.wrappers),
             approvals={**b.approvals, **a.approvals},
         )

@@ -152,10 +152,13 @@ class GraphReader:
                 self._schemas[option] = Schema()  # a reducer can mention the graph it serves
                 self._schemas[option] = channels.read(self, option, site)
                 if isinstance(option, ClassValue):
-                    self.types.follow_validators(option, lambda f: self.body(f, "node", site))
+                    self.follow_validators(option, site)
             found.add(self._schemas[option])
             found.guards |= self._schemas[option].guards
         return found
+
+    def follow_validators(self, cls: ClassValue, site: Site) -> None:
+        self.types.follow_validators(cls, lambda code: self.body(code, "node", site))
 
     def library_state(self, base: External, site: Site) -> Schema | None:
         schema = agents.library_state(self, base)

@@ -24,6 +24,8 @@ from lgcompat.reader.python.values import (
     Function,
     Made,
     Member,
+    Seq,
+    Table,
     Value,
 )
 from lgcompat_rules.model.schema import Class, ClassKind, Field, Validator
@@ -128,14 +130,22 @@ def _field(
     known: Types, kind: ClassKind, name: str, owner: ClassValue, declared: Declared
 ) -> Field:
     py = known.py
-    found = Field(name, known.of(declared.annotation, declared.site), place=declared.site.place)
-    qualifiers, metadata = _unwrapped(py, declared)
     if kind == "typeddict":
+        qualifiers, _ = _unwrapped(py, declared)
         total = py.truth(owner.keywords.get("total", TRUE)) is ALWAYS
         required = "Required" in qualifiers or (total and "NotRequired" not in qualifiers)
-        return dataclasses.replace(found, required=required)
+        declared_type = known.of(declared.annotation, declared.site)
+        return Field(name, declared_type, required, place=declared.site.place)
     own = classes.namespace(py, owner).names.get(name, MISSING)
-    default = py.force(classes.find(py, owner, name) if kind == "dataclass" else own)
+    default = classes.find(py, owner, name) if kind == "dataclass" else own
+    return field_of(known, name, declared, default)
+
+
+def field_of(known: Types, name: str, declared: Declared, default: Value) -> Field:
+    """Of a model, a dataclass or a tool's function."""
+    py = known.py
+    found = Field(name, known.of(declared.annotation, declared.site), place=declared.site.place)
+    default, metadata = py.force(default), _unwrapped(py, declared)[1]
     specs = [call for item in (*metadata, default) if (call := instances.field_call(item))]
     given: dict[str, Value] = {}
     for spec in specs:
@@ -156,8 +166,21 @@ def _field(
         and initialised,
         default=default.value if known_default and isinstance(default, Const) else None,
         default_known=known_default,
+        empty=_empty_kind(py.force(given.get("default_factory", default))),
+        description=" ".join(
+            filter(None, map(py.text, (*metadata, given.get("description", MISSING))))
+        ),
         aliases=_aliases(py, given.get("validation_alias", given.get("alias", MISSING))),
     )
+
+
+def _empty_kind(default: Value) -> str:
+    match default:
+        case External("builtins.list" | "builtins.set" | "builtins.tuple") | Seq(items=[]):
+            return "list"
+        case External("builtins.dict"):
+            return "dict"
+    return "dict" if isinstance(default, Table) and not default.entries else ""
 
 
 def _aliases(py: Interpreter, written: Value) -> tuple[str, ...]:
@@ -195,7 +218,7 @@ def validator_code(py: Interpreter, cls: ClassValue) -> dict[str, Value]:
     found = list(_validators(py, cls, classes.kind(py, cls)))
     for name, (_, declared) in classes.fields(py, cls).items():
         found += _inline_validators(py, name, _unwrapped(py, declared)[1])
-    return {validator.digest: code for validator, code in found if not validator.before}
+    return {validator.digest: code for validator, code in found}
 
 
 def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[Check]:
@@ -209,7 +232,10 @@ def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[C
         if not isinstance(method, Function):
             continue
         if name in _HOOKS:
-            yield Validator((), py.digest(method), before=_HOOKS[name]), method
+            yield (
+                Validator((), py.digest(method), _HOOKS[name]),
+                MISSING if _HOOKS[name] else method,
+            )
         for decorator in method.decorators:
             maker = decorator.maker if isinstance(decorator, Made) else decorator
             if isinstance(maker, External) and maker.key in (
@@ -223,7 +249,9 @@ def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[C
                 first = [parameter.name.value for parameter in calls.parameters(method.node)][:1]
                 code: Value = Bound(method, cls) if first == ["cls"] else method
                 # One for every field is given each in turn, which a body cannot express.
-                code = MISSING if "*" in names else code
+                # Nor can it express one that takes the place of the declared type.
+                replaces = py.text(call.get(None, "mode")) in ("wrap", "plain")
+                code = MISSING if "*" in names or replaces else code
                 yield Validator(() if "*" in names else names, py.digest(method), before), code
 
 
@@ -231,4 +259,6 @@ def _inline_validators(py: Interpreter, name: str, metadata: list[Value]) -> Ite
     for item in metadata:
         if isinstance(item, Made) and item.maker.key in _INLINE_VALIDATORS:
             before = _INLINE_VALIDATORS[item.maker.key]
-            yield Validator((name,), py.digest(item), before), item.call.get(0, "func")
+            replaces = before and item.maker.key != "pydantic.BeforeValidator"
+            code = MISSING if replaces else item.call.get(0, "func")
+            yield Validator((name,), py.digest(item), before), code

@@ -92,6 +92,7 @@ class Types:
         self.py = py
         self._mentioned: dict[str, ClassValue] = {}
         self._described: dict[ClassValue, Class] = {}
+        self._followed: set[ClassValue] = set()
         self._parts = 0
 
     def ref(self, cls: ClassValue) -> str:
@@ -112,9 +113,10 @@ class Types:
         return self._described[cls]
 
     def follow_validators(self, cls: ClassValue, lower: Callable[[Value], Body | None]) -> None:
-        """For a state schema, whose validators see every thread."""
+        """For a class whose validators see what threads hold."""
         described = self.describe(cls)
-        if described.validators:
+        if described.validators and cls not in self._followed:
+            self._followed.add(cls)
             code = records.validator_code(self.py, cls)
             bodies = {digest: lower(each) for digest, each in code.items() if each is not MISSING}
             checks = (

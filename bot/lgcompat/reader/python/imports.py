@@ -44,7 +44,7 @@ def load(py: Interpreter, module: Module) -> Scope | None:
     name = py.finder.name(module.path)
     scope.names["__name__"] = Const(name)
     scope.names["__package__"] = Const(name if module.directories else name.rpartition(".")[0])
-    scope.names["__file__"] = Unknown(("__file__",))
+    scope.names["__file__"] = Unknown(("__file__",), Site(scope.source.tree, scope))
     stack, py.stack = py.stack, []
     try:
         for statement in scope.source.tree.body:

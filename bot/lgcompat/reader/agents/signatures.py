@@ -1,0 +1,51 @@
+"""The arguments that a tool declares, and what it tells a model about them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from lgcompat.reader.bodies.runs import is_injected
+from lgcompat.reader.bodies.wrapped import Tool, signature
+from lgcompat.reader.graphs.records import field_of
+from lgcompat.reader.python import values as v
+from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.values import MISSING, NONE
+from lgcompat_rules.model.schema import Field
+from lgcompat_rules.model.shape import Signature
+
+if TYPE_CHECKING:
+    from lgcompat.reader.graphs.reader import GraphReader
+
+
+def signature_of(reader: GraphReader, tool: Tool) -> Signature | None:
+    """None where the source does not show it."""
+    py = reader.py
+    schema, function = py.force(tool.schema), py.force(tool.function)
+    schema = function if isinstance(function, v.ClassValue) else schema
+    while isinstance(function, v.Function) and function.wrapped:
+        function = py.force(function.wrapped)
+    own = function.function if isinstance(function, v.Bound) else function
+    node = own.node if isinstance(own, v.Function) else None
+    written = node.get_docstring() if isinstance(node, cst.FunctionDef) else None
+    description = " ".join((py.text(tool.description) or written or "").split())
+    if isinstance(schema, v.ClassValue):
+        model = reader.types.describe(schema)
+        mends = not model.complete or any(validator.before for validator in model.validators)
+        return Signature(model.fields, description, mends, model.place)
+    if not isinstance(own, v.Function) or schema not in (MISSING, NONE):
+        return None
+    given = (parameter for parameter in signature(py, function) if not is_injected(parameter))
+    fields = tuple(_field(reader, own, parameter) for parameter in given)
+    place = Site(own.node, own.closure).place
+    return Signature(fields, description, own.node.params.star_kwarg is not None, place)
+
+
+def _field(reader: GraphReader, function: v.Function, parameter: cst.Param) -> Field:
+    py, name = reader.py, parameter.name.value
+    annotation = parameter.annotation.annotation if parameter.annotation else None
+    with py.fresh_allowance():
+        hint = py.evaluate(annotation, function.closure) if annotation else v.External("typing.Any")
+        declared = v.Declared(hint, Site(annotation or parameter, function.closure))
+        return field_of(reader.types, name, declared, function.defaults.get(name, MISSING))
