@@ -6,7 +6,7 @@ from importlib import import_module
 from benchmarks.measure import Ratio
 
 # Modules of this package with a `run()` that yields ratios.
-NAMES = ["databases", "mongodb", "server", "scaling", "reader", "startup", "webhooks"]
+NAMES = ["databases", "mongodb", "server", "scaling", "reader", "startup", "webhooks", "rehearsal"]
 
 
 def row(ratio: Ratio) -> str:

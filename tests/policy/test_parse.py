@@ -27,6 +27,11 @@ search: {ignore_paths: [scripts]}
 rules:
   key-removed: "off"
 threads: {ignore_older_than: 90d, finished_within: 12h, show_ids: never}
+rehearsal:
+  setup: tests/fakes.py:install
+  answers: {Approve: "yes", review: [{approved: true}, 42, "42"]}
+  budget: 10min
+  workflow: lgcompat.yml
 require_unreachable: true
 deprecation: {min_age: 2w, ignore_paths: ["legacy/**"]}
 accept: {by: admin, expires_after: 3d}
@@ -47,6 +52,11 @@ def test_every_key_is_read():
     assert policy.deprecation.min_age == timedelta(days=14)
     assert policy.accepted[0].until == date(2027, 1, 31)
     assert policy.trusted_authors == ()
+    assert policy.rehearsal.answers == {
+        "Approve": ["yes"],
+        "review": [{"approved": True}, 42, "42"],
+    }
+    assert policy.rehearsal.workflow == ".github/workflows/lgcompat.yml"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lgcompat.cli import check, explain, fix, graph, migrate, serve, setup, threads
+from lgcompat.cli import check, environments, explain, fix, graph, migrate, serve, setup, threads
 from lgcompat.cli.failures import explained, terminable
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command("threads")(threads.threads)
 app.command("serve")(serve.serve)
 app.command("setup")(setup.setup)
 app.command("explain")(explain.explain)
+app.command("environments", hidden=True)(environments.environments)
 
 
 def _print_version(asked: bool) -> None:

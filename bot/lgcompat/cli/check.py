@@ -17,6 +17,7 @@ from lgcompat.sources.revision import changed_paths
 from lgcompat_rules.model.finding import quoted
 
 if TYPE_CHECKING:
+    from lgcompat.rehearse.step import Rehearser
     from lgcompat.report.model import Report
     from lgcompat.sources.local import Change
 
@@ -50,11 +51,32 @@ def check(
             "--no-merge", help="Compare head as it is, not merged into base. Use before a deploy."
         ),
     ] = False,
+    rehearse: Annotated[
+        bool,
+        typer.Option(
+            "--rehearse",
+            help="Also resume copies of the threads on both versions. This runs the project's "
+            "code, in a sandbox.",
+        ),
+    ] = False,
+    python: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH",
+            help="The project's interpreter. Default: its .venv, or the active environment.",
+        ),
+    ] = None,
+    base_python: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="Base's interpreter, if its libraries differ."),
+    ] = None,
     format: Annotated[
         Format, typer.Option(case_sensitive=False, help="How to report.")
     ] = Format.TEXT,
     # For the Action: why no deployment may be asked, as for an untrusted fork.
     withheld: Annotated[str, typer.Option(hidden=True)] = "",
+    # And where to write the record of a rehearsal, for the App.
+    record: Annotated[Path | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Say which live threads a change would harm.
 
@@ -65,6 +87,7 @@ def check(
     Examples:
       lgcompat check
       lgcompat check --deployment sqlite:///checkpoints.db
+      lgcompat check --rehearse --python .venv/bin/python
       lgcompat check services/agent --base v1.4 --head HEAD --no-merge
       lgcompat check --deployment staging=https://staging.example.com --thread 7f3a
     """
@@ -81,6 +104,9 @@ def check(
     graphs, deployments = options.entries(graph), configured(os.environ, deployment or ())
     private = repository_is_private(os.environ) if format is Format.GITHUB else options.is_private()
 
+    if not rehearse and (python or base_python):
+        raise Refusal("An interpreter is only used in a rehearsal: add `--rehearse`.")
+
     async def run() -> int:
         with options.progress() as progress:
             change = await local.change(path, base, head, merge=not no_merge)
@@ -94,6 +120,10 @@ def check(
                 connect_hint=WORKFLOW_HINT if format is Format.GITHUB else Options.connect_hint,
                 progress=progress,
             )
+            if rehearse:
+                home = Path(head, path) if head and Path(head).is_dir() else path
+                step = _rehearser(python, base_python, home, change.project, progress)
+                settings = replace(settings, rehearse=replace(step, record=record))
             ruled = replace(change.comparison, base=change.ruling or change.comparison.base)
             policy = await governing(ruled, change.project)
             named = [each.deployed for each in policy.policy.deployments.values()]
@@ -107,6 +137,23 @@ def check(
         return WRONG_CALL if invalid else EXIT_CODES[report.verdict]
 
     raise typer.Exit(asyncio.run(run()))
+
+
+def _rehearser(
+    python: str | None,
+    base_python: str | None,
+    home: Path,
+    project: str,
+    progress: options.Status | None,
+) -> "Rehearser":
+    from lgcompat.rehearse.containment import require
+    from lgcompat.rehearse.interpreter import find_python
+    from lgcompat.rehearse.step import Rehearser
+
+    require()
+    found = find_python(python, home)
+    step = Rehearser(found, find_python(base_python, home) if base_python else found, project)
+    return replace(step, progress=progress.bar) if progress else step
 
 
 def _caveats(report: "Report", change: "Change", threads: list[str] | None) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +14,8 @@ from lgcompat.reader.request import Entry
 from lgcompat_rules.model.finding import quoted
 
 if TYPE_CHECKING:
+    from rich.status import Status as RichStatus
+
     from lgcompat.policy.model import Policy
     from lgcompat.sources.local import Checkout
 
@@ -82,15 +84,33 @@ async def valid_policy(checkout: "Checkout") -> "Policy":
     return policy
 
 
+class Status:
+    """A line on the terminal that says how far a command has got."""
+
+    def __init__(self, status: "RichStatus") -> None:
+        self._status = status
+
+    def __call__(self, deployment: str, count: int) -> None:
+        from lgcompat.report.terminal import styled
+
+        self._status.update(styled(f"Asking {quoted(deployment)}: {count:,} threads"))
+
+    def bar(self, done: int, total: int) -> None:
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+
+        row = Table.grid(padding=(0, 1))
+        row.add_row("Rehearsing", ProgressBar(total, done, width=30), f"{done:,} of {total:,}")
+        self._status.update(row)
+
+
 @contextmanager
-def progress(first: str = "Reading the graphs") -> Iterator[Callable[[str, int], None] | None]:
+def progress(first: str = "Reading the graphs") -> Iterator[Status | None]:
     """A spinner on stderr, if that is a terminal. Yields the gate's `Options.progress`."""
     if not sys.stderr.isatty():
         yield None
         return
     from rich.console import Console
 
-    from lgcompat.report.terminal import styled
-
     with Console(stderr=True).status(first) as status:
-        yield lambda name, count: status.update(styled(f"Asking {quoted(name)}: {count:,} threads"))
+        yield Status(status)

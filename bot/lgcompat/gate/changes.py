@@ -21,7 +21,7 @@ class Baseline:
 
     @property
     def needs_threads(self) -> bool:
-        return any(not concern.change.incidental for concern in self.concerns)
+        return bool(self.sides.rehearsed) or any(not c.change.incidental for c in self.concerns)
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,9 @@ async def _judged(
     changes = await read_changes(comparison, selection.refs, policy, options)
     with closing(Patches(changes, comparison.head, policy, options)) as patches:
         evidence = await scan_deployments(selection, changes, policy, options, patches.begin)
+        if options.rehearse and evidence.scans:
+            rehearsal = await options.rehearse(comparison.head, evidence.scans, policy)
+            evidence = replace(evidence, rehearsal=rehearsal)
         report = await offload(conclude, report, changes, evidence, policy, options)
         report = await patches.added_to(report)
     report = await with_way_back(report, changes, policy, options)

@@ -13,6 +13,7 @@ from lgcompat.gate.scan import ThreadScan
 from lgcompat.gate.selection import Selection
 from lgcompat.gate.sight import AGENT_SERVER
 from lgcompat.policy.model import Policy
+from lgcompat.report.model import Rehearsal
 from lgcompat_rules.model.finding import quoted
 
 
@@ -22,6 +23,7 @@ class Evidence:
     gaps: Sequence[str]  # why some threads went unjudged
     whole: bool  # every deployment was asked, and has answered
     unasked: Sequence[str]  # deployments passed over, where others were asked
+    rehearsal: Rehearsal | None = None
 
 
 async def scan_deployments(

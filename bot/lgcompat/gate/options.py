@@ -2,12 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from lgcompat.deployments.store import Connect
 from lgcompat.reader.request import Entry, Request
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.model.finding import Acceptance
 from lgcompat_rules.model.shape import Reading
+
+if TYPE_CHECKING:
+    from lgcompat.gate.rehearsal import Rehearse
 
 Read = Callable[[Revision, Request], Awaitable[Reading]]
 
@@ -27,4 +31,5 @@ class Options:
     patches: bool = True  # work out the safe edits as diffs
     read: Read | None = None  # the reader, when the caller keeps a cache in front of it
     connect: Connect | None = None  # likewise, when checks share their scans
+    rehearse: "Rehearse | None" = None  # tries copies of the threads, or knows how that went
     progress: Callable[[str, int], None] | None = None  # a deployment, and threads judged so far

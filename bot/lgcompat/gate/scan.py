@@ -18,6 +18,7 @@ from lgcompat.gate.offload import offload, offload_each
 from lgcompat.gate.options import Options
 from lgcompat.gate.ownership import Owners
 from lgcompat.gate.queries import query_about
+from lgcompat.gate.rehearsal import Candidate, Shortlist
 from lgcompat.gate.sides import Sides
 from lgcompat.gate.sight import Sight
 from lgcompat.policy.model import DeploymentPolicy, Policy
@@ -49,6 +50,7 @@ class ThreadScan:
         options: Options,
     ) -> None:
         self.deployment, self.wanted, self.sides = deployment, wanted, sides
+        self.shortlist, self._rehearsed = Shortlist(), sides.rehearsed
         self._policy, self._options = policy, options
         self._diffs = {diff.transition.graph: diff for diff in sides.diffs if diff.concerns}
         accepted = {each.finding for each in (*options.acceptances, *policy_acceptances(policy))}
@@ -73,7 +75,7 @@ class ThreadScan:
         self.notes: list[str] = []
         # Graphs whose finished threads can be expected to get another turn.
         self._conversational = {
-            id for id, diff in self._diffs.items() if diff.transition.base.takes_turns
+            diff.transition.graph for diff in sides.diffs if diff.transition.base.takes_turns
         }
         self._blocked = False
         self._on_block: Callable[[], None] | None = None
@@ -127,6 +129,15 @@ class ThreadScan:
             if outage and (breaks := outage(store.saver_schema)) is not False:
                 self.outages[concern] = breaks is True
 
+    @property
+    def candidates(self) -> list[Candidate]:
+        """The threads to rehearse. Only now is it known which graphs hold conversations."""
+        return [
+            each
+            for each in ([] if self.failure else self.shortlist.candidates)
+            if each.hit.state != "finished" or each.graph in self._conversational
+        ]
+
     def _query(self) -> Query:
         needs = reduce(or_, (diff.needs for diff in self._diffs.values()), Needs())
         indexes = {diff.transition.graph: diff.transition.base for diff in self.sides.diffs}
@@ -147,7 +158,10 @@ class ThreadScan:
     async def _lists_finished(self, store: Store) -> bool:
         changes = (c.change for diff in self._diffs.values() for c in diff.concerns)
         rerouted = any(change.reroutes_finished for change in changes)
-        return rerouted and await store.count(FEW_THREADS + 1) <= FEW_THREADS
+        if not self._rehearsed.isdisjoint(self._conversational):
+            return True
+        wanted = rerouted or bool(self._rehearsed)  # they show how people answer
+        return wanted and await store.count(FEW_THREADS + 1) <= FEW_THREADS
 
     async def _stream(self, store: Store, query: Query, moving: set[str] | None) -> int:
         seen = 0
@@ -181,20 +195,27 @@ class ThreadScan:
         self.seen_graphs.update(owners)
         self._foreign += not owners and thread.graph not in self._policy.graphs
         finished, recent = thread.state == "finished", updated is None or updated >= self._recent
+        if (recent or self._any_age) and thread.several_turns is True:
+            self._conversational.update(owners)
+        hits: list[tuple[Concern, Hit]] = []
         for diff in diffs:
             graph = diff.transition.graph
-            if (recent or self._any_age) and thread.several_turns is True:
-                self._conversational.add(graph)
             if not finished:
                 self.waiting[graph].update(diff.waits_at(thread))
             given_up = self._giving_up.covering(diff, thread)
             for concern, harm in self._harms(diff, thread, frozenset(given_up)):
                 if concern in given_up and harm.blocks:
                     self._giving_up.record(given_up[concern], thread)
-                    self._note(thread, concern, harm, counts=False)
+                    hits.append((concern, self._note(thread, concern, harm, counts=False)))
                 elif not finished or recent or harm.effect != "rerouted":
                     counts = not finished or recent or (self._any_age and harm.certain)
-                    self._note(thread, concern, harm, counts)
+                    hits.append((concern, self._note(thread, concern, harm, counts)))
+        for graph in self._rehearsed.intersection(owners) if self._rehearsed else ():
+            name, counts = self.deployment.name, not finished or recent
+            hit = Hit(thread.id, thread.state, "crash", True, counts, name, updated)
+            self.shortlist.note(
+                graph, thread, hit, [h for h in hits if h[0].transition.graph == graph]
+            )
 
     def _harms(self, diff: GraphDiff, thread: Thread, given_up: frozenset[Concern]) -> Harms:
         if given_up:
@@ -210,7 +231,7 @@ class ThreadScan:
         lately = thread.updated is None or self.summary.at - thread.updated < STILL_MOVING
         return thread.state == "running" and lately and not thread.opaque
 
-    def _note(self, thread: Thread, concern: Concern, harm: Harm, counts: bool) -> None:
+    def _note(self, thread: Thread, concern: Concern, harm: Harm, counts: bool) -> Hit:
         level = self._policy.rules.get(concern.rule)
         minor = thread.state == "finished" and harm.weight == "minor"
         blocks = counts and not minor and (harm.blocks if level is None else level == "error")
@@ -222,6 +243,7 @@ class ThreadScan:
             thread.id, thread.state, harm.effect, harm.certain, blocks, name, when, harm.lines
         )
         self._hits[concern].append(hit)
+        return hit
 
     async def _compare_with_served(self, store: Store) -> None:
         for id, diff in self._diffs.items():

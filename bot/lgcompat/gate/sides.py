@@ -1,7 +1,7 @@
 """Reads the graphs of two revisions, and pairs them."""
 
 import posixpath
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from lgcompat.gate import coverage
@@ -13,7 +13,8 @@ from lgcompat.policy.model import Policy
 from lgcompat.policy.values import suggestion
 from lgcompat.reader.request import Entry, Request
 from lgcompat.report.model import LeftOut
-from lgcompat.sources.relevance import matters
+from lgcompat.sources.memory import in_memory
+from lgcompat.sources.relevance import JAVASCRIPT, matters
 from lgcompat.sources.revision import Comparison, Revision, changed_paths
 from lgcompat.sources.submodules import closed_on_both
 from lgcompat_rules.model.finding import Finding, quoted
@@ -29,6 +30,8 @@ class Sides:
     unanalysed: tuple[Finding, ...] = ()  # changed code that could not be compared
     notes: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    rehearsed: frozenset[str] = frozenset()  # the graphs to rehearse, even if no rule objects
+    revision: Revision = field(default_factory=lambda: in_memory({}))  # base's
 
     @property
     def covered(self) -> list[str]:
@@ -81,9 +84,23 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
         notes = (*_notes(old, new, bool(doubts)), *_strays(policy, old, new, options))
         left_out = tuple(coverage.left_out(old, new, head, before))
         found = tuple(diffs(old, new, stops)) if reached else ()
-        return Sides(old, new, found, doubts, notes, left_out)
+        touched = _touched(old, new, found, changed) if options.rehearse else ()
+        return Sides(old, new, found, doubts, notes, left_out, frozenset(touched), base)
 
     return await offload(compared)
+
+
+def _touched(
+    base: Reading, head: Reading, found: Sequence[GraphDiff], changed: Set[str]
+) -> Iterator[str]:
+    """A run can open a data file that the reader never saw it name."""
+    data = any(not path.endswith((".py", *JAVASCRIPT)) for path in changed)
+    concerned = {diff.transition.graph for diff in found if diff.concerns}
+    for id in base.graphs.keys() & head.graphs.keys():
+        before, after = base.graphs[id], head.graphs[id]
+        reached = data or id in concerned or not changed.isdisjoint(before.files | after.files)
+        if reached and not before.entry.rpartition(":")[0].endswith(JAVASCRIPT):
+            yield id
 
 
 def _out_of_reach(changed: Set[str], reading: Reading) -> dict[str, Graph]:

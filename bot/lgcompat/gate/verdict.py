@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from lgcompat.gate import findings as weigh
+from lgcompat.gate import rehearsal
 from lgcompat.gate.changes import Changes
 from lgcompat.gate.diagrams import diagram
 from lgcompat.gate.evidence import Evidence
@@ -27,18 +28,26 @@ def conclude(
     notes = [note for sides in changes.sides for note in sides.notes]
     notes += (note for scan in evidence.scans for note in scan.notes)
     notes += evidence.gaps if findings and not gaps_matter else ()
+    verdict = _verdict(errors, changes.concerns, evidence.scans, policy)
+    failures = evidence.rehearsal.failures if evidence.rehearsal else ()
     return replace(
         report,
-        verdict=_verdict(errors, changes.concerns, evidence.scans, policy),
+        verdict="unknown" if failures and verdict == "clear" else verdict,
         findings=tuple(findings),
-        unknowns=(*(evidence.gaps if gaps_matter else ()), *_doubts(errors, evidence.scans)),
+        unknowns=(
+            *(evidence.gaps if gaps_matter else ()),
+            *failures,
+            *_doubts(errors, evidence),
+        ),
+        rehearsal=evidence.rehearsal,
         notes=tuple(dict.fromkeys(notes)),
         graphs=tuple(dict.fromkeys(id for sides in changes.sides for id in sides.covered)),
         left_out=tuple(dict.fromkeys(each for sides in changes.sides for each in sides.left_out)),
         unasked=tuple(evidence.unasked),
         scans=tuple(scan.summary for scan in evidence.scans),
         diagrams=tuple(_diagrams(findings, changes.concerns, evidence.scans)),
-        breaking=any(weigh.may_block(concern, policy) for concern in changes.concerns),
+        breaking=any(weigh.may_block(concern, policy) for concern in changes.concerns)
+        or any(finding.rule == rehearsal.RULE for finding in errors),
     )
 
 
@@ -51,6 +60,9 @@ def _findings(
         hits[concern.id] += (hit for scan in evidence.scans for hit in scan.hits_of(concern))
     outages = {concern.id for scan in evidence.scans for concern in scan.outages}
     found = {finding.id: finding for finding in _unanalysed(changes, policy)}
+    if evidence.rehearsal:
+        hits = rehearsal.settle(hits, evidence.rehearsal)
+        found |= {finding.id: finding for finding in rehearsal.findings(evidence.rehearsal, policy)}
     for concern in changes.concerns:
         outage = concern.id in outages
         if finding := weigh.finding_of(concern, hits[concern.id], unchecked, policy, outage):
@@ -85,18 +97,22 @@ def _verdict(
     return "unknown" if errors else "clear"
 
 
-def _doubts(errors: Sequence[Finding], scans: Sequence[ThreadScan]) -> Iterator[str]:
+def _doubts(errors: Sequence[Finding], evidence: Evidence) -> Iterator[str]:
+    scans, rehearsed = evidence.scans, evidence.rehearsal is not None
     doubted = [f for f in errors if any(hit.blocks and not hit.certain for hit in f.threads)]
     opaque = sorted({cause for scan in scans for cause in scan.opaque})
     if doubted and opaque:
         yield (
             f"Some threads are stored in a form that lgcompat cannot read ({', '.join(opaque)}). "
-            "Make the edit shown, which is safe for any thread, or check them yourself."
+            "Follow the finding's fix, which is safe for any thread, or check them yourself."
         )
     elif doubted:
+        first = (
+            "Follow" if rehearsed else "Try copies of them with `lgcompat check --rehearse`, follow"
+        )
         yield (
             "For some threads, the code or the deployment does not show what decides the harm. "
-            "Make the edit shown, or check them yourself and accept the finding."
+            f"{first} the finding's fix, or check them yourself and accept the finding."
         )
     unproven = {c.id for scan in scans for c, certain in scan.outages.items() if not certain}
     for finding in errors:

@@ -58,8 +58,9 @@ class Document:
         self._characters += len(node.value)
         if node.tag == f"{_CORE}null":
             return None
-        if path[2:4] == ("threads", "metadata") and node.tag != f"{_CORE}str":
-            # Compared with stored JSON, where 42 is not "42".
+        typed = path[2:4] == ("threads", "metadata") or path[:2] == ("rehearsal", "answers")
+        if typed and node.tag != f"{_CORE}str":
+            # These stand for JSON, where 42 is not "42".
             with suppress(ValueError, RecursionError):
                 return json.loads(node.value.lower())
         return node.value

@@ -3,7 +3,15 @@
 from datetime import timedelta
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    model_validator,
+)
 
 from lgcompat.policy.values import AnyCase, Day, Duration, Names, Text, suggestion
 from lgcompat_rules.catalog import RULES
@@ -42,6 +50,17 @@ def _branches(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name.removeprefix("refs/heads/") for name in names)
 
 
+def _several(answers: object) -> object:
+    return answers if isinstance(answers, list) else [answers]
+
+
+def _workflow(name: str) -> str:
+    file = name.removeprefix("./").removeprefix(".github/workflows/")
+    if "/" in file or not file.endswith((".yml", ".yaml")):
+        raise ValueError("name a file in `.github/workflows`, such as `lgcompat.yml`.")
+    return f".github/workflows/{file}"
+
+
 def _version(version: object) -> int:
     if str(version) not in ("1", "1.0"):
         raise ValueError("this lgcompat reads version `1`; a later one needs an upgrade.")
@@ -62,6 +81,7 @@ def _distinct(names: object) -> object:
 
 
 RuleName = Annotated[AnyCase[str], AfterValidator(_rule)]
+Answers = Annotated[list[JsonValue], BeforeValidator(_several, json_schema_input_type=JsonValue)]
 RuleLevel = AnyCase[Literal["error", "warning", "off"]]
 
 
@@ -120,6 +140,17 @@ class ThreadPolicy(_Section):
 
     def shows_ids(self, private: bool) -> bool:
         return self.show_ids == "always" or (self.show_ids == "private" and private)
+
+
+class RehearsalPolicy(_Section):
+    setup: Annotated[Text, AfterValidator(_entry)] | None = None
+    """A function, as file.py:name, that installs fakes before the graphs are imported."""
+    answers: dict[Text, Answers] = {}
+    """Answers to try, by a node's name or by part of its question."""
+    budget: Duration = timedelta(minutes=5)
+    """How long a rehearsal may take, beside importing the project."""
+    workflow: Annotated[Text, AfterValidator(_workflow)] | None = None
+    """The workflow, such as lgcompat.yml, whose rehearsal the App takes as evidence."""
 
 
 class DeprecationPolicy(_Section):
@@ -186,6 +217,8 @@ class Policy(_Section):
     """A level for each rule that should not have its usual one."""
     threads: ThreadPolicy = ThreadPolicy()
     """Which threads count, and whether reports name them."""
+    rehearsal: RehearsalPolicy = RehearsalPolicy()
+    """How `check --rehearse` runs the project, and whether the App takes its word."""
     require_unreachable: bool = False
     """Block removing a node that the target branch still routes to, even with no thread there."""
     deprecation: DeprecationPolicy = DeprecationPolicy()

@@ -13,6 +13,7 @@ from lgcompat.rehearse.trace import GUESSED, Trace
 from lgcompat.rehearse.wording import Wording
 from lgcompat.rehearse.worker import Failure
 from lgcompat_rules.model.finding import Effect, quoted
+from lgcompat_rules.model.place import Place
 
 _OUR_DOING = ("PermissionError", "GraphRecursionError")  # the sandbox and its step limit
 
@@ -26,6 +27,7 @@ class Judgement:
     effect: Effect | None = None  # "rerouted" if it agrees only by doing as a new thread does
     failure: Failure | None = None
     certain: bool = True
+    place: Place | None = None  # in head
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,13 @@ class Runs:
     wording: Wording
     keys: Mapping[str, str]  # base's keys that have another name in a moved thread
     next_turn: bool
+    locate: Callable[[object, object], Place | None]
 
 
-def _harmed(effect: Effect, reason: str) -> Judgement:
-    return Judgement("harmed", reason, effect)
+def _harmed(effect: Effect, reason: str, place: Place | None = None) -> Judgement:
+    return Judgement(
+        "harmed", reason.format(quoted(place) if place else "the code"), effect, place=place
+    )
 
 
 def stopped(trace: Trace, side: str) -> Judgement:
@@ -72,7 +77,10 @@ async def judge(runs: Runs) -> Judgement:
         return _harmed("skipped", "nothing reads the answer that it is waiting for")
     difference = _Difference(runs)
     if not difference and base.ending == head.ending:
-        return Judgement("agrees")
+        in_order = [text for _, text in base.effects] == [text for _, text in head.effects]
+        return Judgement(
+            "agrees", effect=None if in_order or base.acts() != head.acts() else "rerouted"
+        )
     fresh = await runs.fresh()
     return await _wrong_turn(runs, fresh, difference) or _agreement(runs, fresh, difference)
 
@@ -95,7 +103,9 @@ async def _crash(runs: Runs) -> Judgement:
     answered = {task for (task, _), (_, stored) in head.received.items() if not stored}
     by_answer = answered & head.failed and head.answers[-1] in doubtful
     if fresh.ending == "raised" and (head.made_up or runs.next_turn or by_answer):
-        return Judgement("not rehearsed", f"head raises {failure} for a new thread too")
+        # If no other answer gets it past its open question either, that is harm after all.
+        cornered = failure if by_answer and not (later or head.made_up or runs.next_turn) else None
+        return Judgement("not rehearsed", f"{harm.reason} for a new thread too", failure=cornered)
     return Judgement("harmed", harm.reason, "crash", failure, certain=False)
 
 
@@ -189,27 +199,45 @@ async def _wrong_turn(runs: Runs, fresh: Trace, difference: _Difference) -> Judg
     base, head = runs.base, runs.head
     if not (base.whole and head.whole) or head.made_up != base.made_up[: len(head.made_up)]:
         return None
+
+    def site(trace: Trace, act: str) -> Place | None:
+        return runs.locate(*trace.sites.get(act, ("", 0)))
+
     if head.ending == "paused":
         if base.ending == fresh.ending == "finished":
             return _harmed("stuck", "it pauses again and again, where a new thread finishes")
         return None
-    if any(question in fresh.questions() for question in difference.questions):
-        return _harmed("misdelivered", "its answer is taken for a question that was never shown")
+    for question in fresh.questions().intersection(difference.questions):
+        reason = "{} takes its answer for another question than the one that was shown"
+        return _harmed("misdelivered", reason, site(fresh, f"asks {question}"))
     if difference.added:
         before, now, anew = (await runs.past()).acts(), base.acts(), fresh.acts()
         in_all = (before - now) + head.acts()
-        if any(now[act] < before[act] and in_all[act] > anew[act] for act in difference.added):
-            return _harmed("repeated", "it does again what it did before it paused")
-    if _failed_tools(head) > _failed_tools(base) and not any(head.tools):
+        for act in difference.added:
+            if now[act] < before[act] and in_all[act] > anew[act]:
+                return _harmed(
+                    "repeated", "{} does again what it did before the pause", site(head, act)
+                )
+    if _failed_tools(head) > _failed_tools(base) and not (any(head.tools) or runs.next_turn):
         return _harmed("skipped", "a tool call that it has already made now fails")
     if difference.undone and head.pending < base.pending:
         return _harmed("skipped", "some of its pending work is dropped")
-    if any(act in fresh.acts() for act in difference.undone):
-        return _harmed("skipped", "it does not do what both base and a new thread do")
+    for act in filter(fresh.acts().__contains__, difference.undone):
+        if (place := site(fresh, act)) in {site(head, other) for other in difference.added}:
+            return _harmed(
+                "skipped", "{} acts on other values than under base and for a new thread", place
+            )
+        return _harmed("skipped", "it misses what {} does under base and for a new thread", place)
     if fresh.ending == base.ending == "finished":
         expected = set(leaves(base.final)) & set(leaves(fresh.final))
-        if expected - set(leaves(head.final)):
-            return _harmed("lost", "it ends with another state than base and a new thread reach")
+        if lost := expected - set(leaves(head.final)):
+            keys = sorted(head.channels & {path.split(".")[1] for path, _ in lost if path})
+            what = (
+                f"another {quoted(keys[0])}"
+                if keys and keys[0].isidentifier()
+                else "another result"
+            )
+            return _harmed("lost", f"it ends with {what} than under base and for a new thread")
     return None
 
 
@@ -237,4 +265,4 @@ def _agreement(runs: Runs, fresh: Trace, difference: _Difference) -> Judgement:
         or not written.issuperset(difference.written)
     ):
         return Judgement("differs", "it acts neither as under base nor as a new thread does")
-    return Judgement("agrees", effect="rerouted" if difference.undone else None)
+    return Judgement("agrees", effect="rerouted" if difference.undone or difference.added else None)

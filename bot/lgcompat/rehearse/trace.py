@@ -55,6 +55,7 @@ class Trace:
     ran: list[tuple[str, Line]] = field(default_factory=list)
     done: dict[str, str] = field(default_factory=dict)  # the node of each task that came to rest
     failed: set[str] = field(default_factory=set)
+    sites: dict[str, tuple[object, object]] = field(default_factory=dict)  # of each effect
     final: Any = None
     supplied: bool = False  # a watched line used a value that a person or a model gave
     open: bool = False  # its path could depend on something that the sandbox does not have
@@ -105,8 +106,9 @@ def _note_driving(trace: Trace, event: list[Any]) -> None:
             trace.candidates.append([o for o in others if isinstance(o, list) and len(o) == 2])
         case ["alternative", int(turn), value, str(source)] if 0 <= turn < len(trace.answers):
             trace.alternatives.append((turn, value, source))
-        case ["keys", str(question), list(keys)] if keys:
-            trace.keys[question] = keys
+        case ["asking", str(question), list(keys), path, line]:
+            trace.keys |= {question: keys} if keys else {}
+            trace.sites[f"asks {question}"] = path, line
         case ["turns", int(count)]:
             trace.turns = count
         case ["model", str(text), list(tools), int(variants)]:
@@ -121,11 +123,12 @@ def _note_doing(trace: Trace, event: list[Any]) -> None:
             trace.received.setdefault((task, position), (question, stored))
         case ["call", str(task), str(slot), str(call), bool(replayed)]:
             trace.calls.append((task, slot, call, replayed))
-        case ["effect", str(task), str(text)]:
+        case ["effect", str(task), str(text), path, line]:
             trace.effects.append((task, text))
+            trace.sites[text] = path, line
         case ["question", str(text)]:
             trace.effects.append(("", f"asks {text}"))
-        case ["use", str(task), str(text)]:
+        case ["use", str(task), str(text), *_]:
             trace.uses.append((task, text))
         case ["write", str(task), str(key), value]:
             trace.writes.append((task, key, value))

@@ -43,7 +43,7 @@ class Tree:
 
 async def write_tree(revision: Revision, entry: str, target: Path) -> Tree:
     """`entry` is the file of one graph, which tells the project from others in the repository."""
-    home = _home(revision, entry)
+    home = home_of(revision, entry)
     manifest = await _manifest(revision, home)
     named = manifest.get("env")
     env_file = _within(home, named) if isinstance(named, str) else ""
@@ -72,7 +72,7 @@ def _within(directory: str, path: str) -> str:
     return "" if joined == "." else joined
 
 
-def _home(revision: Revision, entry: str) -> str:
+def home_of(revision: Revision, entry: str) -> str:
     folders = [_within("", str(parent)) for parent in PurePosixPath(entry).parents]
     for names in (MANIFESTS, _HOME_FILES):
         for folder in folders:

@@ -7,14 +7,17 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from lgcompat.rehearse.inside.plain import leaves
 from lgcompat.rehearse.judging import Judgement, Runs, judge, stopped
 from lgcompat.rehearse.trace import GIVEN, GUESSED, Answer, Line, Trace, trace_of
 from lgcompat.rehearse.wording import Wording
 from lgcompat.rehearse.worker import Worker
 
 JOBS = "lgcompat.rehearse.inside.drive"
-MAX_SCENARIOS = 4
-MAX_STEERED = 12  # scenarios, for a thread that has something to prove
+# No further scenario is begun after this many runs. Each takes two, or up to four.
+MAX_RUNS = 6
+MAX_STEERED_RUNS = 24  # for a thread that has something to prove
+MAX_VARIANTS = 12
 MAX_REFUSALS = 12  # scenarios that base itself raises on
 MAX_KNOWN = 3  # answers kept for one question
 
@@ -58,6 +61,10 @@ class Outcome:
     # And nothing but the answers could have led it another way.
     exhaustive: bool = False
     identified: bool = False  # a run used the thread's id, so this holds for no other thread
+    finished: bool | None = None  # as base found the thread, if it could load it
+    intact: bool = False  # head loads all that base does
+    vouched: bool = False  # its open questions got an answer that was not a guess
+    replays: bool = False  # its open task calls a `@task` or a subgraph
 
     @property
     def kind(self) -> str:
@@ -78,6 +85,7 @@ class Trial:
     keys: Mapping[str, str] = field(default_factory=dict)  # those that the move renames
     experience: Experience = field(default_factory=Experience)
     doubted: bool = False  # something about it is unproven, so it is worth more scenarios
+    _runs: int = 0
 
     async def run(self) -> Outcome:
         queue, tried = deque([Scenario()]), set[str]()
@@ -85,8 +93,8 @@ class Trial:
         traces: list[Trace] = []
         refusals: list[Judgement] = []
         lines: set[Line] = set()
-        most = MAX_STEERED if self.doubted else MAX_SCENARIOS
-        while queue and len(judged) < most and len(refusals) < MAX_REFUSALS:
+        most = MAX_STEERED_RUNS if self.doubted else MAX_RUNS
+        while queue and self._runs - len(refusals) < most and len(refusals) < MAX_REFUSALS:
             scenario = queue.popleft()
             base = await self._play(self.base, "resume", self.rows, scenario)
             if base.ending in ("raised", "limit") or not (base.whole or base.loaded):
@@ -97,7 +105,7 @@ class Trial:
             head, judgement = await self._compare(scenario, base)
             traces += (base, head)
             if judgement.kind == "harmed" and judgement.certain:
-                return Outcome(judgement, identified=any(t.identified for t in traces))
+                return _outcome([judgement], set(), traces, True)
             judged.append(judgement)
             if judgement.kind == "agrees":
                 lines |= head.lines()
@@ -112,6 +120,7 @@ class Trial:
         self, worker: Worker, job: str, rows: Rows, scenario: Scenario, after: Trace | None = None
     ) -> Trace:
         """`after` is base's run of the scenario, which the others follow."""
+        self._runs += 1
         plan = {
             "script": [list(answer) for answer in scenario.script],
             "known": self.experience.known(),
@@ -138,7 +147,8 @@ class Trial:
             return lambda: self._play(worker, "begin_anew", self.rows, again, base)
 
         fresh, past = anew(self.head, head), anew(self.base, base)
-        runs = Runs(base, head, fresh, past, self.experience.wording, self.keys, not base.pending)
+        wording, next_turn = self.experience.wording, not base.pending
+        runs = Runs(base, head, fresh, past, wording, self.keys, next_turn, self.head.place)
         return head, await judge(runs)
 
     def _learn(self, base: Trace) -> None:
@@ -181,7 +191,7 @@ class Trial:
             other = trace.answers[turn]._replace(value=value, source=source)
             if _is_new(tried, other):
                 yield replace(scenario, script=(*trace.answers[:turn], other))
-        for variant in range(1, min(trace.variants, MAX_STEERED)):
+        for variant in range(1, min(trace.variants, MAX_VARIANTS)):
             if _is_new(tried, ("variant", variant)):
                 yield replace(scenario, variant=variant)
         if trace.turns > 1 and _is_new(tried, ("turn",)):
@@ -203,11 +213,32 @@ def _is_new(tried: set[str], choice: tuple[Any, ...]) -> bool:
 def _outcome(judged: list[Judgement], lines: set[Line], traces: list[Trace], more: bool) -> Outcome:
     order = ("harmed", "differs", "agrees", "not rehearsed")
     worst = min(judged, key=lambda each: (order.index(each.kind), each.effect is None))
-    identified = any(trace.identified for trace in traces)
+    if not traces:
+        return Outcome(worst)
+    if all(each.kind == "not rehearsed" and each.failure for each in judged):
+        reason = f"head raises {worst.failure} on every answer that was tried"
+        worst = Judgement("harmed", reason, "crash", worst.failure, certain=False)
+    base, head = traces[:2]
+    outcome = Outcome(
+        worst,
+        identified=any(trace.identified for trace in traces),
+        finished=not base.pending,
+        replays=bool(base.pending) and any(replayed for *_, replayed in base.calls),
+    )
     if worst.kind != "agrees":
-        return Outcome(worst, identified=identified)
+        return outcome
     complete = all(each.kind == "agrees" for each in judged) and all(t.whole for t in traces)
     closed = not any(trace.open or trace.turns or trace.ending != "finished" for trace in traces)
-    if cut := next((trace for trace in traces if trace.ending == "outside"), None):
-        worst = replace(worst, reason=stopped(cut, "it").reason)
-    return Outcome(worst, frozenset(lines), complete, complete and closed and not more, identified)
+    stops = (each.reason for each in judged if each.kind != "agrees")
+    cuts = (stopped(trace, "the code").reason for trace in traces if trace.ending == "outside")
+    held = {leaf for leaf in leaves(base.loaded) if leaf[1] not in ("", "None")}
+    firsts = (answer for trace in traces for answer in trace.answers[: len(base.shown)])
+    return replace(
+        outcome,
+        judgement=replace(worst, reason=next(stops, "") or next(cuts, "")),
+        lines=frozenset(lines),
+        complete=complete,
+        exhaustive=complete and closed and not more,
+        intact=held <= set(leaves(head.loaded)),
+        vouched=any(answer.source == GIVEN for answer in firsts),
+    )

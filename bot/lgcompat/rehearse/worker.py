@@ -47,6 +47,10 @@ _QUIET = {
 }
 
 
+class TooOld(Refusal):
+    """Nothing that its users could mend in the rehearsal's set-up. The text is a clause."""
+
+
 @dataclass(frozen=True)
 class Side:
     name: str  # for people: "base", "head"
@@ -86,6 +90,12 @@ class Worker:
         self._lifeline = -1
         self._tree = ""
         self._turn = asyncio.Lock()
+
+    @property
+    def libraries(self) -> Mapping[str, object]:
+        """The installed versions of LangGraph's and LangChain's packages."""
+        found = self.about.get("libraries")
+        return found if isinstance(found, dict) else {}
 
     async def run(self, job: str, /, **arguments: object) -> Reply:
         """Calls "package.module:function" with the project and some plain arguments."""
@@ -207,10 +217,10 @@ class Worker:
             case ["failed", kind, path, line, str(text)]:
                 # No thread and no secret has entered the sandbox yet, so the text can be shown.
                 failure = self.failure(kind, path, line)
-                advice = (
-                    _INSTALL.format(python) if "Import" in kind or "Module" in kind else _SET_UP
-                )
+                advice = _INSTALL.format(python) if failure.name in _MISSING else _SET_UP
                 raise Refusal(f"Importing {name} raised {failure}: {quoted(text[:300])}. {advice}")
+            case ["too old"]:
+                raise TooOld(f"{name} has a langgraph older than 0.4")
             case [warden.CANNOT_CONTAIN]:
                 raise Refusal(
                     "This system refused to set up the sandbox, so nothing was run. "
@@ -253,6 +263,7 @@ class Worker:
         raise EOFError
 
 
+_MISSING = ("ImportError", "ModuleNotFoundError", "PackageNotFoundError")
 _INSTALL = "Install the project's dependencies for {}, or name another interpreter."
 _SET_UP = (
     "The sandbox has no network and no secrets: name a function that installs fakes as "

@@ -2,7 +2,7 @@
 
 import json
 
-from lgcompat.report import wording
+from lgcompat.report import rehearsal, wording
 from lgcompat.report.model import Report, Scan
 from lgcompat_rules.model.finding import Acceptance, Finding
 
@@ -33,6 +33,7 @@ def as_json(report: Report) -> str:
             "notes": report.notes,
             "deployments": [scan_fields(scan, report.show_ids) for scan in report.scans],
             "deployments_not_asked": report.unasked,
+            "rehearsal": report.rehearsal and rehearsal.fields(report.rehearsal, report.show_ids),
             "findings": [_finding(finding, report.show_ids) for finding in report.findings],
         }
     )

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from lgcompat_rules.model.finding import Finding
+from lgcompat_rules.model.finding import Finding, Hit
+from lgcompat_rules.model.place import Place
 
 Verdict = Literal["clear", "blocked", "unknown"]
 EXIT_CODES: Mapping[Verdict, int] = {"clear": 0, "blocked": 1, "unknown": 3}
@@ -46,6 +47,28 @@ class Diagram:
 
 
 @dataclass(frozen=True)
+class Rehearsed:
+    """What became of the copies of one thread."""
+
+    graph: str
+    stamp: str  # of the point at which the thread stood
+    hit: Hit  # with the effect, if it was harmed or rerouted
+    outcome: Literal["harmed", "differs", "agrees", "not rehearsed"]
+    reason: str = ""  # a clause: what went wrong, or why a doubt remains
+    settled: frozenset[str] = frozenset()  # ids of the findings that no longer doubt it
+    error: str = ""  # the class of what head raised
+    place: Place | None = None  # and where
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    threads: tuple[Rehearsed, ...] = ()
+    left: int = 0  # threads that the budget did not reach
+    failures: tuple[str, ...] = ()  # why it could not be run, with the way out
+    origin: str = ""  # " in ...", if it was run elsewhere
+
+
+@dataclass(frozen=True)
 class Report:
     # In `mode: warn` it is always "clear", and `would_be` holds what was found.
     verdict: Verdict
@@ -61,6 +84,7 @@ class Report:
     scans: tuple[Scan, ...] = ()  # none when no deployment was asked
     unasked: tuple[str, ...] = ()  # deployments that were passed over, where others were asked
     diagrams: tuple[Diagram, ...] = ()
+    rehearsal: Rehearsal | None = None
     would_be: Verdict | None = None
     # Renderers must show no thread id, address or link unless this is true.
     show_ids: bool = False

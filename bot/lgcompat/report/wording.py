@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
+from lgcompat.report import rehearsal
 from lgcompat.report.model import OTHERS, Report, Scan
 from lgcompat_rules.model.finding import Acceptance, Hit, quoted
 
@@ -117,6 +118,8 @@ def provenance(report: Report) -> Iterator[str]:
     yield from coverage(report)
     for scan in report.scans:
         yield looked(scan, report.show_ids)
+    if report.rehearsal:
+        yield from rehearsal.sentences(report.rehearsal, report.show_ids)
     if not report.scans and not report.unknowns:
         yield "No deployment was asked."
     if report.unasked:

@@ -30,11 +30,10 @@ async def survey(project: Project, graph: str, threads: list[Row]) -> None:
     for rows in threads:
         with suppress(Exception):  # its own run will say what is wrong with it
             _, saver, config = await project.open(graph, rows)
-            given = [[e.node, e.position, e.answer] for e in history.exchanges(saver)]
-            portable = [each for each in given if plain(each) == each]
-            channel.emit(
-                "thread", rows["id"], history.digest(saver, config["configurable"]), portable
-            )
+            for each in history.exchanges(saver):
+                if plain(each.answer) == each.answer:
+                    channel.emit("given", each.node, each.position, each.answer)
+            channel.emit("thread", rows["id"], history.digest(saver, config["configurable"]))
 
 
 async def resume(project: Project, graph: str, rows: Row, plan: dict[str, Any]) -> str:
@@ -73,7 +72,7 @@ class _Recorder(CopySaver):
 
 
 def _nodes(namespace: str) -> str:
-    return re.sub(r":[^|]*", "", namespace)
+    return "|".join(part.partition(":")[0] for part in namespace.split("|"))
 
 
 class Driver:
@@ -95,7 +94,7 @@ class Driver:
         graph, saver, config = await project.open(id, rows, _Recorder)
         saver.stored = {}
         driver = cls(graph, saver, config, plan)
-        driver.options = _options(graph, config, project.settings)
+        driver.options = run_options(graph, config, project.settings)
         watch.run = driver.run
         random.seed(0)
         models.script = models.Script(plan["variant"], list(plan["tools"]), [], _prompted, _made_up)
@@ -248,7 +247,7 @@ def _frames(state: Any, path: str = "") -> Any:
             yield from _frames(task.state, f"{path}|{task.name}{task.path[1:2]}")
 
 
-def _options(graph: Any, config: Any, settings: dict[str, Any]) -> dict[str, Any]:
+def run_options(graph: Any, config: Any, settings: dict[str, Any]) -> dict[str, Any]:
     """Each step is saved before the next begins, so that a cut run has reported whole steps."""
     taken = inspect.signature(graph.astream).parameters
     options: dict[str, Any] = {"durability": "sync"} if "durability" in taken else {}

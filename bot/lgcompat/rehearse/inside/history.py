@@ -66,8 +66,7 @@ def _node(writes: dict[Any, Row], task: str) -> str:
 
 
 def node_of(path: str) -> str:
-    found = re.search(r"~__pregel_pull, ([^,]*)", path)
-    return found[1] if found else ""
+    return path.partition("~__pregel_pull, ")[2].partition(",")[0]
 
 
 def _question(stored: Any) -> str:

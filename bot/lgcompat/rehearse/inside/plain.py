@@ -11,6 +11,7 @@ from typing import Any
 MAX_DEPTH = 40
 OBJECT = "<object>"  # marks what was an instance, which a value can cease to be on loading
 UNSET = "<unset>"
+_FRACTION = re.compile(r"-?\d{1,20}\.\d+")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 
@@ -72,7 +73,7 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
 def spelled(scalar: Any) -> str:
     """One spelling for 25, 25.0 and Decimal("25.00")."""
     text = str(scalar)
-    return f"{Decimal(text).normalize():f}" if re.fullmatch(r"-?\d{1,20}\.\d+", text) else text
+    return f"{Decimal(text).normalize():f}" if _FRACTION.fullmatch(text) else text
 
 
 def text_of(value: Any) -> str:

@@ -20,9 +20,10 @@ from langgraph.store.memory import InMemoryStore
 from lgcompat.rehearse.inside import models, stand_ins, watch
 from lgcompat.rehearse.inside.saver import CopySaver, Row
 
-OLDEST_LANGGRAPH = (0, 4)
 _LIBRARY = re.compile("lang(graph|chain)|deepagents")
-_BOOKKEEPING = frozenset({"source", "step", "parents", "writes", "run_id", "thread_id"})
+_BOOKKEEPING = frozenset(
+    {"source", "step", "parents", "writes", "run_id", "thread_id", "user-agent"}
+)
 _unclosed: list[object] = []  # factories' context managers, which would close when collected
 
 
@@ -30,9 +31,6 @@ class Project:
     def __init__(self, orders: dict[str, Any]) -> None:
         self.tree = Path(orders["tree"])
         self.roots = [self.tree / root for root in orders["roots"]]
-        found = importlib.metadata.version("langgraph")
-        if tuple(map(int, re.findall(r"\d+", found)[:2])) < OLDEST_LANGGRAPH:
-            raise ImportError(f"a rehearsal needs langgraph 0.4 or newer, and this is {found}")
         os.chdir(self.tree / orders["home"])
         sys.path[:0] = map(str, self.roots)
         stand_ins.install()
@@ -78,7 +76,9 @@ class Project:
         builder = StateGraph(dict)  # type: ignore[type-var]
         builder.add_node("warm", lambda state: state).add_edge(START, "warm")
         saver = CopySaver({"id": "warm"})
-        await builder.compile(checkpointer=saver).ainvoke({}, saver.config())
+        warm = builder.compile(checkpointer=saver)
+        await warm.ainvoke({}, saver.config())
+        await warm.aget_state(saver.config(), subgraphs=True)
         for name in ("urllib3", "requests", "httpx"):  # importing them can open a socket
             with suppress(ImportError):
                 importlib.import_module(name)
@@ -118,7 +118,7 @@ def _configurable(saver: CopySaver) -> dict[str, Any]:
     metadata = saver.decoded(own[max(own)]["metadata"]) if own else {}
     return {
         key: value
-        for key, value in metadata.items()
+        for key, value in (metadata | saver.settings).items()
         if key not in _BOOKKEEPING and not key.startswith(("checkpoint_", "counters_", "__"))
     }
 

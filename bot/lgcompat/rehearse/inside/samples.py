@@ -38,7 +38,9 @@ def sample(schema: Any, choose: Choose, root: Any = None, depth: int = 0) -> Any
     kind = schema.get("type", "object" if "properties" in schema else "string")
     kind = kind[0] if isinstance(kind, list) else kind
     if kind == "object":
-        return {name: inner(part) for name, part in schema.get("properties", {}).items()}
+        return {
+            name: inner(_dated(name, part)) for name, part in schema.get("properties", {}).items()
+        }
     if kind == "array":
         count = max(schema.get("minItems", 0), depth < MAX_DEPTH - 2)
         return [inner(schema.get("items")) for _ in range(count)]
@@ -50,3 +52,13 @@ def sample(schema: Any, choose: Choose, root: Any = None, depth: int = 0) -> Any
         return None
     text = _FORMATS.get(schema.get("format", ""), WORD).ljust(schema.get("minLength", 0), "x")
     return text[: schema.get("maxLength")]
+
+
+def _dated(name: str, schema: Any) -> Any:
+    """A text field whose name says that it holds a date is likely to be parsed as one."""
+    if not isinstance(schema, dict) or not name.lower().endswith(("date", "day", "_at")):
+        return schema
+    options = (
+        {"anyOf": [_dated(name, each) for each in schema["anyOf"]]} if "anyOf" in schema else {}
+    )
+    return {"format": "date"} | schema | options

@@ -3,7 +3,9 @@
 Rows stay serialized, as in a database, so each side decodes them with its own classes.
 """
 
+import base64
 import json
+import pickle
 import random
 from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any
@@ -21,9 +23,17 @@ SENDS = "__pregel_tasks"
 Row = dict[str, Any]
 
 
+def packed(rows: Row) -> str:
+    """For rows that are made in one sandbox, and that only another will open."""
+    return base64.b64encode(pickle.dumps(rows, protocol=4)).decode()
+
+
 class CopySaver(BaseCheckpointSaver[str]):
     def __init__(self, rows: Row, serde: Any = None) -> None:
         super().__init__(serde=serde)
+        if "packed" in rows:
+            rows = pickle.loads(base64.b64decode(rows["packed"]))
+        self.settings: dict[str, Any] = rows.get("settings", {})  # of its latest run, on a server
         self.thread: str = rows["id"]
         self.checkpoints: dict[str, dict[str, Row]] = {}  # by namespace, then id
         self.writes: dict[tuple[str, str], dict[tuple[str, int], Row]] = {}
@@ -39,6 +49,7 @@ class CopySaver(BaseCheckpointSaver[str]):
     def rows(self) -> Row:
         return {
             "id": self.thread,
+            **({"settings": self.settings} if self.settings else {}),
             "checkpoints": [row for own in self.checkpoints.values() for row in own.values()],
             "blobs": [*self.blobs.values()],
             "writes": [row for own in self.writes.values() for row in own.values()],

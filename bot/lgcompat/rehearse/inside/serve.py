@@ -4,10 +4,11 @@ import asyncio
 import ctypes
 import faulthandler
 import gc
-import importlib
+import importlib.metadata
 import inspect
 import os
 import pickle
+import re
 import resource
 import signal
 import warnings
@@ -16,6 +17,7 @@ from typing import Any, BinaryIO, NoReturn
 
 from lgcompat.rehearse.inside import channel
 
+OLDEST_LANGGRAPH = (0, 4)
 _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 22, 2
 _INSTRUCTION_BYTES = 8
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -33,13 +35,16 @@ def main() -> None:
     gc.disable()
     try:
         os.environ.update(orders["environment"] | dict(os.environ))
+        found = importlib.metadata.version("langgraph")
+        if tuple(map(int, re.findall(r"\d+", found)[:2])) < OLDEST_LANGGRAPH:
+            return channel.emit("too old")
         from lgcompat.rehearse.inside.project import Project
 
         project = Project(orders)
     except BaseException as error:
         text = str(error).replace(channel.tree, "")
         channel.emit("failed", *channel.described(error), text)
-        return
+        return None
     channel.emit("ready", project.about())
     gc.freeze()  # a fork then copies few pages
     while True:

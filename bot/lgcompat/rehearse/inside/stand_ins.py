@@ -47,10 +47,14 @@ def is_own(frame: FrameType) -> bool:
 
 
 def install() -> None:
-    for name, value in list(os.environ.items()):  # an example file leaves its values out
-        if not value and _SECRET.search(name):
+    blank = [name for name, value in os.environ.items() if not value]  # from an example file
+    for name in blank:
+        # A key can switch on a provider whose other settings are blank too.
+        stem = _SECRET.sub("_", name)
+        others = (other for other in blank if other.startswith(stem) and not _SECRET.search(other))
+        if _SECRET.search(name) and not any(others):
             os.environ[name] = PLACEHOLDER
-        elif not value:
+        else:
             del os.environ[name]
     os.environ.__class__ = _Environment
     real_sleep, real_pause = time.sleep, asyncio.sleep

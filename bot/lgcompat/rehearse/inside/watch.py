@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 import langgraph.types
@@ -70,10 +70,9 @@ def install(watched: list[tuple[str, int]]) -> None:
         if run is None:
             return real(value, *args, **options)
         caller, question, position = sys._getframe(1), text_of(plain(value)), _next("interrupt")
-        line = caller.f_code.co_filename.removeprefix(channel.tree), caller.f_lineno
-        keys = instrument.answer_keys.get(line, [])
+        keys = instrument.answer_keys.get(_line_of(caller), [])
         run.asking[question] = _node(), position, keys
-        once("keys", question, tuple(keys))
+        once("asking", question, tuple(keys), *_line_of(caller))
         stored = position < run.stored[task()]
         answer = real(value, *args, **options)
         channel.emit("received", task(), position, question, stored)
@@ -81,6 +80,10 @@ def install(watched: list[tuple[str, int]]) -> None:
         return answer
 
     langgraph.types.interrupt = interrupt
+
+
+def _line_of(frame: FrameType) -> tuple[str, int]:
+    return frame.f_code.co_filename.removeprefix(channel.tree), frame.f_lineno
 
 
 def _configurable() -> dict[str, Any]:
@@ -219,7 +222,7 @@ def _replayed(function: Any, name: Any, /, *args: Any, **options: Any) -> Any:
 
 
 def _print(*parts: Any, **options: Any) -> None:
-    channel.emit("effect", task(), " ".join(map(str, parts)))
+    channel.emit("effect", task(), " ".join(map(str, parts)), *_line_of(sys._getframe(1)))
 
 
 def _looked_up(function: Any, owner: Any, /, *args: Any, **options: Any) -> Any:
@@ -251,5 +254,6 @@ def _reported_as(function: Any, owner: Any, discarded: bool, shared: bool) -> st
 
 def _reported(function: Any, kind: str, name: str, /, *args: Any, **options: Any) -> Any:
     if args or options:
-        channel.emit(kind, task(), f"{name}{text_of(plain([*args, *filter(None, [options])]))}")
+        text = f"{name}{text_of(plain([*args, *filter(None, [options])]))}"
+        channel.emit(kind, task(), text, *_line_of(sys._getframe(1)))
     return function(*args, **options)
