@@ -16,6 +16,22 @@ inputs:
   graphs:
     description: The only graphs to read, as [ID=]FILE:NAME, one to a line.
     default: ""
+  rehearse:
+    description: >-
+      true also resumes copies of the threads on both versions. This runs the project's code in a
+      sandbox, and never for a fork.
+    default: "false"
+  python:
+    description: >-
+      The project's interpreter, for a rehearsal. By default, that of its .venv. With `install`,
+      the interpreter to build both environments on.
+    default: ""
+  base-python:
+    description: The interpreter of base, if its libraries differ.
+    default: ""
+  install:
+    description: true builds an environment for each side from its lock file, from wheels only.
+    default: "false"
   token:
     description: Fetches the history that a shallow checkout lacks.
     default: ${{ github.token }}
@@ -34,8 +50,8 @@ outputs:
     description: The number of threads that block the change.
     value: ${{ steps.check.outputs.blocking-threads }}
 
-# No step has an `if`, since a skipped check passes. Names from the event reach the scripts only
-# as variables, never as script text.
+# No step up to the check has an `if`, since a skipped check passes. Names from the event reach the
+# scripts only as variables, never as script text.
 runs:
   using: composite
   steps:
@@ -58,7 +74,7 @@ runs:
         if [ ! -x "$venv/bin/lgcompat" ]; then
           "$PYTHON" -I -m venv "$venv"
           "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check \
-            --constraint "$GITHUB_ACTION_PATH/requirements-dev.txt" "$GITHUB_ACTION_PATH"
+            --constraint "$GITHUB_ACTION_PATH/requirements-dev.txt" "${GITHUB_ACTION_PATH}[mongodb]"
         fi
 
     - name: Fetch both sides
@@ -101,6 +117,46 @@ runs:
           fetch
         fi
 
+    - name: Build both environments
+      shell: bash
+      env:
+        PROJECT: ${{ inputs.path }}
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        OWN_PYTHON: ${{ inputs.python }}
+        REHEARSE: ${{ inputs.rehearse }}
+        INSTALL: ${{ inputs.install }}
+        BASE: ${{ inputs.base }}
+        TARGET: ${{ github.event.pull_request.stack.base.ref || github.event.pull_request.base.ref }}
+        QUEUE: ${{ github.event.merge_group.base_ref }}
+        HEAD: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
+        HEAD_REPOSITORY: ${{ github.event.pull_request.head.repo.id }}
+        BASE_REPOSITORY: ${{ github.event.pull_request.base.repo.id }}
+        MERGED: ${{ github.event.pull_request.merged }}
+      run: |
+        case "${REHEARSE,,} ${INSTALL,,}" in
+          "true true") ;;
+          "true false" | "false false" | "false true") exit 0 ;;
+          *)
+            echo "::error title=lgcompat::The inputs 'rehearse' and 'install' are true or false."
+            exit 2
+            ;;
+        esac
+        if [ "$HEAD_REPOSITORY" != "$BASE_REPOSITORY" ]; then
+          exit 0
+        elif [ -n "$HEAD" ] && [ "$MERGED" != true ]; then
+          sides=(--base "refs/remotes/origin/${TARGET:-${QUEUE#refs/heads/}}" --head "$HEAD")
+        elif [ -n "$BASE" ]; then
+          sides=(--base "$BASE" --head HEAD --no-merge)
+        else
+          exit 0 # the next step says why
+        fi
+        # Every step of an action is handed the caller's secrets, so this one drops them all.
+        exec env -i PATH="$PATH" HOME="$HOME" \
+          LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+          GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0='*' \
+          "$RUNNER_TEMP/lgcompat/bin/lgcompat" environments --into "$RUNNER_TEMP/lgcompat-sides" \
+          --python "${OWN_PYTHON:-$PYTHON}" "${sides[@]}" -- "$PROJECT"
+
     - id: check
       name: Check live threads
       shell: bash
@@ -109,6 +165,10 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         BASE: ${{ inputs.base }}
         GRAPHS: ${{ inputs.graphs }}
+        REHEARSE: ${{ inputs.rehearse }}
+        INSTALL: ${{ inputs.install }}
+        OWN_PYTHON: ${{ inputs.python }}
+        BASE_PYTHON: ${{ inputs.base-python }}
         # The tip of the target, never the event's base commit: that one lags behind, and in a
         # merge queue it is the entry before this one.
         TARGET: ${{ github.event.pull_request.stack.base.ref || github.event.pull_request.base.ref }}
@@ -139,6 +199,21 @@ runs:
           options+=(--withheld "This pull request comes from a fork, so no deployment was asked: a maintainer can review it and re-run this job.")
         fi
 
+        if [ "${REHEARSE,,}" = true ] && [ "$HEAD_REPOSITORY" != "$BASE_REPOSITORY" ]; then
+          echo "::notice title=lgcompat::A fork's code is never rehearsed, so the source alone decides."
+        elif [ "${REHEARSE,,}" = true ]; then
+          if [ "${INSTALL,,}" = true ]; then
+            OWN_PYTHON="$RUNNER_TEMP/lgcompat-sides/head"
+            BASE_PYTHON="$RUNNER_TEMP/lgcompat-sides/base"
+          fi
+          folder=$(mktemp -d "$RUNNER_TEMP/lgcompat-record.XXXXXXXX")
+          options+=(--rehearse --record "$folder/rehearsal.json")
+          if [ -n "$OWN_PYTHON" ]; then options+=(--python "$OWN_PYTHON"); fi
+          if [ -n "$BASE_PYTHON" ]; then options+=(--base-python "$BASE_PYTHON"); fi
+          echo "record=$folder/rehearsal.json" >>"$GITHUB_OUTPUT"
+          echo "artifact=lgcompat-rehearsal-${folder##*.}" >>"$GITHUB_OUTPUT"
+        fi
+
         while read -r graph; do
           if [ -n "$graph" ]; then options+=(--graph "$graph"); fi
         done <<<"$GRAPHS"
@@ -149,3 +224,14 @@ runs:
         export "GIT_CONFIG_KEY_$n=safe.directory" "GIT_CONFIG_VALUE_$n=*" GIT_CONFIG_COUNT=$((n + 1))
 
         "$RUNNER_TEMP/lgcompat/bin/lgcompat" check --format github "${options[@]}" -- "$PROJECT"
+
+    # For the App. It holds digests and outcomes, and no thread's id or value.
+    - name: Keep the record of the rehearsal
+      if: ${{ !cancelled() && steps.check.outputs.record }}
+      continue-on-error: true
+      uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+      with:
+        name: ${{ steps.check.outputs.artifact }}
+        path: ${{ steps.check.outputs.record }}
+        if-no-files-found: ignore
+        retention-days: 7

@@ -37,6 +37,7 @@ class Job:
     log: str
     summary: str
     outputs: dict
+    artifacts: dict  # by name, the files
 
 
 def evaluated(text, context):
@@ -77,6 +78,13 @@ def setup_python(step, temp):
     return {"python-path": str(python)}
 
 
+def upload_artifact(step, context):
+    assert step["uses"].startswith("actions/upload-artifact@")
+    assert step["if"].startswith("${{ !cancelled() &&")  # so it follows a failed check too
+    name, file = (evaluated(step["with"][key], context) for key in ("name", "path"))
+    return {name: {Path(file).name: Path(file).read_bytes()}} if Path(file).is_file() else {}
+
+
 def run(repo, workspace, temp, event, inputs, env):
     # For the stand-in's own end of a fetch.
     origin = f"[safe]\ndirectory = {repo.git.path}\n"
@@ -104,8 +112,8 @@ def run(repo, workspace, temp, event, inputs, env):
     }
     context["inputs"] = defaults | inputs
 
-    log = ""
-    for step in ACTION["runs"]["steps"]:
+    log, (*steps, upload) = "", ACTION["runs"]["steps"]
+    for step in steps:
         if "uses" in step:
             context["steps"][step["id"]] = {"outputs": setup_python(step, temp)}
             continue
@@ -125,4 +133,6 @@ def run(repo, workspace, temp, event, inputs, env):
         if process.returncode:
             break
     outputs = {name: evaluated(each["value"], context) for name, each in ACTION["outputs"].items()}
-    return Job(process.returncode, log, summary.read_text(), outputs)
+    return Job(
+        process.returncode, log, summary.read_text(), outputs, upload_artifact(upload, context)
+    )

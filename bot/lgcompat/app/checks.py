@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain
 
-from lgcompat.app import judging, runs
-from lgcompat.app.jobs import CheckGroup, CheckPull, RerunCommit
+from lgcompat.app import judging, rehearsals, runs
+from lgcompat.app.jobs import CheckGroup, CheckPull, NoteWorkflow, RerunCommit
 from lgcompat.app.ledger import Record, Slot
 from lgcompat.app.logs import log
 from lgcompat.app.repository import Facts, Pull, QueueEntry, Repository, at_least
@@ -50,6 +50,20 @@ async def rerun_commit(services: Services, job: RerunCommit) -> None:
         await services.queue.add(CheckPull(**job.origin, number=pull.number, announce=True))
     if not by_target:
         await services.queue.add(CheckGroup(**job.origin, commit=job.commit, announce=True))
+
+
+async def note_workflow(services: Services, job: NoteWorkflow) -> None:
+    repository = services.repository(job)
+    heads: Sequence[Pull | QueueEntry]
+    heads = await (repository.queue_entries() if job.queued else repository.open_pulls())
+    for head in (head for head in heads if head.sha == job.commit):
+        policy = await judging.policy_on(repository, head.target)
+        if not isinstance(policy, Policy) or policy.rehearsal.workflow != job.workflow:
+            continue
+        if isinstance(head, Pull):
+            await services.queue.add(CheckPull(**job.origin, number=head.number))
+        else:
+            await services.queue.add(CheckGroup(**job.origin, commit=job.commit))
 
 
 @dataclass(frozen=True)
@@ -145,14 +159,19 @@ class Check:
         )
         rules = await governing(comparison)
         withheld = "" if await self._trusted(terms.pulls, rules.policy) else _untrusted(self.slot)
+        evidence = rehearsals.WorkflowEvidence()
+        if not any(pull.from_fork for pull in terms.pulls):
+            evidence = await rehearsals.evidence(
+                self.repository, self.slot.sha, self.slot.target, comparison, rules.policy
+            )
+        options = judging.options(self.services, self.job, self.facts, withheld, terms.acceptances)
+        deployments = self.services.settings.granted(self.facts.name)
         report = await check(
-            comparison,
-            self.services.settings.granted(self.facts.name),
-            rules,
-            judging.options(self.services, self.job, self.facts, withheld, terms.acceptances),
+            comparison, deployments, rules, replace(options, rehearse=evidence.rehearse)
         )
         report = await offload(on_author_lines, report, comparison.author_lines)
-        return replace(report, notes=(*report.notes, terms.note)) if terms.note else report
+        notes = terms.note, evidence.note if report.verdict == "unknown" else ""
+        return replace(report, notes=(*report.notes, *filter(None, notes)))
 
     async def _terms(self, tip: str) -> Terms:
         accepted = await self.services.decisions.acceptances(self.repository.id, self.slot.target)

@@ -7,6 +7,7 @@ from typing import Any
 from gidgethub.sansio import Event
 
 from lgcompat.app import comments, jobs
+from lgcompat.app.repository import GATED_EVENTS
 
 # No sweep can find these in a repository's present state, so a lost one is asked for again.
 IRREPLACEABLE = {
@@ -45,6 +46,10 @@ def job_for(event: Event) -> jobs.Job | None:
             return jobs.CheckGroup(**origin, commit=data["merge_group"]["head_sha"], expected=True)
         case "check_run" | "check_suite", "rerequested":
             return jobs.RerunCommit(**origin, commit=data[event.event]["head_sha"])
+        case "workflow_run", "completed" if data["workflow_run"]["event"] in GATED_EVENTS:
+            run = data["workflow_run"]
+            path, queued = run["path"].partition("@")[0], run["event"] == "merge_group"
+            return jobs.NoteWorkflow(**origin, commit=run["head_sha"], workflow=path, queued=queued)
         case "issue_comment", "created":
             return _comment(origin, data)
         case "deployment_protection_rule", "requested":

@@ -107,6 +107,19 @@ class CheckGroup(_Check):
         return self.commit
 
 
+class NoteWorkflow(Base):
+    """A workflow has ended, which may be the one that rehearses."""
+
+    kind: Literal["workflow"] = "workflow"
+    commit: str
+    workflow: str  # its path
+    queued: bool = False  # it ran for the merge queue
+
+    @property
+    def subject(self) -> str:
+        return f"{self.commit} {self.workflow}"
+
+
 class RerunCommit(Base):
     """GitHub's Re-run button, which names no pull request for a fork."""
 
@@ -183,6 +196,7 @@ class Tick(Base):
 Job = (
     CheckPull
     | CheckGroup
+    | NoteWorkflow
     | RerunCommit
     | AnswerComment
     | ReviewDeploy

@@ -16,6 +16,8 @@ from lgcompat.sources.github_client import Client
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")  # each includes those before it
 DEPLOYMENTS_BACK = 100
+RUNS_BACK = 3
+GATED_EVENTS = ("pull_request", "merge_group")
 _QUEUE_REF = re.compile(r"refs/heads/gh-readonly-queue/(.+)/pr-(\d+)-([0-9a-f]+)")
 
 
@@ -136,6 +138,39 @@ class Repository:
             if comment["user"]["type"] == "Bot" and comment["body"].endswith(mark):
                 return True
         return False
+
+    async def artifacts(
+        self, workflow: str, sha: str, target: str, prefix: str, max_bytes: int
+    ) -> list[int]:
+        """Those that one workflow of this repository made for a commit, oldest first."""
+        url = f"{self._url}/actions/runs{{?head_sha,per_page}}"
+        listed = await self._client.getitem(url, {"head_sha": sha, "per_page": "100"})
+        runs = [run["id"] for run in listed["workflow_runs"] if self._is_own(run, workflow, target)]
+        found: list[int] = []
+        for run in sorted(runs)[-RUNS_BACK:]:
+            made = await self._client.getitem(
+                f"{self._url}/actions/runs/{run}/artifacts?per_page=100"
+            )
+            found += (
+                each["id"]
+                for each in made["artifacts"]
+                if each["name"].startswith(prefix)
+                and not each["expired"]
+                and each["size_in_bytes"] <= max_bytes
+            )
+        return sorted(found)
+
+    def _is_own(self, run: Mapping[str, Any], workflow: str, target: str) -> bool:
+        """A run for another target branch would have used that branch's copy of the workflow."""
+        return (
+            run["path"].partition("@")[0] == workflow
+            and run["event"] in GATED_EVENTS
+            and (run["head_repository"] or {}).get("id") == self.id
+            and all(pull["base"]["ref"] == target for pull in run["pull_requests"] or ())
+        )
+
+    async def download(self, artifact: int) -> bytes:
+        return await self._client.download(f"{self._url}/actions/artifacts/{artifact}/zip")
 
     async def live_commit(self, environment: str) -> str | None:
         """That of the deployment which succeeded last. It need not be the last one created."""

@@ -61,6 +61,8 @@ def _handler(services: Services, job: jobs.Job) -> Awaitable[None]:
             return checks.check_pull(services, job)
         case jobs.CheckGroup():
             return checks.check_group(services, job)
+        case jobs.NoteWorkflow():
+            return checks.note_workflow(services, job)
         case jobs.RerunCommit():
             return checks.rerun_commit(services, job)
         case jobs.AnswerComment():

@@ -11,7 +11,7 @@ default_permissions:
   pull_requests: write # answer /lgcompat commands
   issues: read # GitHub sends pull request comments only with this
   merge_queues: read # check merge queue entries
-  actions: read # gate deploys: receive the request
+  actions: read # gate deploys, and read a workflow's rehearsal
   deployments: write # gate deploys: approve or reject it
 
 default_events:
@@ -22,3 +22,4 @@ default_events:
   - merge_group
   - pull_request
   - push
+  - workflow_run

@@ -81,6 +81,12 @@ class Client(GitHubAPI):
             return True
         return budget.remaining >= budget.limit / 2
 
+    async def download(self, path: str) -> bytes:
+        """Empty if it has gone. GitHub redirects to its storage, where aiohttp takes no token."""
+        headers = {"user-agent": self.requester, "accept": "application/vnd.github+json"}
+        status, _, body = await self._request("GET", self.base_url.rstrip("/") + path, headers)
+        return body if status == HTTPStatus.OK else b""
+
     async def _request(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes = b""
     ) -> Response:

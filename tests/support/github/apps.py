@@ -21,6 +21,7 @@ PERMISSION_FOR_EVENT = {
     "check_run": "checks",
     "check_suite": "checks",
     "deployment_protection_rule": "actions",
+    "workflow_run": "actions",
     "issue_comment": "issues",
     "merge_group": "merge_queues",
     "pull_request": "pull_requests",

@@ -32,6 +32,7 @@ class Repo:
         self.comments = {}
         self.queues = {}
         self.deploys = []
+        self.workflow_runs = []
         self.runs = {}
         self.check_writes = []
         self._suites = {}

@@ -32,6 +32,7 @@ class GitHub:
         self.apps = []
         self.repos = {}
         self.tokens = {}
+        self.downloads = {}
         self.manifests = {}  # what a person is about to confirm, by the id of the form
         self.unclaimed = {}  # the App that a code of the manifest flow stands for
         self.requests = []
