@@ -220,20 +220,14 @@ async def _move(
     from lgcompat.deployments.connect import connect
     from lgcompat.gate.ownership import Owners
     from lgcompat.migrate.migration import Migration
-    from lgcompat.migrate.proof import Prover
+    from lgcompat.migrate.proof import prover_for
     from lgcompat.migrate.versions import movers
-    from lgcompat.rehearse.trial import Experience
-    from lgcompat.rehearse.wording import wording_of
 
-    wording = await wording_of(versions.base, versions.head)
     owners = Owners(versions.sides.base, versions.policy.graphs)
     async with movers(versions, plan, *pythons) as by_graph, connect(deployment) as store:
         total = await store.count(_EVERY_THREAD) if sys.stderr.isatty() else None
         with _bar(report, total) as record:
-            provers = {
-                graph: Prover(mover, live, Experience(wording=wording))
-                for graph, mover in by_graph.items()
-            }
+            provers = {id: await prover_for(each, versions, live) for id, each in by_graph.items()}
             migration = Migration(plan.id, provers, tables, record, report.mode == "apply")
             await migration.run(store, owners)
 

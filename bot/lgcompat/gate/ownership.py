@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
+from lgcompat.gate.moved import METADATA, moved_graph
 from lgcompat.policy.model import GraphPolicy, OwnThreads
 from lgcompat_rules.model.shape import START, Reading, Shape, Unread
 from lgcompat_rules.model.thread import HIDDEN, Frame, Thread
@@ -33,12 +34,14 @@ class Owners:
             candidate for candidate in self._candidates if candidate.id not in claims
         ]
         self._known: dict[Hashable, Sequence[str]] = {}
-        self.metadata = frozenset(key for claim in claims.values() for key in claim.metadata)
+        self.metadata = METADATA.union(*(claim.metadata for claim in claims.values()))
 
     def of(self, thread: Thread) -> Sequence[str]:
         """Every graph that it may belong to: none if it is plainly another application's."""
         if self._claims and (ids := [id for id, c in self._claims.items() if _fits(c, thread)]):
             return ids
+        if moved := self._moved(thread):
+            return [moved]
         frame = thread.root
         due = frame.tasks if frame.tasks is HIDDEN else tuple([task.node for task in frame.tasks])
         key = (thread.graph, due, frame.ran, frame.history, frame.after)
@@ -53,6 +56,8 @@ class Owners:
         """Whether it could be this project's. One shared name, such as `tools`, is too little."""
         if thread.graph in self._ignored or any(_fits(c, thread) for c in self._claims.values()):
             return True
+        if self._moved(thread):
+            return True
         labelled = all(candidate.label for candidate in self._candidates)
         if thread.graph and self._candidates and labelled and not self.has_label(thread.graph):
             return False
@@ -62,6 +67,10 @@ class Owners:
         # It may wait at a node that an earlier deploy has removed.
         done = frozenset() if ran is HIDDEN else names & ran
         return self.resembles(names) or any(done and done <= c.names for c in self._unclaimed)
+
+    def _moved(self, thread: Thread) -> str | None:
+        graph = moved_graph(thread)
+        return graph if graph and self.has_label(graph) else None
 
     def resembles(self, names: Set[str]) -> bool:
         """Whether most of these nodes are one graph's. With no node known, any could be."""

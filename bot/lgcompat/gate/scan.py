@@ -14,6 +14,7 @@ from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
 from lgcompat.gate.findings import RECENT, policy_acceptances
 from lgcompat.gate.giving_up import GivingUp
+from lgcompat.gate.moved import ProvedMoves
 from lgcompat.gate.offload import offload, offload_each
 from lgcompat.gate.options import Options
 from lgcompat.gate.ownership import Owners
@@ -63,6 +64,7 @@ class ThreadScan:
         self._owners = Owners(sides.base, policy.graphs)
         self._sight = Sight(self._owners, wanted)
         self.summary = Scan(deployment.name, datetime.now(UTC))
+        self._proved = ProvedMoves(sides.head)
         self._giving_up = GivingUp(policy.give_up, self.summary.at)
         self._hits: dict[Concern, list[Hit]] = defaultdict(list)
         # A store may give finished threads one frame. Its `id()` holds only within one batch.
@@ -184,6 +186,11 @@ class ThreadScan:
             self._sight.note(thread)
             return
         owners = self._owners.of(thread)
+        if thread in self._proved:
+            self._judged += 1
+            self._sight.note(thread)
+            self.seen_graphs.update(owners)
+            return
         diffs = [self._diffs[id] for id in owners if id in self._diffs]
         if diffs and thread.state == "running":
             thread = diffs[0].settled(thread)

@@ -13,6 +13,7 @@ from lgcompat.migrate.plan import FUNCTIONS, RENAMES
 from lgcompat_rules.diff.stored_classes import holders
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Join
 from lgcompat_rules.obligations import Concern, GraphDiff
 from lgcompat_rules.simulate.graph_index import GraphIndex
@@ -29,6 +30,8 @@ _HEADING = """\
 #   lgcompat migrate --plan FILE --deployment URL
 # A line with no value is open, and a thread that needs it is refused."""
 _SAVED = ("__previous__", "__start__")  # an entrypoint's values
+
+Fields = Mapping[tuple[Place | None, str], str]  # new names, by a key's declaration and old name
 
 
 class PlanLine(NamedTuple):
@@ -53,6 +56,7 @@ def draft(
 ) -> DraftPlan:
     """Its text is empty when there is nothing to move."""
     body, lines, classes, uncovered = list[str](), list[PlanLine](), dict[str, PlanLine](), []
+    fields = _renamed_fields(diffs)
     for diff in diffs:
         concerns = [c for c in diff.concerns if may_block(c) and not is_benign(c)]
         if not concerns or concerns[0].rule == "graph-removed":
@@ -60,7 +64,7 @@ def draft(
             continue
         found: dict[tuple[str, ...], list[PlanLine]] = {}
         for transition in diff.transition.family():
-            named = list(_names(transition))
+            named = list(_names(transition, fields))
             for concern in (c for c in concerns if c.transition is transition):
                 needed = _needed(concern, named)
                 uncovered += [concern] if needed is None else []
@@ -81,14 +85,25 @@ def draft(
     return DraftPlan(text, [line for line in dict.fromkeys(lines) if line.is_open], uncovered)
 
 
-def _names(transition: Transition) -> Iterator[PlanLine]:
+def _renamed_fields(diffs: Sequence[GraphDiff]) -> Fields:
+    """A graph that only passes a key on shows no sign of its rename, but shares its declaration."""
+    return {
+        (key.place, key.name): new
+        for transition in (each for diff in diffs for each in diff.transition.family())
+        for key in transition.base.shape.keys.values()
+        if key.place and key.name not in transition.head.shape.keys
+        if (new := renames.renamed_key(transition, key.name))
+    }
+
+
+def _names(transition: Transition, fields: Fields) -> Iterator[PlanLine]:
     base, head = transition.base.shape, transition.head.shape
     nodes = {old: _new_node(transition, old) for old in base.nodes if old not in head.nodes}
     for old, new in nodes.items():
         hint = _hint(transition.renames.get(old))
         yield PlanLine("nodes", old, new, "" if new else f"which node takes its threads?{hint}")
     for old in (key for key in base.keys if key not in head.keys):
-        yield from _key(transition, old)
+        yield from _key(transition, old, fields)
     for node in sorted(transition.base.sent_to):
         yield from (PlanLine("keys", *p) for p in renames.renamed_payload_keys(transition, node))
     for join in (join for join in base.joins if join.channel not in transition.head.channels):
@@ -130,11 +145,12 @@ def _neighbours(graph: GraphIndex, node: str, names: Mapping[str, str]) -> list[
     return [{names.get(n, n) for n in side} for side in (sources, graph.successors[node])]
 
 
-def _key(transition: Transition, old: str) -> Iterator[PlanLine]:
+def _key(transition: Transition, old: str, fields: Fields) -> Iterator[PlanLine]:
     before, keys = transition.base.shape.keys[old], transition.head.shape.keys
     marked = before.mark.replacement if before.mark else ""
     new = marked if marked in keys else renames.renamed_key(transition, old)
-    if not new:
+    new = new or fields.get((before.place, old), "")
+    if new not in keys:
         hint = _hint(transition.key_renames.get(old)) and " Or is it a rename, for `keys`?"
         yield PlanLine("drop", old, "if-empty", f"`always` would discard its values.{hint}")
         return

@@ -100,7 +100,7 @@ class Migration:
             with self.tables.writing(id):
                 if self.tables.export(id) != move.rows:
                     return None
-                self.tables.add(recorded(self.plan, move.rows, move.added, move.interrupts))
+                self.tables.add(recorded(prover.origin, move.rows, move.added, move.interrupts))
         except (Busy, ThreadTooLarge):
             return None
         except RowsRejected:

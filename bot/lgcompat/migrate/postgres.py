@@ -12,7 +12,8 @@ from lgcompat.deployments.postgres.access import explained, target
 from lgcompat.deployments.postgres.database import PostgresDatabase
 from lgcompat.deployments.postgres.export import export
 from lgcompat.errors import Refusal
-from lgcompat.migrate import record, tables
+from lgcompat.gate.moved import RECORD
+from lgcompat.migrate import tables
 
 # Local to the transaction, so they are safe behind a connection pooler. A migrator that hangs
 # must not keep a thread locked, and a move that was reported must survive a crash.
@@ -28,8 +29,8 @@ _SERVERS_OWN = """
     SELECT FROM pg_attribute WHERE attrelid = 'checkpoints'::regclass
         AND (attname = 'run_id' OR (attname = 'thread_id' AND atttypid = 'uuid'::regtype))"""
 _MOVED = f"""
-    SELECT thread_id, min(metadata -> '{record.KEY}' ->> 'at') FROM checkpoints
-    WHERE metadata -> '{record.KEY}' ->> 'plan' = %s GROUP BY thread_id ORDER BY thread_id"""
+    SELECT thread_id, min(metadata -> '{RECORD}' ->> 'at') FROM checkpoints
+    WHERE metadata -> '{RECORD}' ->> 'plan' = %s GROUP BY thread_id ORDER BY thread_id"""
 _ADD_CHECKPOINT = """
     INSERT INTO checkpoints
         (thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, checkpoint, metadata)

@@ -4,8 +4,12 @@ from dataclasses import dataclass, replace
 
 from lgcompat.deployments import layout
 from lgcompat.deployments.checkpoints.export import ThreadRows, WriteRow
+from lgcompat.gate.moved import code_digest
 from lgcompat.migrate.moves import GraphMover, Move
+from lgcompat.migrate.record import Origin
+from lgcompat.migrate.versions import Versions
 from lgcompat.rehearse.trial import Experience, Outcome, Trial
+from lgcompat.rehearse.wording import wording_of
 
 _FAKES = (
     "Install fakes with `rehearsal.setup` in the policy, or give answers that base takes under "
@@ -24,6 +28,7 @@ class Prover:
     mover: GraphMover
     live: bool  # base goes on running, so it must be able to resume a moved thread too
     experience: Experience
+    origin: Origin
 
     async def objection(self, move: Move) -> str:
         """Why it is not proved, or else ""."""
@@ -44,6 +49,12 @@ class Prover:
         ):
             return f"Once moved, the live code could not be shown to resume it: {failed}"
         return ""
+
+
+async def prover_for(mover: GraphMover, versions: Versions, live: bool) -> Prover:
+    experience = Experience(wording=await wording_of(versions.base, versions.head))
+    digest = "" if live else code_digest(versions.sides.head.graphs[mover.graph])
+    return Prover(mover, live, experience, Origin(mover.plan.id, mover.graph, digest))
 
 
 def _shortfall(outcome: Outcome, advice: str) -> str:

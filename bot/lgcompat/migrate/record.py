@@ -8,18 +8,21 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from lgcompat.deployments.checkpoints.codec import Blob
 from lgcompat.deployments.checkpoints.export import CheckpointRow, ThreadRows, WriteRow
-
-KEY = "lgcompat_migration"
+from lgcompat.gate.moved import RECORD
 
 
 @dataclass(frozen=True)
 class MoveRecord:
     plan: str
+    graph: str
+    proved_for: str  # the `code_digest` of head; "" if the old code went on running
     at: str
     checkpoint: str  # the one that holds this record
+    step: object  # of that checkpoint
     interrupts: Mapping[str, str]
     checkpoints: list[list[str]]  # that were added: namespace and id
     blobs: list[list[str | None]]  # namespace, channel and version
@@ -64,15 +67,24 @@ class MoveRecord:
         return _since(without(rows, self.added(rows)), source.id) != self.source
 
 
+class Origin(NamedTuple):
+    """The first fields of a record, which all of one graph's moves share."""
+
+    plan: str
+    graph: str
+    proved_for: str
+
+
 def recorded(
-    plan: str, rows: ThreadRows, added: ThreadRows, interrupts: Mapping[str, str]
+    origin: Origin, rows: ThreadRows, added: ThreadRows, interrupts: Mapping[str, str]
 ) -> ThreadRows:
     """`added`, with its record."""
     root, *inner = added.checkpoints
     record = MoveRecord(
-        plan,
+        *origin,
         datetime.now(UTC).isoformat(),
         root.id,
+        _metadata(root).get("step"),
         dict(interrupts),
         [list(row[:2]) for row in added.checkpoints],
         [list(row[:3]) for row in added.blobs],
@@ -80,7 +92,7 @@ def recorded(
         _since(rows, root.parent or ""),
     )
     assert isinstance(root.metadata, Blob)
-    text = json.dumps(_metadata(root) | {KEY: vars(record)}, ensure_ascii=False)
+    text = json.dumps(_metadata(root) | {RECORD: vars(record)}, ensure_ascii=False)
     root = root._replace(metadata=root.metadata._replace(data=text.encode()))
     return replace(added, checkpoints=[root, *inner])
 
@@ -89,7 +101,7 @@ def records(rows: ThreadRows, plan: str) -> Iterator[MoveRecord]:
     """Oldest first."""
     for row in rows.checkpoints:
         stored = row.metadata.data if isinstance(row.metadata, Blob) else None
-        found = _metadata(row).get(KEY) if stored and KEY.encode() in stored else None
+        found = _metadata(row).get(RECORD) if stored and RECORD.encode() in stored else None
         # `update_state` can copy one checkpoint's metadata to the next.
         if isinstance(found, dict) and (found["plan"], found["checkpoint"]) == (plan, row.id):
             yield MoveRecord(**{name: found[name] for name in MoveRecord.__annotations__})

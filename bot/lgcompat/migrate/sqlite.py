@@ -13,15 +13,16 @@ from lgcompat.deployments.sqlite.columns import names
 from lgcompat.deployments.sqlite.database import SqliteDatabase
 from lgcompat.deployments.sqlite.export import export
 from lgcompat.errors import Refusal
-from lgcompat.migrate import record, tables
+from lgcompat.gate.moved import RECORD
+from lgcompat.migrate import tables
 from lgcompat_rules.model.finding import quoted
 
 _POLL_SECONDS = 0.005
 _MOVED = f"""
-    SELECT thread_id, min(json_extract(text, '$.{record.KEY}.at'))
+    SELECT thread_id, min(json_extract(text, '$.{RECORD}.at'))
     FROM (SELECT thread_id, CAST(metadata AS TEXT) AS text FROM checkpoints)
-    WHERE CASE WHEN instr(text, '{record.KEY}') AND json_valid(text)
-        THEN json_extract(text, '$.{record.KEY}.plan') END = ?
+    WHERE CASE WHEN instr(text, '{RECORD}') AND json_valid(text)
+        THEN json_extract(text, '$.{RECORD}.plan') END = ?
     GROUP BY thread_id ORDER BY thread_id"""
 _ADD_CHECKPOINT = """
     INSERT INTO checkpoints
