@@ -22,11 +22,11 @@ def is_benign(concern: Concern) -> bool:
             return True
         # A decision on a renamed key looks like another decision.
         return change.speculative and _only_renamed_keys_decide(transition)
-    is_reread = concern.rule in ("value-unproven", "key-missing") and change.speculative
+    is_reread = concern.rule in ("value-unproven", "key-missing")
     if is_reread and _goes_through_helper(transition, change.subject.removeprefix("payload.")):
         return True
     if concern.rule == "key-missing":
-        return _is_carried(transition, change.subject) or _may_be_empty(transition, change.subject)
+        return _may_be_empty(transition, change.subject)
     if concern.rule == "schema-tightened":
         return change.speculative and _holds_the_same(transition, change.subject.rpartition(".")[2])
     summaries = next(
@@ -50,14 +50,6 @@ def _only_takes_back_renames(transition: Transition) -> bool:
     routes = {older[n]: {older[m] for m in base.successors[n]} for n in {START, *base.reachable}}
     renamed = any(new != old for new, old in older.items())
     return renamed and routes == {n: head.successors[n] for n in {START, *head.reachable}}
-
-
-def _is_carried(transition: Transition, key: str) -> bool:
-    """Only the helper reads it outright, or else the code to which the helper hands it."""
-    declared = transition.head.shape.keys.get(key)
-    name = declared.mark.replacement if declared and declared.mark else key
-    readers = [s for s in transition.head.summaries.values() if (STATE, key) in s.reads]
-    return bool(readers) and all(name in _carried(summary) for summary in readers)
 
 
 def _goes_through_helper(transition: Transition, key: str) -> bool:

@@ -12,7 +12,7 @@ from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import START
 from lgcompat_rules.model.thread import Needs
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
-from lgcompat_rules.simulate.node_summary import Guards, NodeSummary, label, state_keys
+from lgcompat_rules.simulate.node_summary import Guards, NodeSummary, label, node_names, state_keys
 from lgcompat_rules.simulate.position import Position
 from lgcompat_rules.simulate.values import ANSWER, ARGUMENTS, origin, sources
 
@@ -148,7 +148,8 @@ def _refusals(summary: NodeSummary) -> Hashable:
     """What it raises on: its own tests, and a stored value that a path map or a table lacks."""
     runs = (summary.run, *summary.router_runs)
     raises = (_on_state(e.guards) for run in runs for e in run.events if e.kind == "raise")
-    looked_up = any(sources(value) for run in summary.router_runs for value, _ in run.returns)
+    routes = (value for run in summary.router_runs for value, _ in run.returns)
+    looked_up = any(sources(name) for route in routes for name in node_names(route))
     listed = (name for router in summary.routers if looked_up for name in router.targets or ())
     tables = (origin(lookup) for run in runs for lookup in run.lookups if sources(lookup))
     return frozenset(filter(None, raises)), frozenset(listed), frozenset(tables)

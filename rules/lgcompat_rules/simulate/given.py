@@ -140,12 +140,13 @@ def node_input(state: State, plan: GraphIndex, node: str, schema: str = "") -> R
         fields |= {f.name: state[f.name] for f in declared.fields if f.name in state}
     if declared is None or declared.kind == "typeddict":
         return record(fields, rest=None if whole else unknown("state"), path=(STATE,))
+    given = record(dict(fields)) if declared.kind == "pydantic" else None
     for spec in (spec for spec in declared.fields if spec.name in fields):
         choices = options(fields[spec.name])
         if declared.kind == "pydantic":
             choices = tuple(as_declared(option, spec.type, plan) for option in choices)
         fields[spec.name] = either(_defaulted(option, spec) for option in choices)
-    return record(fields, declared.ref, unknown("attributes"), (STATE,))
+    return replace(record(fields, declared.ref, unknown("attributes"), (STATE,)), given=given)
 
 
 def _is_vague(part: Type) -> bool:

@@ -227,6 +227,8 @@ class Lookups(Access):
             return self._stored_attribute(of, name, default)
         if isinstance(of, Record) and name in of.fields:
             return either(self.present(of.fields[name]))
+        if isinstance(of, Record) and of.given and name == "model_fields_set":
+            return of.given
         if name == "value" and is_scalar(of):
             return of
         if default and not (isinstance(of, Record) and of.ref) and of is not ABSENT:

@@ -27,9 +27,12 @@ from lgcompat_rules.simulate.values import (
     Seq,
     Value,
     either,
+    is_more,
     options,
     origin,
+    seq,
     sources,
+    sources_of,
     stored,
     unknown,
     wording,
@@ -228,13 +231,13 @@ class NodeSummary:
         """The values that decide where a thread goes next."""
         found: list[Value] = []
         for run in self.router_runs:
-            found += [*run.tests, *(value for value, _ in run.returns)]
+            found += [*run.tests, *(name for value, _ in run.returns for name in node_names(value))]
         returned = (option for value, _ in self.run.returns for option in options(value))
         commands = [
             value for value in returned if isinstance(value, Record) and value.ref == COMMAND
         ]
         if gotos := [goto for command in commands if (goto := command.fields.get("goto"))]:
-            found += [*self.run.tests, *gotos]
+            found += [*self.run.tests, *node_names(seq(gotos))]
         return tuple(value for value in found if sources(value))
 
     @cached_property
@@ -246,7 +249,7 @@ class NodeSummary:
         routed = (value for run in unmapped for value, _ in run.returns)
         returned = (option for value, _ in self.run.returns for option in options(value))
         commands = (value for value in returned if isinstance(value, Record | Seq))
-        return state_keys(frozenset().union(*map(_name_sources, (*routed, *commands))))
+        return state_keys(sources_of(node_names(seq((*routed, *commands)))))
 
     @cached_property
     def tested(self) -> frozenset[str]:
@@ -255,14 +258,15 @@ class NodeSummary:
         return state_keys(frozenset().union(*map(sources, values)))
 
 
-def _name_sources(route: Value) -> frozenset[Path]:
+def node_names(route: Value) -> list[Value]:
+    """The parts of a route that name nodes, without payloads and updates."""
     if isinstance(route, Record):
         part = {COMMAND: "goto", SEND: "node"}.get(route.ref)
-        return _name_sources(route.fields.get(part) if part else None)
+        return node_names(route.fields.get(part) if part else None)
     if isinstance(route, Seq | Either):
         parts = route.items if isinstance(route, Seq) else route.options
-        return frozenset().union(*map(_name_sources, parts))
-    return sources(route)
+        return [name for part in parts if not is_more(part) for name in node_names(part)]
+    return [route]
 
 
 def state_keys(paths: frozenset[Path]) -> frozenset[str]:

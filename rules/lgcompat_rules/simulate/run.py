@@ -199,7 +199,7 @@ class Run(Terms):
             case ir.Branch(ir.Op("not", (test,)), then, otherwise):
                 return self._step(ir.Branch(test, otherwise, then), scope)
             case ir.Branch(test, then, otherwise):
-                return self._branch(self.value(test, scope), then, otherwise, scope)
+                return self._branch(self.value(test, scope), then, otherwise, scope, test)
             case ir.Loop():
                 return self._loop(step, scope)
             case ir.Try():
@@ -271,17 +271,26 @@ class Run(Terms):
         self.events.append(Event(kind, step, slot, value, self._guards, self._chain))
         return self.events[-1]
 
-    def _branch(self, test: Value, then: ir.Body, otherwise: ir.Body, scope: Scope) -> Scope | None:
+    def _branch(
+        self,
+        test: Value,
+        then: ir.Body,
+        otherwise: ir.Body,
+        scope: Scope,
+        term: ir.Term | None = None,
+    ) -> Scope | None:
         truth = self.truth(test)
         if truth is not None:
             return self._block(then if truth else otherwise, scope)
         self.tests.append(test)
+        known = self.narrowed(term or ir.Const(None), scope)
         self.decided_by = frozenset()
         guards, mark = self._guards, self._mark()
         self._guards = (*guards, (test, True))
-        first = self._block(then, dict(scope))
+        first = self._block(then, {**scope, **known[True]})
         self._guards = (*guards, (test, False))
         self.decided_by = frozenset()
+        scope.update(known[False])
         second = self._block(otherwise, scope)
         left = self._note_fork(test, mark)
         self._guards = (*guards, (test, second is None)) if left else guards

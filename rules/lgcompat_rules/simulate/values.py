@@ -88,6 +88,7 @@ class Record:
     rest: Sym | None = None  # stands for the fields beyond those listed
     path: Path | None = None
     open: bool = False  # entries under unknown keys have been added to `rest`
+    given: Record | None = None  # a pydantic state's fields, before its defaults fill the gaps
 
 
 @dataclass(frozen=True, slots=True, eq=False)
