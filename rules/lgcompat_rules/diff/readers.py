@@ -75,12 +75,11 @@ Readers = dict[Path, dict[Hashable, Reader]]
 def rereads(staleness: Staleness, origins: Mapping[str, str]) -> dict[Path, Reread]:
     base, head = staleness.base, staleness.head
     before, after = _readers(base, staleness), _readers(head, staleness)
-    talk = {(STATE, key) for index in head.family() for key in message_keys(index)}
     found = {}
     for root, readers in after.items():
         stale = staleness.of(root)
         new = [reader for how, reader in readers.items() if how not in before.get(root, ())]
-        if root in talk:
+        if root in staleness.talk:
             new = [reader for reader in new if _looks_inside_messages(reader, staleness)]
         elif stale is None:
             known = {_trial(reader) for reader in before.get(root, {}).values()}

@@ -42,7 +42,8 @@ from lgcompat_rules.simulate.values import (
 
 MAX_PARTS = 5_000  # of a written value, that are searched for its fields
 ANY_KEY: Path = (STATE,)  # where a write goes whose keys are not known
-_TOOL_RESULTS = frozenset({"content", "text", "artifact"})
+# The parts of a message that the project shapes. LangChain writes the rest.
+_MESSAGE_PARTS = frozenset({"content", "text", "artifact", "additional_kwargs"})
 
 
 @dataclass(frozen=True)
@@ -130,10 +131,11 @@ class Staleness:
         self.before, self.after = writes_of(base), writes_of(head)
         graphs = (*base.family(), *head.family())
         self.receivers = frozenset(node for graph in graphs for node in graph.sent_to)
+        self.talk = {(STATE, key) for index in head.family() for key in message_keys(index)}
         self._found: dict[Path, Stale] = {}
         self._note_arguments()
         self._note_writers()
-        self._note_tool_results()
+        self._note_messages()
         self._spread()
 
     def of(self, root: Path) -> Stale | None:
@@ -158,11 +160,10 @@ class Staleness:
     def _note_writers(self) -> None:
         old, new = _declared(self.base), _declared(self.head)
         unseen = self._rewritten(ANY_KEY)
-        talk = {(STATE, key) for index in self.head.family() for key in message_keys(index)}
         for root in dict.fromkeys([*self.after, *new]):
             retyped = root in new and old.get(root) != new[root]
             blind = unseen and root in new and root not in self.after
-            if root not in (*talk, ANY_KEY) and (retyped or blind or self._rewritten(root)):
+            if root not in (*self.talk, ANY_KEY) and (retyped or blind or self._rewritten(root)):
                 self._found[root] = Stale(self._same_fields(root))
 
     def _same_fields(self, root: Path) -> frozenset[str]:
@@ -179,19 +180,20 @@ class Staleness:
                 same = frozenset(field.name for field in set(old[tool]) & set(new[tool]))
                 self._found[ARGUMENTS, tool] = Stale(same if "" in same else frozenset())
 
-    def _note_tool_results(self) -> None:
+    def _note_messages(self) -> None:
+        """Tools put their results there, whether a library's node runs them or the project's."""
         old, new = _tool_results(self.base), _tool_results(self.head)
-        if any(not old[tool] <= new[tool] for tool in old.keys() & new.keys()):
-            keys = (key for index in self.head.family() for key in message_keys(index))
-            self._found |= {(STATE, key): Stale(only=_TOOL_RESULTS) for key in keys}
+        retooled = any(not old[tool] <= new[tool] for tool in old.keys() & new.keys())
+        for root in self.talk:
+            if retooled or (root in self.before and self._rewritten(root)):
+                self._found[root] = Stale(only=_MESSAGE_PARTS)
 
     def _spread(self) -> None:
         """What was made from a stale value is stale too."""
-        talk = {(STATE, key) for index in self.head.family() for key in message_keys(index)}
         changed = True
         while changed:
             changed = False
-            for root in self.before.keys() & self.after.keys() - talk - {ANY_KEY}:
+            for root in self.before.keys() & self.after.keys() - self.talk - {ANY_KEY}:
                 stale = self._inherited(root)
                 if stale != self._found.get(root):
                     self._found[root], changed = stale or Stale(), True

@@ -68,6 +68,7 @@ class Signature:
     description: str = ""
     takes_others: bool = False  # `**kwargs`, or a validator that sees the arguments first
     place: Place | None = field(default=None, compare=False)
+    model: str = ""  # the ref of its schema, if that has such a validator
 
 
 @dataclass(frozen=True, slots=True)

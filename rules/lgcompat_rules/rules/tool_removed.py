@@ -88,6 +88,9 @@ class _Edit:
         if tool not in before.signatures or tool not in after.signatures:
             return None
         edit = cls(transition, before.signatures[tool], after.signatures[tool])
+        model = transition.head.classes.get(edit.after.model)
+        if model and model.complete and (ARGUMENTS, tool) in transition.rereads:
+            edit.needed = edit.narrowed = []  # each call is run through its validators instead
         return edit if edit.dropped or edit.needed or edit.narrowed or edit.defaults else None
 
     def _takes_less(self, old: Field, new: Field) -> bool:

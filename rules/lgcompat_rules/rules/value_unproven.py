@@ -46,7 +46,7 @@ def _message(transition: Transition, reread: Reread) -> str:
         return f"{reader} now reads {name} in another way."
     if reread.stale.only:
         reader = reader_of(reread.reader, capital=False)
-        return f"A tool returns its result in a new form, and {reader} reads it from {name}."
+        return f"A tool's result or a message has a new form, and {reader} reads it from {name}."
     return f"{reader} reads {name}, which is no longer written as older threads hold it."
 
 

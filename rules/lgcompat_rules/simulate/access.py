@@ -162,14 +162,14 @@ class Access:
         seen = absent if seen is ABSENT else seen
         if isinstance(seen, Raised) and self._may_be_an_object(result, seen):
             seen = UNPROVEN
-        if watched and not carries(result.operation):
+        if watched and not carries(result):
             self.note(result, computed=seen is True or isinstance(seen, Raised))
         hidden = seen is HIDDEN and path is not None and path not in self._probed
         if isinstance(seen, Raised) or hidden:
             path = path or (*_blamed(result), result.operation)
             failure = Failure(path, hidden=hidden, place=self.place, sources=result.sources)
             self.record(failure, seen if isinstance(seen, Raised) else absent)
-        elif seen is not True and not carries(result.operation):
+        elif seen is not True and not carries(result):
             self.is_handled(None, certain=False)
         return result
 

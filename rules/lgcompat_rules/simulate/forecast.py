@@ -299,7 +299,7 @@ class _Graph(Supersteps):
         for tool, arguments in possible if self.calls is None else self.calls:
             if body := node.tools.get(tool):
                 run = self._runner(node.name)
-                arguments = as_passed(arguments, node.signatures.get(tool), self.plan)
+                arguments = as_passed(run, arguments, node.signatures.get(tool), self.plan)
                 tool_run(run, body, arguments, given)
                 for value, _ in run.returns:
                     run.hand_out("reply", value, body)

@@ -16,7 +16,7 @@ from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lifting import converted
 from lgcompat_rules.simulate.lookups import default_of
 from lgcompat_rules.simulate.position import Position, Work, task_at
-from lgcompat_rules.simulate.run import Slot
+from lgcompat_rules.simulate.run import Run, Slot
 from lgcompat_rules.simulate.validation import coerced, fingerprint, is_plain, parts
 from lgcompat_rules.simulate.values import (
     ABSENT,
@@ -164,10 +164,13 @@ def as_declared(value: V, declared: Type, plan: GraphIndex) -> V | Sym:
     return converted(value, fingerprint(declared, plan.classes), convert)
 
 
-def as_passed(arguments: Value, signature: Signature | None, plan: GraphIndex) -> Value:
+def as_passed(run: Run, arguments: Value, signature: Signature | None, plan: GraphIndex) -> Value:
     """A call's arguments, as a tool's schema hands them to its function."""
     if signature is None or not isinstance(arguments, Sym):
         return arguments
+    if signature.model in plan.classes and run.watches(arguments):
+        made = run.construct(signature.model, arguments)
+        return replace(made, ref="") if isinstance(made, Record) else made
     types = {f.name: f.type for f in signature.fields if not is_plain(f.type)}
 
     def convert(given: object) -> object:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from string import Template
+from contextlib import suppress
+from itertools import count
+from string import Formatter, Template
+from typing import NamedTuple
 
 from lgcompat_rules.simulate.values import Record, Seq, Sym, Text, Value
 
@@ -12,14 +15,42 @@ MAX_PARTS = 500
 _VARIABLE = re.compile(r"(?<!{){([A-Za-z_]\w*)[^{}\s]*}(?!})")
 
 
-def placeholders(text: str) -> Iterator[tuple[str, str]]:
-    """Each stretch of a `string.Template`, with the name that follows it, if one does."""
+class Blank(NamedTuple):
+    """A stretch of a template's text, and what is put in after it."""
+
+    text: str
+    name: str | int | None = None
+    conversion: str = ""
+    spec: str = ""
+
+
+def blanks_of(template: Value, method: str) -> list[Blank] | None:
+    """None unless the method fills a template that the code gives, with bare names or numbers."""
+    match template, method:
+        case Sym(operation="string.Template", operands=(str(text),)), "substitute":
+            return list(_dollar_blanks(text))
+        case str(text), "format" | "format_map":
+            with suppress(ValueError):
+                return list(_brace_blanks(text))
+    return None
+
+
+def _dollar_blanks(text: str) -> Iterator[Blank]:
     end = 0
     for match in Template.pattern.finditer(text):
-        name = match["named"] or match["braced"] or ""
-        yield text[end : match.start()] + "$" * (not name), name
+        name = match["named"] or match["braced"]
+        yield Blank(text[end : match.start()] + "$" * (not name), name)
         end = match.end()
-    yield text[end:], ""
+    yield Blank(text[end:])
+
+
+def _brace_blanks(text: str) -> Iterator[Blank]:
+    unnumbered = count()
+    for words, name, spec, conversion in Formatter().parse(text):
+        if "{" in (spec or ""):
+            raise ValueError
+        key = name if name is None or name.isidentifier() else int(name or next(unnumbered))
+        yield Blank(words, key, conversion or "", spec or "")
 
 
 def variables_of(chain: Value) -> list[str]:

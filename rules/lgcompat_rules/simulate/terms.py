@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import groupby, product
 from math import prod
 
 from lgcompat_rules.model.body import (
@@ -26,7 +26,7 @@ from lgcompat_rules.simulate import data
 from lgcompat_rules.simulate.containers import Containers
 from lgcompat_rules.simulate.lifting import computed, constant, in_place_of, lift
 from lgcompat_rules.simulate.operations import CONSTANTS, OPERATIONS
-from lgcompat_rules.simulate.templates import placeholders, variables_of
+from lgcompat_rules.simulate.templates import Blank, blanks_of, variables_of
 from lgcompat_rules.simulate.values import (
     ABSENT,
     COMMAND,
@@ -85,9 +85,7 @@ class Terms(Containers):
                 return self.attribute(self._at(term.place, [self.value(of, scope)])[0], name)
             case Method(of, name, args):
                 receiver, *given = self._at(term.place, self.all((of, *args), scope))
-                if name == "substitute" and isinstance(receiver, Sym) and not receiver.sources:
-                    return self.operate(".substitute", [receiver, *given])
-                return self.method(receiver, name, given)
+                return self._call_on(receiver, name, given)
             case Opaque(INJECTED.what):
                 return self.injected
             case Opaque(what, ()) if what in CONSTANTS:
@@ -98,6 +96,8 @@ class Terms(Containers):
                 return self._short_circuit(term.name == "or", term.args, scope)
             case Op("if", (test, then, otherwise)):
                 return self._choice(test, then, otherwise, scope)
+            case Op("format", args):
+                return self._spread("format", _joined(self.all(args, scope)))
             case Op(name, args):
                 return self._spread(name, self.all(args, scope))
 
@@ -195,8 +195,6 @@ class Terms(Containers):
                 return record({}, KEYWORDS, given)
             case "fill", [template, variables]:
                 return seq(self.item(variables, name) for name in variables_of(template))
-            case ".substitute", [Sym(operation="string.Template", operands=(str(text),)), *given]:
-                return self._substituted(text, given)
             case "setitem", [Seq(items, open=False), int(at), new] if (
                 -len(items) <= at < len(items)
             ):
@@ -243,15 +241,32 @@ class Terms(Containers):
                 return self.part(of, name, self._plain(name, args))
         return self._plain(name, args)
 
-    def _substituted(self, text: str, given: Sequence[Value]) -> Value:
-        """As an f-string, so that a template can be filled from values that are known in part."""
-        variables = self._merge(given) if given[1:] else given[0] if given else record({})
-        if isinstance(variables, Record) and variables.ref == KEYWORDS:
-            variables = replace(variables, ref="")
-        parts: list[Value] = []
-        for words, name in placeholders(text):
-            parts += [words, *([self.item(variables, name)] if name else [])]
-        return self._plain("format", parts)
+    def _call_on(self, receiver: Value, name: str, given: Sequence[Value]) -> Value:
+        if isinstance(receiver, Either) and all(blanks_of(o, name) for o in receiver.options):
+            return self.each(receiver, lambda option: self._call_on(option, name, given))
+        chosen = isinstance(receiver, Sym) and receiver.operation == "default"
+        template = receiver.operands[0] if isinstance(receiver, Sym) and chosen else receiver
+        if (blanks := blanks_of(template, name)) is None:
+            return self.method(receiver, name, given)
+        # As an f-string, so that a template can be filled from values that are known in part.
+        parts = [part for blank in blanks for part in self._filled(blank, name, given)]
+        return self._spread("format", _joined(parts))
+
+    def _filled(self, blank: Blank, method: str, given: Sequence[Value]) -> list[Value]:
+        if blank.name is None:
+            return [blank.text]
+        if isinstance(blank.name, int):
+            value = self.item(seq(given), blank.name)
+        else:
+            named = given[-1:] if method == "format" else given
+            variables = self._merge(named) if named[1:] else named[0] if named else record({})
+            if isinstance(variables, Record) and variables.ref == KEYWORDS:
+                variables = replace(variables, ref="")
+            value = self.item(variables, blank.name)
+        if blank.spec or blank.conversion not in ("", "s"):
+            shown = [value, blank.spec] if blank.spec else [value]
+            value = self._library(f"format!{blank.conversion}", shown)
+        return [blank.text, value]
 
     def _is_short(self, name: str, args: Sequence[Value]) -> bool:
         """Whether a list that the code has made of stored items unpacks into too many or few."""
@@ -319,6 +334,12 @@ class Terms(Containers):
             name, _stranger if name == "member" else lambda v, r: Instance(r, v), value, ref
         )
         return replace(made, path=value.path) if isinstance(made, Sym) else made
+
+
+def _joined(parts: Sequence[Value]) -> list[Value]:
+    """Adjacent text as one part, so that it makes no difference how a string was put together."""
+    runs = groupby((part for part in parts if part != ""), lambda part: isinstance(part, str))
+    return [p for is_text, run in runs for p in (["".join(map(str, run))] if is_text else run)]
 
 
 def _locals(term: Term) -> Iterator[str]:

@@ -107,8 +107,10 @@ class Trace:
         yield from (use for use in self.operations.values() if not use.computed)
 
 
-def carries(operation: str) -> bool:
-    return operation in _PASS_ON or _is_wording(operation)
+def carries(result: Sym) -> bool:
+    if result.operation == ".join" and isinstance(whole := result.operands[-1], Sym):
+        return whole.path is None and whole.kind == "list"  # it would take a stored string apart
+    return result.operation in _PASS_ON or _is_wording(result.operation)
 
 
 def _is_wording(operation: str) -> bool:
@@ -132,7 +134,7 @@ def _gather(leaf: Leaf, found: list[Leaf], seen: set[int], prompt: bool) -> None
     elif isinstance(value, Seq | Either):
         items = value.items if isinstance(value, Seq) else value.options
         inner = [Leaf(item, leaf.field, leaf.in_text, leaf.words) for item in items]
-    elif isinstance(value, Sym) and value.path is None and carries(value.operation):
+    elif isinstance(value, Sym) and value.path is None and carries(value):
         as_text = leaf.in_text or _is_wording(value.operation)
         inner = [Leaf(part, leaf.field, as_text, leaf.words) for part in value.operands]
     else:

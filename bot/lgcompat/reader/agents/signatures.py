@@ -32,8 +32,9 @@ def signature_of(reader: GraphReader, tool: Tool) -> Signature | None:
     description = " ".join((py.text(tool.description) or written or "").split())
     if isinstance(schema, v.ClassValue):
         model = reader.types.describe(schema)
-        mends = not model.complete or any(validator.before for validator in model.validators)
-        return Signature(model.fields, description, mends, model.place)
+        mends = any(validator.before for validator in model.validators)
+        takes_others = mends or not model.complete
+        return Signature(model.fields, description, takes_others, model.place, model.ref * mends)
     if not isinstance(own, v.Function) or schema not in (MISSING, NONE):
         return None
     given = (parameter for parameter in signature(py, function) if not is_injected(parameter))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import string
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -55,11 +54,9 @@ def _on_value(cx: Lowering, receiver: Value, name: str, args: Args) -> Ref:
             return _on_object(cx, receiver, name, args)
         case v.Module() | v.External() | v.Function() | v.Native():
             return calls.call(cx, names.attribute(cx, Ref(value=receiver), name), args)
-        case v.Const(str() as template):
-            given = Args(double=cx.dynamic(args.get(0) or Ref())) if name == "format_map" else args
-            filled = _format(cx, template, given) if name in ("format", "format_map") else None
-            if filled := filled or fixed.call(cx, cx.py.attribute(receiver, name, cx.site), args):
-                return filled
+        case v.Const(str()):
+            if known := fixed.call(cx, cx.py.attribute(receiver, name, cx.site), args):
+                return known
         case v.Seq() | v.Table() if name in MUTATORS:
             into = cx.fresh()
             cx.emit(Outside(into.name, name, "effect", cx.terms(args), cx.place))
@@ -185,36 +182,3 @@ def _mutate(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
             result = cx.keep(receiver.part(new))
     cx.put(of, holding(new, [cx.dynamic(ref) for ref in args.all()]))
     return result
-
-
-def _format(cx: Lowering, template: str, args: Args) -> Ref | None:
-    """`"...".format(...)` as an f-string, when each placeholder is a bare name or number."""
-    try:
-        pieces = list(string.Formatter().parse(template))
-    except ValueError:
-        return None
-    parts: list[Term] = []
-    used: list[Term] = []
-    unnumbered = 0
-    for text, name, spec, conversion in pieces:
-        parts += [Const(text)] if text else []
-        if name is None:
-            continue
-        ref = (
-            args.get(int(name or unnumbered))
-            if name.isdigit() or not name
-            else args.get(None, name)
-        )
-        unnumbered += not name
-        if ref is None and args.double and name.isidentifier():  # `PROMPT.format(**state)`
-            ref = Ref(Item(args.double.term, Const(name), cx.place))
-        if ref is None or "{" in (spec or ""):
-            return None
-        used.append(term := cx.term(ref))
-        if spec or conversion not in (None, "s"):
-            term = Opaque(f"format!{conversion or ''}", (term, Const(spec)) if spec else (term,))
-        parts.append(term)
-    for ref in args.all():
-        if cx.term(ref) not in used:
-            cx.drop(ref)
-    return expressions.formatted(parts)
