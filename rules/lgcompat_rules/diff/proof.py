@@ -281,6 +281,8 @@ class Proof:
     def _replaced(self) -> Iterator[Place | None]:
         """A default takes the place of something that base had from elsewhere."""
         sides = self._sides
+        if self._stale is None and not self._absent and self._fallbacks.keys() <= {self._root}:
+            return  # the thread lacks nothing: a table of the code's has no entry for its value
         for node, trace in sides.head.traces.items():
             gaps = [place for path, place in trace.fallbacks.items() if path in self._fallbacks]
             if self._absent:

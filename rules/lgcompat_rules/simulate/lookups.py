@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from lgcompat_rules.model.schema import Class, Field
+from lgcompat_rules.model.schema import Class, Field, Scalar
 from lgcompat_rules.model.thread import HIDDEN
 from lgcompat_rules.simulate import data
 from lgcompat_rules.simulate.access import NO_ATTRIBUTE, NO_KEY, Access
@@ -13,6 +13,7 @@ from lgcompat_rules.simulate.data import ABSENT, Raised, raised
 from lgcompat_rules.simulate.lifting import computed, lift
 from lgcompat_rules.simulate.trace import Failure
 from lgcompat_rules.simulate.values import (
+    KEYWORDS,
     STATE,
     UNREADABLE,
     Either,
@@ -224,7 +225,8 @@ class Lookups(Access):
             self.attributes.update([] if default else [name])
             return self.part(of, name, unknown("item", of, name))
         if isinstance(of, Sym):
-            return self._stored_attribute(of, name, default)
+            made = _message_fields(of)
+            return made[name] if name in made else self._stored_attribute(of, name, default)
         if isinstance(of, Record) and name in of.fields:
             return either(self.present(of.fields[name]))
         if isinstance(of, Record) and of.given and name == "model_fields_set":
@@ -317,6 +319,19 @@ class Lookups(Access):
             result = replace(result, quotes=True)
         result = self.strict(of, step, result)
         return self.part(of, step, result) if name in ("items", "values") else result
+
+
+def _message_fields(message: Sym) -> Mapping[Scalar, Value]:
+    """Those that the code has given to a message that it has just made."""
+    made = message.operation.rpartition(".")[2]
+    kind = next((tag for tag, name in data.MESSAGES.items() if name == made), None)
+    if kind is None:
+        return {}
+    fields: dict[Scalar, Value] = {"type": kind}
+    for given in message.operands:
+        named = isinstance(given, Record) and given.ref == KEYWORDS
+        fields |= given.fields if isinstance(given, Record) and named else {"content": given}
+    return fields
 
 
 def _may_have(known: Class, name: str) -> bool:

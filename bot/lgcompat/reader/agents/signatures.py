@@ -31,6 +31,7 @@ def signature_of(reader: GraphReader, tool: Tool) -> Signature | None:
     written = node.get_docstring() if isinstance(node, cst.FunctionDef) else None
     description = " ".join((py.text(tool.description) or written or "").split())
     if isinstance(schema, v.ClassValue):
+        reader.follow_validators(schema, schema.site)
         model = reader.types.describe(schema)
         mends = any(validator.before for validator in model.validators)
         takes_others = mends or not model.complete
