@@ -4,7 +4,7 @@ FROM python:3.12-slim
 COPY pyproject.toml README.md LICENSE /src/
 COPY bot /src/bot
 COPY rules /src/rules
-RUN pip install --no-cache-dir /src \
+RUN pip install --no-cache-dir "/src[mongodb]" \
     && useradd --system --uid 10001 lgcompat \
     && install --directory --owner lgcompat /data
 

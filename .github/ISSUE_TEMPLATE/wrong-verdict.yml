@@ -39,6 +39,6 @@ body:
     id: versions
     attributes:
       label: Versions
-      description: Of lgcompat and langgraph, and whether the threads are in an Agent Server, PostgreSQL or SQLite.
+      description: Of lgcompat and langgraph, and whether the threads are in an Agent Server, PostgreSQL, SQLite or MongoDB.
     validations:
       required: true
