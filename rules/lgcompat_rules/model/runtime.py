@@ -20,6 +20,7 @@ class Serializer:
     pickle: bool = False
     cipher: str = ""  # a digest of how it encrypts; "" if it does not
     unread: str = ""  # a digest of the settings that the reader could not resolve
+    unread_lists: str = ""  # the same, where all that they decide is which classes load
     place: Place | None = field(default=None, compare=False)
 
 
@@ -27,7 +28,7 @@ class Serializer:
 class Saver:
     kind: str  # as in `SaverSchema`, SERVER, or the name of a class whose rows cannot be read
     serializer: Serializer = Serializer()
-    # Whether the code that makes it also calls `setup()`. None: only under some condition.
+    # Whether the code that makes it also calls `setup()`. None: perhaps.
     sets_up: bool | None = False
     collections: tuple[str, ...] = ()  # MongoDB's database and two collections; "" if unknown
     place: Place | None = field(default=None, compare=False)

@@ -114,4 +114,5 @@ RULE = Rule(
     safe_way="Run `setup()` before you deploy, or call it where the saver is made. Give a saver "
     "of another class its own tables, and copy the threads there.",
     changes=changes,
+    effect=None,
 )

@@ -51,7 +51,7 @@ def pending_sends(thread: Holdings, move: Move) -> Maybe:
 
 def newest_sends(thread: Holdings, move: Move) -> Maybe:
     older = thread.any_rows(lambda rows: rows.format is not None and rows.format < 4)
-    return not older and pending_sends(thread, move)
+    return older is not True and pending_sends(thread, move)
 
 
 def several_unanswered(thread: Holdings, move: Move) -> Maybe:
@@ -181,18 +181,10 @@ def _json_lost(thread: Holdings, move: Move, concerns: Callable[[int, str], bool
         savers = side.savers(thread.schema)
         return agreed(loads_json(lc, ref, saver.serializer, side.installed) for saver in savers)
 
-    return thread.any_rows(
-        lambda rows: some(
-            [
-                None if any(kind.startswith("json+") for kind in rows.types) else False,
-                *(
-                    every((loads(move.base, *found), opposite(loads(move.head, *found))))
-                    for found in rows.json_classes
-                    if concerns(*found)
-                ),
-            ]
-        )
-    )
+    def is_lost(lc: int, ref: str) -> Maybe:
+        return every((loads(move.base, lc, ref), opposite(loads(move.head, lc, ref))))
+
+    return thread.any_json_class(lambda lc, ref: concerns(lc, ref) and is_lost(lc, ref))
 
 
 def may_hold_objects(thread: Holdings) -> Maybe:

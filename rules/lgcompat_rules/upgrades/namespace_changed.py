@@ -41,4 +41,5 @@ RULE = Rule(
 +store.search(("users", user_id, "memories"))""",
     safe_way="Read from both namespaces until the items have been copied.",
     changes=changes,
+    effect=None,
 )

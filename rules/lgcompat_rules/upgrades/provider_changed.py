@@ -75,4 +75,5 @@ RULE = Rule(
     safe_way="Drop the other blocks from earlier replies before the model is called, or keep the "
     "old provider for the threads that began with it.",
     changes=changes,
+    effect=None,
 )

@@ -76,4 +76,5 @@ RULE = Rule(
     safe_way="Each boundary has its own way out, which the finding gives: mostly a later release, "
     "or waiting for the threads to finish. docs/upgrading.md has the table.",
     changes=changes,
+    effect=None,
 )

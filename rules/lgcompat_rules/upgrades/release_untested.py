@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from packaging.version import Version
@@ -9,7 +9,10 @@ from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
+from lgcompat_rules.model.pin import Pin
 from lgcompat_rules.model.thread import HIDDEN, Needs
+from lgcompat_rules.simulate.graph_index import GraphIndex
+from lgcompat_rules.simulate.validation import parts
 from lgcompat_rules.upgrades.move import Move, Stack
 from lgcompat_rules.upgrades.tested import RUN_BY_REHEARSAL, SAVER_PACKAGES, TESTED, is_unread_saver
 from lgcompat_rules.upgrades.versions import CHECKPOINT, releases
@@ -63,9 +66,14 @@ def _bears_on_graph(move: Move, package: str) -> bool:
     if package in ("langgraph", CHECKPOINT, *SAVER_PACKAGES.values()):
         return True
     if package == "langchain-core":
-        return any(graph.takes_turns for graph in graphs)
+        return any(graph.takes_turns or _declares(graph, "langchain") for graph in graphs)
     runs_tools = package == "langgraph-prebuilt" and any(graph.tools for graph in graphs)
-    return runs_tools and not _builds_agent(move, package)
+    return runs_tools or _builds_agent(move, package)
+
+
+def _declares(graph: GraphIndex, library: str) -> bool:
+    types = (part for key in graph.shape.keys.values() for part in parts(key.type, graph.classes))
+    return any(part.name == "foreign" and part.ref.startswith(library) for part in types)
 
 
 def _builds_agent(move: Move, package: str) -> bool:
@@ -94,6 +102,29 @@ def _is_outside(side: Stack, package: str) -> bool:
     return side.installed.meets(f"{package}>={oldest},<={newest}") is False
 
 
+def unrehearsed(
+    transition: Transition, package: str, installed: Sequence[Mapping[str, object]]
+) -> str:
+    """Why runs under base's and head's `installed` releases do not show this move, if they do not."""
+    if package not in RUN_BY_REHEARSAL:
+        return f"a rehearsal does not run the queries of {quoted(package)}"
+    move = Move(transition)
+    sides = zip((move.base, move.head), installed, ("--base-python", "--python"), strict=True)
+    for side, found, option in sides:
+        if not _is_pinned(Pin(str(found.get(package, ""))), side.installed.pin(package)):
+            return f"`{option}` does not have the {quoted(package)} that its side pins"
+    return ""
+
+
+def _is_pinned(installed: Pin, pin: Pin) -> bool:
+    """Nothing tells whether an environment has the code that a URL names."""
+    if not installed.version or (pin.text and not pin.version and not pin.allowed):
+        return False
+    if pin.version:
+        return pin.locked and installed.version == pin.version
+    return pin.allowed.contains(installed.version, prereleases=True)
+
+
 def _judge(package: str, context: ThreadContext) -> Iterator[Harm]:
     rows = context.thread.root.encoding
     kept_by = None if rows is HIDDEN else SAVER_PACKAGES[rows.schema.kind]
@@ -113,4 +144,5 @@ RULE = Rule(
     safe_way="Rehearse with an environment for each side, as the finding shows, or upgrade "
     "lgcompat. A team that accepts the risk can set this rule to `warning` in the policy.",
     changes=changes,
+    effect=None,
 )

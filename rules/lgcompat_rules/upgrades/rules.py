@@ -1,4 +1,8 @@
-"""The rules about what a graph runs on, in the order of the manual."""
+"""The rules about what a graph runs on, in the order of the manual.
+
+None has an `effect`: a row whose tasks are hidden still shows its type, which often settles it, and
+`Holdings` answers None for whatever else is hidden.
+"""
 
 from lgcompat_rules.upgrades import (
     database_mismatch,

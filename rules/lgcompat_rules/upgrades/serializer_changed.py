@@ -13,7 +13,13 @@ from lgcompat_rules.model.thread import HIDDEN, Instance, SaverSchema
 from lgcompat_rules.simulate.validation import parts
 from lgcompat_rules.upgrades.evidence import may_hold_objects
 from lgcompat_rules.upgrades.holdings import EVERYTHING, Holdings, within
-from lgcompat_rules.upgrades.loading import Declared, is_listed, loads_json, loads_msgpack
+from lgcompat_rules.upgrades.loading import (
+    ALWAYS_ALLOWED,
+    Declared,
+    is_listed,
+    loads_json,
+    loads_msgpack,
+)
 from lgcompat_rules.upgrades.maybe import Maybe, agreed, every, opposite, some
 from lgcompat_rules.upgrades.move import Move, Stack, harm
 from lgcompat_rules.upgrades.tested import SAVER_PACKAGES
@@ -31,6 +37,8 @@ class _Serializers:
         self.before, self.after = (
             [saver.serializer for saver in side.savers(schema)] for side in (move.base, move.head)
         )
+        before, after = ({s.unread_lists for s in side} for side in (self.before, self.after))
+        self.differs_in_lists = before != after
         self.loses_class = cache(self._loses_class)
 
     def loses(self, has: Callable[[Serializer], Maybe]) -> Maybe:
@@ -46,6 +54,8 @@ class _Serializers:
 
         graphs = self.move.transition.base, self.move.transition.head
         old, new = (Declared(graph.family() if nested else [graph]) for graph in graphs)
+        if self.differs_in_lists and not ALWAYS_ALLOWED.fullmatch(ref):
+            return None
         before = loads(self.move.base, self.before, old)
         after = loads(self.move.head, self.after, new)
         if before == after and set(self.before) == set(self.after):
@@ -64,7 +74,10 @@ class _Serializers:
         return any(lost) or bool(self.lost_classes())
 
     def loses_json(self, lc: int, ref: str) -> Maybe:
-        return self.loses(lambda s: loads_json(lc, ref, s, self.move.head.installed))
+        installed = self.move.head.installed
+        if self.differs_in_lists and not loads_json(lc, ref, Serializer(), installed):
+            return None
+        return self.loses(lambda serializer: loads_json(lc, ref, serializer, installed))
 
     def narrows_json(self) -> bool:
         listed = {ref.lstrip(".") for s in self.before for ref in s.json or ()}
@@ -85,7 +98,7 @@ class _Serializers:
 def _holds_unlisted(thread: Holdings, serializers: _Serializers) -> Maybe:
     if thread.schema is None:
         return _may_hold_unlisted(thread, serializers)
-    if not thread.any_rows(lambda rows: any(kind.startswith("msgpack") for kind in rows.types)):
+    if thread.any_type(lambda kind: kind.startswith("msgpack")) is False:
         return False
     classes = thread.graph.classes.values()
     models = [f".{known.ref}" for known in classes if known.kind == "pydantic"]
@@ -135,17 +148,17 @@ def _may_hold_unlisted(thread: Holdings, serializers: _Serializers) -> Maybe:
 def _holds_unlisted_json(thread: Holdings, serializers: _Serializers) -> Maybe:
     if thread.schema is None:
         return may_hold_objects(thread)
-    return thread.any_rows(lambda r: some(serializers.loses_json(*c) for c in r.json_classes))
+    return thread.any_json_class(serializers.loses_json)
 
 
 def _holds_pickles(thread: Holdings, serializers: _Serializers) -> Maybe:
-    pickled = thread.any_rows(lambda rows: any(kind.startswith("pickle") for kind in rows.types))
+    pickled = thread.any_type(lambda kind: kind.startswith("pickle"))
     held = may_hold_objects(thread) if thread.schema is None else pickled
     return every((serializers.loses_pickle(), held))
 
 
 def _is_encrypted(thread: Holdings, serializers: _Serializers) -> Maybe:
-    encrypted = thread.any_rows(lambda rows: any("+" in kind for kind in rows.types))
+    encrypted = thread.any_type(lambda kind: "+" in kind)
     return every((serializers.loses_cipher(), encrypted))
 
 
@@ -211,9 +224,18 @@ def changes(transition: Transition) -> Iterator[Change]:
     for setting in _SETTINGS:
         narrowed = {k: s for k, s in by_package.items() if setting.narrows(s) is not False}
         if narrowed:
-            lost = {ref for each in narrowed.values() for ref in each.lost_classes()}
+            lost = {
+                ref
+                for each in narrowed.values()
+                for ref in each.lost_classes()
+                if not each.differs_in_lists
+            }
             names = sorted(quoted(ref.replace(":", ".")) for ref in lost)[:5]
             named = f", and not {', '.join(names)}" if names and setting.name == "msgpack" else ""
+            if setting.name in ("msgpack", "json") and any(
+                s.differs_in_lists for s in narrowed.values()
+            ):
+                named += ", if a list or a variable that lgcompat cannot follow says so"
             places = (s.place for each in narrowed.values() for s in each.after)
             yield Change(
                 subject=setting.name,
@@ -256,4 +278,5 @@ RULE = Rule(
     safe_way="List every class that threads hold. Drop a fallback or the encryption only once no "
     "row needs it. Adding either is safe.",
     changes=changes,
+    effect=None,
 )

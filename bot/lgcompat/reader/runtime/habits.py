@@ -3,28 +3,59 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
 from lgcompat.reader.python.source import Source, dotted, literal, mentions, walk
 from lgcompat_rules.model.runtime import StoreNamespace
 
-HINT = re.compile(rb"(?i)store|namespace|thread_id")
+HINT = re.compile(rb"(?i)store|namespace|thread_id|\.a?(invoke|stream)\(")
+_THREAD_ID = re.compile(r"""thread_id(["']\s*:|["']\]\s*=|=)""")
+_RUNNING = re.compile(r"\.a?(invoke|stream)\(")
 _STORE_METHODS = re.compile(r"a?(put|get|search|delete)")
 _NAMESPACE = re.compile(r"(?i).*namespace.*|(.*_)?ns")
 _RUNS = frozenset({"invoke", "ainvoke", "stream", "astream"})
 
 
-def own_threads(source: Source) -> Iterator[str]:
-    """The functions that spell out a `thread_id` and run something."""
-    for node in walk(source.tree, (cst.SimpleStatementLine,)) if "thread_id" in source.text else ():
-        if isinstance(node, cst.FunctionDef) and mentions(node).attributes & _RUNS:
-            keys = (part.key for part in walk(node) if isinstance(part, cst.DictElement))
-            if any(
-                isinstance(key, cst.SimpleString) and literal(key) == "thread_id" for key in keys
-            ):
-                yield node.name.value
+def own_threads(sources: Sequence[Source]) -> frozenset[str]:
+    """The functions that run something, and spell out a `thread_id` or use a name that does."""
+    spelling = [each for s in sources if s.has(_THREAD_ID) for each in _definitions(s)]
+    configs = {name for name, node in spelling if _spells_thread_id(node)}
+    return frozenset(
+        name
+        for source in sources
+        if configs and source.has(_RUNNING)
+        for name, node in _definitions(source)
+        if isinstance(node, cst.FunctionDef) and (used := mentions(node)).attributes & _RUNS
+        if name in configs or not configs.isdisjoint(used.names | used.attributes)
+    )
+
+
+def _definitions(source: Source) -> Iterator[tuple[str, cst.CSTNode]]:
+    """Every function, and the module's own variables."""
+    for node in walk(source.tree, (cst.SimpleStatementLine,)):
+        if isinstance(node, cst.FunctionDef):
+            yield node.name.value, node
+    for line in source.tree.body:
+        for statement in line.body if isinstance(line, cst.SimpleStatementLine) else ():
+            yield from _bindings(statement)
+
+
+def _spells_thread_id(node: cst.CSTNode) -> bool:
+    """As the key of a dict, which a mere read of the run's own id is not."""
+    used = mentions(node)
+    may = "thread_id" in used.strings or "dict" in used.names or "update" in used.attributes
+    return may and any("thread_id" in _keys_set(part) for part in walk(node))
+
+
+def _keys_set(node: cst.CSTNode) -> frozenset[str]:
+    match node:
+        case cst.DictElement(key=key) | cst.AssignTarget(cst.Subscript(slice=[key])):
+            return frozenset(mentions(key).strings)
+        case cst.Call(func=cst.Name("dict") | cst.Attribute(attr=cst.Name("update"))):
+            return frozenset(each.keyword.value for each in node.args if each.keyword)
+    return frozenset()
 
 
 def namespaces(source: Source) -> Iterator[StoreNamespace]:

@@ -19,13 +19,11 @@ from lgcompat.reader.python.finder import Layout
 from lgcompat.reader.python.source import Source, Sources
 from lgcompat.reader.request import Request
 from lgcompat.reader.runtime import habits, providers, savers, settings
-from lgcompat.reader.runtime.settings import Environment
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.runtime import SERVER, Runtime, Saver
 from lgcompat_rules.model.shape import Graph
 from lgcompat_rules.upgrades.tested import is_tracked
 
-_SET_IN_CODE = re.compile(rf"""(?m)^[^#\n]*{settings.STRICT}["']\]?\s*[=,:]\s*["'](\w*)""".encode())
 _CONFIGURATION = (".yaml", ".yml")
 
 
@@ -53,7 +51,7 @@ class Runtimes:
             runtime,
             providers=dict(counts + Counter(runtime.providers)),
             namespaces=tuple(dict.fromkeys(n for s in parsed for n in habits.namespaces(s))),
-            own_threads=frozenset(name for s in parsed for name in habits.own_threads(s)),
+            own_threads=habits.own_threads(parsed),
             places={**places, **runtime.places},
         )
         return replace(graph, runtime=runtime, files=graph.files | files)
@@ -78,7 +76,11 @@ class Runtimes:
         files = self._files
         versions = libraries.locked(files, at.home, {}, is_tracked)
         pinned = dict(self._pinned(versions, sorted(files.touched & files.listing.keys())))
-        env = _with_code(settings.environment(files, at.home, manifest), code)
+        env = settings.environment(files, at.home, manifest)
+        for path, text in (code | contents(files, [manifest] if manifest else [])).items():
+            if text and settings.STRICT.encode() in text:
+                env = settings.with_code(env, path, text.decode(errors="replace"))
+                files.touched.add(path)
         counts, places = _providers(code)
         handling = {p: text for p, text in code.items() if text and savers.HANDLING.search(text)}
         making = [p for p, text in handling.items() if savers.MAKING.search(text)]
@@ -89,7 +91,6 @@ class Runtimes:
         found = [saver if saver.kind else replace(saver, kind=SERVER) for saver in found]
         found.append(Saver(SERVER, settings.of_server(files, manifest, env)))
         files.touched |= {*handling, *(path for path in code if _names_provider(code[path]))}
-        files.touched |= {env.place.path} if env.place else set()
         return Runtime(versions, tuple(dict.fromkeys(found)), counts, places=pinned | places)
 
     def _pinned(self, versions: Mapping[str, str], paths: list[str]) -> Iterator[tuple[str, Place]]:
@@ -107,16 +108,6 @@ class Runtimes:
             with suppress(Unreadable):
                 if habits.HINT.search(self._files.read(path)):
                     yield self._sources.get(path)
-
-
-def _with_code(env: Environment, code: Contents) -> Environment:
-    for path, text in code.items():
-        found = text and settings.STRICT.encode() in text and _SET_IN_CODE.search(text)
-        if text and found and settings.is_on(found[1].decode()):
-            return replace(
-                env, strict=True, place=Place(path, text.count(b"\n", 0, found.end()) + 1)
-            )
-    return env
 
 
 def _names_provider(text: bytes | None) -> bool:

@@ -11,7 +11,7 @@ from functools import partial
 import libcst as cst
 
 from lgcompat.reader.files import Unreadable
-from lgcompat.reader.python import imports
+from lgcompat.reader.python import imports, statements
 from lgcompat.reader.python.finder import Finder, Layout
 from lgcompat.reader.python.guards import ALWAYS, Guard
 from lgcompat.reader.python.interpreter import Effort, Interpreter, Library
@@ -55,12 +55,16 @@ _MONGODB = {
 }
 _SERIALIZERS = frozenset({"JsonPlusSerializer", "EncryptedSerializer"})
 _MAKERS = _SERIALIZERS | _KINDS.keys()
-_CHANGES = frozenset({"setup", "serde"})  # what is done to a saver once it is made
+_CHANGES = frozenset(
+    {"setup", "serde", "with_allowlist"}
+)  # what is done to a made saver
 _MAX_PARTS = 500
 
 MAKING = re.compile("|".join(sorted(_MAKERS)).encode())
 HANDLING = re.compile(rb"(?i)saver|checkpointer|serde")
-CHANGING = re.compile(rb"\.setup\(|\.serde\b")
+CHANGING = re.compile(rb"\.setup\(|\.serde\b|\.with_allowlist\(")
+_SETUP = re.compile(r"(?im)^[^#\n]*(saver|checkpointer)\w*(\(\))?\.setup\(")
+_USES_SAVER = re.compile(r"checkpointer\s*=|\.a?(invoke|stream)")
 
 
 @dataclass(eq=False)
@@ -69,16 +73,24 @@ class SaverValue(Native):
     given: Call
     born: Guard
     serde: Value
-    setups: list[Guard] = field(default_factory=list)
+    setups: list[tuple[Guard, Site]] = field(default_factory=list)
 
     def attribute(self, py: Interpreter, name: str, site: Site) -> Value:
         if name == "setup":
             return Builtin(self._setup, self)
+        if name == "with_allowlist":
+            return Builtin(self._widen, self)
+        if name in ("__enter__", "__aenter__"):
+            return Builtin(lambda py, call: self, self)
         return self.serde if name == "serde" else super().attribute(py, name, site)
 
     def _setup(self, py: Interpreter, call: Call) -> Value:
-        self.setups.append(py.path.given(self.born))
+        self.setups.append((py.path.given(self.born), call.site))
         return NONE
+
+    def _widen(self, py: Interpreter, call: Call) -> Value:
+        self.serde = serializers.widened(py, call, self.serde)
+        return self
 
     def assign(self, py: Interpreter, name: str, value: Value, site: Site) -> None:
         if name == "serde":
@@ -86,6 +98,13 @@ class SaverValue(Native):
 
     def parts(self) -> tuple[object, ...]:
         return self.kind, self.given
+
+
+class _ExitStack(Native):
+    def attribute(self, py: Interpreter, name: str, site: Site) -> Value:
+        if name in ("enter_context", "enter_async_context"):
+            return Builtin(lambda py, call: statements.enter(py, call.get(0), call.site), self)
+        return super().attribute(py, name, site)
 
 
 def _construct(kind: str, py: Interpreter, call: Call) -> Value:
@@ -109,6 +128,8 @@ def _connect(py: Interpreter, call: Call) -> Value:
 _MODELS: dict[str, Model] = {
     **{f"langgraph.{name}": partial(_construct, kind) for name, kind in _KINDS.items()},
     "langgraph.from_conn_string": _connect,
+    "contextlib.ExitStack": lambda py, call: _ExitStack(),
+    "contextlib.AsyncExitStack": lambda py, call: _ExitStack(),
     **serializers.MODELS,
 }
 _LIBRARY = Library(_MODELS, {}, frozenset(), re.compile(r"(?i)saver|serde|serializer|checkpoint"))
@@ -134,7 +155,8 @@ def read(
     unread += (
         fingerprint(node) for s in scopes for node in _not_run(py, s.source.tree, _SERIALIZERS)
     )
-    found = list(_described(py, Serializers(py, env)))
+    may_set_up = any(scope.source.has(_SETUP) for scope in scopes)
+    found = list(_described(py, Serializers(py, env), scopes, may_set_up))
     if not unread:
         return found
     digest = py.digest(*sorted(unread))
@@ -187,18 +209,35 @@ def _run_the_rest(py: Interpreter, scope: Scope, words: frozenset[str]) -> None:
         _catch_up(py)
 
 
-def _described(py: Interpreter, serializers: Serializers) -> Iterator[Saver]:
+def _described(
+    py: Interpreter, serializers: Serializers, scopes: Sequence[Scope], may_set_up: bool
+) -> Iterator[Saver]:
     savers = [value for value in py.made if isinstance(value, SaverValue)]
+    made = {saver.kind for saver in savers}
+    for kind, site in _named(py, scopes):
+        if kind not in made:  # by code that could not be followed
+            savers.append(SaverValue(kind, Call([], {}, site), ALWAYS, MISSING))
     own = [serializers.of(_given(saver.serde), saver.given.site) for saver in savers]
     # One that no saver was seen to take may still reach any of them.
     loose: list[Serializer] = []
     for value in reversed([value for value in py.made if isinstance(value, SerializerValue)]):
         loose += [] if value.used else serializers.of(value, value.given.site)
     for saver, alternatives in zip(savers, own, strict=True):
-        sets_up, collections = _sets_up(saver), _collections(py, saver)
+        sets_up = _sets_up(saver) or (None if may_set_up or saver.setups else False)
         for serializer in (*alternatives, *loose):
-            yield Saver(saver.kind, serializer, sets_up, collections, saver.given.site.place)
+            place = saver.given.site.place
+            yield Saver(saver.kind, serializer, sets_up, _collections(py, saver), place)
     yield from (Saver("", serializer) for serializer in loose if not savers)
+
+
+def _named(py: Interpreter, scopes: Sequence[Scope]) -> Iterator[tuple[str, Site]]:
+    """The kinds of saver that some code subclasses, or calls where it was not run."""
+    for scope in scopes:
+        tree = scope.source.tree
+        bases = (b.value for c in tree.body if isinstance(c, cst.ClassDef) for b in c.bases)
+        for node in (*bases, *(call.func for call in _not_run(py, tree, frozenset(_KINDS)))):
+            words = mentions(node).names | mentions(node).attributes
+            yield from ((_KINDS[w], Site(node, scope)) for w in sorted(words & _KINDS.keys()))
 
 
 def _given(serde: Value) -> Value:
@@ -211,13 +250,17 @@ def _given(serde: Value) -> Value:
     return MISSING if from_caller else serde
 
 
-def _sets_up(saver: SaverValue) -> bool | None:
-    """A test of what the saver was made from, such as its URL, holds wherever it has a database."""
-    made_from = _made_from(saver.given)
-    for when in saver.setups:
-        if all(id(subject) in made_from for subject in when.subjects()):
-            return True
-    return None if saver.setups else False
+def _sets_up(saver: SaverValue) -> bool:
+    """Whether it surely does. A script that only imports the saver may never be run.
+
+    A test of what the saver was made from, such as its URL, holds wherever it has a database.
+    """
+    made_from, home = _made_from(saver.given), saver.given.site.scope.source
+    return any(
+        all(id(subject) in made_from for subject in when.subjects())
+        for when, site in saver.setups
+        if site.scope.source is home or site.scope.source.has(_USES_SAVER)
+    )
 
 
 def _made_from(call: Call) -> set[int]:

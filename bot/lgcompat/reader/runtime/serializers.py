@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lgcompat.reader.python import containers
+from lgcompat.reader.python import classes, containers
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
@@ -19,6 +19,7 @@ from lgcompat.reader.python.values import (
     ClassValue,
     Const,
     External,
+    Instance,
     Model,
     Native,
     Seq,
@@ -46,7 +47,7 @@ class SerializerValue(Native):
 
     def attribute(self, py: Interpreter, name: str, site: Site) -> Value:
         if name == "with_msgpack_allowlist":
-            return Builtin(lambda py, call: _made(py, "widened", call, self), self)
+            return Builtin(lambda py, call: widened(py, call, self), self)
         return super().attribute(py, name, site)
 
     def parts(self) -> tuple[object, ...]:
@@ -56,6 +57,10 @@ class SerializerValue(Native):
 def _made(py: Interpreter, maker: str, call: Call, inner: Value = MISSING) -> Value:
     py.made.append(value := SerializerValue(maker, call, inner))
     return value
+
+
+def widened(py: Interpreter, call: Call, inner: Value) -> Value:
+    return _made(py, "widened", call, inner)
 
 
 MODELS: dict[str, Model] = {
@@ -73,7 +78,7 @@ class Serializers:
     def __init__(self, py: Interpreter, env: Environment) -> None:
         self._py, self._env = py, env
         self._default = Serializer(
-            env.default_msgpack, strict=env.strict, unread=env.unread, place=env.place
+            env.default_msgpack, strict=env.strict, unread_lists=env.unread, place=env.place
         )
 
     def of(self, value: Value, site: Site) -> list[Serializer]:
@@ -84,6 +89,11 @@ class Serializers:
     def _of(self, value: Value, site: Site) -> list[Serializer]:
         if value is MISSING or value == NONE:
             return [self._default]
+        if isinstance(value, Instance) and isinstance(value.inner, SerializerValue):
+            inherited = self._of(value.inner, site)
+            if self._only_sets_options(value.cls):
+                return inherited
+            return [self._unread(each, value, site) for each in inherited]
         if not isinstance(value, SerializerValue):
             return [self._unread(self._default, value, site)]
         value.used, call = True, value.given
@@ -94,37 +104,42 @@ class Serializers:
             return [self._widened(each, call) for each in inner]
         return [replace(each, cipher=self._cipher(value), place=call.site.place) for each in inner]
 
+    def _only_sets_options(self, cls: ClassValue) -> bool:
+        bodies = (classes.namespace(self._py, own).names for own in classes.own(self._py, cls))
+        return all(names.keys() <= {"__init__"} for names in bodies)
+
     def _plain(self, call: Call) -> Iterator[Serializer]:
         start = replace(self._default, place=call.site.place)
         others = [value for name, value in call.kwargs.items() if name not in _PLAIN]
+        others += [call.rest] if call.rest else []
         start = self._unread(start, others, call.site) if others else start
         choices = ([option for _, option in self._py.options(call.get(None, n))] for n in _PLAIN)
         ways = list(itertools.islice(itertools.product(*choices), _MAX_ALTERNATIVES + 1))
+        if len(ways) > _MAX_ALTERNATIVES:
+            yield self._unread(start, call, call.site)
+            return
         for msgpack, json, pickle in ways:
             try:
-                if len(ways) > _MAX_ALTERNATIVES:
-                    raise _Unresolved
-                listed = self._allowed(json, json_ref, call.site)
-                for pickles in _truths(pickle):
-                    found = replace(start, json=listed, pickle=pickles)
-                    if msgpack is not MISSING:
-                        found = replace(
-                            found, msgpack=self._allowed(msgpack, msgpack_ref, call.site)
-                        )
-                    yield found
+                found = replace(start, json=self._allowed(json, json_ref, call.site))
+                if msgpack is not MISSING:
+                    found = replace(found, msgpack=self._allowed(msgpack, msgpack_ref, call.site))
             except _Unresolved:
-                yield self._unread(start, call, call.site)
+                found = self._with_unread_lists(start, msgpack, json)
+            yield from (replace(found, pickle=pickles) for pickles in _truths(pickle))
 
     def _widened(self, serializer: Serializer, call: Call) -> Serializer:
-        try:
-            more = self._allowed(
-                self._py.force(call.get(0, "extra_allowlist")), msgpack_ref, call.site
-            )
-        except _Unresolved:
-            return self._unread(serializer, call, call.site)
         if serializer.msgpack is None:
             return serializer
+        given = self._py.force(call.get(0, "extra_allowlist"))
+        try:
+            more = self._allowed(given, msgpack_ref, call.site)
+        except _Unresolved:
+            return self._with_unread_lists(serializer, given)
         return replace(serializer, msgpack=serializer.msgpack.union(more or ()))
+
+    def _with_unread_lists(self, serializer: Serializer, *lists: Value) -> Serializer:
+        digest = self._py.digest(serializer.unread_lists, *lists)
+        return replace(serializer, msgpack=None, json=None, unread_lists=digest)
 
     def _cipher(self, value: SerializerValue) -> str:
         call = value.given
@@ -149,7 +164,11 @@ class Serializers:
             return f":{entry.name.rpartition('.')[2]}"
         if isinstance(entry, Const):
             return None
-        parts = [self._py.text(part) for part in self._items(entry, site)]
+        items = self._items(entry, site)
+        parts = [self._py.text(part) for part in items]
+        match items:
+            case [Unknown(parts=(ClassValue() as cls, "__module__")), _] if parts[1] == cls.name:
+                return self._entry(cls, ref, site)
         if None in parts:
             raise _Unresolved
         return ref([part or "" for part in parts])

@@ -6,8 +6,9 @@ import hashlib
 import io
 import json
 import posixpath
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dotenv import dotenv_values
@@ -17,13 +18,16 @@ from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.runtime import Serializer
 
 STRICT, AES_KEY = "LANGGRAPH_STRICT_MSGPACK", "LANGGRAPH_AES_KEY"
+# A line that names strict mode, with the value that it gives in Python or in a Dockerfile, if any.
+_LITERAL = r"""["']?\]?\s*[=,: ]\s*\\?["'](\w*)\\?["']|[= ]((?i:true|false|yes|no|1|0))\b"""
+_SET = re.compile(rf"(?m)^[^#\n]*?{STRICT}(?:{_LITERAL})?.*")
 
 
 @dataclass(frozen=True)
 class Environment:
     strict: bool = False
     key: str = ""  # a digest that tells two keys apart, and is too short to give one away
-    unread: str = ""
+    unread: str = ""  # a digest of whatever may set strict mode, and could not be read
     place: Place | None = None  # where strict mode is set
 
     @property
@@ -45,8 +49,8 @@ def manifest(files: Files, path: str | None) -> Mapping[str, Any]:
 
 
 def environment(files: Files, home: str, path: str | None) -> Environment:
-    """A project with no manifest is taken to load the `.env` in its directory."""
-    named = manifest(files, path).get("env") if path else ".env"
+    """Where no manifest names one, the code is taken to load the `.env` in its directory."""
+    named = manifest(files, path).get("env") or ".env"
     variables: Mapping[str, object] = named if isinstance(named, dict) else {}
     if isinstance(named, str):
         path = within(home, named.strip().replace("\\", "/"))
@@ -65,6 +69,17 @@ def environment(files: Files, home: str, path: str | None) -> Environment:
     )
 
 
+def with_code(env: Environment, path: str, text: str) -> Environment:
+    """Code, or a manifest's `dockerfile_lines`, may set strict mode too."""
+    for found in _SET.finditer(text):
+        place, value = Place(path, text.count("\n", 0, found.end()) + 1), found[1] or found[2]
+        if value is None:
+            env = replace(env, unread=_digest((env.unread, found[0].strip())), place=place)
+        elif is_on(value):
+            env = replace(env, strict=True, place=place)
+    return env
+
+
 def of_server(files: Files, path: str | None, env: Environment) -> Serializer:
     section = manifest(files, path).get("checkpointer")
     serde = section.get("serde") if isinstance(section, dict) else None
@@ -78,8 +93,8 @@ def of_server(files: Files, path: str | None, env: Environment) -> Serializer:
         env.strict,
         bool(serde.get("pickle_fallback", True)),
         env.key,
-        env.unread,
-        _line(files, path, '"serde"') if serde else env.place,
+        unread_lists=env.unread,
+        place=_line(files, path, '"serde"') if serde else env.place,
     )
 
 
