@@ -54,6 +54,7 @@ class Change:
     # Whether it breaks every run on a deployment, with or without threads. None: nothing can tell.
     # An Agent Server shows no schema.
     outage: Callable[[SaverSchema | None], bool | None] | None = None
+    on_load: bool = False  # merely loading a thread meets it, so a finished one needs no next turn
     warns_alone: bool = False  # it is reported even with no thread
     cause: str = ""  # the changes of one graph that share it are reported as one
 

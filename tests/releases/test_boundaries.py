@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -35,7 +37,7 @@ def moved(tmp_path, url, name, head, files=None, new_files=None):
     scenario = SCENARIOS[name]
     graphs = sorted({THREADS[id][0] for id in scenario.threads.split()})
     # The rows are as old as the day that they were recorded.
-    policy = {".github/lgcompat.yml": "version: 1\nthreads:\n  finished_within: 36500d\n"}
+    policy = {".github/lgcompat.yml": "version: 1\nthreads:\n  finished_within: 3650d\n"}
     before = {"requirements.txt": pins(scenario.base)} | policy | (files or {})
     after = {"requirements.txt": pins(scenario.base, head)} | (new_files or {})
     return check(tmp_path, url, before | (SETS_UP if scenario.setup else {}), after, graphs).json
@@ -92,10 +94,51 @@ def test_a_missing_column_blocks_with_no_thread_and_the_documented_role(
         ("saver.setup()", "clear"),
         ("if URL:\n    saver.setup()", "clear"),
         ("if os.getenv('MIGRATE'):\n    saver.setup()", "unknown"),
-        ("def install():\n    saver.setup()", "blocked"),
+        ("def install():\n    saver.setup()", "unknown"),
+        ("store.setup()", "blocked"),
     ],
 )
 def test_code_that_calls_setup_adds_the_column_itself(restore, tmp_path, added, verdict):
     files = {"storage.py": f"{(PROJECT / 'storage.py').read_text()}{added}\n"}
     name = "task-path"
     assert moved(tmp_path, restore(name), name, SCENARIOS[name].head, files)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("used", "verdict"), [("", "unknown"), ("builder.compile(checkpointer=saver)", "clear")]
+)
+def test_a_script_that_only_calls_setup_may_never_run(restore, tmp_path, used, verdict):
+    files = {"main.py": f"from storage import saver\nsaver.setup()\n{used}\n"}
+    name = "task-path"
+    assert moved(tmp_path, restore(name), name, SCENARIOS[name].head, files)["verdict"] == verdict
+
+
+OWN = '{"configurable": {"thread_id": config["configurable"]["thread_id"] + "-books"}}'
+
+
+@pytest.mark.parametrize(
+    ("config", "held_up"),
+    [
+        ("dict(configurable=dict(thread_id='books'))", {"keeps-books"}),
+        ("for_books(config)", {"keeps-books"}),
+        ("config", set()),
+    ],
+)
+def test_a_thread_id_of_its_own_however_it_is_spelt(restore, tmp_path, config, held_up):
+    code = (PROJECT / "orders.py").read_text().replace(OWN, config)
+    files = {
+        "orders.py": f"from helpers import for_books\n{code}",
+        "helpers.py": f"def for_books(config):\n    return {OWN}\n",
+    }
+    name = "own-thread-id"
+    assert held(moved(tmp_path, restore(name), name, SCENARIOS[name].head, files)).keys() == held_up
+
+
+@pytest.mark.parametrize("name", ["old-triggers", "bare-resume", "json-objects"])
+def test_a_thread_that_cannot_be_read_is_not_passed(restore, tmp_path, name):
+    url = restore(name)
+    with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as connection, connection:
+        connection.execute("UPDATE checkpoints SET checkpoint = x'85a176'")
+    report = moved(tmp_path, url, name, SCENARIOS[name].head)
+    assert report["verdict"] == "unknown"
+    assert held(report).keys() & {"holds-model", "sent"}

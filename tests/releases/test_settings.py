@@ -1,6 +1,7 @@
 """A saver's settings, against what the installed serializer really does with each thread."""
 
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import dataclass
 from enum import Enum
@@ -15,8 +16,8 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 
 from lgcompat_rules.upgrades.loading import ALWAYS_ALLOWED
-from tests.releases.checking import check, held, leave
-from tests.releases.lab import PROJECT
+from tests.releases.checking import check, held, leave, side
+from tests.releases.lab import PROJECT, drive
 
 KEY = "sixteen-byte-key"
 SECRET = "s3cret-of-the-env-file"
@@ -70,6 +71,7 @@ def test_the_classes_that_need_no_listing_are_the_installed_serializers():
     [
         ("[('chat', 'Guest')]", {}),
         ("[Guest]", {}),
+        ("[(each.__module__, each.__name__) for each in [Guest]]", {}),
         ("True", {}),
         ("None", UNLISTED),
         ("[('app.chat', 'Guest'), ('chat', 'Other')]", UNLISTED),
@@ -99,6 +101,10 @@ FAR_FROM_THE_GRAPH = {
         class Service:
             def start(self):
                 self.saver = SqliteSaver(connection, serde={})""",
+    "an exit stack": """
+        from contextlib import ExitStack
+        saver = ExitStack().enter_context(SqliteSaver.from_conn_string("threads.db"))
+        saver.serde = {}""",
     "a script": """
         def make(serde=None):
             return SqliteSaver(connection, serde=serde)
@@ -117,16 +123,42 @@ def test_a_saver_that_the_graph_does_not_import(tmp_path, threads, code):
 @pytest.mark.parametrize(
     "after",
     [
-        serde("JsonPlusSerializer(allowed_msgpack_modules=load_classes())"),
         serde("company.Serializer()"),
         storage(f"class Own(SqliteSaver):\n    pass\nsaver = wrap(Own, {STRICT})"),
     ],
-    ids=["a list from elsewhere", "another serializer", "an unseen saver"],
+    ids=["another serializer", "an unseen saver"],
 )
 def test_a_setting_that_cannot_be_followed_is_unknown(tmp_path, threads, after):
     report = check(tmp_path, threads, DEFAULT, after).json
     assert report["verdict"] == "unknown"
     assert "holds-model" in held(report)
+
+
+OPEN = "\nsaver = SqliteSaver(connection)"
+SUBCLASS = """
+    class Own(JsonPlusSerializer):
+        def __init__(self):
+            super().__init__(allowed_msgpack_modules=[])
+    saver = SqliteSaver(connection, serde=Own())"""
+
+
+@pytest.mark.parametrize(
+    ("after", "verdict"),
+    [
+        (storage(SUBCLASS), "blocked"),
+        (storage(f"saver = SqliteSaver(connection, serde={STRICT}).with_allowlist([])"), "blocked"),
+        (storage(f"os.environ.update(LANGGRAPH_STRICT_MSGPACK='1'){OPEN}"), "blocked"),
+        (storage(f"os.environ['LANGGRAPH_STRICT_MSGPACK'] = mode(){OPEN}"), "unknown"),
+        (serde("JsonPlusSerializer(allowed_msgpack_modules=load_classes())"), "unknown"),
+        ({".env": "LANGGRAPH_STRICT_MSGPACK=true"}, "blocked"),
+        ({"langgraph.json": {"dockerfile_lines": ["ENV LANGGRAPH_STRICT_MSGPACK=1"]}}, "blocked"),
+    ],
+)
+def test_what_decides_which_classes_load_spares_threads_with_none(
+    tmp_path, threads, after, verdict
+):
+    report = check(tmp_path, threads, DEFAULT, after).json
+    assert (held(report), report["verdict"]) == (UNLISTED, verdict)
 
 
 @pytest.mark.parametrize(
@@ -192,6 +224,40 @@ def test_dropping_a_fallback_harms_the_rows_that_need_it(tmp_path, setting, seri
     assert held(report) == {"needs-it": {f"serializer-changed/{subject}"}}
     assert report["verdict"] == "blocked"
     assert check(tmp_path, url, DEFAULT, serde(setting)).json["findings"] == []
+
+
+def test_the_type_of_a_hidden_row_can_settle_it(tmp_path):
+    url = f"sqlite:///{tmp_path}/threads.db"
+    put(url, "encrypted", EncryptedSerializer.from_pycryptodome_aes(key=KEY.encode()))
+    old, new = ({"requirements.txt": {"langgraph-checkpoint": v}} for v in ("4.4.0", "4.4.1"))
+    assert check(tmp_path, url, serde(AES) | old, new).json["verdict"] == "clear"
+
+
+REMEMBERING = """
+from dataclasses import dataclass
+from typing import TypedDict
+from langgraph.graph import START, MessagesState, StateGraph
+from storage import saver
+
+@dataclass
+class Note:
+    text: str
+
+class Notes(TypedDict):
+    note: object
+
+inner = StateGraph(Notes).add_node("jot", lambda _: {"note": Note("x")}).add_edge(START, "jot")
+builder = StateGraph(MessagesState).add_node("notes", inner.compile(checkpointer=True))
+graph = builder.add_edge(START, "notes").compile(checkpointer=saver)
+"""
+
+
+def test_a_class_that_only_a_finished_subgraph_remembers(tmp_path):
+    url, files = f"sqlite:///{tmp_path}/threads.db", {"chat.py": REMEMBERING}
+    project = side(tmp_path / "live", files)
+    assert drive(sys.executable, project, url, {"chatting": None}, seeding=True, setup=True)
+    report = check(tmp_path, url, DEFAULT | files, serde(STRICT)).json
+    assert (held(report).keys(), report["verdict"]) == ({"chatting"}, "unknown")
 
 
 def test_a_new_key_in_the_env_file(tmp_path):

@@ -121,7 +121,8 @@ class ThreadScan:
 
     def hits_of(self, concern: Concern) -> list[Hit]:
         hits = self._hits.get(concern, [])
-        if concern.transition.graph in self._conversational or concern in self.outages:
+        revisited = concern.change.on_load or concern.transition.graph in self._conversational
+        if revisited or concern in self.outages:
             return hits
         return [replace(h, blocks=False) if h.blocks and h.state == "finished" else h for h in hits]
 

@@ -8,6 +8,7 @@ from lgcompat.gate.rehearsal import Candidate
 from lgcompat.rehearse.trial import Outcome
 from lgcompat_rules.model.finding import Hit, quoted
 from lgcompat_rules.obligations import Concern
+from lgcompat_rules.upgrades import release_untested
 
 # Rules whose harm shows in any run that takes the route to it. A rule that is not named here, such
 # as one about the database or a model's provider, concerns something that a rehearsal replaces.
@@ -20,7 +21,6 @@ SHOWN_BY_A_RUN = frozenset({
     "unresolved",
 })
 # fmt: on
-NEW_RELEASE = "release-untested"
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,14 @@ def obstacle(
     concern: Concern, hit: Hit, candidate: Candidate, outcome: Outcome, known: Circumstances
 ) -> str:
     """Why the doubt remains after runs that agreed, or "" if it does not."""
+    if concern.rule == release_untested.RULE.name:
+        return _for_release(concern, outcome, known)
     if concern.rule not in SHOWN_BY_A_RUN:
         return f"a rehearsal cannot show what {quoted(concern.rule)} is about"
     if concern.rule == "breakpoint-loop" and (candidate.own_breakpoints or known.breakpoints):
         return "its breakpoints are set by the caller"
     if concern.rule == "answer-changed" and not outcome.vouched:
         return "nobody has answered that question yet, so give `rehearsal.answers` in the policy"
-    if concern.rule == "unresolved" and concern.change.subject == "library":
-        return "that part of the library cannot be read"
     key = re.split(r"[.\[]", concern.change.subject)[0]
     reached = {
         line.place for line in outcome.lines if line.replaced.isdisjoint({key, f"__{key}__"})
@@ -64,6 +64,16 @@ def obstacle(
     if outcome.exhaustive or (outcome.complete and concern.change.place in reached):
         return ""
     return _if_incomplete(outcome) or "a model, a next turn or the outside could lead it elsewhere"
+
+
+def _for_release(concern: Concern, outcome: Outcome, known: Circumstances) -> str:
+    """A release harms a thread as it loads and resumes, whatever route it takes after that."""
+    package = concern.change.subject
+    if why := release_untested.unrehearsed(concern.transition, package, known.libraries):
+        return why
+    if not known.exact:
+        return "the server's API hides the rows that the new release would read"
+    return _if_incomplete(outcome) if outcome.intact else "it does not load with all that it holds"
 
 
 def _if_incomplete(outcome: Outcome) -> str:

@@ -46,10 +46,6 @@ def changes(transition: Transition) -> Iterator[Change]:
         doubts = transition.new_doubts(part)
         if doubts and (part == "edges" or any(doubt in base.shape.doubts for doubt in doubts)):
             yield _doubted(transition, part, doubts[0], needs[part])
-    upgraded = {name for name, _, _ in transition.upgrades}
-    libraries = (*transition.doubts("library"), *transition.new_doubts("library"))
-    if doubt := next((d for d in libraries if d.digest.split()[0] in upgraded), None):
-        yield _doubted(transition, "library", doubt, Needs())
     if not transition.path:
         yield _TOO_MANY_ROUTES
     for routine in edited_routines(transition):
@@ -82,9 +78,7 @@ def _doubted(transition: Transition, part: str, doubt: Doubt, needs: Needs) -> C
     in_head = doubt in transition.head.shape.doubts
     return Change(
         subject=part,
-        message=f"The change touches {quoted(part)} that lgcompat cannot resolve: {doubt.reason}."
-        if part != "library"
-        else f"The change moves a prebuilt agent's library, and {doubt.reason}.",
+        message=f"The change touches {quoted(part)} that lgcompat cannot resolve: {doubt.reason}.",
         consequence=_CONSEQUENCE,
         fix=doubt.remedy[:1].upper() + doubt.remedy[1:].rstrip(".") + ".",
         judge=partial(_judge, transition, part),

@@ -53,6 +53,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             place=place,
             needs=_NEEDS,
             speculative=True,
+            on_load=True,
             outage=None if all(s.kind in SAVER_PACKAGES for s in gone) else lambda _: None,
         )
 

@@ -60,6 +60,7 @@ def _crossing(move: Move, boundary: Boundary, crossed: Maybe) -> Change:
         place=move.place(filter(move.changes, packages)),
         needs=boundary.needs,
         speculative=True,
+        on_load=True,
         outage=outage if boundary.in_database else None,
     )
 

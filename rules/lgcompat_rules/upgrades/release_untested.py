@@ -105,7 +105,7 @@ def _is_outside(side: Stack, package: str) -> bool:
 def unrehearsed(
     transition: Transition, package: str, installed: Sequence[Mapping[str, object]]
 ) -> str:
-    """Why runs under base's and head's `installed` releases do not show this move, if they do not."""
+    """Why runs under base's and head's `installed` releases miss this move, if they do."""
     if package not in RUN_BY_REHEARSAL:
         return f"a rehearsal does not run the queries of {quoted(package)}"
     move = Move(transition)

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -224,22 +224,10 @@ def changes(transition: Transition) -> Iterator[Change]:
     for setting in _SETTINGS:
         narrowed = {k: s for k, s in by_package.items() if setting.narrows(s) is not False}
         if narrowed:
-            lost = {
-                ref
-                for each in narrowed.values()
-                for ref in each.lost_classes()
-                if not each.differs_in_lists
-            }
-            names = sorted(quoted(ref.replace(":", ".")) for ref in lost)[:5]
-            named = f", and not {', '.join(names)}" if names and setting.name == "msgpack" else ""
-            if setting.name in ("msgpack", "json") and any(
-                s.differs_in_lists for s in narrowed.values()
-            ):
-                named += ", if a list or a variable that lgcompat cannot follow says so"
             places = (s.place for each in narrowed.values() for s in each.after)
             yield Change(
                 subject=setting.name,
-                message=f"{setting.message}{named}.",
+                message=f"{setting.message}{_detail(setting, narrowed.values())}.",
                 consequence=setting.consequence,
                 fix=setting.fix,
                 judge=partial(_judge, transition, setting, narrowed),
@@ -247,7 +235,16 @@ def changes(transition: Transition) -> Iterator[Change]:
                 needs=EVERYTHING,
                 inflow=setting.name != "json",
                 speculative=True,
+                on_load=True,
             )
+
+
+def _detail(setting: _Setting, narrowed: Collection[_Serializers]) -> str:
+    if setting.name in ("msgpack", "json") and any(each.differs_in_lists for each in narrowed):
+        return ", or may: lgcompat cannot follow the list or the variable that decides it"
+    lost = {ref for each in narrowed for ref in each.lost_classes()}
+    names = sorted(quoted(ref.replace(":", ".")) for ref in lost)[:5]
+    return f", and not {', '.join(names)}" if names and setting.name == "msgpack" else ""
 
 
 def _package(schema: SaverSchema | None) -> str:

@@ -95,7 +95,7 @@ def test_a_move_to_a_version_that_is_not_known_is_doubt(check, before, after):
     report = check(before, after)
     assert (report["verdict"], blocking(report)) == (
         "unknown",
-        [("unresolved:agent/library", False)],
+        [("release-untested:agent/langchain", False)],
     )
 
 

@@ -3,17 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from lgcompat.reader.libraries import LIBRARIES
 from lgcompat_rules.model.shape import ChannelKind
+from lgcompat_rules.upgrades.tested import TESTED
 
 # The oldest and the newest release that the tables below describe.
-COVERED: Mapping[str, tuple[str, str]] = {
-    "deepagents": ("0.2.0", "0.7.32"),
-    "langchain": ("1.0.0", "1.7.1"),
-    "langgraph": ("0.2.0", "1.3.6"),
-    "langgraph-prebuilt": ("0.1.0", "1.2.0"),
-    "langgraph-supervisor": ("0.0.1", "0.0.31"),
-    "langgraph-swarm": ("0.0.1", "0.1.0"),
-}
+COVERED: Mapping[str, tuple[str, str]] = {library: TESTED[library] for library in LIBRARIES}
 
 HOOKS = ("before_agent", "before_model", "after_model", "after_agent")  # each one is a node
 WRAPPERS = ("wrap_model_call", "wrap_tool_call")

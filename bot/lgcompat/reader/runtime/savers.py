@@ -55,9 +55,7 @@ _MONGODB = {
 }
 _SERIALIZERS = frozenset({"JsonPlusSerializer", "EncryptedSerializer"})
 _MAKERS = _SERIALIZERS | _KINDS.keys()
-_CHANGES = frozenset(
-    {"setup", "serde", "with_allowlist"}
-)  # what is done to a made saver
+_CHANGES = frozenset({"setup", "serde", "with_allowlist"})  # what is done to a made saver
 _MAX_PARTS = 500
 
 MAKING = re.compile("|".join(sorted(_MAKERS)).encode())
@@ -257,10 +255,14 @@ def _sets_up(saver: SaverValue) -> bool:
     """
     made_from, home = _made_from(saver.given), saver.given.site.scope.source
     return any(
-        all(id(subject) in made_from for subject in when.subjects())
+        all(id(_asked_about(subject)) in made_from for subject in when.subjects())
         for when, site in saver.setups
         if site.scope.source is home or site.scope.source.has(_USES_SAVER)
     )
+
+
+def _asked_about(question: object) -> object:
+    return question.parts[0] if isinstance(question, Unknown) and question.parts else question
 
 
 def _made_from(call: Call) -> set[int]:
