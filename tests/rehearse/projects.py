@@ -106,3 +106,8 @@ def paying(writer='state["price"]', reader="print(f\"paid {state['total']:.2f}\"
 
 IN_CENTS = 'state["price"]«¦ * 100»'
 CENTS = paying(IN_CENTS, "print(f\"paid {state['total']«¦ / 100»:.2f}\")")
+# Harmless, but the source cannot show that, since a library converts the value.
+UNPROVEN = "from pydantic import TypeAdapter\n" + paying(
+    '«state["price"]¦str(state["price"])»',
+    'print("paid", «¦TypeAdapter(float).validate_python»(state["total"]))',
+)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
 from lgcompat.gate.changes import read_changes
-from lgcompat.gate.evidence import scan_deployments
+from lgcompat.gate.evidence import scan_deployments, with_rehearsal
 from lgcompat.gate.lifecycle.notices import with_lifecycle
 from lgcompat.gate.offload import offload
 from lgcompat.gate.options import Options
@@ -63,13 +63,12 @@ async def _judged(
     policy: Policy,
     options: Options,
 ) -> Report:
-    selection = select(deployments, policy, options)
+    """The four steps of a check: read, scan, rehearse, and weigh the findings."""
+    head, selection = comparison.head, select(deployments, policy, options)
     changes = await read_changes(comparison, selection.refs, policy, options)
-    with closing(Patches(changes, comparison.head, policy, options)) as patches:
+    with closing(Patches(changes, head, policy, options)) as patches:
         evidence = await scan_deployments(selection, changes, policy, options, patches.begin)
-        if options.rehearse and evidence.scans:
-            rehearsal = await options.rehearse(comparison.head, evidence.scans, policy)
-            evidence = replace(evidence, rehearsal=rehearsal)
+        evidence = await with_rehearsal(evidence, head, policy, options)
         report = await offload(conclude, report, changes, evidence, policy, options)
         report = await patches.added_to(report)
     report = await with_way_back(report, changes, policy, options)

@@ -1,8 +1,8 @@
-"""The second step of a check: what the deployments' threads say about the changes."""
+"""The second and third steps of a check: what threads, and copies of them, say of the changes."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from lgcompat.gate.changes import Changes
@@ -14,6 +14,7 @@ from lgcompat.gate.selection import Selection
 from lgcompat.gate.sight import AGENT_SERVER
 from lgcompat.policy.model import Policy
 from lgcompat.report.model import Rehearsal
+from lgcompat.sources.revision import Revision
 from lgcompat_rules.model.finding import quoted
 
 
@@ -43,6 +44,14 @@ async def scan_deployments(
     gaps = [*_gaps(selection, scans, options), *_stored_elsewhere(changes, scans, policy)]
     whole = not gaps and len(scans) == len(selection.asked)
     return Evidence(scans, gaps, whole, selection.unasked if scans else ())
+
+
+async def with_rehearsal(
+    evidence: Evidence, head: Revision, policy: Policy, options: Options
+) -> Evidence:
+    if not (options.rehearse and evidence.scans):
+        return evidence
+    return replace(evidence, rehearsal=await options.rehearse(head, evidence.scans, policy))
 
 
 def _gaps(selection: Selection, scans: Sequence[ThreadScan], options: Options) -> Iterator[str]:

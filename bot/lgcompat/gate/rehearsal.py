@@ -1,4 +1,4 @@
-"""The third step of a check, when it is asked for: what became of copies of the threads.
+"""Which threads to rehearse, and what the fate of their copies means for the findings.
 
 The gate runs no code. The command line hands it a step that does, and the App one that reads the
 record which a workflow has left. Either way, the result is weighed here.

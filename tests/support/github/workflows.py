@@ -11,7 +11,7 @@ class WorkflowRun:
     def __init__(self, repo, path, pull, artifacts, event="pull_request", fork=None):
         """`artifacts` maps a name to its files, or to bytes that stand for its archive."""
         self.repo, self.path, self.pull, self.event, self.fork = repo, path, pull, event, fork
-        self.id, self.sha = repo.github.next_id(), pull.sha
+        self.id, self.sha = repo.github.next_id(), pull.head_sha
         self.artifacts = {
             repo.github.next_id(): (name, files if isinstance(files, bytes) else _zipped(files))
             for name, files in artifacts.items()
