@@ -16,5 +16,5 @@ def test_the_demo_plays_to_its_end_and_cleans_up(tmp_path):
     )
     assert demo.returncode == 0, demo.stdout + demo.stderr
     marks = [line.split()[1] for line in demo.stdout.splitlines() if line.startswith("╭─ ")]
-    assert marks == ["✘", "✔", "✘", "✔", "!", "✔"]
+    assert marks == ["✘", "✔", "✘", "✔", "!", "✔", "!", "✔", "!", "✘"]
     assert list(tmp_path.glob("lgcompat-*")) == []

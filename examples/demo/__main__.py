@@ -6,7 +6,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from examples.demo import screen, story
+from examples.demo import rehearsal, screen, story
 from tests.support.agent_server import AgentServer
 from tests.support.app import Replica
 from tests.support.github import GitHub
@@ -27,15 +27,19 @@ def main():
         repo = github.create_repo("acme/refunds", files)
         repo.require("lgcompat (main)", app=app)
         app.install(repo)
+        payouts, database = rehearsal.set_up(github, app, scratch)
         deployment = {
             "LGCOMPAT_DEPLOYMENT_PROD_URL": server.url,
             "LGCOMPAT_DEPLOYMENT_PROD_REPOS": repo.full_name,
+            "LGCOMPAT_DEPLOYMENT_PAYOUTS_URL": database,
+            "LGCOMPAT_DEPLOYMENT_PAYOUTS_REPOS": payouts.full_name,
         }
         replica = started.enter_context(Replica(scratch / "app", app.environ() | deployment))
         app.webhook_urls = [replica.webhook_url]
 
         try:
             story.play(repo, server, scratch)
+            rehearsal.play(payouts, database, scratch)
         except (story.Differs, TimeoutError) as difference:
             sys.exit(f"\nThe App's log:\n{replica.log[-4000:]}\nA step differed: {difference}")
     screen.chapter("Every step went as expected")
