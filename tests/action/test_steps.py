@@ -1,6 +1,7 @@
 """The Action, on the stand-in's repositories and events, against a real paused thread."""
 
 import runpy
+import sys
 import tempfile
 from pathlib import Path
 
@@ -97,6 +98,21 @@ def test_a_fork_learns_nothing_until_a_person_runs_the_job_again(repo, job):
     done = job("pull_request", target, **again)
     assert done.outputs["verdict"] == "blocked"
     assert "waiting-1" not in done.log + done.summary
+
+
+def test_a_rehearsal_leaves_a_record_and_never_runs_a_forks_code(repo, job):
+    inputs = {"rehearse": "true", "python": sys.executable}
+    change = {"graph.py": GRAPH.replace('"paid"', '__import__("missing_bank").pay()')}
+    pull = repo.open_pull(change)
+    done = job("pull_request", pull.head_sha, inputs)
+    assert "ModuleNotFoundError" in done.summary and done.status != 0, done.log
+    [(name, files)] = done.artifacts.items()
+    assert name.startswith("lgcompat-rehearsal-") and b"waiting-1" not in files["rehearsal.json"]
+
+    repo.open_pull(change, author="stranger", fork=True)
+    done = job("pull_request", repo.tip(), inputs | {"install": "true"}, GITHUB_RUN_ATTEMPT="2")
+    assert "never rehearsed" in done.log and "ModuleNotFoundError" not in done.summary
+    assert done.artifacts == {}
 
 
 def test_a_checkout_of_the_fork_does_not_make_its_main_the_base(repo, job):
