@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
-from tests.rehearse.projects import CENTS, ORDER, UNPROVEN, paying, seed, write
+from tests.rehearse.projects import CENTS, ORDER, UNPROVEN, chain, paying, seed, write
 from tests.support.agent_server import AgentServer
 from tests.support.cli import lgcompat
 
@@ -44,9 +44,7 @@ def test_a_doubt_is_settled_and_equal_threads_are_each_listed(tmp_path):
 
 def test_one_threads_run_does_not_settle_another_that_holds_something_else(tmp_path):
     check = scene(tmp_path, {"pay": UNPROVEN})
-    seed(
-        tmp_path / "threads.db", "pay", UNPROVEN, "unpriced", {"name": "Ann", "price": "on request"}
-    )
+    seed(tmp_path / "threads.db", "pay", UNPROVEN, "unpriced", {"price": "on request"})
     result = lgcompat(*check, *REHEARSE, "--format", "json")
     assert result.code in (1, 3)
     assert outcomes(result) == {"pay": "agrees", "unpriced": "harmed"}
@@ -75,6 +73,32 @@ def test_a_swallowed_connection_settles_nothing_until_the_policy_installs_a_fake
 
     write(tmp_path, {"pay": CALLS_OUT}, **{POLICY: "rehearsal: {setup: 'fakes.py:install'}"})
     assert lgcompat(*check, *REHEARSE).code == 0
+
+
+def test_what_a_new_thread_does_too_is_listed_and_blocks_nothing(tmp_path):
+    check = scene(tmp_path, {"pay": paying(reader='print("paid", state["total"]«¦ + 1»)')})
+    result = lgcompat(*check, *REHEARSE, "--format", "json")
+    [finding] = result.json["findings"]
+    assert (result.code, finding["id"]) == (0, "rehearsal-differs:pay/as-new")
+    assert [row["id"] for row in finding["threads"]] == ["pay"]
+
+
+def test_a_new_thread_cannot_vouch_for_a_value_that_a_person_supplied(tmp_path):
+    code = chain(
+        """
+        def first(state):
+            return {"decision": interrupt("Approve?")}
+        def second(state):
+            interrupt("Sure?")
+            if state["decision"] == "«yes¦approve»":
+                print("paid")
+        """,
+        *("first", "second"),
+    )
+    seed(tmp_path / "threads.db", "pay", code, "approved", ORDER, "yes")
+    result = lgcompat(*scene(tmp_path, {"pay": code}), *REHEARSE, "--format", "json")
+    threads = {each["id"]: each for each in result.json["rehearsal"]["threads"]}
+    assert result.code == 3 and "a person or a model" in threads["approved"]["reason"]
 
 
 def test_what_the_budget_does_not_cover_stays_unknown_and_is_counted(tmp_path, monkeypatch):

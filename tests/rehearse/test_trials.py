@@ -113,13 +113,36 @@ GRAPHS = {
     "next_turn": asking(
         'print(state.get("note", «""¦[]») + «"x"¦["x"]»); return {"note": «"x"¦["x"]»}'
     ),
+    "relabelled": paying(IN_CENTS, "print(f\"paid {state['total']} «euros¦cents» today\")"),
+    "prefixed": paying(
+        '"«Sum up¦Summarise» the order"', 'print(«¦"Check this: " + »state["total"])'
+    ),
+    "answered_twice": chain(
+        """
+        def first(state):
+            return {"price": int(interrupt("How much?"))}
+        def second(state):
+            print(interrupt("Pay?") == "yes"«¦, state["price"]»)
+        """,
+        *("first", "second"),
+    ),
+    "masked": chain(
+        """
+        def chat(state):
+            if state["name"] == "Zebulon":
+                return {"note": «"x"¦["x"]»}
+            if "balance" in state["name"]:
+                print(state["note"] + «"x"¦["x"]»)
+        """,
+        "chat",
+    ),
     "tool_unit": agent(REFUND.format("amount«¦ / 100»") + "  # watched"),
     "tool_prompt": agent(
         REFUND.format("amount").replace("Refunds.", "«Refunds it.¦Pays it back.»")
     ),
     "rejected": agent(REFUND.format("amount"), "«True¦False»"),
 }
-ANSWERED = {"swapped": ["Ann"], "supplied": ["yes"]}
+ANSWERED = {"swapped": ["Ann"], "supplied": ["yes"], "answered_twice": ["7"]}
 
 
 def watched(head):
@@ -175,6 +198,7 @@ def outcomes(tmp_path_factory):
         ("unasked", "skipped", "nothing reads the answer"),
         ("repeats", "repeated", "does again"),
         ("next_turn", "crash", "`TypeError`"),
+        ("masked", "crash", "`TypeError`"),
         ("rejected", "skipped", "nothing reads the answer"),
     ],
 )
@@ -186,21 +210,26 @@ def test_harm_is_found_and_named_without_a_value(outcomes, name, effect, said):
 
 
 @pytest.mark.parametrize(
-    "name", ["both_forms", "reworded", "clock", "sleeps", "with_samples", "tool_prompt"]
+    "name", ["both_forms", "reworded", "clock", "sleeps", "with_samples", "tool_prompt", "prefixed"]
 )
 def test_a_harmless_change_agrees(outcomes, name):
     outcome = outcomes[name]
     assert (outcome.kind, outcome.judgement.effect, outcome.complete) == ("agrees", None, True)
 
 
-def test_what_a_new_thread_does_too_is_only_a_new_route(outcomes):
-    judgement = outcomes["new_for_all"].judgement
+@pytest.mark.parametrize("name", ["new_for_all", "answered_twice"])
+def test_what_a_new_thread_does_too_is_only_a_new_route(outcomes, name):
+    judgement = outcomes[name].judgement
     assert (judgement.kind, judgement.effect) == ("agrees", "rerouted")
+
+
+def test_a_new_unit_beside_an_old_number_is_no_rewording(outcomes):
+    assert outcomes["relabelled"].kind == "differs"
 
 
 @pytest.mark.parametrize("name", ["supplied", "tool_unit"])
 def test_what_a_person_or_a_model_gave_is_compared_with_base_alone(outcomes, name):
-    assert outcomes[name].kind == "differs"
+    assert not outcomes[name].as_base and outcomes[name].supplied
 
 
 def test_a_line_that_ran_after_the_value_was_replaced_says_so(outcomes):

@@ -95,8 +95,7 @@ def _rehearsed(candidate: Candidate, result: RecordedResult, head: Revision) -> 
     if result.error:
         reason = f"head raises {quoted(result.error)}{f' at {quoted(place)}' if place else ''}"
     elif result.outcome != "agrees" or doubts - settled:
-        reason = "the workflow's own report says why"
+        reason = "the workflow's own report says more"
     hit = replace(candidate.hit, effect=result.effect, certain=result.certain)
-    return Rehearsed(
-        candidate.graph, candidate.stamp, hit, result.outcome, reason, settled, result.error, place
-    )
+    thread = Rehearsed(candidate.graph, candidate.stamp, hit, result.outcome, reason, settled)
+    return replace(thread, error=result.error, place=place, listed=candidate.listed)

@@ -16,7 +16,7 @@ from lgcompat.sources.revision import Revision
 from lgcompat_rules.model.finding import Finding, Hit, Level, quoted
 from lgcompat_rules.model.thread import HIDDEN, Frame, Task, Thread
 from lgcompat_rules.obligations import Concern
-from lgcompat_rules.rules import rehearsal_failed
+from lgcompat_rules.rules import rehearsal_differs, rehearsal_failed
 
 if TYPE_CHECKING:
     from lgcompat.gate.scan import ThreadScan
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 RULE = rehearsal_failed.RULE.name
 MAX_CANDIDATES = 20_000  # beside those that are unproven
 MAX_EXAMPLES = 50
+_DIFFERENCES = {
+    "as-new": "A new thread does the same.",
+    "unexplained": "A new thread could not be shown to do the same.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,7 @@ class Candidate:
     hit: Hit  # as it would be listed if it were harmed
     own_breakpoints: bool  # its runs bring them along, which a rehearsal's do not
     doubts: tuple[tuple[Concern, Hit], ...]  # all that is unproven about it
+    listed: bool  # some finding from the source names it
 
 
 @dataclass
@@ -59,7 +64,8 @@ class Shortlist:
         room = MAX_CANDIDATES // (2 if thread.state == "finished" else 1)
         if doubts or len(self.candidates) < room:
             stops = bool(thread.breakpoints)
-            self.candidates.append(Candidate(graph, stamp_of(thread), hit, stops, doubts))
+            stamp = stamp_of(thread)
+            self.candidates.append(Candidate(graph, stamp, hit, stops, doubts, bool(hits)))
         else:
             self.passed_over += 1
 
@@ -111,6 +117,37 @@ def settle(hits: Mapping[str, Sequence[Hit]], rehearsal: Rehearsal) -> dict[str,
 
 
 def findings(rehearsal: Rehearsal, policy: Policy) -> Iterator[Finding]:
+    yield from _failures(rehearsal, policy)
+    yield from _differences(rehearsal, policy)
+
+
+def _differences(rehearsal: Rehearsal, policy: Policy) -> Iterator[Finding]:
+    rule = rehearsal_differs.RULE
+    level = policy.rules.get(rule.name, "warning")
+    if level == "off":
+        return
+    groups: dict[tuple[str, str], list[Hit]] = defaultdict(list)
+    for thread in rehearsal.threads:
+        as_new = thread.outcome == "agrees" and thread.hit.effect == "rerouted"
+        if (as_new or thread.outcome == "differs") and not thread.listed:
+            blocks = thread.hit.blocks and level == "error"
+            hit = replace(thread.hit, effect="rerouted", certain=True, blocks=blocks)
+            groups[thread.graph, "as-new" if as_new else "unexplained"].append(hit)
+    for (graph, subject), hits in groups.items():
+        yield Finding(
+            id=f"{rule.name}:{graph}/{subject}",
+            rule=rule.name,
+            level="error" if any(hit.blocks for hit in hits) else "warning",
+            graph=graph,
+            subject=subject,
+            message=f"Resumed on the new code, a thread of {quoted(graph)} acts otherwise than "
+            f"on the old. {_DIFFERENCES[subject]}",
+            fix=rule.safe_way,
+            threads=tuple(hits),
+        )
+
+
+def _failures(rehearsal: Rehearsal, policy: Policy) -> Iterator[Finding]:
     """One for each way in which copies went wrong."""
     wanted = policy.rules.get(RULE, "error")
     groups: dict[tuple[str, str], list[Rehearsed]] = defaultdict(list)

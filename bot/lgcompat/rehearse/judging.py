@@ -10,11 +10,12 @@ from typing import Any, Literal
 
 from lgcompat.rehearse.inside.plain import OBJECT, UNSET, leaves
 from lgcompat.rehearse.trace import GUESSED, Trace
-from lgcompat.rehearse.wording import Wording
+from lgcompat.rehearse.wording import Wording, numbers_differ
 from lgcompat.rehearse.worker import Failure
 from lgcompat_rules.model.finding import Effect, quoted
 from lgcompat_rules.model.place import Place
 
+_BLANKS = ("None", "", "0", "False")
 _OUR_DOING = ("PermissionError", "GraphRecursionError")  # the sandbox and its step limit
 
 Kind = Literal["harmed", "differs", "agrees", "not rehearsed"]
@@ -28,6 +29,7 @@ class Judgement:
     failure: Failure | None = None
     certain: bool = True
     place: Place | None = None  # in head
+    as_base: bool = True  # it agrees without a new thread to vouch for it
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Runs:
     wording: Wording
     keys: Mapping[str, str]  # base's keys that have another name in a moved thread
     next_turn: bool
+    doubted: bool
     locate: Callable[[object, object], Place | None]
 
 
@@ -76,7 +79,8 @@ async def judge(runs: Runs) -> Judgement:
     elif _is_unheard(head) and not _is_unheard(base):
         return _harmed("skipped", "nothing reads the answer that it is waiting for")
     difference = _Difference(runs)
-    if not difference and base.ending == head.ending:
+    relabelled = runs.doubted and difference.relabelled
+    if not (difference or relabelled) and base.ending == head.ending:
         in_order = [text for _, text in base.effects] == [text for _, text in head.effects]
         return Judgement(
             "agrees", effect=None if in_order or base.acts() != head.acts() else "rerouted"
@@ -184,9 +188,22 @@ class _Difference:
         }
         pairs = _reworded(base, head).values()
         self.questions = [old for old, new in pairs if not wording.alike(old, new)]
+        # New words around a number may give it another unit, which only a new thread shows.
+        said = (_said(head) - _said(base)).difference(self.added, self.used)
+        said -= {value for _, value in self.written}
+        self.relabelled = set(filter(wording.labels_number, said))
+
+    @property
+    def departs(self) -> bool:
+        """From base, by more than writing or passing on something further."""
+        return bool(self.undone or self.added or self.unused or self.unwritten)
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return self.departs or bool(self.used or self.written or self.questions)
+
+
+def _said(trace: Trace) -> set[str]:
+    return {*trace.acts(), *trace.used(), *(value for _, value in trace.written())}
 
 
 def _renamed(found: set[tuple[str, str]], keys: Mapping[str, str]) -> set[tuple[str, str]]:
@@ -250,19 +267,29 @@ def _agreement(runs: Runs, fresh: Trace, difference: _Difference) -> Judgement:
     head = runs.head
     if fresh.ending not in (head.ending, "outside") or runs.base.ending != head.ending:
         return Judgement("differs", "it acts otherwise than under base, and cannot be begun anew")
-    # A new thread is given the same value, so that the two agree proves nothing about it.
-    if (head.supplied or fresh.supplied) and (
-        difference.undone or difference.added or difference.unused or difference.unwritten
-    ):
-        return Judgement("differs", "head treats what a person or a model gave it otherwise")
     acts, used, written = fresh.acts(), fresh.used(), fresh.written()
+    anew = _said(fresh)
+    for text in difference.relabelled - anew:
+        if any(numbers_differ(text, other) for other in anew):
+            return Judgement("differs", "it says of one number what a new thread says of another")
     if (
         difference.questions
         or any(act not in acts for act in difference.added)
         or any(act in acts for act in difference.undone)
         or not used.issuperset(difference.used)
         or not used.isdisjoint(difference.unused)
-        or not written.issuperset(difference.written)
+        or not written.issuperset(_unexplained(runs, difference))
     ):
         return Judgement("differs", "it acts neither as under base nor as a new thread does")
-    return Judgement("agrees", effect="rerouted" if difference.undone or difference.added else None)
+    effect: Effect | None = "rerouted" if difference.undone or difference.added else None
+    return Judgement(
+        "agrees", effect=effect, as_base=not (difference.departs or difference.relabelled)
+    )
+
+
+def _unexplained(runs: Runs, difference: _Difference) -> set[tuple[str, str]]:
+    """Head may fill in a blank for an old thread, if it also keeps all that base would write."""
+    kept = {value for _, value in runs.head.written()}
+    if not kept.issuperset(value for _, value in difference.unwritten):
+        return difference.written
+    return {leaf for leaf in difference.written if leaf[1] not in _BLANKS}

@@ -18,9 +18,15 @@ SHOWN_BY_A_RUN = frozenset({
     "channel-changed", "class-changed", "send-changed", "node-removed", "node-doubled",
     "defer-changed", "join-changed", "route-changed", "breakpoint-loop", "interrupt-moved",
     "call-moved", "entrypoint-renamed", "tool-removed", "approval-changed", "answer-changed",
-    "unresolved",
+    "unresolved", "option-changed",
 })
 # fmt: on
+# Of those, the rules about a call that a model has made, or an answer that a person gives.
+ABOUT_SUPPLIED = frozenset({"tool-removed", "approval-changed", "answer-changed", "option-changed"})
+# And all those about the work that is pending, which every run takes up.
+ABOUT_PENDING = ABOUT_SUPPLIED | {"interrupt-moved", "call-moved", "entrypoint-renamed"}
+# A new thread would be given the same value, so that the two agree proves nothing about it.
+_SUPPLIED = "head treats what a person or a model gave it otherwise"
 
 
 @dataclass(frozen=True)
@@ -45,23 +51,28 @@ def obstacle(
         return "its breakpoints are set by the caller"
     if concern.rule == "answer-changed" and not outcome.vouched:
         return "nobody has answered that question yet, so give `rehearsal.answers` in the policy"
-    key = re.split(r"[.\[]", concern.change.subject)[0]
-    reached = {
-        line.place for line in outcome.lines if line.replaced.isdisjoint({key, f"__{key}__"})
-    }
+    if concern.rule == "option-changed" and concern.change.needs.finished:
+        return "only a model that asks for what the thread has saved could show that it is found"
+    name = re.split(r"[.\[]", concern.change.subject)[0]
+    keys = {name, f"__{name}__"}
+    reached = {line.place for line in outcome.lines if line.replaced.isdisjoint(keys)}
     if hit.lines:
-        missed = next((place for place in hit.lines if place not in reached), None)
-        return (
-            (outcome.reason or f"no run got to {quoted(missed)} with its value") if missed else ""
-        )
+        if missed := next((place for place in hit.lines if place not in reached), None):
+            return outcome.reason or f"no run got to {quoted(missed)} with its value"
+        used = (each for each in outcome.supplied if each.place in hit.lines)
+        in_state = not outcome.channels.isdisjoint(keys)
+        return _SUPPLIED if any(not in_state or each.holders & keys for each in used) else ""
     # Nothing says where the harm would be, so every way ahead must have been taken.
+    if concern.rule in ABOUT_SUPPLIED and not outcome.as_base:
+        return _SUPPLIED
     if not known.exact:
         return "the server's API hides what decides the harm"
     if not outcome.intact:
         return "it does not load with all that it holds"
     if concern.rule == "unresolved" and known.unset:
         return "the graph may depend on a variable that the rehearsal lacks"
-    if outcome.exhaustive or (outcome.complete and concern.change.place in reached):
+    pending = concern.rule in ABOUT_PENDING and outcome.as_base and not outcome.finished
+    if outcome.exhaustive or (outcome.complete and (pending or concern.change.place in reached)):
         return ""
     return _if_incomplete(outcome) or "a model, a next turn or the outside could lead it elsewhere"
 

@@ -216,6 +216,8 @@ class _Stage:
             match event:
                 case ["thread", str(id), str(digest)]:
                     self._digests[id] = digest
+                case ["input", given]:
+                    self.experience.hear(given)
                 case ["given", str(node), int(position), answer]:
                     self.experience.learn(node, position, answer, GIVEN)
 
@@ -241,6 +243,7 @@ class _Stage:
         judgement = outcome.judgement
         hit = replace(candidate.hit, effect=judgement.effect or "crash", certain=judgement.certain)
         result = Rehearsed(self.graph, candidate.stamp, hit, judgement.kind, judgement.reason)
+        result = replace(result, listed=candidate.listed)
         if judgement.kind == "harmed" and (failure := judgement.failure):
             return replace(result, error=failure.name, place=failure.place)
         if judgement.kind != "agrees":

@@ -27,6 +27,13 @@ class Line(NamedTuple):
     replaced: frozenset[str]  # the keys that had lost their stored value by then
 
 
+class Supplied(NamedTuple):
+    """A line used a value that a person or a model gave."""
+
+    place: Place
+    holders: frozenset[str]  # the stored keys that hold it
+
+
 @dataclass(repr=False)
 class Trace:
     ending: str  # "finished", "paused", "unknown", or how a `Reply` ends without a result
@@ -43,6 +50,7 @@ class Trace:
     alternatives: list[tuple[int, Any, str]] = field(default_factory=list)
     keys: dict[str, list[str]] = field(default_factory=dict)  # read from each question's answer
     turns: int = 0  # inputs to choose from
+    words: list[str] = field(default_factory=list)  # that the code looked for in made-up text
     made_up: list[str] = field(default_factory=list)  # by the stand-in model
     tools: list[str | None] = field(default_factory=list)  # that it chose
     variants: int = 1
@@ -57,7 +65,7 @@ class Trace:
     failed: set[str] = field(default_factory=set)
     sites: dict[str, tuple[object, object]] = field(default_factory=dict)  # of each effect
     final: Any = None
-    supplied: bool = False  # a watched line used a value that a person or a model gave
+    supplied: set[Supplied] = field(default_factory=set)
     open: bool = False  # its path could depend on something that the sandbox does not have
     identified: bool = False  # it used the thread's id
 
@@ -109,6 +117,8 @@ def _note_driving(trace: Trace, event: list[Any]) -> None:
         case ["asking", str(question), list(keys), path, line]:
             trace.keys |= {question: keys} if keys else {}
             trace.sites[f"asks {question}"] = path, line
+        case ["word", str(word)]:
+            trace.words.append(word)
         case ["turns", int(count)]:
             trace.turns = count
         case ["model", str(text), list(tools), int(variants)]:
@@ -141,8 +151,8 @@ def _note_doing(trace: Trace, event: list[Any]) -> None:
         case ["final", values, unset]:
             trace.final = values
             trace.open |= bool(unset)
-        case ["supplied", *_]:
-            trace.supplied = True
+        case ["supplied", str(path), int(line), list(holders)]:
+            trace.supplied.add(Supplied(Place(path, line), frozenset(map(str, holders))))
         case ["open", *_]:
             trace.open = True
         case ["identified"]:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lgcompat.rehearse.inside.plain import leaves
+from lgcompat.rehearse.inside.samples import WORD
 from lgcompat.rehearse.judging import Judgement, Runs, judge, stopped
-from lgcompat.rehearse.trace import GIVEN, GUESSED, Answer, Line, Trace, trace_of
+from lgcompat.rehearse.trace import GIVEN, GUESSED, Answer, Line, Supplied, Trace, trace_of
 from lgcompat.rehearse.wording import Wording
 from lgcompat.rehearse.worker import Worker
 
@@ -18,6 +19,8 @@ JOBS = "lgcompat.rehearse.inside.drive"
 MAX_RUNS = 6
 MAX_STEERED_RUNS = 24  # for a thread that has something to prove
 MAX_VARIANTS = 12
+MAX_WORDS = 6
+MAX_INPUTS = 6  # of other threads, to try as a next turn
 MAX_REFUSALS = 12  # scenarios that base itself raises on
 MAX_KNOWN = 3  # answers kept for one question
 
@@ -32,12 +35,17 @@ class Experience:
     wording: Wording = field(default_factory=Wording, repr=False)
     answers: dict[tuple[str, int], list[tuple[Any, str]]] = field(default_factory=dict, repr=False)
     keys: dict[str, list[str]] = field(default_factory=dict, repr=False)
+    inputs: list[Any] = field(default_factory=list, repr=False)
     now: float = field(default_factory=time.time)
 
     def learn(self, node: str, position: int, answer: Any, source: str) -> None:
         own = self.answers.setdefault((node, position), [])
         if len(own) < (MAX_KNOWN if source == GIVEN else 1) and all(answer != a for a, _ in own):
             own.insert(0 if own and own[0][1] != GIVEN else len(own), (answer, source))
+
+    def hear(self, given: Any) -> None:
+        if len(self.inputs) < MAX_INPUTS and given not in self.inputs:
+            self.inputs.append(given)
 
     def known(self) -> list[list[Any]]:
         given = [[None, 0, part, a, GIVEN] for part, own in self.samples.items() for a in own]
@@ -48,7 +56,8 @@ class Experience:
 class Scenario:
     script: tuple[Answer, ...] = field(default=(), repr=False)  # later answers are the likeliest
     variant: int = 0  # of the stand-in model's choices
-    turn: int = 0  # for a finished thread: its latest input again, or its first
+    turn: int = 0  # which of the possible next turns a finished thread gets
+    word: str = field(default=WORD, repr=False)  # what the stand-in and a made-up turn say
     by_id: bool = False  # a lone answer is otherwise sent bare
 
 
@@ -56,6 +65,9 @@ class Scenario:
 class Outcome:
     judgement: Judgement
     lines: frozenset[Line] = frozenset()  # that ran, in scenarios that agreed
+    as_base: bool = False  # no scenario needed a new thread to vouch for it
+    supplied: frozenset[Supplied] = frozenset()  # in the scenarios that did
+    channels: frozenset[str] = frozenset()
     # Every scenario was run to its end, and agreed.
     complete: bool = False
     # And nothing but the answers could have led it another way.
@@ -86,13 +98,15 @@ class Trial:
     experience: Experience = field(default_factory=Experience)
     doubted: bool = False  # something about it is unproven, so it is worth more scenarios
     _runs: int = 0
+    _inputs: list[Any] = field(default_factory=list, repr=False)
 
     async def run(self) -> Outcome:
+        self._inputs = list(self.experience.inputs)  # other trials add to them meanwhile
         queue, tried = deque([Scenario()]), set[str]()
         judged: list[Judgement] = []
         traces: list[Trace] = []
         refusals: list[Judgement] = []
-        lines: set[Line] = set()
+        agreed: list[tuple[Trace, Judgement]] = []
         most = MAX_STEERED_RUNS if self.doubted else MAX_RUNS
         while queue and self._runs - len(refusals) < most and len(refusals) < MAX_REFUSALS:
             scenario = queue.popleft()
@@ -105,16 +119,16 @@ class Trial:
             head, judgement = await self._compare(scenario, base)
             traces += (base, head)
             if judgement.kind == "harmed" and judgement.certain:
-                return _outcome([judgement], set(), traces, True)
+                return _outcome([judgement], [], traces, True)
             judged.append(judgement)
             if judgement.kind == "agrees":
-                lines |= head.lines()
+                agreed.append((head, judgement))
             elif head.ending == "raised":
                 queue.extendleft(self._retries(scenario, head, tried))
             self._learn(base)
             for trace in (base, head):
                 queue.extend(self._others(scenario, trace, tried, base))
-        return _outcome(judged or refusals, lines, traces, bool(queue))
+        return _outcome(judged or refusals, agreed, traces, bool(queue))
 
     async def _play(
         self, worker: Worker, job: str, rows: Rows, scenario: Scenario, after: Trace | None = None
@@ -129,6 +143,8 @@ class Trial:
             "variant": scenario.variant,
             "tools": after.tools if after else [],
             "turn": scenario.turn,
+            "inputs": self._inputs,
+            "word": scenario.word,
             "finished": not after.pending if after else None,
             "by_id": scenario.by_id,
             "shown": after.shown if after and self.moved is None else None,
@@ -148,7 +164,9 @@ class Trial:
 
         fresh, past = anew(self.head, head), anew(self.base, base)
         wording, next_turn = self.experience.wording, not base.pending
-        runs = Runs(base, head, fresh, past, wording, self.keys, next_turn, self.head.place)
+        runs = Runs(
+            base, head, fresh, past, wording, self.keys, next_turn, self.doubted, self.head.place
+        )
         return head, await judge(runs)
 
     def _learn(self, base: Trace) -> None:
@@ -179,6 +197,11 @@ class Trial:
         """Each further answer, choice and input is tried once, after what led to it here."""
         for answer in trace.answers:
             _is_new(tried, answer)
+        turns = [Scenario(turn=n) for n in range(1, trace.turns) if _is_new(tried, ("turn", n))]
+        yield from turns[:1]
+        for word in trace.words[:MAX_WORDS] if scenario.word == WORD else ():
+            if _is_new(tried, ("word", word, scenario.variant)):
+                yield replace(scenario, word=word)
         offered = [
             (turn, value, source)
             for turn, candidates in enumerate(trace.candidates)
@@ -194,8 +217,7 @@ class Trial:
         for variant in range(1, min(trace.variants, MAX_VARIANTS)):
             if _is_new(tried, ("variant", variant)):
                 yield replace(scenario, variant=variant)
-        if trace.turns > 1 and _is_new(tried, ("turn",)):
-            yield Scenario(turn=1)
+        yield from turns[1:]
         moved_ids = self.moved is None and trace.loaded and trace.shown.keys() != base.shown.keys()
         if self.doubted and moved_ids and _is_new(tried, ("by id",)):
             yield replace(scenario, by_id=True)
@@ -210,7 +232,9 @@ def _is_new(tried: set[str], choice: tuple[Any, ...]) -> bool:
     return not known
 
 
-def _outcome(judged: list[Judgement], lines: set[Line], traces: list[Trace], more: bool) -> Outcome:
+def _outcome(
+    judged: list[Judgement], agreed: list[tuple[Trace, Judgement]], traces: list[Trace], more: bool
+) -> Outcome:
     order = ("harmed", "differs", "agrees", "not rehearsed")
     worst = min(judged, key=lambda each: (order.index(each.kind), each.effect is None))
     if not traces:
@@ -236,7 +260,10 @@ def _outcome(judged: list[Judgement], lines: set[Line], traces: list[Trace], mor
     return replace(
         outcome,
         judgement=replace(worst, reason=next(stops, "") or next(cuts, "")),
-        lines=frozenset(lines),
+        lines=frozenset(line for trace, _ in agreed for line in trace.lines()),
+        as_base=all(each.as_base for _, each in agreed),
+        supplied=frozenset(s for t, each in agreed if not each.as_base for s in t.supplied),
+        channels=head.channels,
         complete=complete,
         exhaustive=complete and closed and not more,
         intact=held <= set(leaves(head.loaded)),

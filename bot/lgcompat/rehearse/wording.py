@@ -16,6 +16,7 @@ MAX_TEXTS = 2_000  # in one file
 _TEMPLATES = (".md", ".txt", ".prompt", ".j2", ".jinja", ".jinja2", ".yaml", ".yml")
 _PLACEHOLDER = re.compile(r"\{\{.*?\}\}|\{[^{}]*\}|%[sdrf]|%\(\w+\)\w|\$\{?\w+\}?|\n")
 _PROSE = re.compile(r"[^\W\d]\W*\s|\s\W*[^\W\d]")
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
 
 Text = tuple[str, ...]  # the fixed parts of one string
 
@@ -35,6 +36,11 @@ class Wording:
                     return True
         return False
 
+    def labels_number(self, new: str) -> bool:
+        """It holds a number beside words that this change has edited."""
+        edited = (after for _, after in self.edits if after and all(part in new for part in after))
+        return any(_NUMBER.search(_without(new, after)) for after in edited)
+
     def unmatched(self, old: Iterable[str], new: Iterable[str]) -> tuple[list[str], list[str]]:
         """What only base said, and what only head said."""
         before, after = Counter(old), Counter(new)
@@ -48,6 +54,11 @@ class Wording:
         return missing, extra
 
 
+def numbers_differ(one: str, other: str) -> bool:
+    """And nothing else does."""
+    return one != other and _NUMBER.sub("0", one) == _NUMBER.sub("0", other)
+
+
 def _without(text: str, parts: Text) -> str:
     for part in parts:
         text = text.replace(part, " ", 1)
@@ -55,7 +66,7 @@ def _without(text: str, parts: Text) -> str:
 
 
 def _tokens(text: str) -> Counter[str]:
-    return Counter(re.findall(r"-?\d+(?:[.,]\d+)*|\w+", text))
+    return Counter(re.findall(rf"{_NUMBER.pattern}|\w+", text))
 
 
 async def wording_of(base: Revision, head: Revision) -> Wording:
@@ -72,14 +83,16 @@ async def wording_of(base: Revision, head: Revision) -> Wording:
 
 def _edits(old: list[Text], new: list[Text]) -> Iterator[tuple[Text, Text]]:
     for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if kind != "replace":
+        if kind in ("equal", "delete"):  # what is missing may have been one of the thread's values
             continue
-        if b - a == d - c:
+        if kind == "insert":
+            yield from (((), text) for text in new[c:d])
+        elif b - a == d - c:
             yield from zip(old[a:b], new[c:d], strict=True)
         else:  # some were added or removed too, so each goes with the one most like it
-            yield from (
-                (text, max(new[c:d], key=lambda o: _likeness(text, o))) for text in old[a:b]
-            )
+            pairs = {text: max(new[c:d], key=lambda o: _likeness(text, o)) for text in old[a:b]}
+            yield from pairs.items()
+            yield from (((), text) for text in new[c:d] if text not in pairs.values())
 
 
 def _likeness(one: Text, other: Text) -> int:

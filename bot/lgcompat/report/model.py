@@ -58,6 +58,7 @@ class Rehearsed:
     settled: frozenset[str] = frozenset()  # ids of the findings that no longer doubt it
     error: str = ""  # the class of what head raised
     place: Place | None = None  # and where
+    listed: bool = False  # a finding from the source names it too
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ if the code tests for it, and otherwise "guessed".
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from lgcompat.rehearse.inside import channel
@@ -14,6 +15,7 @@ from lgcompat.rehearse.inside.samples import WORD, sample
 
 GIVEN, COMPARED, GUESSED = "given", "compared", "guessed"
 MAX_CONSTANTS = 8
+MAX_WORD = 200
 _GUESSES = ("yes", "1", "2030-01-02T10:00:00+00:00", "2030-01-02", "no", 1, True)
 _INBOX = {"allow_accept": "accept", "allow_ignore": "ignore", "allow_respond": "response"}
 
@@ -99,9 +101,13 @@ def _options(value: Any) -> list[Any]:
 
 
 class Steering:
-    """Watches what the code compares the answers with: each constant opens another path."""
+    """Watches what the code compares the answers with: each constant opens another path.
 
-    def __init__(self) -> None:
+    So does each text that it compares `word` with, which stand-in models and next turns say.
+    """
+
+    def __init__(self, word: str) -> None:
+        self._word = word.casefold()
         self._parts: dict[str, tuple[int, Any, Any]] = {}  # by spelling: its turn, key and answer
         self._said: set[str] = set()
 
@@ -114,13 +120,19 @@ class Steering:
                     self._offer(turn, key, answer, False, GUESSED)
 
     def compared(self, value: Any, other: Any, ordered: bool) -> None:
-        if type(value) not in (str, int, float, bool) or len(str(value)) > 200:
+        if type(value) not in (str, int, float, bool) or len(str(value)) > MAX_WORD:
             return
-        if not (found := self._parts.get(spelled(value).strip().casefold())):
+        spelling = spelled(value).strip().casefold()
+        many = type(other) in (list, tuple, set, frozenset, dict)
+        constants = list(islice(other, MAX_CONSTANTS)) if many else [other]
+        if spelling == self._word:
+            for word in (each for each in constants if type(each) is str and each != value):
+                if 0 < len(word) <= MAX_WORD and word not in self._said:
+                    self._said.add(word)
+                    channel.emit("word", word)
+        if not (found := self._parts.get(spelling)):
             return
         turn, key, answer = found
-        many = type(other) in (list, tuple, set, frozenset, dict)
-        constants = list(other) if many and len(other) <= MAX_CONSTANTS else [other]
         if ordered and type(other) in (int, float):
             constants = [other + 1, other - 1]
         as_text = isinstance(answer[key] if key else answer, str) and not isinstance(value, str)

@@ -1,11 +1,9 @@
 """The jobs of a rehearsal: each drives one copy of a thread as a client would, and reports."""
 
-import copy
 import inspect
-import json
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -14,10 +12,10 @@ from langgraph.types import Command, StateSnapshot
 
 from lgcompat.rehearse.inside import answers, channel, history, models, stand_ins, watch
 from lgcompat.rehearse.inside.answers import Question
-from lgcompat.rehearse.inside.plain import is_message, leaves, plain, text_of
+from lgcompat.rehearse.inside.plain import leaves, plain, text_of
 from lgcompat.rehearse.inside.project import Project
-from lgcompat.rehearse.inside.samples import WORD
 from lgcompat.rehearse.inside.saver import CopySaver, Row
+from lgcompat.rehearse.inside.turns import next_turns
 
 MAX_PAUSES = 12
 MAX_TURNS = 10  # of a thread that is begun anew
@@ -26,13 +24,16 @@ _ROUTING = re.compile(r"branch:|join:|start:|__(?!end__|previous__|return__|root
 
 
 async def survey(project: Project, graph: str, threads: list[Row]) -> None:
-    """Says which threads are alike, and what answers people have given them."""
+    """Says which threads are alike, and what answers and inputs people have given them."""
     for rows in threads:
         with suppress(Exception):  # its own run will say what is wrong with it
             _, saver, config = await project.open(graph, rows)
             for each in history.exchanges(saver):
                 if plain(each.answer) == each.answer:
                     channel.emit("given", each.node, each.position, each.answer)
+            for given in history.inputs(saver).values():
+                if plain(given) == given:
+                    channel.emit("input", given)
             channel.emit("thread", rows["id"], history.digest(saver, config["configurable"]))
 
 
@@ -86,7 +87,7 @@ class Driver:
         self.sources = {id(e): each[4] for e, each in zip(self.script, plan["script"], strict=True)}
         self.past: list[history.Exchange] = []
         self.asked: Counter[str] = Counter()
-        self.steering = answers.Steering()
+        self.steering = answers.Steering(plan["word"])
         self.run = watch.Run(plan["now"], on_compare=self.steering.compared)
 
     @classmethod
@@ -97,7 +98,8 @@ class Driver:
         driver.options = run_options(graph, config, project.settings)
         watch.run = driver.run
         random.seed(0)
-        models.script = models.Script(plan["variant"], list(plan["tools"]), [], _prompted, _made_up)
+        tools, word = list(plan["tools"]), plan["word"]
+        models.script = models.Script(plan["variant"], tools, [], word, _prompted, _made_up)
         return driver
 
     async def resume(self) -> str:
@@ -154,26 +156,22 @@ class Driver:
             watch.supply(
                 [[m.content, [c["args"] for c in m.tool_calls]] for m in history.replies(values)]
             )
+            saved: dict[str, list[Any]] = defaultdict(list)  # by tasks that have finished
+            for _, key, value in (found and found.pending_writes) or ():
+                saved[key].append(value)
             self.saver.stored[_nodes(namespace)] = {
-                key: set(leaves(plain(value))) for key, value in values.items()
+                key: set(leaves(plain(value))) for key, value in (values | saved).items()
             }
+            for key, value in (*values.items(), *saved.items()):
+                watch.hold(key, value)
 
     def _next_input(self, inputs: list[Any]) -> Any:
-        """One that the thread has had before, as a new message."""
-        if not inputs:
-            if "messages" not in self.graph.channels:
-                raise LookupError("there is no input to repeat")
-            return {"messages": [{"role": "user", "content": WORD}]}
-        channel.emit("turns", len({json.dumps(plain(each)) for each in (inputs[0], inputs[-1])}))
-        given = copy.deepcopy(inputs[0 if self.plan["turn"] else -1])
-        messages = given.get("messages") if isinstance(given, dict) else None
-        listed: list[Any] = messages if isinstance(messages, list) else [messages]
-        for message in listed:
-            if is_message(message):
-                message.id = None
-            elif isinstance(message, dict):
-                message.pop("id", None)
-        return given
+        chat = "messages" in self.graph.channels
+        choices = next_turns(inputs, self.plan["inputs"], self.plan["word"], chat)
+        if not choices:
+            raise LookupError("there is no input to repeat")
+        channel.emit("turns", len(choices))
+        return choices[self.plan["turn"] % len(choices)]
 
     async def _drive(self, payload: Any, pauses: int = 0) -> str:
         while True:
@@ -228,15 +226,20 @@ class Driver:
         """The answer to the same words, or to the same place, or to a node that has gone."""
         texts = {each.question for each in (*self.past, *self.script)}
         site, nodes = (question.node, question.position), self.graph.nodes
+        past = script is self.past
         tests: tuple[Callable[[history.Exchange], bool], ...] = (
-            lambda each: each.question == question.text,
-            lambda each: each[:2] == site and (question.text not in texts or script is self.past),
+            lambda each: each.question == question.text and each.position == question.position,
+            lambda each: each.question == question.text and not past,
+            lambda each: each[:2] == site and (question.text not in texts or past),
             lambda each: each.node not in nodes and each.position == question.position,
         )
         for fits in tests:
             for index, each in enumerate(script):
                 if fits(each) and answers.suits(each.answer, question):
-                    return script.pop(index)
+                    # The rows only suggest a task's last answer. One that was passed over is none.
+                    passed = [e for e in script[:index] if not (past and e.question)]
+                    script[: index + 1] = passed
+                    return each
         return None
 
 

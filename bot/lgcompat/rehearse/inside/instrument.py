@@ -193,8 +193,12 @@ class _Rewriter(ast.NodeTransformer):
         return self._seen(node) if isinstance(node.ctx, ast.Load) else node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        computed = isinstance(node.slice, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
         self.generic_visit(node)
-        return self._seen(node) if isinstance(node.ctx, ast.Load) else node
+        if not isinstance(node.ctx, ast.Load):
+            return node
+        looked_up = computed and self._locals is not None
+        return self._seen(_hook("item", node, node.value, node.slice) if looked_up else node)
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         own = isinstance(node.ctx, ast.Load) and node.id in (self._locals or ())

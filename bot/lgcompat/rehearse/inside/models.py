@@ -33,6 +33,7 @@ class Script:
     variant: int = 0  # which of the tools, choices and truth values to take
     tools: list[str | None] = field(default_factory=list)  # to call if offered, as base's run did
     replay: list[AIMessage] = field(default_factory=list)  # what the real model said, in order
+    word: str = WORD  # all that it has to say, and every text in its calls
     on_prompt: Callable[[list[Any]], None] = lambda messages: None
     # What was made up, any choice of tool in it, and the number of variants that would differ.
     on_reply: Callable[[Any, list[Any], int], None] = lambda reply, picked, variants: None
@@ -99,6 +100,14 @@ def _generate(model: Any, messages: list[Any], *_: Any, **options: Any) -> ChatR
     return ChatResult(generations=[ChatGeneration(message=reply)])
 
 
+def _worded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _worded(part) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_worded(part) for part in value]
+    return script.word if value == WORD else value
+
+
 def _made_up(options: dict[str, Any]) -> AIMessage:
     """Each further call from a node takes the next choice, so that a loop comes to its end."""
     node = (var_child_runnable_config.get() or {}).get("metadata", {}).get("langgraph_node", "")
@@ -120,12 +129,12 @@ def _made_up(options: dict[str, Any]) -> AIMessage:
             wanted = script.tools.pop(0)
             name = wanted if wanted in tools or not (wanted or forced) else name
         picked = [name]
-    calls, text = [], WORD
+    calls, text = [], script.word
     if name:
-        arguments = sample(tools[name].get("parameters", {"type": "object"}), choose)
+        arguments = _worded(sample(tools[name].get("parameters", {"type": "object"}), choose))
         calls = [{"name": name, "args": arguments, "id": f"{WORD}-{next(_ids)}"}]
     elif options.get(_SCHEMA):
-        text = json.dumps(sample(options[_SCHEMA], choose))
+        text = json.dumps(_worded(sample(options[_SCHEMA], choose)))
     reply = AIMessage("" if calls else text, tool_calls=calls)
     script.on_reply(reply, picked, widest)
     return reply

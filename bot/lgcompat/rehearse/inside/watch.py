@@ -47,6 +47,7 @@ _SCALARS = (str, int, float)
 class Run:
     now: float = 0.0  # the same in every run that is compared
     supplied: set[str] = field(default_factory=set)  # scalars that a person or a model gave
+    holders: dict[str, set[str]] = field(default_factory=dict)  # the stored keys with each scalar
     replaced: set[str] = field(default_factory=set)  # keys that no longer hold what was stored
     answered: bool = False  # until then, the code only replays what it did before the pause
     on_compare: Callable[[Any, Any, bool], None] = lambda value, other, ordered: None
@@ -122,6 +123,12 @@ def supply(value: Any) -> None:
         run.supplied.update(filter(None, scalars))
 
 
+def hold(key: str, value: Any) -> None:
+    assert run
+    for _, scalar in leaves(plain(value)):
+        run.holders.setdefault(_key(scalar), set()).add(key)
+
+
 def _key(scalar: Any) -> str:
     return spelled(scalar).strip().casefold()
 
@@ -133,7 +140,7 @@ def ran(path: str, line: int) -> None:
 
 def seen(value: Any, path: str, line: int) -> Any:
     if run and type(value) in (*_SCALARS, bool) and _key(value) in run.supplied:
-        once("supplied", path, line)
+        once("supplied", path, line, tuple(sorted(run.holders.get(_key(value), ()))))
     return value
 
 
@@ -154,6 +161,12 @@ def compared(how: str, left: Any, right: Any) -> Any:
         run.on_compare(left, right, ordered)
         run.on_compare(right, left, ordered)
     return _OPERATORS[how](left, right)
+
+
+def item(container: Any, key: Any) -> Any:
+    if run and type(container) is dict:
+        run.on_compare(key, container, False)
+    return container[key]
 
 
 def matched(subject: Any, constants: list[Any]) -> Any:
