@@ -88,9 +88,9 @@ def migrate(
     """
     import asyncio
 
+    from lgcompat.migrate.databases import open_tables
     from lgcompat.migrate.plan import read_plan
     from lgcompat.migrate.report import MigrationReport
-    from lgcompat.migrate.tables import open_tables
 
     graphs = options.entries(graph)
     if draft and not (plan or apply or undo or map):

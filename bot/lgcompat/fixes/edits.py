@@ -4,13 +4,9 @@ A place is in head unless its name says otherwise. A mark is the comment for wha
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import ClassKind
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.source import Sources
 
 BASE = "//base/"  # the editor sees one revision: head, with base's files under this prefix
 
@@ -18,11 +14,6 @@ BASE = "//base/"  # the editor sees one revision: head, with base's files under 
 @dataclass(frozen=True)
 class Edit:
     files: frozenset[str]  # those that the graph is read from
-
-    def carry_out(self, sources: "Sources") -> dict[str, bytes]:
-        from lgcompat.fixes.editor import carry_out
-
-        return carry_out(sources, self)
 
 
 @dataclass(frozen=True)
@@ -131,6 +122,18 @@ class CarryKey(Edit):
     home: str  # the file that declares it
     appends: bool = False  # it is a list that a reducer adds to
     strict: bool = False  # its writers clear the old key, so two values are an error
+
+
+@dataclass(frozen=True)
+class KeepArgument(Edit):
+    """Has a tool take a renamed argument under both names."""
+
+    old: str
+    new: str
+    place: Place  # of the new one, as a parameter or as a field of the tool's schema
+    arguments: tuple[str, ...]  # all that the tool takes
+    required: bool
+    allows_none: bool
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from typing import Protocol
 
 from lgcompat.errors import Refusal
 from lgcompat.fixes.benign import is_benign
-from lgcompat.fixes.edits import BASE
-from lgcompat.fixes.remedies import REMEDIES
+from lgcompat.fixes.editing import edited_files
+from lgcompat.fixes.remedies.catalog import REMEDIES
 from lgcompat.fixes.remedies.remedy import Problem, Remedy
-from lgcompat.reader import worker
-from lgcompat.sources.memory import assembled, overlaid
+from lgcompat.fixes.remedies.tools import takes_old_argument
+from lgcompat.sources.memory import overlaid
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import END, Reading
@@ -81,7 +81,8 @@ class Mender:
 
     def _harmful(self, sides: Sides) -> dict[str, Concern]:
         concerns = (concern for diff in sides.diffs for concern in diff.concerns)
-        return {c.id: c for c in concerns if self.may_block(c) and not is_benign(c)}
+        blocking = (concern for concern in concerns if self.may_block(concern))
+        return {c.id: c for c in blocking if not is_benign(c) and not takes_old_argument(c)}
 
     async def _mend_graph(
         self, draft: _Draft, graph: str, only: Collection[str], reasons: dict[str, str]
@@ -113,8 +114,8 @@ class Mender:
         refusal = None
         while remedy := await asyncio.to_thread(next, remedies, None):
             try:
-                both = with_base(overlaid(self.head, draft.files), self.base)
-                files = {**draft.files, **await worker.ask(both, remedy.edit)}
+                head = overlaid(self.head, draft.files)
+                files = {**draft.files, **await edited_files(head, self.base, remedy.edit)}
                 sides = await self.compare(overlaid(self.head, files))
                 if await asyncio.to_thread(self._is_mended, concern, remedy, draft.sides, sides):
                     return _Draft(sides, files, {**draft.made, concern.id: remedy.summary})
@@ -151,17 +152,6 @@ class Mender:
             if id not in known:
                 return f"the edit would leave another harm: {concern.change.message.rstrip('.')}"
         return ""
-
-
-def with_base(head: Revision, base: Revision) -> Revision:
-    """What the editor sees. An edit through a symbolic link would land somewhere else."""
-    origins = {
-        prefix + path: (side, path)
-        for prefix, side in (("", head), (BASE, base))
-        for path, file in side.files.items()
-        if file.kind == "file" and path.endswith((".py", ".json"))
-    }
-    return assembled(head.label, origins)
 
 
 def _loose_ends(sides: Sides) -> Iterator[str]:

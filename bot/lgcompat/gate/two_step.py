@@ -9,7 +9,8 @@ from functools import partial
 
 from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
-from lgcompat.fixes.mending import Mender, with_base
+from lgcompat.fixes.editing import edited_files
+from lgcompat.fixes.mending import Mender
 from lgcompat.fixes.patches import unified
 from lgcompat.fixes.remedies.remedy import placed
 from lgcompat.gate.findings import may_block
@@ -17,7 +18,6 @@ from lgcompat.gate.options import Options
 from lgcompat.gate.sides import Sides, read_sides
 from lgcompat.gate.way_back import find_one_ways
 from lgcompat.policy.model import Policy
-from lgcompat.reader import worker
 from lgcompat.reader.files import ancestors, is_under
 from lgcompat.sources.memory import overlaid
 from lgcompat.sources.relevance import matters
@@ -106,7 +106,7 @@ class Splitter:
         try:
             parts = {edits.StoreWhole(frozenset(), key.name, placed(key.place)) for key in keys}
             edit = edits.Together(frozenset(), tuple(parts))
-            return overlaid(second, await worker.ask(with_base(second, self.base), edit))
+            return overlaid(second, await edited_files(second, self.base, edit))
         except Refusal as refusal:
             raise NoFirstStep(str(refusal)) from None
 

@@ -5,8 +5,6 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from lgcompat.deployments.checkpoints.export import ThreadRows
-from lgcompat.deployments.store import Deployment
-from lgcompat.errors import Refusal
 
 LOCK_SECONDS = 5.0  # that one attempt waits for a run to let go of its thread
 
@@ -49,22 +47,3 @@ class SaverTables(Protocol):
     def remove(self, rows: ThreadRows) -> None: ...
 
     def close(self) -> None: ...
-
-
-def open_tables(deployment: Deployment, writes: bool, locks: bool) -> SaverTables:
-    """Without `writes`, the database itself refuses any change."""
-    match deployment.url.partition("://")[0]:
-        case "postgresql":
-            from lgcompat.migrate.postgres import PostgresTables
-
-            return PostgresTables(deployment.url, writes)
-        case "sqlite":
-            from lgcompat.migrate.sqlite import SqliteTables
-
-            return SqliteTables(deployment.url, writes, locks)
-        case "http" | "https":
-            raise Refusal(AGENT_SERVER)
-    raise Refusal(
-        "Only threads in PostgreSQL or SQLite can be moved: give a `postgresql://` or "
-        "`sqlite:///` URL, or keep the alias that `lgcompat fix` writes."
-    )

@@ -50,6 +50,7 @@ class _Plain(pickle.Unpickler):
     _OTHERS = (
         ("datetime", "date"),
         ("builtins", "Ellipsis"),
+        ("lgcompat.fixes.editing", "EditRequest"),
         ("lgcompat.reader.request", "Request"),
         ("lgcompat.reader.request", "Entry"),
         ("lgcompat.sources.revision", "File"),

@@ -4,12 +4,14 @@ import io
 import re
 import tokenize
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, TypeVar
 
 import libcst as cst
 from libcst._nodes.internal import CodegenState
+from libcst.metadata import MetadataWrapper, Scope, ScopeProvider
 
 from lgcompat.errors import Refusal
 from lgcompat_rules.model.finding import quoted
@@ -52,11 +54,8 @@ class Document:
         self._breaks = [match.start() for match in re.finditer("\n", self.text)]
         self.nodes = list(self._layout.starts)  # in their written order
         self._kinds: dict[type, list[Any]] = {}
-        self._names: dict[str, list[cst.Name]] = {}
         for node in self.nodes:
             self._kinds.setdefault(type(node), []).append(node)
-        for name in self.all(cst.Name):
-            self._names.setdefault(name.value, []).append(name)
         self.splices: list[tuple[int, int, str]] = []
 
     def start(self, node: cst.CSTNode) -> int:
@@ -87,8 +86,20 @@ class Document:
         )
         return [node for node in found[first:last] if self.holds(within, node)]
 
-    def named(self, name: str) -> list[cst.Name]:
-        return self._names.get(name, [])
+    @cached_property
+    def _scopes(self) -> Mapping[cst.CSTNode, Scope | None]:
+        return MetadataWrapper(self.tree, unsafe_skip_copy=True).resolve(ScopeProvider)
+
+    def scope(self, node: cst.CSTNode) -> Scope:
+        return next(s for n in self.lineage(node) if (s := self._scopes.get(n)) is not None)
+
+    @cached_property
+    def reads(self) -> set[cst.Name]:
+        """The names that stand for a variable, and not for an attribute or a keyword."""
+        scopes = (scope for scope in set(self._scopes.values()) if scope is not None)
+        nodes = (access.node for scope in scopes for access in scope.accesses)
+        # `a.b` is one access where `import a.b` binds it.
+        return {name for node in nodes for name in self.all(cst.Name, node)[:1]}
 
     def at(self, kind: type[Node], line: int) -> list[Node]:
         return [node for node in self.all(kind) if self.line(node) == line]

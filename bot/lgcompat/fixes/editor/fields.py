@@ -25,14 +25,13 @@ def keep_field(work: Workspace, edit: edits.KeepField) -> None:
         raise unfamiliar(edit.into)
     annotation = field.annotation.annotation
     provide(work, old, annotation, new, classes[0])
-    core = _core(annotation)
-    widened = cst.parse_expression(_or_none(old, core)) if edit.widen else core
+    declared = optional(old, annotation) if edit.widen else old.code(annotation)
     # New threads never set it, so a class that validates must not ask for it.
     default = "" if edit.kind == "typeddict" else " = None"
     if default and edit.keep_default and field.value:
         provide(work, old, field.value, new, classes[0])
         default = f" = {old.code(field.value)}"
-    code = f"{edit.mark}\n{edit.name}: {old.code(annotation.deep_replace(core, widened))}{default}"
+    code = f"{edit.mark}\n{edit.name}: {declared}{default}"
     if beside and edit.kind in ("typeddict", "pydantic"):
         new.add_after(new.statements(beside[0])[0], code)
     else:  # the order of a dataclass's fields is that of its arguments
@@ -42,8 +41,8 @@ def keep_field(work: Workspace, edit: edits.KeepField) -> None:
 def give_default(work: Workspace, edit: edits.GiveDefault) -> None:
     document, field = _field(work.head, edit.place, edit.name)
     if edit.widen:
-        core = _core(field.annotation.annotation)
-        document.replace(core, _or_none(document, core))
+        annotation = field.annotation.annotation
+        document.replace(annotation, optional(document, annotation))
     plain = {"": "None", "tuple": "()"}.get(edit.empty)
     option = f"default={plain}" if plain else f"default_factory={edit.empty}"
     if isinstance(field.value, cst.Call):
@@ -90,8 +89,9 @@ def _core(annotation: cst.BaseExpression) -> cst.BaseExpression:
     return annotation
 
 
-def _or_none(document: Document, core: cst.BaseExpression) -> str:
-    quoted_type = syntax.text_of(core)
-    if quoted_type is None:
-        return f"{document.code(core)} | None"
-    return document.literal(f"{quoted_type} | None")
+def optional(document: Document, annotation: cst.BaseExpression) -> str:
+    """The annotation, with `None` added to its type."""
+    core = _core(annotation)
+    text = syntax.text_of(core)
+    code = document.literal(f"{text} | None") if text else f"{document.code(core)} | None"
+    return document.code(annotation.deep_replace(core, cst.parse_expression(code)))

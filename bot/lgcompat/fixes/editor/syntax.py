@@ -1,8 +1,7 @@
 """Small questions about syntax: what a call is given, and where a name is bound."""
 
-from collections.abc import Iterator
-
 import libcst as cst
+from libcst.metadata import Assignment, ImportAssignment
 
 from lgcompat.fixes.editor.document import Document
 
@@ -39,70 +38,27 @@ def add_argument(document: Document, call: cst.Call, code: str) -> None:
     document.insert(document.end(call.args[-1].value), f",{between}{code}")
 
 
-def is_read(document: Document, name: cst.Name) -> bool:
-    """Whether it stands for a variable, and not for an attribute, a keyword or an import."""
-    match document.parent(name):
-        case cst.Attribute(attr=label) | cst.Arg(keyword=label) | cst.Param(name=label):
-            imported = document.enclosing(name, cst.ImportAlias)
-            return label is not name and not imported
-        case cst.FunctionDef(name=label) | cst.ClassDef(name=label):
-            return label is not name
-        case cst.ImportAlias() | cst.ImportFrom():
-            return False
-    return True
-
-
 def variables(document: Document, node: cst.CSTNode) -> list[cst.Name]:
     """The names that code takes from the scopes around it."""
-    names = (name for name in document.all(cst.Name, node) if is_read(document, name))
+    names = (name for name in document.all(cst.Name, node) if name in document.reads)
     bound = ((name, binding(document, name.value, name)) for name in names)
     return [name for name, by in bound if by is None or not document.holds(node, by)]
 
 
 def binding(document: Document, name: str, at: cst.CSTNode) -> cst.CSTNode | None:
     """What binds a name for the code at `at`: a definition, an import, a parameter or a target."""
-    scopes = list(_scopes(document, at))
-    found = [by for node in document.named(name) if (by := _binder(document, node))]
-    for scope in scopes:
-        if scope is scopes[0] or not isinstance(scope, cst.ClassDef):
-            for by in found:
-                if scope_of(document, by) is scope:
-                    return by
-    return None
+    found = (
+        document.enclosing(by.as_name, cst.ImportAlias)
+        if isinstance(by, ImportAssignment)
+        else by.node
+        for by in document.scope(at)[name]
+        if isinstance(by, Assignment)
+    )
+    return min(filter(None, found), key=document.start, default=None)
 
 
 def scope_of(document: Document, node: cst.CSTNode) -> cst.CSTNode:
-    if isinstance(node, cst.Param):
-        return next(
-            n for n in document.lineage(node) if isinstance(n, cst.FunctionDef | cst.Lambda)
-        )
-    return next(_scopes(document, node))
-
-
-def _scopes(document: Document, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
-    inner = None
-    for outer in document.lineage(node):
-        if isinstance(outer, Definition | cst.Lambda):
-            if inner is outer.body:  # decorators, defaults and annotations belong outside
-                yield outer
-        elif isinstance(outer, cst.Module | cst.BaseComp):
-            yield outer
-        inner = outer
-
-
-def _binder(document: Document, name: cst.Name) -> cst.CSTNode | None:
-    target: cst.CSTNode = name
-    while isinstance(outer := document.parent(target), cst.BaseElement | cst.Tuple | cst.List):
-        target = outer
-    if alias := document.enclosing(name, cst.ImportAlias):
-        bound = alias.evaluated_alias or alias.evaluated_name.partition(".")[0]
-        return alias if bound == name.value else None
-    match outer:
-        case cst.FunctionDef() | cst.ClassDef() | cst.Param() | cst.AsName() | cst.TypeAlias():
-            return outer if outer.name is target else None
-        case cst.AssignTarget() | cst.AnnAssign() | cst.For() | cst.CompFor() | cst.NamedExpr():
-            return name if outer.target is target else None
-    return None
+    return getattr(document.scope(node), "node", document.tree)
 
 
 def is_loop_variable(document: Document, by: cst.CSTNode | None) -> bool:

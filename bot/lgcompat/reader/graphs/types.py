@@ -55,7 +55,12 @@ _NAMES = {
 }
 _TRANSPARENT = frozenset(
     f"typing.{name}" for name in ("Required", "NotRequired", "ReadOnly", "Final", "ClassVar")
-) | {classes.OPAQUE_ALIAS.key, "pydantic.SerializeAsAny", "dataclasses.InitVar"}
+) | {
+    classes.OPAQUE_ALIAS.key,
+    "pydantic.SerializeAsAny",
+    "pydantic.SkipJsonSchema",
+    "dataclasses.InitVar",
+}
 _LIMITS = ("ge", "gt", "le", "lt", "multiple_of", "min_length", "max_length", "pattern", "strict")
 _OLD_LIMITS = {"regex": "pattern", "min_items": "min_length", "max_items": "max_length"}
 # What the positional arguments of annotated_types' and pydantic's markers mean.
