@@ -2,7 +2,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: test lint demo bench docs releases
+.PHONY: test lint demo demo-migrate bench docs releases
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2 --dist loadfile
@@ -15,6 +15,9 @@ lint: $(READY)
 
 demo: $(READY)
 	$(BIN)/python -m examples.demo
+
+demo-migrate: $(READY)
+	$(BIN)/python -m examples.last_threads
 
 bench: $(READY)
 	$(BIN)/python -m compileall -q bot rules

@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+import yaml
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from tests.fixes.cases import fix, judge
@@ -55,9 +56,9 @@ def case_of(root, before, after):
     case = shutil.copytree(CASE, root)
     for side, source in ("before", before), ("after", after):
         (case / side / "graph.py").write_text(AGENT.format(source))
-    (case / "case.yaml").write_text(
-        (CASE / "case.yaml").read_text().replace("partial_amount", "part")
-    )
+    spec = yaml.safe_load((CASE / "case.yaml").read_text().replace("partial_amount", "part"))
+    del spec["threads"][1:]  # the first passes the argument, and awaits approval
+    (case / "case.yaml").write_text(yaml.safe_dump(spec))
     return case
 
 

@@ -87,6 +87,7 @@ def migrate(
       lgcompat migrate --plan moves.yml --deployment prod --apply --lock
     """
     import asyncio
+    from tempfile import TemporaryFile
 
     from lgcompat.migrate.databases import open_tables
     from lgcompat.migrate.plan import read_plan
@@ -100,18 +101,18 @@ def migrate(
         raise Refusal("Give `--draft FILE` to write a plan, or `--plan FILE` to use one.")
     mode = _mode(apply, undo, map, offline, lock)
     wanted, target = read_plan(plan), _deployment(deployment)
-    with closing(open_tables(target, apply or undo, lock)) as tables:
+    with closing(open_tables(target, apply or undo, lock)) as tables, TemporaryFile("w+") as spool:
         if undo or map:
-            report = MigrationReport(wanted.id, mode, asyncio.run(_shows_ids(path)))
+            report = MigrationReport(wanted.id, mode, asyncio.run(_shows_ids(path)), spool)
             _revisit(report, tables)
         else:
             versions = asyncio.run(_versions(path, base, graphs))
             shows_ids = versions.policy.threads.shows_ids(options.is_private())
-            report = MigrationReport(wanted.id, mode, shows_ids)
+            report = MigrationReport(wanted.id, mode, shows_ids, spool)
             pythons = _pythons(path, base_python, python)
             with _stopping(report):
                 asyncio.run(_move(report, versions, wanted, target, tables, pythons, lock))
-    _print(report, format)
+        _print(report, format)
     if report.failure:
         raise typer.Exit(INTERRUPTED if report.failure == _STOPPED else UNKNOWN)
     raise typer.Exit(SOME_REFUSED if report.counts["refused"] else 0)
@@ -249,7 +250,7 @@ def _stopping(report: "MigrationReport") -> Iterator[None]:
     except KeyboardInterrupt:
         report.failure = _STOPPED
     except Refusal as refusal:
-        if not report.threads:
+        if not any(report.counts.values()):
             raise
         report.failure = str(refusal)
 
@@ -267,7 +268,7 @@ def _bar(
         task = bar.add_task("Threads", total=total)
 
         def record(thread: "ThreadOutcome") -> None:
-            report.threads.append(thread)
+            report.add(thread)
             bar.advance(task)
 
         yield record
@@ -278,7 +279,7 @@ def _print(report: "MigrationReport", format: MigrateFormat) -> None:
     from lgcompat.report.terminal import show
 
     if format is MigrateFormat.JSON:
-        sys.stdout.write(as_json(report))
+        sys.stdout.writelines(as_json(report))
     else:
         show(as_lines(report))
     if report.failure:

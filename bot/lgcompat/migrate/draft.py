@@ -190,6 +190,8 @@ def _needed(concern: Concern, named: Sequence[PlanLine]) -> list[PlanLine] | Non
     if rule == "send-changed":
         payload = PlanLine("payloads", subject, "", _function("its Sends have changed", "payload"))
         return [] if renames.renamed_payload_keys(transition, subject) else [payload]
+    if rule == "value-unproven" and subject in renames.tasks(head):
+        return [PlanLine("results", subject, "", _function("its form may have changed", "result"))]
     if rule == "answer-changed":
         return [PlanLine("answers", subject, "", _function("it takes other answers", "answers"))]
     if key in head.shape.keys and key not in base.shape.keys:

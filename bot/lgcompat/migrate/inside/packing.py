@@ -17,7 +17,7 @@ _RAW = ("null", "bytes", "bytearray")
 
 
 class Unmovable(Exception):
-    """A key of `migrate.reasons.REASONS`, and the name that it is about."""
+    """A key of `migrate.outcome.REASONS`, and the name that it is about."""
 
     def __init__(self, reason: str, name: str = "") -> None:
         super().__init__(reason)
