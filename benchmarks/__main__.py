@@ -6,7 +6,17 @@ from importlib import import_module
 from benchmarks.measure import Ratio
 
 # Modules of this package with a `run()` that yields ratios.
-NAMES = ["databases", "mongodb", "server", "scaling", "reader", "startup", "webhooks", "rehearsal"]
+NAMES = [
+    "databases",
+    "mongodb",
+    "server",
+    "scaling",
+    "reader",
+    "startup",
+    "webhooks",
+    "rehearsal",
+    "migration",
+]
 
 
 def row(ratio: Ratio) -> str:

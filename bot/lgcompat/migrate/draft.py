@@ -183,6 +183,8 @@ def _needed(concern: Concern, named: Sequence[PlanLine]) -> list[PlanLine] | Non
         return [] if listed else [PlanLine("", concern.id)]
     if key in names or (rule == "call-moved" and "tasks" in parts):
         return []
+    if rule == "key-missing" and key in base.shape.keys and _only_loses_writers(transition, key):
+        return []
     if change.speculative and "keys" in parts and subject in base.shape.nodes:
         return []  # a decision on a renamed key looks like another decision
     if change.fallback:  # it only repeats, in terms of routes, what other changes do
@@ -199,6 +201,12 @@ def _needed(concern: Concern, named: Sequence[PlanLine]) -> list[PlanLine] | Non
     if key in head.shape.keys or (key in _SAVED and base.shape.kind == "entrypoint"):
         return [PlanLine("convert", key, "", _function("its form may have changed", "value"))]
     return None
+
+
+def _only_loses_writers(transition: Transition, key: str) -> bool:
+    """As when an alias goes. Its threads move to a node that writes the key too."""
+    gone = set(transition.base.writers.get(key, ())) - transition.head.shape.nodes.keys()
+    return bool(gone) and transition.written_alike(key)
 
 
 def _class(concern: Concern) -> Iterator[PlanLine]:
