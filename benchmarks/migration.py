@@ -69,19 +69,19 @@ def run():
 
 def migrate_with_sampled_proofs():
     from lgcompat.cli import main
-    from lgcompat.migrate.proof import Prover
+    from lgcompat.migrate.proof import Proof, Prover
 
-    objection, turns, proofs = Prover.objection, count(), []
+    prove, turns, proofs = Prover.prove, count(), []
 
     async def sampled(prover, move):
         if next(turns) % PROVED:
-            return ""
+            return Proof()
         start = time.perf_counter()
-        found = await objection(prover, move)
+        found = await prove(prover, move)
         proofs.append(time.perf_counter() - start)
         return found
 
-    Prover.objection = sampled
+    Prover.prove = sampled
     try:
         main(sys.argv[1:])
     finally:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lgcompat.fixes.remedies.keys import helper_name
+from lgcompat.fixes.remedies.tools import takes_old_argument
 from lgcompat.fixes.renames import rolled_back
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.body import Helper, RunGraph
@@ -17,6 +18,8 @@ from lgcompat_rules.simulate.values import STATE, origin
 
 def is_benign(concern: Concern) -> bool:
     transition, change = concern.transition, concern.change
+    if takes_old_argument(concern):
+        return True
     if concern.rule == "route-changed":
         if _only_takes_back_renames(transition):
             return True
@@ -54,8 +57,9 @@ def _only_takes_back_renames(transition: Transition) -> bool:
 
 def _goes_through_helper(transition: Transition, key: str) -> bool:
     """All its readers take the new name or else the old, so they get what they got before."""
-    declared = transition.head.shape.keys.get(key)
-    name = declared.mark.replacement if declared and declared.mark else key
+    base, head = transition.base.shape.keys, transition.head.shape.keys
+    mark = head[key].mark if key in head else None
+    name = mark.replacement if mark else rolled_back(key, base, head) or key  # that head writes
     readers = [s for s in transition.head.summaries.values() if (STATE, key) in s.touched]
     return bool(readers) and all(name in _carried(summary) for summary in readers)
 

@@ -12,7 +12,6 @@ from lgcompat.fixes.benign import is_benign
 from lgcompat.fixes.editing import edited_files
 from lgcompat.fixes.remedies.catalog import REMEDIES
 from lgcompat.fixes.remedies.remedy import Problem, Remedy
-from lgcompat.fixes.remedies.tools import takes_old_argument
 from lgcompat.sources.memory import overlaid
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.model.finding import quoted
@@ -81,8 +80,7 @@ class Mender:
 
     def _harmful(self, sides: Sides) -> dict[str, Concern]:
         concerns = (concern for diff in sides.diffs for concern in diff.concerns)
-        blocking = (concern for concern in concerns if self.may_block(concern))
-        return {c.id: c for c in blocking if not is_benign(c) and not takes_old_argument(c)}
+        return {c.id: c for c in concerns if self.may_block(c) and not is_benign(c)}
 
     async def _mend_graph(
         self, draft: _Draft, graph: str, only: Collection[str], reasons: dict[str, str]

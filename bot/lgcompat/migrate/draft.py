@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lgcompat.fixes import renames
 from lgcompat.fixes.benign import is_benign
-from lgcompat.migrate.plan import FUNCTIONS, RENAMES
+from lgcompat.migrate.plan import FUNCTIONS, RENAMES, Plan
 from lgcompat_rules.diff.stored_classes import holders
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
@@ -83,6 +83,18 @@ def draft(
     remarks = [f"# No move mends {quoted(c.id)}. {c.change.message}" for c in uncovered]
     text = "\n".join([*head, *body, *remarks]) + "\n"
     return DraftPlan(text, [line for line in dict.fromkeys(lines) if line.is_open], uncovered)
+
+
+def is_planned(concern: Concern, plan: Plan) -> bool:
+    """Whether a finished plan has all the lines that a draft would ask for, for this change."""
+    own = (entry for entry in plan.entries(*_PARTS) if entry[0][0] == concern.transition.graph)
+    named = [PlanLine(part, name, value) for _, part, name, value in own if value]
+    named += (PlanLine("classes", old, new) for old, new in plan.classes.items() if new)
+    names = {name for line in named for name in line[1:3]}
+    if concern.rule == "value-unproven":
+        return concern.change.subject.removeprefix("payload.") in names
+    needed = _needed(concern, named)
+    return needed is not None and all(line.name in names for line in needed if line.part)
 
 
 def _renamed_fields(diffs: Sequence[GraphDiff]) -> Fields:
@@ -187,13 +199,13 @@ def _needed(concern: Concern, named: Sequence[PlanLine]) -> list[PlanLine] | Non
         return []
     if change.speculative and "keys" in parts and subject in base.shape.nodes:
         return []  # a decision on a renamed key looks like another decision
+    if rule == "value-unproven" and subject in renames.tasks(head):
+        return [PlanLine("results", subject, "", _function("its form may have changed", "result"))]
     if change.fallback:  # it only repeats, in terms of routes, what other changes do
         return [] if named or transition.children else None
     if rule == "send-changed":
         payload = PlanLine("payloads", subject, "", _function("its Sends have changed", "payload"))
         return [] if renames.renamed_payload_keys(transition, subject) else [payload]
-    if rule == "value-unproven" and subject in renames.tasks(head):
-        return [PlanLine("results", subject, "", _function("its form may have changed", "result"))]
     if rule == "answer-changed":
         return [PlanLine("answers", subject, "", _function("it takes other answers", "answers"))]
     if key in head.shape.keys and key not in base.shape.keys:

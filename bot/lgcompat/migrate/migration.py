@@ -15,7 +15,7 @@ from lgcompat.migrate import outcome
 from lgcompat.migrate.moves import Move
 from lgcompat.migrate.outcome import ThreadOutcome, refused
 from lgcompat.migrate.proof import Prover
-from lgcompat.migrate.record import interrupt_map, recorded, records
+from lgcompat.migrate.record import Origin, interrupt_map, recorded, records
 from lgcompat.migrate.tables import Busy, RowsRejected, SaverTables
 from lgcompat_rules.model.thread import Needs, Thread
 
@@ -90,8 +90,10 @@ class Migration:
         id = move.rows.id
         if not move.repeatable and await self._may_be_new(move.rows):
             return refused(id, outcome.MAYBE_NEW)
-        if reason := await prover.objection(move):
-            return ThreadOutcome(id, "refused", reason)
+        proof = await prover.prove(move)
+        if proof.objection:
+            return ThreadOutcome(id, "refused", proof.objection)
+        origin = Origin(self.plan, prover.mover.graph, proof.proved_for)
         moved = ThreadOutcome(id, "moved", interrupts=move.interrupts)
         if not self.applies:
             return moved
@@ -100,7 +102,7 @@ class Migration:
             with self.tables.writing(id):
                 if self.tables.export(id) != move.rows:
                     return None
-                self.tables.add(recorded(prover.origin, move.rows, move.added, move.interrupts))
+                self.tables.add(recorded(origin, move.rows, move.added, move.interrupts))
         except (Busy, ThreadTooLarge):
             return None
         except RowsRejected:

@@ -1,13 +1,16 @@
 """A move is proved when the moved copy resumes as the original does, in every scenario tried."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from lgcompat.deployments import layout
 from lgcompat.deployments.checkpoints.export import ThreadRows, WriteRow
+from lgcompat.gate.findings import may_block
 from lgcompat.gate.moved import code_digest
+from lgcompat.migrate.draft import is_planned
 from lgcompat.migrate.moves import GraphMover, Move
-from lgcompat.migrate.record import Origin
 from lgcompat.migrate.versions import Versions
+from lgcompat.rehearse.settling import SHOWN_BY_A_RUN
 from lgcompat.rehearse.trial import Experience, Outcome, Trial
 from lgcompat.rehearse.wording import wording_of
 
@@ -21,6 +24,11 @@ _BRIDGE = (
 )
 
 
+class Proof(NamedTuple):
+    objection: str = ""  # why the move is not proved
+    proved_for: str = ""  # see `MoveRecord`
+
+
 @dataclass
 class Prover:
     """For one graph."""
@@ -28,10 +36,10 @@ class Prover:
     mover: GraphMover
     live: bool  # base goes on running, so it must be able to resume a moved thread too
     experience: Experience
-    origin: Origin
+    head: str  # its `code_digest`
+    unplanned: frozenset[str]  # the rules of the breaking changes that the plan does not deal with
 
-    async def objection(self, move: Move) -> str:
-        """Why it is not proved, or else ""."""
+    async def prove(self, move: Move) -> Proof:
         mover = self.mover
         rows, moved = _original(move).plain(), move.moved.plain()
         keys = {
@@ -40,21 +48,25 @@ class Prover:
             if new and path[0] == mover.graph
         }
         trial = Trial(mover.base, mover.head, mover.graph, rows, moved, keys, self.experience)
-        if failed := _shortfall(
-            await trial.run(), "Complete the plan, or keep the old code for it."
-        ):
-            return f"Its move could not be proved: {failed}"
-        if self.live and (
-            failed := _shortfall(await replace(trial, head=mover.base, keys={}).run(), _BRIDGE)
-        ):
-            return f"Once moved, the live code could not be shown to resume it: {failed}"
-        return ""
+        outcome = await replace(trial, doubted=bool(self.unplanned)).run()
+        if failed := _shortfall(outcome, "Complete the plan, or keep the old code for it."):
+            return Proof(f"Its move could not be proved: {failed}")
+        if not self.live:
+            # Another change may lie on a way that no run took, so the rules must still judge it.
+            shown = SHOWN_BY_A_RUN if outcome.exhaustive else frozenset()
+            return Proof(proved_for=self.head if self.unplanned <= shown else "")
+        failed = _shortfall(await replace(trial, head=mover.base, keys={}).run(), _BRIDGE)
+        return Proof(failed and f"Once moved, the live code may not resume it: {failed}")
 
 
 async def prover_for(mover: GraphMover, versions: Versions, live: bool) -> Prover:
-    experience = Experience(wording=await wording_of(versions.base, versions.head))
-    digest = "" if live else code_digest(versions.sides.head.graphs[mover.graph])
-    return Prover(mover, live, experience, Origin(mover.plan.id, mover.graph, digest))
+    wording = await wording_of(versions.base, versions.head)
+    experience = Experience(versions.policy.rehearsal.answers, wording)
+    diffs = (diff for diff in versions.sides.diffs if diff.transition.graph == mover.graph)
+    concerns = (c for diff in diffs for c in diff.concerns if may_block(c, versions.policy))
+    unplanned = frozenset(c.rule for c in concerns if not is_planned(c, mover.plan))
+    head = code_digest(versions.sides.head.graphs[mover.graph])
+    return Prover(mover, live, experience, head, unplanned)
 
 
 def _shortfall(outcome: Outcome, advice: str) -> str:

@@ -19,7 +19,7 @@ from lgcompat.gate.moved import RECORD
 class MoveRecord:
     plan: str
     graph: str
-    proved_for: str  # the `code_digest` of head; "" if the old code went on running
+    proved_for: str  # head's `code_digest`, if the proof leaves the rules nothing to judge
     at: str
     checkpoint: str  # the one that holds this record
     step: object  # of that checkpoint
@@ -68,7 +68,7 @@ class MoveRecord:
 
 
 class Origin(NamedTuple):
-    """The first fields of a record, which all of one graph's moves share."""
+    """The first fields of a record."""
 
     plan: str
     graph: str

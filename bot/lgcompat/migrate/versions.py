@@ -14,6 +14,7 @@ from lgcompat.migrate.plan import FUNCTIONS, Plan
 from lgcompat.policy.model import Policy
 from lgcompat.policy.values import suggestion
 from lgcompat.rehearse.worker import Side, Worker, started
+from lgcompat.sources.memory import overlaid
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import Reading
@@ -34,12 +35,24 @@ async def movers(
 ) -> AsyncIterator[Mapping[str, GraphMover]]:
     """By graph."""
     sides, plan = versions.sides, _rooted(plan, versions.project)
-    base = _side("base", versions.base, sides.base, base_python, plan, versions.policy)
-    head = _side("head", versions.head, sides.head, head_python, plan, versions.policy)
+    live, setup = await _with_setup(versions)
+    base = _side("base", live, sides.base, base_python, plan, setup)
+    head = _side("head", versions.head, sides.head, head_python, plan, setup)
     async with AsyncExitStack() as stack:
         workers = await stack.enter_async_context(started(base, head))
         await _require_functions(plan, workers[1])
         yield {graph: await _mover(graph, plan, versions, *workers) for graph in plan.graph_ids}
+
+
+async def _with_setup(versions: Versions) -> tuple[Revision, str]:
+    """Base, which may be older than the policy's set-up function, and that function."""
+    setup = versions.policy.rehearsal.setup or ""
+    if f"{versions.project}/{setup.rpartition(':')[0]}" in versions.head.files:
+        setup = f"{versions.project}/{setup}"
+    path = setup.rpartition(":")[0]
+    if path in versions.base.files or path not in versions.head.files:
+        return versions.base, setup
+    return overlaid(versions.base, {path: (await versions.head.read([path]))[0]}), setup
 
 
 def _rooted(plan: Plan, project: str) -> Plan:
@@ -60,7 +73,7 @@ def _rooted(plan: Plan, project: str) -> Plan:
 
 
 def _side(
-    name: str, revision: Revision, reading: Reading, python: Path, plan: Plan, policy: Policy
+    name: str, revision: Revision, reading: Reading, python: Path, plan: Plan, setup: str
 ) -> Side:
     for graph in plan.graph_ids:
         if graph not in reading.graphs:
@@ -71,7 +84,7 @@ def _side(
                 (graph,), cause=f"{name.title()} has no graph {quoted(graph)}: {advice}"
             )
     entries = {graph: reading.graphs[graph].entry for graph in plan.graph_ids}
-    return Side(name, revision, python, entries, packages=["migrate.inside"])
+    return Side(name, revision, python, entries, setup, packages=["migrate.inside"])
 
 
 async def _require_functions(plan: Plan, head: Worker) -> None:

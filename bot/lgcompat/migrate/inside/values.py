@@ -44,6 +44,8 @@ class Converter:
             return value
         if (function := functions[name]) is None:
             raise Unmovable("open", name)
+        for stored in objects(unpack(value)):
+            _class_of(stored)  # or the function would get a plain dict, and might hand it back
         new = self._applied(function, value)
         if unpack(new) == unpack(value):
             return value
@@ -97,11 +99,7 @@ class Converter:
     def require_loadable(self, value: Packed) -> None:
         """LangGraph would load such an object as plain data, or in part, and say nothing."""
         for stored in objects(unpack(value)):
-            module, _, name = stored.ref.partition(":")
-            try:
-                kind = getattr(importlib.import_module(module), name)
-            except Exception:
-                raise Unmovable("class", stored.ref) from None
+            kind = _class_of(stored)
             if inspect.isclass(kind) and not self._is_whole(stored, kind):
                 raise Unmovable("misfit", stored.ref)
 
@@ -112,3 +110,11 @@ class Converter:
         given = stored.content
         required = (name for name, field in fields.items() if field.is_required())
         return not isinstance(given, dict) or all(name in given for name in required)
+
+
+def _class_of(stored: Extension) -> Any:
+    module, _, name = stored.ref.partition(":")
+    try:
+        return getattr(importlib.import_module(module), name)
+    except Exception:
+        raise Unmovable("class", stored.ref) from None
