@@ -191,14 +191,14 @@ def _helper(edit: edits.CarryKey, document: Document) -> str:
             lacks_new = f"state.get({new}) is None" if edit.strict else f"{new} not in state"
             only_old = f"{old} in state and {lacks_new}"
             carried, current = f"{{**state, {new}: state[{old}]}}", "state"
-            differ = f"state.get({old}) not in (None, state.get({new}))"
+            differ = f"state.get({old}) is not None and state.get({old}) != state.get({new})"
         else:
             carried, current = f"state.{edit.old}", f"state.{edit.new}"
             unset = f"{new} not in state.model_fields_set"
             unset = f"({current} is None or {unset})" if edit.strict else unset
             only_old = f"{carried} is not None and "
             only_old += unset if edit.kind == "pydantic" else f"{current} is None"
-            differ = f"{carried} not in (None, {current})"
+            differ = f"{carried} is not None and {carried} != {current}"
         lines += [f"    if {only_old}:", f"        return {carried}"]
         if edit.strict:
             lines += [
