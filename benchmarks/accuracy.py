@@ -14,6 +14,7 @@ from typing import Any
 import yaml
 
 from tests.support.agent_server import AgentServer
+from tests.support.mutants import APPLICATIONS, harmed, write_mutants
 from tests.support.postgres import Postgres
 from tests.support.random_cases import write_case
 from tests.support.scoring import CASES, ORACLE, observe, report_on, scores
@@ -56,16 +57,33 @@ async def score(cases: list[Path], store: str, scratch: Path) -> None:
     print(", ".join(f"{kind} {held[kind]}/{total[kind]}" for kind in KINDS))
 
 
+async def score_mutants(count: int, scratch: Path) -> None:
+    cases = write_mutants(APPLICATIONS, count, FIRST_SEED, scratch)
+    fates, caught = observe(scratch, *cases), Counter[bool]()
+    for case in cases:
+        report = await report_on(case, f"sqlite:///{scratch / case.name}.db")
+        for thread, holds in harmed(report, fates[case.name]):
+            caught[holds] += 1
+            if not holds:
+                print(f"not caught: {case.name}/{thread['id']} ({thread['fate']})", flush=True)
+    print(f"{count} mutants, caught {caught[True]}/{caught.total()}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("--store", choices=("sqlite", "postgres", "server"), default="sqlite")
     parser.add_argument("--random", type=int, metavar="N", help="N random cases, not tests/cases")
+    parser.add_argument("--mutants", type=int, metavar="N", help="N changes of one token")
+    parser.add_argument("cases", type=Path, nargs="?", default=CASES, help="a folder of cases")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as directory:
         scratch = Path(directory)
+        if args.mutants:
+            asyncio.run(score_mutants(args.mutants, scratch))
+            return
         seeds = range(FIRST_SEED, FIRST_SEED + (args.random or 0))
         cases = [write_case(seed, scratch) for seed in seeds]
-        written = sorted(found.parent for found in CASES.glob("*/case.yaml"))
+        written = sorted(found.parent for found in args.cases.glob("*/case.yaml"))
         asyncio.run(score(cases or written, args.store, scratch))
 
 

@@ -117,7 +117,12 @@ class Routine:
         return context.recall((self.transition, work, self.tool), replayed)
 
 
-def edited_routines(transition: Transition) -> Iterator[Routine]:
+def edited_routines(transition: Transition) -> list[Routine]:
+    """The same ones for every rule, so that each body is run once."""
+    return transition.once(_edited)
+
+
+def _edited(transition: Transition) -> Iterator[Routine]:
     for base, head in transition.kept:
         if base.node.body != head.node.body or _schemas_differ(transition, base, head):
             yield Routine(transition, base, head)

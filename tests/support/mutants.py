@@ -9,6 +9,18 @@ import yaml
 
 from tests.support.scoring import CASES, scores
 
+# One case of each of the larger example applications.
+_APPLICATIONS = """
+    agent-allowed-decision-removed answer-format-changed-same-question
+    bank-accounts-list-and-audit claims-deductions-list clinic-chosen-slot-as-datetime
+    config-file-picks-nodes deep-agent-backend-switched dispatcher-tool-added
+    expenses-approver-from-directory field-retyped helpdesk-lookup-returns-v2-order
+    hiring-design-track-and-round-factory leases-deposit-clause localize-glossary-per-piece
+    oncall-downtime-in-state purchasing-decimal-totals-coerced pydantic-message-type-narrowed
+    stored-value-date-format-changed travel-history-with-destinations trigger-loses-defer
+    tutor-card-objects-and-streaks
+"""
+APPLICATIONS = _APPLICATIONS.split()
 _PAIRS = """
     < >  <= >=  == !=  + -  * /  // %  += -=  and or  True False  min max  any all  int float
     lower upper  startswith endswith  keys values  append extend  break continue  sorted list
@@ -51,6 +63,7 @@ def write_mutants(examples, count, seed, into):
         (case / "after" / path.relative_to(original)).write_text(text)
         spec = yaml.safe_load((CASES / name / "case.yaml").read_text())
         spec.pop("reworded", None)
+        spec.pop("answers", None)  # they suit the case's own after/
         (case / "case.yaml").write_text(yaml.safe_dump(spec, sort_keys=False))
         cases.append(case)
     return cases
@@ -64,5 +77,5 @@ def harmed(report, threads):
     """
     if all(thread["new_threads_finish"] for thread in threads):
         for kind, holds, thread in scores(report, threads):
-            if kind == "caught" and thread["fate"] != "rerouted":
+            if kind == "caught" and thread["fate"] != "rerouted" and not thread["as_new"]:
                 yield thread, holds

@@ -1,6 +1,6 @@
 """Turns changes and the threads that they hit into findings, as the policy weighs them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -109,6 +109,25 @@ def _lapse(acceptance: Acceptance, finding: Finding, unchecked: bool, today: dat
     if known and unchecked:
         return "Its acceptance covers certain threads, so it waits until all can be checked."
     return ""
+
+
+def folded(findings: Iterable[Finding], concerns: Iterable[Concern]) -> list[Finding]:
+    """One finding for each cause: the first, with the threads of the others.
+
+    An accepted one stays apart, so that it hides nothing that its author has not seen.
+    """
+    causes = {c.id: (c.transition.graph, c.change.cause) for c in concerns if c.change.cause}
+    kept: dict[Hashable, Finding] = {}
+    for finding in findings:
+        cause = finding.id if finding.accepted else causes.get(finding.id, finding.id)
+        first = kept.setdefault(cause, finding)
+        if first is not finding:
+            hits = (*first.threads, *finding.threads)
+            unique: dict[tuple[str, str], Hit] = {}
+            for hit in sorted(hits, key=lambda hit: (not hit.blocks, not hit.certain)):
+                unique.setdefault((hit.deployment, hit.id), hit)
+            kept[cause] = replace(first, threads=tuple(unique.values()))
+    return list(kept.values())
 
 
 def policy_acceptances(policy: Policy) -> Iterator[Acceptance]:

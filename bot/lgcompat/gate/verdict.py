@@ -70,7 +70,7 @@ def _findings(
     given = (*options.acceptances, *weigh.policy_acceptances(policy))
     today = datetime.now(UTC).date()
     weighed = (weigh.accepted(finding, given, unchecked, today) for finding in found.values())
-    return sorted(weighed, key=weigh.gravity)
+    return weigh.folded(sorted(weighed, key=weigh.gravity), changes.concerns)
 
 
 def _unanalysed(changes: Changes, policy: Policy) -> Iterator[Finding]:

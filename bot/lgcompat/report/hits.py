@@ -7,8 +7,9 @@ from datetime import datetime
 
 from lgcompat.report.model import Report
 from lgcompat.report.wording import span
-from lgcompat_rules.model.finding import EFFECTS, Effect, Finding, Hit
+from lgcompat_rules.model.finding import EFFECTS, Effect, Finding, Hit, quoted
 
+MAX_LINES = 4
 OUTCOMES: Mapping[Effect, str] = {
     "crash": "crash",
     "stuck": "be stuck",
@@ -55,7 +56,15 @@ def effect(finding: Finding) -> str:
     consequence = finding.consequence
     if finding.threads and not consequence:
         consequence = f"{outcome(foremost(finding)).capitalize()}."
-    return f"{consequence} {finding.waiting}".strip()
+    return " ".join(filter(None, (consequence, _unproven_lines(finding), finding.waiting)))
+
+
+def _unproven_lines(finding: Finding) -> str:
+    places = {place for hit in foremost(finding) if not hit.certain for place in hit.lines}
+    lines = sorted((place.path, place.line) for place in places)
+    named = ", ".join(quoted(f"{path}:{line}") for path, line in lines[:MAX_LINES])
+    more = f" and {len(lines) - MAX_LINES:,} more" if lines[MAX_LINES:] else ""
+    return f"The proof is missing at {named}{more}." if lines else ""
 
 
 def who(report: Report, finding: Finding, limit: int = 0, name: Callable[[Hit], str] = str) -> str:

@@ -8,7 +8,8 @@ from functools import cached_property, partial
 from itertools import groupby
 
 from lgcompat_rules.change import Harm
-from lgcompat_rules.diff.proof import Account, Proof, Safe, Sides, Unproven
+from lgcompat_rules.diff.proof import Proof, Safe, Unproven
+from lgcompat_rules.diff.sides import Account, Sides
 from lgcompat_rules.diff.stale import Stale
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.thread import Frame
@@ -53,7 +54,15 @@ class Futures:
         before = {transition.renames.get(node, node): trace for node, trace in base.traces.items()}
         kept = set(transition.base.side_effects) & self._named(transition.head.side_effects)
         skips, strays = (not kept.isdisjoint(side) for side in (self.missing, self.extra))
-        sides = Sides(Account(before), Account(head.traces), lens, skips, strays)
+        sides = Sides(
+            Account(before),
+            Account(head.traces),
+            lens,
+            skips,
+            strays,
+            self.may_differ,
+            transition.head.constants,
+        )
         for root, reread in transition.rereads.items():
             held = [_held(position, root, base.evidence) for position in base.frames]
             absent = root[0] == STATE and all(lens.look(v, exists) is ABSENT for v in held)

@@ -5,22 +5,15 @@ Whatever is not shown to be safe here is unproven. Failures are not judged here:
 
 from __future__ import annotations
 
-import datetime
-import re
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from enum import Enum
 from functools import cached_property
 
+from lgcompat_rules.diff.sides import ORDERS, Account, Given, Sides, words_of
 from lgcompat_rules.diff.stale import Stale
 from lgcompat_rules.model.place import Place
-from lgcompat_rules.model.thread import Instance
-from lgcompat_rules.simulate import data
-from lgcompat_rules.simulate.lens import Lens
-from lgcompat_rules.simulate.lifting import lift
-from lgcompat_rules.simulate.trace import WHOLE_STATE, Decision, Leaf, Trace, Use
+from lgcompat_rules.simulate.trace import WHOLE_STATE, Decision, Trace, Use
 from lgcompat_rules.simulate.values import (
     ARGUMENTS,
     Path,
@@ -30,19 +23,12 @@ from lgcompat_rules.simulate.values import (
     is_scalar,
     origin,
     root_of,
-    seq,
     sources,
 )
 
-_ORDERS = {">": True, ">=": True, "<": False, "<=": False}  # whether true means "above"
 _MATCHES = frozenset({"==", "!=", "is", "in", ".startswith", ".endswith"}) | {
     f"{owner}.{name}" for owner in ("re", "") for name in ("match", "search", "fullmatch")
 }
-# Their result rests on the unit, or on the vocabulary, of every operand.
-MEASURES = frozenset(
-    {*_ORDERS, "==", "!=", "in", "+", "-", "*", "/", "//", "%", "sum", "min", "max"}
-)
-_TOKEN = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?|[^\W\d_]+")
 
 
 class Safe(Enum):
@@ -55,107 +41,6 @@ class Safe(Enum):
 @dataclass(frozen=True)
 class Unproven:
     lines: tuple[Place, ...]  # of head
-
-
-@dataclass(frozen=True, eq=False)
-class Given:
-    """One value that reaches a call, or an operation that cannot be computed."""
-
-    node: str
-    use: Use
-    leaf: Leaf
-    role: Hashable  # what it is to that call. Equal on both sides if the call takes it alike
-
-    @property
-    def value(self) -> Value:
-        return self.leaf.value
-
-
-@dataclass(frozen=True)
-class Account:
-    """All that one version would do with a thread's data, by node."""
-
-    traces: Mapping[str, Trace]
-
-    @cached_property
-    def operations(self) -> dict[int, Use]:
-        return {k: use for trace in self.traces.values() for k, use in trace.operations.items()}
-
-    @cached_property
-    def decisions(self) -> dict[int, Decision]:
-        return {k: made for trace in self.traces.values() for k, made in trace.decisions.items()}
-
-    @cached_property
-    def given(self) -> list[Given]:
-        return [
-            Given(node, use, leaf, _role(use, leaf, leaves))
-            for node, trace in self.traces.items()
-            for use in trace.uses()
-            for leaves in [use.leaves()]
-            for leaf in leaves
-        ]
-
-    def fallbacks(self, root: Path) -> dict[Path, Place | None]:
-        found = (entry for trace in self.traces.values() for entry in trace.fallbacks.items())
-        return {path: place for path, place in found if root_of(path) == root}
-
-
-def _role(use: Use, leaf: Leaf, leaves: Sequence[Leaf]) -> Hashable:
-    if leaf.in_text:
-        return "text"
-    if use.name not in MEASURES:
-        numbers = (other.value for other in leaves if isinstance(other.value, int | float))
-        return use.name, leaf.field, frozenset(() if leaf.field == WHOLE_STATE else numbers)
-    own = set(map(root_of, sources(leaf.value)))
-    others = (other.value for other in leaves if own.isdisjoint(map(root_of, sources(other.value))))
-    return use.name, frozenset(map(origin, others))
-
-
-def _left(ours: Iterable[Given], theirs: Iterable[Given]) -> list[Given]:
-    """Those that the other side does not match one for one."""
-
-    def identity(given: Given) -> Hashable:
-        return given.role, origin(given.value), given.leaf.words if sources(given.value) else ()
-
-    matches, left = Counter(map(identity, theirs)), []
-    for given in ours:
-        matches[identity(given)] -= 1
-        left += [given] * (matches[identity(given)] < 0)
-    return left
-
-
-@dataclass(frozen=True)
-class Sides:
-    """One thread under both versions. Base's nodes go by the names that head gives them."""
-
-    base: Account
-    head: Account
-    lens: Lens
-    skips: bool  # head still has some side effect that only base would perform for this thread
-    strays: bool  # or head would perform one that base has, and would not
-
-    @cached_property
-    def gone(self) -> list[Given]:
-        return _left(self.base.given, self.head.given)
-
-    @cached_property
-    def new(self) -> list[Given]:
-        return _left(self.head.given, self.base.given)
-
-    def is_known(self, value: Value) -> bool:
-        return self.lens.look(value, data.exists) is True if isinstance(value, Sym) else True
-
-    @cached_property
-    def _said(self) -> Value:
-        shown = (given.value for given in self.new if self.is_known(given.value))
-        return lift("words", _words, seq(shown))
-
-    def reappears(self, value: Value) -> bool:
-        """Whether head hands out the same words and numbers, in whatever way it comes by them."""
-        if any(origin(given.value) == origin(value) for given in self.new):
-            return True
-        found = lift("among", _is_among, value, self._said)
-        return (self.lens.look(found, data.truth) if isinstance(found, Sym) else found) is True
 
 
 class Proof:
@@ -196,9 +81,12 @@ class Proof:
     def result(self) -> Safe | Unproven:
         head = self._sides.head
         tested = [made for made in head.decisions.values() if self._is_stale(made.test)]
+        # A stale value can pick another branch, or entry of a table, by the very same test.
+        turned = self._sides.skips and self._sides.strays
+        steering = [made for made in tested if _is_choice(made) and self._is_held(made.test)]
+        if (tested and turned) or (steering and self._sides.results_differ):
+            return Unproven(_lines(made.place for made in steering or tested))
         if not (self._operations or self._new or self._decided or self._fallbacks):
-            if tested and self._sides.skips and self._sides.strays:  # the same test, turned round
-                return Unproven(_lines(made.place for made in tested))
             read = tested or any(self._in(sources(given.value)) for given in head.given)
             return Safe.TREATED_ALIKE if read else Safe.UNREAD
         doubts = [*self._new_uses(), *self._lost(), *self._replaced(), *self._decided_otherwise()]
@@ -230,7 +118,7 @@ class Proof:
             if given.leaf.in_text:
                 labels = {g.leaf.words for g in known if g.leaf.in_text and any(g.leaf.words)}
                 relabelled = labels and any(given.leaf.words) and given.leaf.words not in labels
-                if relabelled and self._is_held(given.value) and self._is_number(given.value):
+                if relabelled and self._is_held(given.value) and self._sides.is_number(given.value):
                     yield given.use.place
             elif all(given.role != old.role for old in known) and not self._is_prepared(given):
                 yield given.use.place
@@ -242,7 +130,9 @@ class Proof:
             return False
         if not self._is_held(value) and isinstance(value, Sym):
             unseen = value.path is not None and not self._sides.is_known(value)
-            return not unseen and (self._kind(value) != "none" or given.leaf.field is not None)
+            return not unseen and (
+                self._sides.kind(value) != "none" or given.leaf.field is not None
+            )
         return (
             self._sides.is_known(value)
             and self._checks_form
@@ -250,23 +140,15 @@ class Proof:
             and value.path is None
         )
 
-    def _kind(self, value: Value) -> object:
-        return (
-            self._sides.lens.look(value, data.kind) if isinstance(value, Sym) else data.kind(value)
-        )
-
-    def _is_number(self, value: Value) -> bool:
-        if isinstance(value, Sym) and value.operation.startswith("format!"):
-            value = value.operands[0]
-        return str(self._kind(value)) in data.NUMBERS
-
     def _lost(self) -> Iterator[Place | None]:
         """Base hands out something of it that head does not."""
         roles = {given.role for given in self._sides.head.given}
         for old in (given for given in self._sides.gone if self._in(sources(given.value))):
             value = old.value
-            # Only a model knows what it meant by a number in its call.
-            counted = self._root[0] == ARGUMENTS and self._is_number(value)
+            # Only a model knows what it meant by a number or a date in its call.
+            called = self._root[0] == ARGUMENTS or any("args" in p[2:-1] for p in sources(value))
+            parsed = isinstance(value, Sym) and value.path is None
+            counted = called and (parsed or self._sides.is_number(value))
             if not (self._is_stale(value) or self._fallbacks or counted):
                 continue
             if not self._sides.is_known(value) or self._sides.reappears(value):
@@ -310,13 +192,15 @@ class Proof:
             return list(filter(is_scalar, own))
 
         lists = (sides.gone, sides.new, sides.head.given)
-        old, new, kept = (set(_words(constants(found)).split()) for found in lists)
+        old, new, kept = (set(words_of(constants(found)).split()) for found in lists)
         before = sides.base.traces.get(node, Trace()).decisions
         redecided = not before.keys() <= sides.head.decisions.keys()
         return (new <= old or redecided) and not all(map(sides.reappears, sorted(old - kept)))
 
     def _decided_otherwise(self) -> Iterator[Place | None]:
         sides = self._sides
+        if sides.results_agree:
+            return
         old = [made for made in self._only(sides.base, sides.head) if self._is_held(made.test)]
         new = [made for made in self._decided if self._is_held(made.test)]
         if self._stale is None:
@@ -348,16 +232,23 @@ def _is_match(made: Decision) -> bool:
     return test.path is not None and test.operation != "isinstance"
 
 
+def _is_choice(made: Decision) -> bool:
+    """Whether what a value says, or its size, decides. Its form and its presence do not count."""
+    test = made.test
+    lengths = any(map(_is_length, test.operands))
+    return test.operation in (*_MATCHES, *ORDERS) and None not in test.operands and not lengths
+
+
 def _recognises(decisions: Iterable[Decision]) -> bool:
     return any(m.outcome == (m.test.operation != "!=") for m in decisions if _is_match(m))
 
 
 def _sides_taken(decisions: Iterable[Decision]) -> set[bool]:
     """For each comparison with a limit, whether the value lies above it."""
-    ordering = (made for made in decisions if made.test.operation in _ORDERS)
+    ordering = (made for made in decisions if made.test.operation in ORDERS)
     counts = [made for made in ordering if not any(map(_is_length, made.test.operands))]
     return {
-        (made.outcome == _ORDERS[made.test.operation]) == bool(sources(made.test.operands[0]))
+        (made.outcome == ORDERS[made.test.operation]) == bool(sources(made.test.operands[0]))
         for made in counts
     }
 
@@ -370,30 +261,3 @@ def _compared(decisions: Iterable[Decision]) -> set[Value]:
     operands = (operand for made in decisions for operand in made.test.operands)
     items = (item for o in operands for item in (o.items if isinstance(o, Seq) else (o,)))
     return {item for item in items if isinstance(item, str)}
-
-
-def _atoms(value: object) -> Iterator[object]:
-    value = value.data if isinstance(value, Instance) else value
-    if isinstance(value, dict | list | tuple | set | frozenset):
-        parts = value.values() if isinstance(value, dict) else value
-        yield from (atom for part in parts for atom in _atoms(part))
-    elif value is not None:
-        yield value
-
-
-def _words(value: object) -> str:
-    """Its words and numbers, without what a change of format alone would alter."""
-
-    def plain(token: str) -> str:
-        if token[-1].isdigit() and token.isascii() and len(token) < 40:
-            return f"{Decimal(token.replace(',', '')).normalize():f}"
-        return token.casefold()
-
-    texts = (a.isoformat() if isinstance(a, datetime.date) else str(a) for a in _atoms(value))
-    return " ".join(plain(token) for text in texts for token in _TOKEN.findall(text))
-
-
-def _is_among(value: object, said: str) -> bool:
-    known, padded = set(said.split()), f" {said} "
-    phrases = filter(None, map(_words, _atoms(value)))
-    return all(phrase in known or f" {phrase} " in padded for phrase in phrases)

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 
-from lgcompat_rules.diff.proof import MEASURES, Account, Proof, Sides, Unproven
+from lgcompat_rules.diff.proof import Proof, Unproven
+from lgcompat_rules.diff.sides import MEASURES, Account, Sides
 from lgcompat_rules.diff.stale import ANY_KEY, Stale, Staleness, stored_path
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.simulate.access import Setting
@@ -85,7 +86,11 @@ def rereads(staleness: Staleness, origins: Mapping[str, str]) -> dict[Path, Rere
             known = {_trial(reader) for reader in before.get(root, {}).values()}
             new = [reader for reader in new if _is_worth_trying(_trial(reader), known)]
         else:
-            new = new or [r for r in readers.values() if _mixes(r, root, staleness)]
+            new = new or [
+                reader
+                for reader in readers.values()
+                if _mixes(reader, root, staleness) or _steers(reader, root, base, origins)
+            ]
         if (
             new
             and (stale or root != (PAYLOAD,))
@@ -193,6 +198,21 @@ def _mixes(reader: Reader, root: Path, staleness: Staleness) -> bool:
     key = reader.graph.shape.keys.get(str(root[-1]))
     stale = {root_of(path) for path in use.sources if staleness.covers(path)}
     return root in stale and (len(stale) > 1 or bool(key and key.channel == "reducer"))
+
+
+def _steers(reader: Reader, root: Path, base: GraphIndex, origins: Mapping[str, str]) -> bool:
+    """An unchanged test can lead to branches, or to entries of a table, that have changed."""
+    now, name = reader.graph.summaries[reader.node], origins.get(reader.node, reader.node)
+    runs = [now.tool_runs[reader.tool]] if reader.tool else now.runs
+    tested = {root_of(path) for run in runs for test in run.tests for path in sources(test)}
+    as_read = (STATE, *root[1:]) if root[0] == PAYLOAD else root
+    twins = (index.summaries[name] for index in base.family() if name in index.summaries)
+    return as_read in tested and all(_code(twin) != _code(now) for twin in twins)
+
+
+def _code(summary: NodeSummary) -> object:
+    node = summary.node
+    return node.body, node.tools, node.wrappers, [router.body for router in summary.routers]
 
 
 def _inline_reader(root: Path, staleness: Staleness) -> Reader | None:

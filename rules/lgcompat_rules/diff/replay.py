@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from lgcompat_rules.change import Harm
+from lgcompat_rules.diff.sides import figures_differ
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.schema import ANY, Type
@@ -39,7 +40,15 @@ class _Saved:
 _SAVED = _Saved()
 
 Cause = Literal[
-    "interrupt", "leftover", "wording", "answer", "task", "result", "subgraph", "unfollowed"
+    "interrupt",
+    "leftover",
+    "wording",
+    "figures",
+    "answer",
+    "task",
+    "result",
+    "subgraph",
+    "unfollowed",
 ]
 ReplayMismatches = Mapping[Cause, Harm]
 
@@ -176,7 +185,7 @@ class Replay:
                 mismatches |= _subgraph(event, base, head, waits or self._is_inside(event))
         end = _at(head, past[-1]) if past else None
         reached = head.events[: head.events.index(end) + 1] if end else head.events
-        if end and self.work.state == "paused" and not mismatches.keys() - {"wording"}:
+        if end and self.work.state == "paused" and not mismatches.keys() - {"wording", "figures"}:
             live = [e for e in reached if not self._is_spared(e, base, head, past)]
             if early := next((event for event in live if _intercepts(event, past)), None):
                 harm = Harm("misdelivered", certain=_questions(early) > 0)
@@ -228,6 +237,8 @@ class Replay:
             if len(counts) > 1 and not similar:
                 return {"interrupt": Harm("misdelivered", certain=False)}
             mismatches["wording"] = Harm("misdelivered", certain=False, weight="review")
+        if figures_differ(old.value, new.value, self.lens):
+            mismatches["figures"] = Harm("misdelivered", certain=False)
         assert isinstance(old.step, ir.Ask) and isinstance(new.step, ir.Ask)
         if new.step.answer and not waits:
             answer = Replayed(self.evidence, self.position, self.work).answer(old.slot)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from lgcompat_rules.diff.readers import Reread, rereads
 from lgcompat_rules.diff.renames import key_renames, node_renames
@@ -18,6 +19,7 @@ from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.node_summary import NodeSummary
 from lgcompat_rules.simulate.values import STATE, Path
 
+T = TypeVar("T")
 _UNKNOWN = Runtime(), Runtime()
 
 
@@ -37,6 +39,15 @@ class Transition:
     @property
     def root(self) -> Transition:
         return self.outer.root if self.outer else self
+
+    @cached_property
+    def _found(self) -> dict[object, list[Any]]:
+        return {}
+
+    def once(self, find: Callable[[Transition], Iterable[T]]) -> list[T]:
+        if find not in self._found:
+            self._found[find] = list(find(self))
+        return self._found[find]
 
     @cached_property
     def staleness(self) -> Staleness:

@@ -149,7 +149,9 @@ class _Graph(Supersteps):
             given = name not in self.plan.writers or key.channel != "plain"
             if not given or not (shape.input_keys is None or name in shape.input_keys):
                 continue
-            if self.plan.accumulating.get(name) == "list" and run.watches(state[name]):
+            if name not in self.plan.writers and name in self.plan.summaries[START].tested:
+                state[name] = unknown("input", name)  # it says what each run is about
+            elif self.plan.accumulating.get(name) == "list" and run.watches(state[name]):
                 state[name] = self._reduced(run, name, state[name], unknown("input", name))
             else:
                 state[name] = _maybe_given(name, state[name])

@@ -56,6 +56,8 @@ class Lookups(Access):
             return self._entry(of, key)
         index = self.settled(key) if isinstance(of, Seq) else key
         if isinstance(of, Seq) and isinstance(index, int):
+            if self.watches(key):
+                self.truth(self.apply("==", key, index))  # it decides which item is taken
             passed = of.items[: index + 1] if index >= 0 else of.items[index:]
             if any(map(is_more, passed)) and is_more(of.items[0]):  # the order is not known
                 return either(unknown("item", i) if is_more(i) else i for i in of.items)

@@ -159,6 +159,7 @@ _ON_PLAIN_VALUES: Mapping[str, Operation] = {
     "|": operator.or_,
     "BitAnd": operator.and_,
     "Power": operator.pow,
+    "Minus": operator.neg,
     "format": lambda *parts: "".join(map(format, parts)),
     "format!": partial(_formatted, lambda value: value),
     "format!s": partial(_formatted, str),

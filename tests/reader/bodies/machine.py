@@ -44,6 +44,7 @@ OPS = {
     "dict": lambda *flat: dict(zip(flat[::2], flat[1::2], strict=True)),
     "concat": lambda *parts: [item for part in parts for item in part],
     "merge": _merge,
+    "keywords": dict,
     "new": lambda ref, fields: fields,
     **{name: lambda *args, name=name: (name, *args) for name in ("send", "command", "final")},
 }
@@ -51,6 +52,7 @@ OPAQUE = {
     "slice": lambda of, *bounds: of[slice(*bounds)],
     "member": lambda value, ref: value,
     "as member": lambda value, ref: value,
+    "Minus": operator.neg,
     "enter": lambda manager: manager[0],
     **{f.__name__: f for f in (any, all, sum, sorted, zip)},
 }
@@ -81,7 +83,9 @@ class Machine:
             case ir.Attr(of, name):
                 return self.value(of)[name]
             case ir.Method(of, name, args):
-                return getattr(self.value(of), name)(*map(self.value, args))
+                given = list(map(self.value, args))
+                named = given.pop() if args and getattr(args[-1], "name", "") == "keywords" else {}
+                return getattr(self.value(of), name)(*given, **named)
             case ir.Op("and", (left, right)):
                 return self.value(left) and self.value(right)
             case ir.Op("or", (left, right)):

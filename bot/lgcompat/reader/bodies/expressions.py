@@ -138,8 +138,6 @@ def _unary(operator: cst.BaseUnaryOp, operand: Term) -> Ref:
             return Ref(negated(operand))
         case cst.Minus(), Const(int() | float() as number):
             return Ref(value=v.Const(-number))
-        case cst.Minus(), _:
-            return Ref(Op("-", (Const(0), operand)))
     return Ref(Opaque(type(operator).__name__, (operand,)))
 
 

@@ -75,7 +75,9 @@ def call_object(cx: Lowering, origin: str, method: str, args: Args, of: Ref | No
         ):  # of a file that may have changed
             return replace(result, term=Opaque(cx.py.digest(cx.site), (into,)))
         return cx.learn(into, result, always=True)
-    receiver = (cx.term(of),) if of and of.value is None else ()
+    # What it is called on shapes the result, as a template does. A prompt's is only wording.
+    shapes = method not in effects.CONFIGURING and "prompts" not in origin
+    receiver = (cx.term(of),) if of and (of.value is None or shapes) else ()
     result = holding(Opaque(name, (*receiver, *cx.arguments(args))), passed)
     if callbacks and is_maker:  # a thread or a chain, which calls them later
         result = replace(result, objects=(v.Unknown(tuple(callbacks), cx.site),))
@@ -295,13 +297,18 @@ def _fields(cx: Lowering, args: Args) -> Ref:
     return call_object(cx, "dataclasses.fields", "", args)
 
 
+def _is_function(cx: Lowering, ref: Ref) -> bool:
+    library = ref.value is not None and isinstance(cx.py.force(ref.value), v.External)
+    return library or bool(cx.dynamic(ref).objects) or is_getter(cx, ref)
+
+
 def _keyed(name: str) -> Lower:
     """`sorted(items, key=f)` and `filter(f, items)`: `f` sees every item."""
 
     def lower(cx: Lowering, args: Args) -> Ref:
         function, over = (args.get(0), args.get(1)) if name == "filter" else (None, args.get(0))
         function = function or args.get(1 if name == "groupby" else None, "key")
-        if not (function and over and (cx.dynamic(function).objects or is_getter(cx, function))):
+        if not (function and over and _is_function(cx, function)):
             return call_object(
                 cx, f"{'itertools' if name == 'groupby' else 'builtins'}.{name}", "", args
             )

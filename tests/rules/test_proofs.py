@@ -1,0 +1,88 @@
+"""A stale value is safe only for a reason. Without one it is unproven."""
+
+import pytest
+
+from lgcompat_rules.model.thread import HIDDEN, Instance
+from tests.rules.support import harms
+
+SAFE, UNPROVEN, CRASH = set(), {"value-unproven misread?"}, {"key-missing crash"}
+
+
+def project(write, read):
+    return f"""
+        import json, billing
+        from decimal import Decimal
+        from typing import TypedDict
+        from langchain_core.messages import ToolMessage
+        class State(TypedDict):
+            kept: object
+            messages: list
+        def quote(state): return {{"kept": {write}}}
+        def wait(state): interrupt("Go on?")
+        def guarded(use, value):
+            try:
+                return use(value)
+            except KeyError:
+                return None
+        def pay(state):
+            kept = state["kept"]
+            {read}
+        graph = StateGraph(State).add_sequence([quote, wait, pay]).add_edge(START, "quote")
+    """
+
+
+DOLLARS = project("19.0", "billing.charge(kept)")
+
+
+@pytest.mark.parametrize(
+    ("write", "read", "found"),
+    [
+        ("1900", "billing.charge(kept / 100)", UNPROVEN),
+        ("1900", "billing.charge_cents(kept)", UNPROVEN),
+        ("1900", "billing.charge(billing.from_cents(kept))", UNPROVEN),
+        ("1900", "billing.charge(kept if isinstance(kept, float) else kept / 100)", SAFE),
+        ("Decimal(19)", "billing.charge(kept * Decimal(1))", CRASH),
+        ("21.0", "billing.charge(kept)", SAFE),
+        ("19.0", "billing.charge(kept * 1.2)", SAFE),  # a new thread would fare the same
+        ("{'net': 19.0}", "billing.charge(guarded(lambda k: k['net'], kept))", CRASH),
+    ],
+)
+def test_a_writer_and_its_reader_change(write, read, found):
+    assert harms(DOLLARS, project(write, read), "wait", {"kept": 19.0}) == found
+
+
+def test_a_thread_that_has_yet_to_write_it_needs_no_proof():
+    after = project("1900", "billing.charge(kept / 100)")
+    assert harms(DOLLARS, after, "quote", {}) == SAFE
+
+
+def test_a_value_that_the_store_hides_proves_nothing():
+    after = project("1900", "billing.charge(kept if isinstance(kept, float) else kept / 100)")
+    assert {harm[-1] for harm in harms(DOLLARS, after, "wait", HIDDEN)} == {"?"}
+
+
+@pytest.mark.parametrize(("held", "found"), [("nuts, dairy", UNPROVEN), ("", SAFE)])
+def test_joining_takes_a_stored_string_apart(held, found):
+    before = project("'nuts'", "print(f'without {kept}')")
+    after = project("['nuts']", "print('without ' + ', '.join(kept))")
+    assert harms(before, after, "wait", {"kept": held}) == found
+
+
+@pytest.mark.parametrize(("kind", "found"), [("offer", CRASH), ("refusal", SAFE)])
+def test_a_template_that_the_thread_chooses(kind, found):
+    def letters(offer):
+        return f"print({{'offer': {offer!r}, 'refusal': 'No'}}[kept['kind']].format(**kept))"
+
+    before = project("{'kind': billing.kind()}", letters("Yes"))
+    after = project("{'kind': billing.kind(), 'day': 1}", letters("Yes, on {day}"))
+    assert harms(before, after, "wait", {"kept": {"kind": kind}}) == found
+
+
+def test_a_message_that_the_project_writes_itself():
+    def chat(key):
+        result = f"ToolMessage(json.dumps({{{key!r}: 1}}), tool_call_id='1')"
+        read = f"print(json.loads(state['messages'][-1].content)[{key!r}])"
+        return project(f"1, 'messages': [{result}]", read)
+
+    message = Instance("langchain_core:ToolMessage", {"type": "tool", "content": '{"a": 1}'})
+    assert harms(chat("a"), chat("b"), "wait", {"kept": 1, "messages": [message]}) == CRASH
