@@ -14,12 +14,14 @@ from typing import Any
 import yaml
 
 from tests.support.agent_server import AgentServer
+from tests.support.mongodb import MongoDB
 from tests.support.mutants import APPLICATIONS, harmed, write_mutants
 from tests.support.postgres import Postgres
 from tests.support.random_cases import write_case
 from tests.support.scoring import CASES, ORACLE, observe, report_on, scores
 
 KINDS = ("caught", "spared", "quiet", "named")
+SERVERS = {"postgres": Postgres, "mongodb": MongoDB}
 FIRST_SEED = 1000  # the tests use the lowest ones
 
 Threads = list[dict[str, Any]]
@@ -38,13 +40,13 @@ async def score(cases: list[Path], store: str, scratch: Path) -> None:
     fates = observe(scratch, *cases)
     held, total = Counter[str](), Counter[str]()
     with ExitStack() as shared:
-        postgres = shared.enter_context(Postgres()) if store == "postgres" else None
+        server = shared.enter_context(SERVERS[store]()) if store in SERVERS else None
         for case in cases:
             spec = yaml.safe_load((case / "case.yaml").read_text())
             url, threads = f"sqlite:///{scratch / case.name}.db", fates[case.name]
             with ExitStack() as own:
-                if postgres:
-                    url = postgres.database()
+                if server:
+                    url = server.database()
                     subprocess.run([sys.executable, ORACLE, "seed", case, url], check=True)
                 elif store == "server":
                     url, threads = own.enter_context(served(case, spec["graph"], threads))
@@ -71,7 +73,7 @@ async def score_mutants(count: int, scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
-    parser.add_argument("--store", choices=("sqlite", "postgres", "server"), default="sqlite")
+    parser.add_argument("--store", choices=("sqlite", *SERVERS, "server"), default="sqlite")
     parser.add_argument("--random", type=int, metavar="N", help="N random cases, not tests/cases")
     parser.add_argument("--mutants", type=int, metavar="N", help="N changes of one token")
     parser.add_argument("cases", type=Path, nargs="?", default=CASES, help="a folder of cases")

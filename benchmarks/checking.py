@@ -11,6 +11,12 @@ from typing import NamedTuple
 PROJECT = Path(__file__).with_name("project")
 NODE_RENAMED = '"review"', '"approve"'
 KEY_REMOVED = "    coupon: str\n", ""
+FORM_CHANGED = (
+    *("amount: int", "amount: dict"),
+    *('"amount": 40', '"amount": {"cents": 4000}'),
+    *('state["amount"]', 'state["amount"]["cents"]'),
+)
+Edit = tuple[str, ...]  # each old text, followed by the new
 
 
 # A process starts with its parent's peak of memory, so a small one stands between.
@@ -29,7 +35,7 @@ class Run(NamedTuple):
     megabytes: float  # the most that was resident in one of its processes
 
 
-def check(url: str, edit: tuple[str, str], harmed: int, base: Path = PROJECT) -> Run:
+def check(url: str, edit: Edit, harmed: int, base: Path = PROJECT) -> Run:
     """It must list `harmed` threads."""
     with tempfile.TemporaryDirectory() as scratch:
         head = edited(base, edit, Path(scratch, "head"))
@@ -37,9 +43,12 @@ def check(url: str, edit: tuple[str, str], harmed: int, base: Path = PROJECT) ->
         return _run([*arguments, "--format", "json"], harmed)
 
 
-def edited(project: Path, edit: tuple[str, str], copy: Path) -> Path:
+def edited(project: Path, edit: Edit, copy: Path) -> Path:
     shutil.copytree(project, copy)
-    (copy / "graph.py").write_text((project / "graph.py").read_text().replace(*edit))
+    code = (project / "graph.py").read_text()
+    for old, new in zip(edit[::2], edit[1::2], strict=True):
+        code = code.replace(old, new)
+    (copy / "graph.py").write_text(code)
     return copy
 
 

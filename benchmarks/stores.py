@@ -21,7 +21,8 @@ _COLUMNS = {
     "writes": f"{_WRITE}, value",
 }
 # Equal values would be decoded only once.
-_OWN_COUPON = " replace(checkpoint::text, 'SPRING', 'SPRING' || n || thread_id)::jsonb,"
+_OWN_VALUES = """ replace(replace(checkpoint::text, 'SPRING', 'SPRING' || n || thread_id),
+    '"amount": 40', '"amount": ' || n || thread_id)::jsonb,"""
 _PRUNE = """
     DELETE FROM checkpoints WHERE checkpoint_id NOT IN (
         SELECT max(checkpoint_id) FROM checkpoints GROUP BY thread_id);
@@ -69,7 +70,7 @@ def fill_postgres(url: str, threads: int, messages: int, history: bool = True) -
             f"""ALTER TABLE {table} RENAME TO originals;
             CREATE TABLE {table} (LIKE originals INCLUDING DEFAULTS);
             INSERT INTO {table} (thread_id, {_COLUMNS[table]})
-            SELECT md5(n || thread_id)::uuid, {_COLUMNS[table].replace(" checkpoint,", _OWN_COUPON)}
+            SELECT md5(n || thread_id)::uuid, {_COLUMNS[table].replace(" checkpoint,", _OWN_VALUES)}
             FROM generate_series(1, {threads // ORIGINALS}) n,
                 LATERAL (SELECT * FROM originals WHERE n > 0 OFFSET 0) o;
             DROP TABLE originals;

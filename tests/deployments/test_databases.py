@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from unittest.mock import Mock
 
 import pytest
 
@@ -76,9 +77,16 @@ def test_the_quick_test_for_a_finished_thread_changes_nothing(zoo, monkeypatch):
     questions = Needs(), Needs(finished=True, keys=frozenset({"note", "log", "notes"})), EVERYTHING
     quick = [read(zoo.url, needs) for needs in questions]
     monkeypatch.setattr(postgres_queries, "_IDLE", "false")
+    monkeypatch.setitem(sqlite._PACKED, "format", b"none")
     monkeypatch.setattr(whole_checkpoints, "is_idle", lambda _: False)
     monkeypatch.setattr(whole_checkpoints, "is_packed_idle", lambda _: False)
     assert [read(zoo.url, needs) for needs in questions] == quick
+
+
+def test_sqlite_keeps_finished_threads_back(tmp_path, monkeypatch):
+    fill(url := f"sqlite:///{tmp_path}/threads.db", some("asked", "approved"))
+    monkeypatch.setattr(whole_checkpoints, "wanted", spy := Mock(wraps=whole_checkpoints.wanted))
+    assert (read(url, Needs()).keys(), spy.call_count) == ({"asked"}, 1)
 
 
 def test_a_value_that_looks_like_a_checkpoint_hides_no_work(url):

@@ -183,6 +183,8 @@ def test_finished_threads_that_stand_alike_keep_their_own_time_and_labels(databa
         fill(database, {id: ("plain", [{"note": note}])}, metadata={"graph_id": id, "user": id})
     fill(database, {"d": ("plain", [{"note": "x"}, {"note": "x"}])})
     fill(database, {"e": ("approval", [{"note": "x"}, Answer(40), Answer("yes")])})
+    fill(database, {id: ("plain", [{"note": [id]}]) for id in "hij"})
+    execute(database, "UPDATE checkpoint_blobs SET blob = '\\xc1' WHERE thread_id = 'h'")
     counted = {"counters_since_delta_snapshot": {"notes": [1, 1]}}
     fill(database, {id: ("plain", [{"note": "x"}]) for id in "fg"})
     execute(
@@ -196,6 +198,7 @@ def test_finished_threads_that_stand_alike_keep_their_own_time_and_labels(databa
     question = Needs(finished=True, keys=frozenset({"note", "notes"}))
     quick = read(database, question, metadata=frozenset({"user"}))
     assert quick["a"].root is quick["b"].root
+    assert (quick["i"].root.values, quick["h"].opaque) == ({"note": ["i"]}, "corrupt")
     monkeypatch.setattr(postgres_queries, "_IDLE", "false")
     assert read(database, question, metadata=frozenset({"user"})) == quick
 

@@ -44,7 +44,9 @@ NUMPY, DELTA_SNAPSHOT, TRANSCRIPT = range(6, 9)
 PACKED_HEAD = re.compile(
     rb"[\x80-\x8f]\xa1v\x04\xa2ts\xd9\x20.{32}\xa2id\xd9\x24.{36}\xaechannel_values", re.DOTALL
 )
+PACKED_FORMAT = b"\xa1v\x04"
 PACKED_VERSIONS = b"\xb0channel_versions"
+PACKED_UPDATED = b"\xb0updated_channels"
 
 # LangGraph's own cipher adds 32 bytes, so an empty list or set shows by its length.
 AES = "msgpack+aes"

@@ -93,6 +93,8 @@ def unpack(blob: Blob) -> Any:
 
 def decode(stored: object) -> Any:
     """A whole value, with an `Instance` for each object."""
+    if type(stored) is Blob:
+        stored = unpack(stored)
     if type(stored) in _SCALARS:
         return stored
     try:

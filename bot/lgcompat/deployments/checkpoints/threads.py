@@ -66,10 +66,24 @@ def thread(
     return Thread(id, state, frame, graph, updated, asked, several_turns, opaque=evidence.opaque)
 
 
-def alike(model: Thread, id: str, at: str, metadata: dict[str, Any], query: Query) -> Thread:
-    """A thread whose checkpoint differs from the model's only in its time and its labels."""
+def alike(
+    model: Thread, id: str, at: str, root: Frame, metadata: dict[str, Any], query: Query
+) -> Thread:
+    """A finished thread that differs from the model only in its time, its frame and its labels."""
     graph, asked = _labels(metadata, query)
-    return Thread(id, model.state, model.root, graph, _time(at), asked, model.several_turns)
+    return Thread(id, model.state, root, graph, _time(at), asked, model.several_turns)
+
+
+def holding(model: Frame, stored: Iterable[tuple[str, object]]) -> Frame:
+    """A finished frame with other values under the same keys. Raises `Unreadable`."""
+    assert model.values is not HIDDEN
+    values = dict(model.values)
+    for key, value in stored:
+        if key in values:
+            values[key] = codec.decode(value)
+    # `dataclasses.replace` would take as long as all the rest.
+    waits = model.barriers, model.deferred, model.channels, model.unseen
+    return Frame((), values, *waits, model.ran, bare_answer=False, encoding=model.encoding)
 
 
 def _labels(metadata: dict[str, Any], query: Query) -> tuple[str | None, dict[str, object]]:

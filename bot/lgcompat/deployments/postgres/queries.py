@@ -53,6 +53,8 @@ _IDLE = f"""
         WHERE strpos(key, ':') > 0 OR key = '{layout.SENDS}') END"""
 # In formats 1 and 2 each node has a channel of its name, and signs its output there.
 _OLD = "c.checkpoint -> 'v' < '3'"
+# A large checkpoint is compressed, and would be unpacked again at each use.
+_UNPACKED = "c.checkpoint #> '{}'"
 _OWN = "thread_id = c.thread_id AND checkpoint_ns = c.checkpoint_ns"
 
 
@@ -85,13 +87,14 @@ class Tables:
         """The latest checkpoint of the next threads, each followed by its subgraphs'."""
         idle = f"""coalesce({_IDLE} AND NOT EXISTS (
             SELECT FROM checkpoint_writes w WHERE w.thread_id = c.thread_id
-                AND w.checkpoint_ns = '' AND w.checkpoint_id = {self._id} OFFSET 0), false)"""
+                AND w.checkpoint_ns = '' AND w.checkpoint_id = c.id OFFSET 0), false)"""
 
         def root(condition: str) -> str:
             condition += " AND c.thread_id >= %(least)s" if bounded else ""
             return f"""
-                SELECT c.thread_id, {self._id} AS id, {idle} AS idle FROM (
-                    SELECT * FROM checkpoints c WHERE c.checkpoint_ns = '' AND {condition}
+                SELECT c.thread_id, c.id, {idle} AS idle FROM (
+                    SELECT c.thread_id, {self._id} AS id, c.metadata, {_UNPACKED} AS checkpoint
+                    FROM checkpoints c WHERE c.checkpoint_ns = '' AND {condition}
                     ORDER BY c.thread_id DESC, {self._newest} LIMIT 1) c"""
 
         if chosen:
@@ -117,7 +120,7 @@ class Tables:
                 UNION ALL
                 SELECT c.* FROM (
                     SELECT checkpoint_ns, max({self._id}) AS id FROM checkpoints c
-                    WHERE NOT r.idle AND c.thread_id = r.thread_id AND c.checkpoint_ns <> ''
+                    WHERE NOT r.idle AND c.thread_id = r.thread_id AND c.checkpoint_ns > ''
                     GROUP BY checkpoint_ns
                 ) s, LATERAL (
                     SELECT {self._whole} FROM checkpoints c WHERE c.thread_id = r.thread_id
@@ -167,11 +170,10 @@ class Tables:
 
     @property
     def _whole(self) -> str:
-        """A large checkpoint is compressed, and would be unpacked again at each use."""
         parent = "NULL" if self.shallow else "c.parent_checkpoint_id"
         return f"""
             c.thread_id, c.checkpoint_ns, {self._id} AS id, {parent} AS parent, c.metadata,
-            c.checkpoint #> '{{}}' AS checkpoint, c.checkpoint -> 'channel_values' AS inline,
+            {_UNPACKED} AS checkpoint, c.checkpoint -> 'channel_values' AS inline,
             c.checkpoint -> 'channel_versions' AS versions"""
 
     @property

@@ -1,7 +1,6 @@
 """Decodes the columns that `queries` selects for each checkpoint."""
 
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -10,10 +9,11 @@ from lgcompat.deployments.checkpoints import threads
 from lgcompat.deployments.checkpoints.checkpoint import Row, Write, mapping
 from lgcompat.deployments.checkpoints.codec import MALFORMED, Blob, Unreadable
 from lgcompat.deployments.store import Query
-from lgcompat_rules.model.thread import SaverSchema, Thread
+from lgcompat_rules.model.thread import Frame, SaverSchema, Thread
 
 Columns = Sequence[Any]  # the arguments of `row`
 
+_JOIN = layout.JOIN.encode()
 _NAMESPACE = attrgetter("namespace")
 
 
@@ -22,31 +22,59 @@ class Page:
 
     def __init__(self, query: Query, schema: SaverSchema) -> None:
         self._query, self._schema = query, schema
-        self._models: dict[Hashable, Thread] = {}
+        # With each model, the frames by their values. Threads that share one are judged once.
+        self._models: dict[Hashable, tuple[Thread, dict[Hashable, Frame]]] = {}
 
     def thread(self, id: str, idle: bool, labels: str | None, rows: Sequence[Columns]) -> Thread:
         _, _, metadata, _, brief, values, _, _ = rows[0]
         kind = None
-        if brief:
-            with suppress(Unreadable, *MALFORMED):
+        try:
+            if brief:
                 own = _json(metadata)
                 kind = _kind(brief, values, own)
-                if model := self._models.get(kind):
-                    return threads.alike(model, id, brief[0], own | _labels(labels), self._query)
+                if kind in self._models:
+                    own = own | _labels(labels) if labels else own
+                    return self._alike(*self._models[kind], id, brief[0], values, own)
+        except (Unreadable, *MALFORMED):  # met again below, and reported
+            kind = None
         root, *subgraphs = sorted([row(*columns) for columns in rows], key=_NAMESPACE)
         thread = threads.thread(
             id, root, subgraphs, self._query, self._schema, idle, _labels(labels)
         )
-        if kind and not thread.opaque:
-            self._models[kind] = thread
+        if kind and thread.state == "finished" and not thread.opaque:
+            self._models[kind] = thread, {_held(values): thread.root}
         return thread
+
+    def _alike(
+        self,
+        model: Thread,
+        frames: dict[Hashable, Frame],
+        id: str,
+        at: str,
+        values: Sequence[Any],
+        metadata: dict[str, Any],
+    ) -> Thread:
+        if (frame := frames.get(held := _held(values))) is None:
+            stored = [
+                (c.decode(), Blob(k.decode(), data)) for c, k, data in values if k != b"empty"
+            ]
+            frame = frames[held] = threads.holding(model.root, stored)
+        return threads.alike(model, id, at, frame, metadata, self._query)
+
+
+def _held(values: Sequence[Any]) -> Hashable:
+    return tuple([data for _, _, data in values])
 
 
 def _kind(brief: Sequence[str], values: Sequence[Any], metadata: dict[str, Any]) -> Hashable:
-    """All that is read of a finished checkpoint, apart from its time and its labels."""
-    _, start, *nodes = brief
-    deltas = tuple(metadata.get(layout.DELTA_COUNTERS) or ())
-    return layout.had_several_inputs(start), tuple(nodes), tuple(map(tuple, values)), deltas
+    """All that is read of a finished checkpoint, apart from its time, its state and its labels."""
+    # A join's sources decide the frame's barriers, and the classes in `json` rows its encoding.
+    channels = [
+        (channel, kind, data if kind == b"json" or channel.startswith(_JOIN) else None)
+        for channel, kind, data in values
+    ]
+    deltas = metadata.get(layout.DELTA_COUNTERS) or ()
+    return layout.had_several_inputs(brief[1]), tuple(brief[2:]), tuple(channels), tuple(deltas)
 
 
 def row(

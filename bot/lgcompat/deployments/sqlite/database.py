@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from lgcompat.deployments import limits
+from lgcompat.deployments import layout, limits
 from lgcompat.deployments.checkpoints import whole
 from lgcompat.deployments.checkpoints.checkpoint import Row, Write
 from lgcompat.deployments.checkpoints.codec import Blob
@@ -24,24 +24,53 @@ from lgcompat_rules.model.thread import SaverSchema
 
 PAGE = 5000
 LOCKING_PAGE = 200  # outside WAL mode, where a writer waits for each page
+_TAIL = 400  # bytes at the end of a checkpoint
 
 _ROW = f"""
     c.checkpoint_ns, c.checkpoint_id, coalesce(c.type, ''),
     {bounded("c.checkpoint")}, {bounded("c.metadata")}"""
-# Beside max(), SQLite takes a bare column from the row that has the maximum. So the inner queries
-# read only the primary key's index, and no older checkpoint is ever fetched.
-# `+thread_id` forces a sort, so all of that is done before the first row comes, free of the GIL.
+# True only of a finished checkpoint. LangGraph itself finds the next tasks by `updated_channels`,
+# which comes last, and a routing channel is SENDS or has a colon in its name.
+_UPDATED = f"""
+    substr(c.checkpoint, nullif(instr(substr(c.checkpoint, -{_TAIL}), :updated), 0)
+        + length(:updated) - {_TAIL} - 1)"""
+_IDLE = f"""
+    c.type = 'msgpack' AND substr(c.checkpoint, 2, 3) = :format
+    AND length(c.checkpoint) BETWEEN {_TAIL} AND {limits.VALUE_BYTES}
+    AND (SELECT names > x'91' AND names < x'a0' AND NOT instr(names, x'3a')
+        AND NOT instr(names, :sends) FROM (SELECT {_UPDATED} AS names))
+    AND instr(c.checkpoint, :trigger) > instr(c.checkpoint, :versions)
+    AND CASE WHEN json_valid(CAST(c.metadata AS TEXT))
+        THEN json_extract(CAST(c.metadata AS TEXT), '$.source') = 'loop' END"""
+_PACKED = {
+    "format": layout.PACKED_FORMAT,
+    "updated": layout.PACKED_UPDATED,
+    "versions": layout.PACKED_VERSIONS,
+    "trigger": layout.TRIGGER.encode(),
+    "sends": layout.SENDS.encode(),
+}
+# Beside max(), SQLite takes a bare column from the row that has the maximum. So `latest` reads only
+# the primary key's index, and no older checkpoint is ever fetched. The driver needs the GIL for
+# each row, so finished threads stay behind, but for the one that says where the page ends.
+# `+thread_id` forces a sort, so all of that is done before the first row comes.
 _ROOTS = f"""
-    SELECT c.thread_id, {_ROW}, latest.has_writes FROM (
-        SELECT at, EXISTS (
+    WITH latest AS (
+        SELECT thread_id, at, EXISTS (
             SELECT 1 FROM writes w WHERE (w.thread_id, w.checkpoint_ns, w.checkpoint_id)
                 = (newest.thread_id, '', newest.id)) AS has_writes
         FROM (
             SELECT thread_id, rowid AS at, max(checkpoint_id) AS id FROM checkpoints
             WHERE checkpoint_ns = '' AND {{chosen}}
-            GROUP BY thread_id ORDER BY thread_id LIMIT :page) newest
-        ORDER BY +thread_id LIMIT :page) latest
-    CROSS JOIN checkpoints c ON c.rowid = latest.at"""
+            GROUP BY thread_id ORDER BY thread_id LIMIT :page) newest),
+    last AS (SELECT CASE WHEN count(*) = :page THEN max(thread_id) END FROM latest)
+    SELECT c.thread_id, {_ROW}, has_writes, c.thread_id IN last, nests FROM (
+        SELECT at, has_writes, EXISTS (
+            SELECT 1 FROM checkpoints s
+            WHERE s.thread_id = latest.thread_id AND s.checkpoint_ns > '') AS nests
+        FROM latest WHERE :finished OR has_writes OR thread_id IN last
+            OR NOT EXISTS (SELECT 1 FROM checkpoints c WHERE c.rowid = at AND {_IDLE})
+        ORDER BY +thread_id LIMIT :page) kept
+    CROSS JOIN checkpoints c ON c.rowid = kept.at"""
 _SUBGRAPHS = f"""
     SELECT {_ROW} FROM (
         SELECT rowid AS at, max(checkpoint_id) FROM checkpoints
@@ -122,29 +151,34 @@ class SqliteDatabase:
         if query.ids is not None:
             chosen += " AND thread_id IN (SELECT value FROM json_each(:ids))"
         span = min(PAGE, LOCKING_PAGE) if self._locks else PAGE
-        arguments = {"after": after, "page": span, "ids": json.dumps(list(query.ids or ()))}
+        ids, finished = json.dumps(list(query.ids or ())), query.needs.finished
+        arguments = {"after": after, "page": span, "ids": ids, "finished": finished, **_PACKED}
         threads: list[Fetched] = []
         size = 0
         rows = self._execute(_ROOTS.format(chosen=chosen), arguments)
-        for seen, (id, _, checkpoint, kind, body, metadata, has_writes) in enumerate(rows, 1):
+        for id, _, checkpoint, kind, body, metadata, has_writes, is_last, nests in rows:
             if found := whole.wanted(Blob(kind, body), has_writes, query.needs.finished):
-                root = Row("", checkpoint, found[0], Blob("json", metadata), type=kind)
-                threads.append(self._thread(id, root, has_writes, found[1], query))
+                loaded, idle = found
+                root = Row("", checkpoint, loaded, Blob("json", metadata), type=kind)
+                inner = self._execute(_SUBGRAPHS, (id,)) if nests and not idle else ()
+                subgraphs = [_row(*row) for row in inner]
+                for row in [root, *subgraphs] if has_writes else subgraphs:
+                    row.writes = self._writes_of(id, row)
+                threads.append(
+                    partial(thread, str(id), root, subgraphs, query, self.saver_schema, idle)
+                )
                 size += len(body or b"")
-            if seen == span or size > limits.BATCH_BYTES:
+            if is_last or size > limits.BATCH_BYTES:
                 rows.close()
                 return threads, id
         return threads, None
 
-    def _thread(self, id: str, root: Row, has_writes: bool, idle: bool, query: Query) -> Fetched:
-        subgraphs = [] if idle else [_row(*row) for row in self._execute(_SUBGRAPHS, (id,))]
-        for row in [root, *subgraphs] if has_writes else subgraphs:
-            writes = self._execute(self._writes, (id, row.namespace, row.id))
-            row.writes = [
-                Write(task, path, channel, Blob(kind, data))
-                for task, path, channel, kind, data in writes
-            ]
-        return partial(thread, str(id), root, subgraphs, query, self.saver_schema, idle)
+    def _writes_of(self, id: str, row: Row) -> list[Write]:
+        found = self._execute(self._writes, (id, row.namespace, row.id))
+        return [
+            Write(task, path, channel, Blob(kind, data))
+            for task, path, channel, kind, data in found
+        ]
 
     def count(self, up_to: int) -> int:
         return int(self._execute(_COUNT, (up_to,)).fetchone()[0])
