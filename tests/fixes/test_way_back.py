@@ -1,11 +1,14 @@
 """Each one-way warning against a real resume under the old code, before and after the split."""
 
+import json
 import shutil
 import subprocess
 
 import pytest
 
 from tests.fixes.cases import HARMLESS, MANIFEST, contents, edited, fix, make
+from tests.releases import checking
+from tests.releases.scenarios import OUTCOMES, SCENARIOS, pins
 from tests.support.cli import lgcompat
 from tests.support.git import Repo, write
 from tests.support.scoring import observe
@@ -171,3 +174,16 @@ def test_fix_on_a_rollback_keeps_the_threads_that_the_newer_code_saved(fates, tm
         store = f"sqlite:///{tmp_path / case.name}.db"
         check = lgcompat("check", case / "after", "--base", case / "before", "--deployment", store)
         assert check.code == 0, check.out
+
+
+@pytest.mark.parametrize("name", ["second-question-id", "typed-overwrite"])
+def test_an_upgrade_whose_downgrade_was_seen_to_harm_is_one_way(name, tmp_path):
+    down = SCENARIOS[name]
+    assert json.loads(OUTCOMES.read_text())[name][down.head]  # from real resumes
+    older, newer = ({"requirements.txt": p} for p in (pins(down.base, down.head), pins(down.base)))
+    checking.leave(url := f"sqlite:///{tmp_path}/threads.db", "chatting")
+    report = checking.check(tmp_path, url, older, newer, ("chat", "orders", "journal")).json
+    assert report["verdict"] == "clear"
+    assert ("one-way", name) in {(found["rule"], found["subject"]) for found in report["findings"]}
+    split = lgcompat("fix", tmp_path / "head", "--base", tmp_path / "base", "--two-step")
+    assert (split.code, "no release of the library reads both" in split.out) == (1, True)

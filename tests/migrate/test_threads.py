@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -135,6 +136,23 @@ def test_under_the_lock_an_answer_is_kept_and_a_running_thread_waits(
         assert recipe("current_id")(graph, project.config("answered"), old) == new
         graph.invoke(Command(resume={new: "yes"}), project.config("answered"))
     assert paid[-1] == ("paid", ["broken", "yes"])
+
+
+def test_an_answer_from_a_worker_that_held_no_lock_is_reported_and_recovered(bridged):
+    start(url := f"sqlite:///{bridged}/threads.db", {"t": {}})
+    apply, config, said = (
+        partial(run, bridged, url, "--apply", "--offline"),
+        project.config("t"),
+        [],
+    )
+    with saver_at(url) as saver:
+        unlocked = project.compiled(project.BOTH, lambda _: said.append(apply().json["moved"]))
+        unlocked.copy({"checkpointer": saver}).invoke(Command(resume="broken"), config)
+        assert (said, "an answer may be missing" in outcomes(apply())["t"]["reason"]) == ([1], True)
+        assert (run(bridged, url, "--undo", "--offline").code, apply().json["moved"]) == (0, 1)
+        new = project.compiled(project.NEW, lambda *words: said.append(words))
+        new.copy({"checkpointer": saver}).invoke(Command(resume="yes"), config)
+    assert said[-1] == ("paid", ["broken", "yes"])
 
 
 def test_the_lock_needs_live_code_that_resumes_a_moved_thread(tmp_path):
