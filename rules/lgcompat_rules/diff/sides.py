@@ -15,13 +15,14 @@ from lgcompat_rules.model.thread import Instance
 from lgcompat_rules.simulate import data
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import lift
-from lgcompat_rules.simulate.trace import WHOLE_STATE, Decision, Leaf, Trace, Use
+from lgcompat_rules.simulate.trace import MAX_LEAVES, WHOLE_STATE, Decision, Leaf, Trace, Use
 from lgcompat_rules.simulate.values import (
     Path,
     Sym,
     Value,
     is_scalar,
     origin,
+    parts_of,
     root_of,
     seq,
     sources,
@@ -165,7 +166,11 @@ class Sides:
     @cached_property
     def results_differ(self) -> bool:
         """In more than wording: in a number, in data, or in a choice between constants."""
-        values = (given.value for given in self.dropped if not given.use.is_prompt)
+        values = [given.value for given in self.dropped if not given.use.is_prompt]
+        # What cannot be computed still shows the constants that have gone into it.
+        unseen = (g.value for g in self.gone if not (self.is_known(g.value) or g.use.is_prompt))
+        if inside := _constants_in(unseen):
+            values += inside - _constants_in(given.value for given in self.head.given)
         return any(not isinstance(value, str) or value in self.constants for value in values)
 
     @cached_property
@@ -175,6 +180,15 @@ class Sides:
         added = any(is_scalar(g.value) and origin(g.value) not in known for g in self.new)
         unseen = not all(self.is_known(given.value) for given in self.gone)
         return not (self.may_differ or self.dropped or added or unseen)
+
+
+def _constants_in(values: Iterable[Value]) -> set[Value]:
+    seen, waiting = dict[int, Value](), list(values)
+    while waiting and len(seen) < MAX_LEAVES:
+        if origin(value := waiting.pop()) not in seen:
+            seen[origin(value)] = value
+            waiting += parts_of(value)
+    return {value for value in seen.values() if is_scalar(value) and value is not None}
 
 
 def figures_differ(shown: Value, now: Value, lens: Lens) -> bool:

@@ -36,6 +36,7 @@ from lgcompat_rules.simulate.values import (
     is_scalar,
     options,
     origin,
+    parts_of,
     root_of,
     sources,
 )
@@ -269,19 +270,11 @@ def _fields(writes: Iterable[Write]) -> dict[str, dict[int, Write]]:
             if origin(value := waiting.pop()) in seen:
                 continue
             seen.add(origin(value))
-            waiting += _inside(value)
+            waiting += parts_of(value)
             for name, part in value.fields.items() if isinstance(value, Record) else ():
                 field = Write(part, write.sent, write.asks)
                 found[str(name)][field.identity] = field
     return found
-
-
-def _inside(value: Value) -> Iterable[Value]:
-    if isinstance(value, Record):
-        return (*value.fields.values(), value.rest)
-    if isinstance(value, Seq | Either):
-        return value.items if isinstance(value, Seq) else value.options
-    return value.operands if isinstance(value, Sym) else ()
 
 
 def _fits(held: object, written: Value) -> bool:

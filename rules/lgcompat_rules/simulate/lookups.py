@@ -34,6 +34,7 @@ from lgcompat_rules.simulate.values import (
 )
 
 _ANY_OF = 6  # entries that stand for a stored dict's, where the key is unknown
+_EMPTY_DICT = record({}).origin
 _DUMPS = ("model_dump", "dict", "_asdict")
 _OF_EVERY_MODEL = ("model_", "dict", "json", "copy", "_")
 
@@ -49,7 +50,10 @@ def default_of(field: Field) -> Value:
 class Lookups(Access):
     def item(self, of: Value, key: Value) -> Value:
         if isinstance(of, Either):
-            return self.each(of, lambda option: self.item(option, key))
+            # A loop that fills a dict may not have run at all, but then nothing is looked up in it.
+            filled = [o for o in of.options if is_scalar(key) or origin(o) != _EMPTY_DICT]
+            with self.perhaps():
+                return either([self.item(option, key) for option in filled])
         if isinstance(of, Sym):
             return self._stored_item(of, key)
         if isinstance(of, Record):

@@ -184,6 +184,14 @@ def options(value: Value) -> tuple[Value, ...]:
     return value.options if isinstance(value, Either) else (value,)
 
 
+def parts_of(value: Value) -> Iterable[Value]:
+    if isinstance(value, Record):
+        return (*value.fields.values(), value.rest)
+    if isinstance(value, Seq | Either):
+        return value.items if isinstance(value, Seq) else value.options
+    return value.operands if isinstance(value, Sym) else ()
+
+
 def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
     distinct = {origin(option): option for value in values for option in options(value)}
     if len(distinct) == 1:
