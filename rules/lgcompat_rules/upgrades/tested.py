@@ -6,11 +6,11 @@ from collections.abc import Mapping
 TESTED: Mapping[str, tuple[str, str]] = {
     "langgraph": ("0.2.60", "1.3.6"),
     "langgraph-checkpoint": ("2.0.9", "4.4.2"),
-    "langgraph-checkpoint-postgres": ("2.0.9", "3.3.0"),
+    "langgraph-checkpoint-postgres": ("2.0.9", "3.3.1"),
     "langgraph-checkpoint-sqlite": ("2.0.1", "3.2.0"),
     "langgraph-checkpoint-mongodb": ("0.1.4", "0.5.1"),
     "langgraph-prebuilt": ("0.1.0", "1.2.0"),
-    "langchain-core": ("0.3.0", "1.9.7"),
+    "langchain-core": ("0.3.0", "1.9.8"),
     "langchain": ("1.0.0", "1.7.1"),
     "deepagents": ("0.2.0", "0.7.32"),
     "langgraph-supervisor": ("0.0.1", "0.0.31"),
