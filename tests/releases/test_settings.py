@@ -18,6 +18,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from lgcompat_rules.upgrades.loading import ALWAYS_ALLOWED
 from tests.releases.checking import check, held, leave, side
 from tests.releases.lab import PROJECT, drive
+from tests.support.agent_server import AgentServer
 
 KEY = "sixteen-byte-key"
 SECRET = "s3cret-of-the-env-file"
@@ -186,6 +187,18 @@ def test_a_release_that_switches_strict_mode_on(tmp_path, threads):
 def test_an_allow_list_in_the_manifest(tmp_path, threads):
     after = {"langgraph.json": {"checkpointer": {"serde": {"allowed_msgpack_modules": None}}}}
     assert held(check(tmp_path, threads, storage("saver = None"), after).json) == UNLISTED
+
+
+def test_on_an_agent_server_a_thread_that_may_hold_a_class_is_unknown(tmp_path):
+    served = {"storage.py": "saver = None\n", "langgraph.json": {"dependencies": ["."]}}
+    strict = {"dependencies": ["."], "checkpointer": {"serde": {"allowed_msgpack_modules": []}}}
+    with AgentServer(side(tmp_path / "live", served)) as server:
+        _, holding = (
+            server.drive("chat", [{"input": {"messages": [["user", said]]}}])
+            for said in ("hello", "model")
+        )
+        report = check(tmp_path, server.url, served, {"langgraph.json": strict}).json
+    assert (held(report).keys(), report["verdict"]) == ({holding}, "unknown")
 
 
 class Size(Enum):
