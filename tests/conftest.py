@@ -1,5 +1,7 @@
 import os
+import shutil
 import signal
+import tempfile
 
 import pytest
 
@@ -12,6 +14,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # A developer's own deployments are never the subject of a test.
 for name in [name for name in os.environ if name.startswith("LGCOMPAT_")]:
     del os.environ[name]
+_HOME = tempfile.mkdtemp(prefix="lgcompat-cache-")
+os.environ.update(XDG_CACHE_HOME=f"{_HOME}/cache", XDG_STATE_HOME=f"{_HOME}/state")
+
+
+def pytest_unconfigure():
+    shutil.rmtree(_HOME, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from lgcompat.reader.files import Files
 from lgcompat.reader.python.source import Sources
 from lgcompat.reader.reading import Session
 from lgcompat.reader.request import Entry, Request
+from lgcompat.reader.results import Results
 from lgcompat.sources.revision import File
 from lgcompat_rules.model.shape import Shape
 
@@ -28,7 +29,13 @@ class Link(str):
     """As a file's content: the target of a symbolic link."""
 
 
-def read(files, **request):
+class Memory(dict):
+    """Takes the place of the cache's directory."""
+
+    put = dict.__setitem__
+
+
+def read(files, kept=None, announce=lambda path: None, /, **request):
     contents = {
         path: text if isinstance(text, bytes) else dedent(text).encode()
         for path, text in files.items()
@@ -45,7 +52,8 @@ def read(files, **request):
     def fetch(needed, spare):
         return {path: contents[path] for path in (*needed, *spare)}
 
-    sources = Sources(Files(listing, fetch, {}), {}, {}, lambda path: None)
+    results = None if kept is None else Results(kept)
+    sources = Sources(Files(listing, fetch, {}), {}, {}, announce, results)
     return Session(sources, Request(**request), forgiving=False).read()
 
 

@@ -118,7 +118,7 @@ async def _read_head(
     request = replace(
         request,
         ignore=request.ignore.union(same),
-        lookups=frozenset(base.classes),
+        classes=tuple((id, frozenset(graph.classes)) for id, graph in graphs.items()),
         counterparts=tuple((id, graph.entry) for id, graph in graphs.items() if not graph.served),
         listed=frozenset((id, graph.place.path) for id, graph in graphs.items() if graph.place),
     )

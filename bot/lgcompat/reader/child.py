@@ -20,6 +20,7 @@ from lgcompat.reader.files import Files
 from lgcompat.reader.python.source import Source, Sources, forget_syntax
 from lgcompat.reader.reading import Session
 from lgcompat.reader.request import Request
+from lgcompat.reader.results import Results
 from lgcompat.sources.revision import File
 
 _STACK_BYTES = 128 * 1024**2
@@ -31,6 +32,7 @@ class _Reader:
         self.inbox, self.outbox = sys.stdin.buffer, sys.stdout.buffer
         self.blobs: dict[str, bytes] = {}
         self.parsed: dict[tuple[str, str], Source] = {}
+        self.results = Results(self)
 
     def serve(self) -> None:
         with suppress(EOFError):
@@ -46,8 +48,9 @@ class _Reader:
     ) -> None:
         _limit(resource.RLIMIT_CPU, int(time.process_time()) + 1 + cpu_seconds)
         self.keep_only(listing)
+        self.results.next_revision()
         files = Files(listing, self.fetch, self.blobs)
-        sources = Sources(files, self.parsed, fatal, self.announce)
+        sources = Sources(files, self.parsed, fatal, self.announce, self.results)
         try:
             wire.send(self.outbox, "done", _answer(sources, request))
         except Refusal as refusal:
@@ -66,6 +69,15 @@ class _Reader:
         wire.send(self.outbox, "fetch", list(needed), list(spare))
         (contents,) = wire.receive(self.inbox)
         return dict(contents)
+
+    def get(self, name: str) -> bytes | None:
+        """The parent holds the cache and its key, since this process parses hostile text."""
+        wire.send(self.outbox, "get", name)
+        content: bytes | None = wire.receive(self.inbox)[0]
+        return content
+
+    def put(self, name: str, content: bytes) -> None:
+        wire.send(self.outbox, "put", name, content)
 
     def announce(self, path: str) -> None:
         wire.send(self.outbox, "parsing", path)
@@ -86,15 +98,18 @@ class _Concrete(ABCMeta):
     __instancecheck__ = type.__instancecheck__
 
 
-def _speed_up_isinstance(kind: type) -> None:
+def _speed_up(kind: type) -> None:
     """libcst's nodes are abstract classes, whose `isinstance` took a fifth of a read.
 
-    None has a virtual subclass, so the plain test gives the same answers.
+    None has a virtual subclass, so the plain test gives the same answers. Nodes also compare by
+    identity, as any object does, but say so in Python.
     """
+    setattr(kind, "__hash__", object.__hash__)  # noqa: B010
+    setattr(kind, "__eq__", object.__eq__)  # noqa: B010
     kind.__class__ = _Concrete
     subclasses: list[type] = kind.__subclasses__()
     for subclass in subclasses:
-        _speed_up_isinstance(subclass)
+        _speed_up(subclass)
 
 
 def _skip_validation() -> None:
@@ -112,10 +127,10 @@ def main(memory: int) -> None:
     _limit(resource.RLIMIT_AS, memory)
     _limit(resource.RLIMIT_CORE, 0)
     warnings.simplefilter("ignore")  # about odd escapes in the project's strings
-    _speed_up_isinstance(cst.CSTNode)
+    _speed_up(cst.CSTNode)
     _skip_validation()
     gc.freeze()
-    gc.set_threshold(200_000, 20, 20)  # syntax trees are many objects, and none is garbage
+    gc.set_threshold(4_000_000, 2, 2)  # syntax trees are many objects, and none is garbage
     gc.enable()
     sys.setrecursionlimit(_MAX_FRAMES)
     threading.stack_size(_STACK_BYTES)

@@ -6,7 +6,10 @@ import heapq
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from lgcompat.reader.limits import MAX_LINKS, MAX_SOURCE_BYTES
 from lgcompat.sources.relevance import is_aside, is_vendored
@@ -18,6 +21,12 @@ BATCH = 100  # files in one round trip, which over GitHub is one request
 
 # Takes the paths needed and others worth having, and returns at least the former.
 Fetch = Callable[[Sequence[str], Sequence[str]], Mapping[str, bytes]]
+
+# A path, for what is there. Or else the name of a `question`, and its arguments.
+Question = str | tuple[Any, ...]
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Unreadable(Exception):
@@ -48,16 +57,45 @@ def is_under(path: str, directory: str) -> bool:
     return not directory or path.startswith(f"{directory}/")
 
 
+@dataclass
+class Trace:
+    """What some work depended on."""
+
+    touched: set[str] = field(default_factory=set)  # paths that were read, or looked for
+    asked: dict[Question, None] = field(default_factory=dict)  # in order
+
+
+_QUESTIONS: dict[str, Callable[..., object]] = {}
+
+
+def question(ask: Callable[Concatenate[Files, P], T]) -> Callable[Concatenate[Files, P], T]:
+    """For a function of the files and of plain arguments. It is answered once for a revision.
+
+    Whoever asks depends on its answer alone, and not on each file that went into it.
+    """
+    name = f"{ask.__module__.rpartition('.')[2]}.{ask.__name__}"
+    _QUESTIONS[name] = ask
+
+    @wraps(ask)
+    def asking(files: Files, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        answer: T = files.answer((name, *args))
+        return answer
+
+    return asking
+
+
 class Files:
     def __init__(self, listing: Mapping[str, File], fetch: Fetch, blobs: dict[str, bytes]) -> None:
         self.listing = listing
         self.touched: set[str] = set()  # read, or looked for
+        self._asked: dict[Question, None] = {}
+        self._answers: dict[Question, tuple[Any, set[str]]] = {}
         self.python = sorted(
             path for path, file in listing.items() if path.endswith(".py") and file.kind == "file"
         )
         self._fetch = fetch
         self._blobs = blobs  # by hash, so that one revision's files serve the next
-        self._links = {path for path, file in listing.items() if file.kind == "symlink"}
+        self.links = {path for path, file in listing.items() if file.kind == "symlink"}
         self._children: dict[str, set[str]] = defaultdict(set)
         for path in listing:
             while path:
@@ -67,26 +105,64 @@ class Files:
                 if seen:
                     break
 
-    def exists(self, path: str) -> bool:
+    @contextmanager
+    def tracing(self) -> Iterator[Trace]:
+        """Keeps what the block depends on apart from what the caller does."""
+        outer, trace = (self.touched, self._asked), Trace()
+        self.touched, self._asked = trace.touched, trace.asked
+        try:
+            yield trace
+        finally:
+            self.touched, self._asked = outer
+
+    def include(self, trace: Trace) -> None:
+        self.touched |= trace.touched
+        self._asked |= trace.asked
+
+    def answer(self, asked: Question) -> Any:
+        if isinstance(asked, str):
+            return self.file(asked)
+        if asked not in self._answers:
+            with self.tracing() as trace:
+                self._answers[asked] = _QUESTIONS[asked[0]](self, *asked[1:]), trace.touched
+        answer, touched = self._answers[asked]
+        self._asked[asked] = None
+        self.touched |= touched
+        return answer
+
+    def file(self, path: str) -> File | None:
+        """What is at this very path. Every read comes through here, and so is traced."""
         self.touched.add(path)
+        self._asked[path] = None
+        return self.listing.get(path)
+
+    def exists(self, path: str) -> bool:
+        self.file(path)
         return self.has(path)
 
+    @question
+    def lists(self, path: str) -> bool:
+        return path in self.listing
+
+    @question
     def has(self, path: str) -> bool:
         """Like `exists`, for a file whose content does not matter until it is read."""
         try:
             found = self.real(path) in self.listing
         except Unreadable:
-            return path in self._links  # reading it will say what is wrong
+            return path in self.links  # reading it will say what is wrong
         if not found:
             self.touched.add(path)
         return found
 
+    @question
     def children(self, directory: str) -> list[str]:
         try:
             return sorted(self._children.get(self.real(directory), ()))
         except Unreadable:
             return []
 
+    @question
     def named(self, name: str) -> list[str]:
         """The files with this name, in any directory."""
         return self._by_name.get(name, [])
@@ -99,6 +175,7 @@ class Files:
                 found.setdefault(posixpath.basename(path), []).append(path)
         return found
 
+    @question
     def is_directory(self, path: str) -> bool:
         try:
             return self.real(path) in self._children
@@ -107,13 +184,13 @@ class Files:
 
     def real(self, path: str) -> str:
         """Follows symbolic links, which must stay inside the revision."""
-        if not self._links:
+        if not self.links:
             return path
         for _ in range(MAX_LINKS):
-            link = next((p for p in reversed([*ancestors(path)]) if p in self._links), None)
+            link = next((p for p in reversed([*ancestors(path)]) if p in self.links), None)
             if link is None:
                 return path
-            self.touched.add(link)
+            self.file(link)
             target = self._content(link).decode(errors="replace") + path[len(link) :]
             resolved = within(posixpath.dirname(link), target)
             if resolved is None:
@@ -130,13 +207,14 @@ class Files:
         )
 
     def blob(self, path: str) -> str:
-        self.touched.add(path)
-        return self.listing[self.real(path)].blob
+        self.file(path)
+        self.file(real := self.real(path))
+        return self.listing[real].blob
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
         real = self.real(path)
-        self.touched.update((path, real))
-        file = self.listing.get(real)
+        self.file(path)
+        file = self.file(real)
         if file is None or file.kind != "file":
             raise Unreadable(f"`{path}` is not a file of the repository", "Correct the path.")
         if (file.size or 0) <= limit and len(content := self._content(real)) <= limit:
@@ -160,8 +238,8 @@ class Files:
     def _content(self, path: str) -> bytes:
         blob = self.listing[path].blob
         if blob not in self._blobs:
-            links = sorted(link for link in self._links if self._lacks(link))
-            spare = links[: BATCH // 4] if path in self._links else []
+            links = sorted(link for link in self.links if self._lacks(link))
+            spare = links[: BATCH // 4] if path in self.links else []
             spare += self._nearest(path, BATCH - 1 - len(spare), {path})
             self._store(self._fetch([path], [other for other in spare if other != path]))
         return self._blobs[blob]

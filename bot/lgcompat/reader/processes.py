@@ -8,13 +8,18 @@ import threading
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lgcompat.reader import limits, wire
+
+if TYPE_CHECKING:
+    from lgcompat.sources.cache import DiskCache
 
 _PACKAGES = ("lgcompat", "lgcompat_rules", "libcst", "packaging")
 # All that an interpreter may need in order to start. Credentials stay with the parent.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+# Results of one process are compared with another's, so sets must iterate alike in both.
+_SAME_ORDER = {"PYTHONHASHSEED": "0"}
 # Heroku and systemd send SIGTERM to every process, but the parent decides when a read ends.
 _BOOT = (
     "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); "
@@ -28,24 +33,33 @@ class Worker:
         self.memory = limits.MEMORY_BYTES
         specs = filter(None, map(find_spec, _PACKAGES))
         paths = [str(Path(spec.origin).parent.parent) for spec in specs if spec.origin]
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         self.process = subprocess.Popen(
-            [sys.executable, "-I", "-c", _BOOT, str(self.memory), *dict.fromkeys(paths)],
+            [sys.executable, "-s", "-P", "-c", _BOOT, str(self.memory), *dict.fromkeys(paths)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=os.sep,
-            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+            env=inherited | _SAME_ORDER,
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
         self.parsing = ""
 
-    def exchange(self, *message: object) -> tuple[Any, ...]:
-        """Sends a message, and waits for the next one that needs an answer."""
+    def exchange(self, cache: "DiskCache | None", *message: object) -> tuple[Any, ...]:
+        """Sends a message, and waits for the next one that is for the caller to answer."""
         assert self.process.stdin and self.process.stdout
         wire.send(self.process.stdin, *message)
-        while (reply := wire.receive(self.process.stdout))[0] == "parsing":
-            self.parsing = reply[1]
-        return reply
+        while True:
+            match reply := wire.receive(self.process.stdout):
+                case "parsing", path:
+                    self.parsing = path
+                case "get", name:
+                    wire.send(self.process.stdin, cache.get(name) if cache else None)
+                case "put", name, content:
+                    if cache:
+                        cache.put(name, content)
+                case _:
+                    return reply
 
     def stop(self) -> int:
         self.process.kill()

@@ -2,36 +2,19 @@
 
 from __future__ import annotations
 
-import dataclasses
 import posixpath
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from typing import Literal
+from dataclasses import replace
 
 from lgcompat.errors import Refusal
-from lgcompat.reader import libraries
 from lgcompat.reader.discovery import choice, manifests, pins
 from lgcompat.reader.discovery.choice import Candidate
-from lgcompat.reader.discovery.entries import open_entry
-from lgcompat.reader.discovery.location import Location, locate, made_up_id, roots
+from lgcompat.reader.discovery.interpreting import candidate, locked, looked_up
+from lgcompat.reader.discovery.location import Location, locate, made_up_id
 from lgcompat.reader.discovery.search import Search
 from lgcompat.reader.files import Unreadable, ancestors, is_under
-from lgcompat.reader.graphs.compiled import Compiled, as_graph, is_graph
-from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.limits import MEMORY_BYTES
-from lgcompat.reader.python.finder import Layout
 from lgcompat.reader.python.interpreter import Effort
 from lgcompat.reader.python.source import Sources
-from lgcompat.reader.python.values import (
-    FALSE,
-    MISSING,
-    NONE,
-    TRUE,
-    ClassValue,
-    Either,
-    Unknown,
-    Value,
-)
 from lgcompat.reader.request import Entry, Request
 from lgcompat.reader.runtime.reading import Runtimes
 from lgcompat.sources.relevance import JAVASCRIPT, matches
@@ -46,10 +29,8 @@ class Session:
     def __init__(self, sources: Sources, request: Request, forgiving: bool = True) -> None:
         self.sources = sources
         self.files = sources.files
-        self.layout = Layout(self.files)
         self.request = request
         self.forgiving = forgiving  # a fault in the reader leaves one graph unread
-        self._versions: dict[str, tuple[Mapping[str, str], set[str]]] = {}
         self._unreadable: dict[str, str] = {}
         self._located: dict[str, Location] = {}  # by entry
 
@@ -57,8 +38,10 @@ class Session:
         request = self.request
         locations = self._locations()
         # An ignored graph is read too, if the search would take it for one that nobody has named.
+        # One that the other side has read in full is in the cache that way.
+        brief = request.ignore - {id for id, _ in request.listed}
         named = [
-            self._read(at, request.bodies and at.id not in request.ignore)
+            self._read(at, request.bodies and at.id not in brief)
             for at in locations
             if at.id not in request.ignore
             or not (request.only or matches(at.path, request.unsearched))
@@ -66,16 +49,17 @@ class Session:
         reading = Reading({c.at.id: c.graph for c in named})
         if not request.only:
             reading = self._with_search(reading, named)
-        graphs = {id: graph for id, graph in reading.graphs.items() if id not in request.ignore}
+        kept = (graph for id, graph in reading.graphs.items() if id not in request.ignore)
+        graphs = {graph.id: self._with_lookups(graph) for graph in kept}
         if request.bodies and request.comparable:
-            runtimes = Runtimes(self.sources, self.layout, request)
+            runtimes = Runtimes(self.sources, request)
             graphs = {id: self._with_runtime(graph, runtimes) for id, graph in graphs.items()}
         classes: dict[str, Class] = {}
         for graph in reversed(graphs.values()):
             classes |= graph.classes
         ids = (*(at.id for at in locations), *reading.graphs)
         ignored = {id: "the policy ignores it" for id in ids if id not in graphs}
-        return dataclasses.replace(
+        return replace(
             reading,
             graphs=graphs,
             classes=classes,
@@ -89,7 +73,7 @@ class Session:
         request = self.request
         paths = manifests.paths(self.files, request.project)
         self._prefetch(paths)
-        listed = manifests.locations(self.layout, paths, request.listed)
+        listed = manifests.locations(self.files, paths, request.listed)
         if request.only:
             return [self._named(entry, listed) for entry in request.only]
         ids = {location.id for location in listed}
@@ -115,7 +99,7 @@ class Session:
         self.files.prefetch([*paths, *pins.paths(self.files, homes)], near)
 
     def _named(self, entry: Entry, listed: list[Location]) -> Location:
-        location = locate(self.layout, entry.id or "", entry.target, self.request.project)
+        location = locate(self.files, entry.id or "", entry.target, self.request.project)
         for known in listed:
             if known.entry == location.entry and entry.id in (None, known.id):
                 return known
@@ -124,7 +108,7 @@ class Session:
             for k in listed
             if is_under(location.path, k.home) and len(k.home) >= len(location.home)
         ]
-        return dataclasses.replace(
+        return replace(
             location,
             id=entry.id or made_up_id(location.path, location.name, self.request.project),
             dependencies=around[-1].dependencies if around else (),
@@ -132,23 +116,40 @@ class Session:
         )
 
     def _read(self, at: Location, bodies: bool) -> Candidate:
-        self.files.touched = {at.path, *([at.place.path] if at.place else [])}
         self._located.setdefault(at.entry, at)
         unread = Graph(at.id, at.problem or Unread("", ""), at.entry, at.served, place=at.place)
         result = Candidate(at, unread, found=True)
-        try:
-            if not at.problem:
-                comparable = bodies and self.request.comparable
-                result = self._interpret(at, Effort(bodies=bodies, comparable=comparable))
-        except Exception as error:
-            result.graph = dataclasses.replace(unread, shape=self._forgiven(error, at))
-        result.bodies = bodies
-        files = frozenset(self.files.touched | self._scripts(at))
+        with self.files.tracing() as trace:
+            try:
+                if not at.problem:
+                    effort = Effort(bodies=bodies, comparable=bodies and self.request.comparable)
+                    self._unreadable |= locked(self.files, at.home)[1]
+                    result = candidate(self.sources, at, effort)
+            except Exception as error:
+                result = replace(result, graph=replace(unread, shape=self._forgiven(error, at)))
+        own = {at.path, *([at.place.path] if at.place else [])}
+        graph = replace(result.graph, files=frozenset(trace.touched | own | self._scripts(at)))
         if at.package:
             pin = {at.package: pins.digest(self.files, at.home, at.package)}
-            result.graph = dataclasses.replace(result.graph, libraries=pin)
-        result.graph = dataclasses.replace(result.graph, files=files)
-        return result
+            graph = replace(graph, libraries=pin)
+        return replace(result, graph=graph, bodies=bodies)
+
+    def _with_lookups(self, graph: Graph) -> Graph:
+        """Adds what the other side's refs would import, where the graph has no such class."""
+        own = dict(self.request.classes).get(graph.id, frozenset())
+        refs = sorted((self.request.lookups | own) - graph.classes.keys())
+        if not refs or isinstance(graph.shape, Unread):
+            return graph
+        at = self._located[graph.entry]
+        with self.files.tracing() as trace:
+            try:
+                found = looked_up(self.sources, at, refs)
+            except Exception as error:
+                graph, found = replace(graph, shape=self._forgiven(error, at)), {}
+        classes = {ref: graph.classes.get(cls.ref, cls) for ref, cls in found.items()}
+        return replace(
+            graph, classes=classes | dict(graph.classes), files=graph.files | trace.touched
+        )
 
     def _with_runtime(self, graph: Graph, runtimes: Runtimes) -> Graph:
         if isinstance(graph.shape, Unread):
@@ -158,7 +159,7 @@ class Session:
             return runtimes.added_to(graph, at)
         except Exception as error:
             files = graph.files | self.files.touched
-            return dataclasses.replace(graph, shape=self._forgiven(error, at), files=files)
+            return replace(graph, shape=self._forgiven(error, at), files=files)
 
     def _forgiven(self, error: Exception, at: Location) -> Unread:
         expected = isinstance(error, Unreadable | RecursionError | MemoryError)
@@ -181,100 +182,11 @@ class Session:
             if is_under(p, home) and p.endswith((*JAVASCRIPT, "package.json"))
         }
 
-    def _locked(self, home: str) -> Mapping[str, str]:
-        if home not in self._versions:
-            touched, self.files.touched = self.files.touched, set()
-            try:
-                locked = libraries.locked(self.files, home, self._unreadable)
-                self._versions[home] = locked, self.files.touched
-            finally:
-                self.files.touched = touched | self.files.touched
-        self.files.touched |= self._versions[home][1]
-        return self._versions[home][0]
-
-    def _interpret(self, at: Location, effort: Effort) -> Candidate:
-        where = [*roots(self.files, at.home, at.dependencies)]
-        reader = GraphReader(self.sources, self.layout, where, self._locked(at.home), effort)
-        py = reader.py
-        opened = open_entry(py, at)
-        if py.gave_up and not at.guessed and not is_graph(py, opened.graph):
-            return self._interpret(at, dataclasses.replace(effort, patient=True))
-        shape = reader.shape(opened.graph) or _no_graph(reader, at, opened.graph, opened.site.place)
-        aliases = dict(_looked_up(reader, at, self.request.lookups))
-        classes = reader.types.classes()
-        graph = Graph(
-            at.id,
-            shape,
-            at.entry,
-            at.served,
-            libraries=reader.libraries,
-            notes=tuple(dict.fromkeys(reader.notes)),
-            mark=opened.mark,
-            place=at.place or opened.site.place,
-            classes=aliases | classes,
-        )
-        graphs = list(filter(None, (as_graph(option) for _, option in py.options(opened.graph))))
-        compiled = [one for one in graphs if isinstance(one, Compiled)]
-        return Candidate(
-            at,
-            graph,
-            found=bool(graphs),
-            compiled=bool(compiled),
-            variable=not opened.called,
-            handed_out=opened.handed_out,
-            saves=_saves(reader, compiled, opened.called),
-            nested=frozenset(reader.nested),
-        )
-
-
-def _saves(
-    reader: GraphReader, graphs: list[Compiled], called: bool
-) -> Literal["no", "maybe", "yes"]:
-    settings = (reader.py.ready(graph.settings["checkpointer"]) for graph in graphs)
-    savers = [saver for saver in settings if saver not in (NONE, TRUE, FALSE)]
-    if not savers:
-        return "no"
-    return "maybe" if called and all(isinstance(saver, Either) for saver in savers) else "yes"
-
-
-def _no_graph(reader: GraphReader, at: Location, value: Value, place: Place) -> Unread:
-    unknown = next((o for _, o in reader.py.options(value) if isinstance(o, Unknown)), None)
-    reason = f"`{at.name}` is not a graph, or a function that returns one"
-    if unknown:
-        reason = reader.doubt("nodes", unknown, unknown.site, f"`{at.name}`").reason
-        reason += "" if "limit of" in reason else ", which cannot be followed"
-    remedy = (
-        "Name the variable or function that builds it, as `entry` under `graphs` in the policy."
-    )
-    return Unread(reason, remedy, place)
-
-
-def _looked_up(
-    reader: GraphReader, at: Location, refs: Iterable[str]
-) -> Iterable[tuple[str, Class]]:
-    """The classes that the other side's refs would import on this one."""
-    py = reader.py
-    for ref in sorted(refs):
-        name, _, attribute = ref.partition(":")
-        module = py.finder.absolute(name, posixpath.join(posixpath.dirname(at.path), ""))
-        if module is None or "." in attribute:
-            continue
-        with suppress(Unreadable):  # Python could not import it either
-            value = py.force(py.export(module, attribute))
-            if isinstance(value, ClassValue):
-                yield ref, reader.types.describe(value)
-            elif value is not MISSING and not _is_undefined(value):
-                yield ref, Class(ref, "other", complete=False, place=Place(module.path, 1))
-
-
-def _is_undefined(value: Value) -> bool:
-    return isinstance(value, Unknown) and value.parts[:1] == ("undefined",)
-
 
 def _explained(error: Exception, at: Location) -> Unread:
     place = at.place or Place(at.path, 1)
     if isinstance(error, Unreadable):
-        return dataclasses.replace(error.unread, place=error.unread.place or place)
+        return replace(error.unread, place=error.unread.place or place)
     if isinstance(error, RecursionError):
         return Unread("its code is nested past the reader's limit", _SIMPLIFY, place)
     if isinstance(error, MemoryError):

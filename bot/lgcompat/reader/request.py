@@ -19,6 +19,7 @@ class Request:
     ignore: frozenset[str] = frozenset()  # ids to leave out
     unsearched: tuple[str, ...] = ()  # globs, from the root, of paths that no search looks in
     lookups: frozenset[str] = frozenset()  # refs of the other side's classes, to find in this one
+    classes: tuple[tuple[str, frozenset[str]], ...] = ()  # the same, for one graph, by its id
     # Id and entry of the other side's graphs that no manifest lists. A discovered graph that is
     # one of them, moved or not, takes its id.
     counterparts: tuple[tuple[str, str], ...] = ()

@@ -2,17 +2,19 @@
 
 import io
 import pickle
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import cache
+from operator import attrgetter
 from typing import IO, Any
 
 OUT_OF_MEMORY = 12  # as the exit status of the worker
 _HEADER = 8
+_MAX_REMEMBERED_BYTES = 16_000_000
 
 
 def send(stream: IO[bytes], *message: object) -> None:
-    _Compact(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(message)
-    data = buffer.getbuffer()
+    data = dumps(message)
     stream.write(len(data).to_bytes(_HEADER))
     stream.write(data)
     stream.flush()
@@ -24,8 +26,52 @@ def receive(stream: IO[bytes]) -> tuple[Any, ...]:
     data = stream.read(size)
     if not size or len(data) < size:
         raise EOFError
-    message: tuple[Any, ...] = _Plain(io.BytesIO(data)).load()
+    message: tuple[Any, ...] = loads(data)
     return message
+
+
+def dumps(value: object) -> bytes:
+    _Compact(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(value)
+    return buffer.getvalue()
+
+
+def loads(data: bytes) -> Any:
+    return _Plain(io.BytesIO(data)).load()
+
+
+# Shapes are most of every message. Each is packed once on its way from the reader or the disk to
+# the parent, and one that base and head share arrives as one object, which compares at once.
+_packed: dict[int, tuple[object, bytes]] = {}  # by id
+_unpacked: dict[bytes, object] = {}
+
+
+class _Parcel:
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return unpack, (self.content,)
+
+
+def _pack(shape: object) -> _Parcel:
+    if known := _packed.get(id(shape)):
+        return _Parcel(known[1])
+    _remember(shape, content := dumps(shape))
+    return _Parcel(content)
+
+
+def unpack(content: bytes) -> object:
+    shape = _unpacked.get(content)
+    if shape is None:
+        _remember(shape := loads(content), content)
+    return shape
+
+
+def _remember(shape: object, content: bytes) -> None:
+    if sum(map(len, list(_unpacked))) > _MAX_REMEMBERED_BYTES or len(_packed) > 1_000:
+        _packed.clear()
+        _unpacked.clear()
+    _packed[id(shape)], _unpacked[content] = (shape, content), shape
 
 
 class _Compact(pickle.Pickler):
@@ -33,13 +79,19 @@ class _Compact(pickle.Pickler):
 
     def reducer_override(self, value: Any) -> Any:
         kind: type = type(value)
-        names = _fields(kind)
-        return (kind, tuple([getattr(value, name) for name in names])) if names else NotImplemented
+        if not (fields_of := _getter(kind)):
+            return NotImplemented
+        if kind.__name__ == "Graph":
+            return kind, (value.id, _pack(value.shape), *fields_of(value)[2:])
+        return kind, fields_of(value)
 
 
 @cache
-def _fields(kind: type) -> list[str]:
-    return [field.name for field in fields(kind)] if is_dataclass(kind) else []
+def _getter(kind: type) -> Callable[[Any], tuple[Any, ...]] | None:
+    names = [field.name for field in fields(kind)] if is_dataclass(kind) else []
+    if len(names) == 1:
+        return lambda value: (getattr(value, names[0]),)
+    return attrgetter(*names) if names else None
 
 
 class _Plain(pickle.Unpickler):
@@ -51,6 +103,9 @@ class _Plain(pickle.Unpickler):
         ("datetime", "date"),
         ("builtins", "Ellipsis"),
         ("lgcompat.fixes.editing", "EditRequest"),
+        ("lgcompat.reader.discovery.choice", "Candidate"),
+        ("lgcompat.reader.discovery.location", "Location"),
+        ("lgcompat.reader.wire", "unpack"),
         ("lgcompat.reader.request", "Request"),
         ("lgcompat.reader.request", "Entry"),
         ("lgcompat.sources.revision", "File"),

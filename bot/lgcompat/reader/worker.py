@@ -15,6 +15,7 @@ from lgcompat.errors import Refusal
 from lgcompat.reader import limits, wire
 from lgcompat.reader.processes import Worker, rest, take
 from lgcompat.reader.request import Request
+from lgcompat.sources.cache import DiskCache, user_cache
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.model.shape import Reading
 
@@ -30,10 +31,11 @@ async def read(revision: Revision, request: Request) -> Reading:
 async def ask(revision: Revision, request: object) -> Any:
     """The worker's answer to a `Request`, or to an edit of `lgcompat fix`."""
     fatal: dict[str, str] = {}
+    cache = await asyncio.to_thread(user_cache)
     while True:
         worker = take()
         try:
-            answer = await _converse(worker, revision, request, fatal)
+            answer = await _converse(worker, cache, revision, request, fatal)
         except (EOFError, BrokenPipeError):
             with suppress(subprocess.TimeoutExpired):
                 await asyncio.to_thread(worker.process.wait, 5)
@@ -49,18 +51,26 @@ async def ask(revision: Revision, request: object) -> Any:
             raise
         else:
             rest(worker)
+            if cache:
+                await asyncio.to_thread(cache.trim)
             return answer
 
 
 async def _converse(
-    worker: Worker, revision: Revision, request: object, fatal: dict[str, str]
+    worker: Worker,
+    cache: DiskCache | None,
+    revision: Revision,
+    request: object,
+    fatal: dict[str, str],
 ) -> Any:
     left = limits.DEADLINE_SECONDS
     message: tuple[object, ...] = (dict(revision.files), request, fatal, limits.CPU_SECONDS)
     while True:
         started = time.monotonic()
         try:
-            reply = await asyncio.wait_for(asyncio.to_thread(worker.exchange, *message), left)
+            reply = await asyncio.wait_for(
+                asyncio.to_thread(worker.exchange, cache, *message), left
+            )
         except TimeoutError:
             raise _too_slow(worker, revision, f"{limits.DEADLINE_SECONDS:g} seconds") from None
         left -= time.monotonic() - started

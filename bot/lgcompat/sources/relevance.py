@@ -8,6 +8,7 @@ MANIFESTS = ("langgraph.json", "aegra.json")
 JAVASCRIPT = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
 # Locked versions, and tables that a builder may load its nodes from.
 DATA = (".json", ".yaml", ".yml", ".toml", ".lock", ".txt", ".in", ".ini", ".cfg", ".csv", ".xml")
+_SETTINGS = (".conf", ".properties", ".vars", ".sh")
 
 _VENDORED = re.compile(r"(^|/)(\.?venv|site-packages|node_modules|\.tox|\.git|__pycache__)/")
 _TEST = re.compile(r"(^|/)((tests?|e2e|fixtures)/|(test_[^/]*|[^/]*_test|tests|conftest)\.py$)")
@@ -22,7 +23,7 @@ def matters(path: str) -> bool:
     if path.startswith(".github/") and not path.endswith(".py"):
         return False
     name = path.rpartition("/")[2]
-    if "env" in name.lower().split("."):  # `.env`, `.env.prod`, `prod.env`: a saver's settings
+    if "env" in name.lower() or name.endswith(_SETTINGS):  # `.env-prod`: a saver's settings
         return True
     # A name with no suffix may be a link to a package, or a submodule.
     return name.endswith((".py", *JAVASCRIPT, *DATA)) or ("." not in name and name.islower())

@@ -213,6 +213,8 @@ class Unfollowed:
     args: tuple[Term, ...] = ()
     may_pause: bool = True  # false once it is known to hold no interrupt, task or subgraph
     place: Place | None = field(default=None, compare=False)
+    # If it can run graphs but ask nothing: a digest of those graphs, and of the way to them.
+    graphs: str = ""
 
 
 Step = (

@@ -51,14 +51,17 @@ def changes(transition: Transition) -> Iterator[Change]:
     for routine in edited_routines(transition):
         before, after = map(_unfollowed, routine.runs)
         if before != after or not all(run.whole for run in routine.runs):
+            changed = (step.place for step in after if step not in before)
+            place = next(changed, None) or routine.place([])
             yield Change(
                 subject=routine.subject,
                 message=f"Code that {routine.title} calls has changed, and lgcompat cannot follow "
                 "it to see whether it pauses.",
                 consequence=_CONSEQUENCE,
-                fix="Call `interrupt()` directly, or through plain functions of the project.",
+                fix="Call `interrupt()` and subgraphs directly, or through plain functions of the "
+                "project. Or try copies of the threads with `lgcompat check --rehearse`.",
                 judge=routine.judge("unfollowed"),
-                place=next((step.place for step in after if step not in before), None),
+                place=place,
                 needs=routine.needs,
                 speculative=True,
                 doubt=True,
@@ -68,7 +71,7 @@ def changes(transition: Transition) -> Iterator[Change]:
 def _unfollowed(run: Run) -> list[ir.Unfollowed]:
     steps = (event.step for event in run.events)
     return [
-        ir.Unfollowed("", step.digest, place=step.place)
+        ir.Unfollowed("", step.graphs or step.digest, place=step.place)
         for step in steps
         if isinstance(step, ir.Unfollowed) and step.may_pause
     ]

@@ -10,6 +10,7 @@ from lgcompat.reader.agents.releases import COVERED, STATES, Channel
 from lgcompat.reader.agents.versions import Versions
 from lgcompat.reader.graphs.channels import Schema
 from lgcompat.reader.graphs.compiled import Definition
+from lgcompat.reader.python import digests
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
@@ -50,6 +51,7 @@ class Draft:
         self.routers: list[Router] = []
         self.doubts: list[Doubt] = []
         self.options: list[Option] = []
+        self.middleware_classes: set[Value] = set()  # those whose hooks are read
         for library in libraries:
             self.rely_on(library)
         if call.rest:
@@ -79,7 +81,15 @@ class Draft:
 
     def doubt(self, part: Literal["nodes", "keys", "tools"], cause: Value, what: str) -> None:
         site = cause.site if isinstance(cause, v.Unknown) and cause.site else self.site
-        self.doubts.append(self.reader.doubt(part, cause, site, what))
+        digest = self._outline_digest(cause) if part != "tools" else self.py.built_digest(cause)
+        self.doubts.append(self.reader.doubt(part, cause, site, what, digest=digest))
+
+    def _outline_digest(self, cause: Value) -> str:
+        """Tools make no node, and the hooks of known middleware are compared as bodies."""
+        digest, deferred = digests.built(self.py, [cause])
+        classes = (each for each in deferred if isinstance(each, v.ClassValue))
+        hidden = frozenset(classes).difference(self.middleware_classes)
+        return digest + digests.of_later_code(self.py, hidden)
 
     def node(self, name: str, when: Guard = ALWAYS, action: Value = MISSING, **more: Any) -> None:
         """Without an action it is the library's own."""

@@ -79,25 +79,28 @@ class Decorated(v.Native):
 
 def read_all(draft: Draft, listed: Value) -> list[Middleware]:
     py = draft.py
+    members = [
+        (when, value)
+        for guard, option in py.options(listed)
+        if option is not MISSING and option != NONE
+        for item in py.items(option, draft.site)
+        for then, value in py.options(item.value)
+        if (when := guard & item.when & then) is not NEVER and value != NONE
+    ]
+    instances = (value for _, value in members if isinstance(value, v.Instance))
+    draft.middleware_classes.update(base for each in instances for base in lineage(py, each.cls))
     found: dict[str, Middleware] = {}
-    for guard, option in py.options(listed):
-        if option is MISSING or option == NONE:
-            continue
-        for item in py.items(option, draft.site):
-            for then, value in py.options(item.value):
-                when = guard & item.when & then
-                if when is NEVER or value == NONE:
-                    continue
-                with py.under(py.path & when):
-                    middleware = _read(draft, value)
-                if middleware is None:
-                    draft.doubt("nodes", value, "a middleware")
-                elif middleware.name in found:  # names are unique, so these exclude each other
-                    found[middleware.name].when |= when
-                    found[middleware.name].approvals |= middleware.approvals
-                else:
-                    middleware.when = when
-                    found[middleware.name] = middleware
+    for when, value in members:
+        with py.under(py.path & when):
+            middleware = _read(draft, value)
+        if middleware is None:
+            draft.doubt("nodes", value, "a middleware")
+        elif middleware.name in found:  # names are unique, so these exclude each other
+            found[middleware.name].when |= when
+            found[middleware.name].approvals |= middleware.approvals
+        else:
+            middleware.when = when
+            found[middleware.name] = middleware
     return list(found.values())
 
 

@@ -11,6 +11,7 @@ from lgcompat.reader.agents.signatures import signature_of
 from lgcompat.reader.bodies.lowering import shared_by
 from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, is_code, tool_node_tools
 from lgcompat.reader.bodies.wrappers import Handler
+from lgcompat.reader.python import digests
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
@@ -81,11 +82,25 @@ class Toolbox:
         else:
             # Tools that are loaded at run time, as from an MCP server, are taken to be there.
             self.filled |= when
-            self.doubts.append(self._doubt(value))
+            digest, deferred = digests.built(py, [value])
+            self.doubts.append(self._doubt(value, digest))
+            # The project's tools that it may stand for are compared like any other.
+            possible = (each for each in deferred if isinstance(each, Tool))
+            for each in sorted(possible, key=py.built_digest):
+                self._add_possible(each)
 
-    def _doubt(self, tool: Value) -> Doubt:
+    def _add_possible(self, tool: Tool) -> None:
+        py = self.reader.py
+        if not (name := tool.known_name(py)):
+            self.doubts.append(self._doubt(tool, py.digest(tool)))
+        elif name not in self.bodies:
+            self.bodies[name] = self._body(name, tool)
+            if self.reader.bodies and (declared := signature_of(self.reader, tool)):
+                self.signatures[name] = declared
+
+    def _doubt(self, tool: Value, digest: str) -> Doubt:
         site = tool.site if isinstance(tool, v.Unknown) and tool.site else self.site
-        doubt = self.reader.doubt("tools", tool, site, "a tool", _REMEDY)
+        doubt = self.reader.doubt("tools", tool, site, "a tool", _REMEDY, digest=digest)
         # A library's class fixes its tool's name, so `TavilySearch(max_results=3)` can be tuned.
         if isinstance(tool, v.Made) and tool.maker.name.rpartition(".")[2][:1].isupper():
             return replace(doubt, digest=tool.maker.key)
@@ -98,20 +113,32 @@ def reading_state(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -
         return ()
     reach = shared_by(reader, site).reach
     own = (wrapper for wrapper in wrappers if reach.may_read_state(wrapper.value))
-    return tuple(filter(None, (reader.body(Handler([wrapper]), "node", site) for wrapper in own)))
+    return tuple(filter(None, (_wrapper_body(reader, wrapper, site) for wrapper in own)))
 
 
 def pausing(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> list[v.Item]:
     """Those that ask, or call a task or a graph. The others leave no trace in a checkpoint."""
 
     def pauses(wrapper: v.Item) -> bool:
-        body = reader.body(Handler([wrapper]), "node", site)
+        body = _wrapper_body(reader, wrapper, site)
         return any(isinstance(step, Ask | RunGraph | RunTask) for step in steps(body))
 
     if not reader.bodies:
         return []
     reach = shared_by(reader, site).reach
     return [each for each in wrappers if reach.may_pause(each.value) and pauses(each)]
+
+
+def _wrapper_body(reader: GraphReader, wrapper: v.Item, site: Site) -> Body | None:
+    """A factory often builds the same middleware on each of its paths."""
+    py, code = reader.py, reader.py.force(wrapper.value)
+    function = code.function if isinstance(code, v.Bound) else code
+    key = function, py.built_digest(code), py.only_if(wrapper.when)
+    if key not in py.facts:
+        with py.under(ALWAYS):
+            py.facts[key] = reader.body(Handler([wrapper]), "node", site)
+    body: Body | None = py.facts[key]
+    return body
 
 
 def handoff_name(agent: str, prefix: str = "transfer_to_") -> str:

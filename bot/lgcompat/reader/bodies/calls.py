@@ -11,7 +11,6 @@ import libcst as cst
 from lgcompat.reader.bodies import (
     classes,
     expressions,
-    files,
     library,
     methods,
     names,
@@ -25,6 +24,7 @@ from lgcompat.reader.bodies.reach import GRAPH_MAKERS, hidden_code, origin_of
 from lgcompat.reader.bodies.refs import FOREIGN, Args, Ref, given, holding, listed, mapping, one_of
 from lgcompat.reader.bodies.wrapped import Task, Tool, decorated
 from lgcompat.reader.graphs.compiled import is_graph
+from lgcompat.reader.python import paths
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
 from lgcompat.reader.python.guards import ALWAYS
@@ -45,6 +45,7 @@ from lgcompat_rules.model.body import (
 
 # Past the first budget, only code that may pause is inlined.
 STEPS, STEPS_THAT_MAY_PAUSE = 1_500, 6_000
+STEPS_WITHOUT_DATA = 100
 MAX_DEPTH = 12
 MAX_RECURSION = 4
 MAX_CANDIDATES = 24
@@ -62,7 +63,7 @@ def lower(cx: Lowering, node: cst.Call) -> Ref:
             return classes.call_inherited(cx, method, args)
     if method == "read_text":
         with cx.py.fresh_allowance():
-            text = files.content(cx.py, cx.py.evaluate(target, cx.frame.scope))
+            text = paths.content(cx.py, cx.py.evaluate(target, cx.frame.scope))
         if text is not None:
             return Ref(value=v.Const(text))
     if method in MUTATORS:  # the receiver has to stay a path that can be written to
@@ -191,7 +192,9 @@ def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
         # Code that is inlined further up shows its own changes there.
         is_inlined = any(frame.function is function for frame in cx.stack)
         return cx.unfollowed([function], args, "recursion" if is_inlined else "")
-    found = outline(function.node.body)
+    found, aside = outline(function.node.body), cx.aside
+    if aside is None and cx.stack and _is_given_no_data(cx, function, args):
+        cx.aside = cx.size
     frame = Frame(function, found, function.closure.child("function", cx.py.path))
     frame.scope.function = function
     frame.receiver = args.get(0)
@@ -212,7 +215,7 @@ def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
             if not steps or not isinstance(steps[-1], Return):
                 statements.leave(cx, Ref())
         cx.stack.pop()
-    cx.site = site
+    cx.site, cx.aside = site, aside
     cx.emit(Helper(result.name, tuple(steps), function.name))
     if building and not frame.builds and cx.stack:
         built = cx.py.call(function, mirrored(cx, args))
@@ -261,8 +264,17 @@ def _affordable(cx: Lowering, function: v.Function) -> bool:
     if len(cx.stack) >= MAX_DEPTH or active >= MAX_RECURSION:
         return False
     if active:  # a helper that asks again until it gets a good answer
-        return "interrupt" in outline(function.node.body).called and cx.size < STEPS
-    return cx.size < STEPS or (cx.size < STEPS_THAT_MAY_PAUSE and cx.reach.may_pause(function))
+        asks = "interrupt" in outline(function.node.body).called
+        return asks and cx.size < STEPS_THAT_MAY_PAUSE
+    within = cx.size < STEPS and (cx.aside is None or cx.size - cx.aside < STEPS_WITHOUT_DATA)
+    return within or (cx.size < STEPS_THAT_MAY_PAUSE and cx.reach.may_pause(function))
+
+
+def _is_given_no_data(cx: Lowering, function: v.Function, args: Args) -> bool:
+    """Such code mostly loads settings, at great length, and does the same for every thread."""
+    given = (ref.value and cx.py.ready(ref.value) for ref in args.all())
+    fixed = all(isinstance(value, v.Const | v.ClassValue) for value in given)
+    return fixed and function.closure.kind != "function"
 
 
 def _bind_parameters(cx: Lowering, function: v.Function, args: Args) -> None:

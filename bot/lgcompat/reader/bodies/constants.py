@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lgcompat.reader.bodies import files
 from lgcompat.reader.bodies.reach import Reach, hidden_code, ingredients, origin_of
 from lgcompat.reader.bodies.refs import DATA, Ref, holding, mapping, one_of
+from lgcompat.reader.python import paths
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS
-from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.interpreter import Interpreter, per_value
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import Const, Op, Opaque, Term
 from lgcompat_rules.simulate.operations import OPERATIONS
@@ -57,7 +57,7 @@ class Constants:
                 named = {key: self.fold(arg, depth + 1).term for key, arg in call.kwargs.items()}
                 keywords = [Op("keywords", (mapping(named),))] if named else []
                 return Ref(Opaque(_computed_name(maker), (*args, *keywords)), origin=maker.name)
-            case v.Unknown() if (text := files.text_of(self.py, value)) is not None:
+            case v.Unknown() if (text := paths.text_of(self.py, value)) is not None:
                 return Ref(Const(text))
             case v.Unknown() | v.Alias():
                 return self._opaque(value)
@@ -75,7 +75,7 @@ class Constants:
 
     def _opaque(self, value: Value) -> Ref:
         objects = (value,) if hidden_code(self.py, value) else ()
-        term = Opaque(self.py.digest(value), _template(self.py, value))
+        term = Opaque(self.py.built_digest(value), _template(self.py, value))
         return Ref(term, None, objects, objects, origin_of(self.py, value))
 
     def _container(self, value: v.Seq | v.Table, depth: int) -> Ref:
@@ -94,7 +94,7 @@ class Constants:
         if changes:
             term = Opaque("variable", tuple(ref.term for ref in refs))
         elif len(members) > MAX_ITEMS or any(i.many or i.when is not ALWAYS for i in items):
-            term = Opaque(self.py.digest(value))
+            term = Opaque(self.py.built_digest(value))
         return replace(holding(term, refs), members=refs[0].members if refs else None)
 
     def _record(self, value: v.Instance, depth: int) -> Ref:
@@ -111,12 +111,13 @@ def _computed_name(maker: v.External) -> str:
     return name if name in OPERATIONS and name not in ("dict", "format") else ""
 
 
+@per_value
 def _template(py: Interpreter, value: Value) -> tuple[Term, ...]:
     """The texts of the prompt templates in it, and the names of their variables that are given."""
     made = list(ingredients(py, value))
     if not any(isinstance(part, v.External) and "Template" in part.name for part in made):
         return ()
-    texts = (py.text(part) or files.text_of(py, part) for part in made)
+    texts = (py.text(part) or paths.text_of(py, part) for part in made)
     calls = (
         call
         for p in made

@@ -88,6 +88,7 @@ class Lowering:
         self.line: Place | None = None  # of the statement at hand
         self.steps: list[Step] = []
         self.size = 0
+        self.aside: int | None = None  # the size when a call that is given no data was entered
         self.stack: list[Frame] = []
         self.frames: dict[Scope, Frame] = {}  # finished ones too, for closures
         self.variables: dict[str, Ref] = {}
@@ -221,8 +222,11 @@ class Lowering:
         reached = [*code, *(value for ref in passed for value in (*ref.objects, *ref.inner))]
         into = self.fresh()
         may_pause = any(map(self.reach.may_pause, reached))
+        graphs = ""
+        if may_pause and not digest and not any(map(self.reach.may_ask, reached)):
+            graphs = self.reach.graphs_digest(reached)
         digest = digest or self.py.digest(*reached)
-        self.emit(Unfollowed(into.name, digest, self.terms(args), may_pause, self.place))
+        self.emit(Unfollowed(into.name, digest, self.terms(args), may_pause, self.place, graphs))
         return Ref(into)
 
     def whole(self, lower: Callable[[], Ref]) -> tuple[Body, Ref]:

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from lgcompat.reader.bodies.outline import outline
 from lgcompat.reader.bodies.refs import FOREIGN
+from lgcompat.reader.bodies.wrapped import Task, Tool
+from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.graphs.compiled import Compiled, Definition
+from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage, namespace
-from lgcompat.reader.python.interpreter import BRANCH_LIMIT, Interpreter
+from lgcompat.reader.python.interpreter import BRANCH_LIMIT, Interpreter, per_value
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.source import mentions, names_in
+from lgcompat.reader.python.source import fingerprint, mentions, names_in
 from lgcompat.reader.python.values import Value
+from lgcompat.sources.relevance import is_test, is_vendored
 
 GRAPH_MAKERS = frozenset(
     {
@@ -26,14 +31,18 @@ GRAPH_MAKERS = frozenset(
         "langgraph_swarm.create_swarm",
     }
 )
-_PAUSING = GRAPH_MAKERS | {
-    "langgraph.interrupt",
-    "langgraph.NodeInterrupt",
-    "langgraph.task",
-    "builtins.eval",
-    "builtins.exec",
-    "importlib.import_module",
+# What code can lead to.
+PAUSE, GRAPH, DYNAMIC, STATE = 1, 2, 4, 8
+_LEADS_TO = {
+    **dict.fromkeys(GRAPH_MAKERS, GRAPH),
+    **dict.fromkeys(("langgraph.interrupt", "langgraph.NodeInterrupt", "langgraph.task"), PAUSE),
+    **dict.fromkeys(("builtins.eval", "builtins.exec", "importlib.import_module"), DYNAMIC),
 }
+_PAUSING_CODE = re.compile(
+    rb"(?:from\s+(?:lang|deepagents)\S+\s+import\s*(?:\([^)]*|.*)|\b(?:types|func|errors|middleware)\.)"
+    rb"(?:\*|\b(?:interrupt|task|NodeInterrupt|HumanInTheLoopMiddleware)\b)"
+    rb"|\binterrupt_on\b|(?:\.compile|create_\w+)\([^)]*\binterrupt_"
+)
 # A model only describes the tools and schemas that these are given.
 DESCRIBING = frozenset({"bind_tools", "with_structured_output", "bind", "bind_functions"})
 
@@ -42,33 +51,65 @@ class Reach:
     def __init__(self, py: Interpreter, site: Site) -> None:
         self.py = py
         self.site = site
-        self._reached: dict[object, dict[Value, bool]] = {_pauses: {}, _names_state: {}}
+        self._leads: dict[Value, int] = {}
+        self._refers_to: dict[Value, list[Value]] = {}
         self._changing: set[Value] = set()
 
     def may_pause(self, code: Value) -> bool:
-        """False only if nothing that it refers to is an interrupt, a task or a graph."""
-        return self._reaches(code, _pauses)
+        """False only if nothing that it can run is an interrupt, a task or a graph."""
+        return bool(self._leads_to(code) & GRAPH) or self.may_ask(code)
+
+    def may_ask(self, code: Value) -> bool:
+        """Whether a thread can stop inside it with answers or results saved.
+
+        A graph, or code that a run picks, can do that only if some file of the project does.
+        """
+        leads = self._leads_to(code)
+        return bool(leads & PAUSE or (leads & (GRAPH | DYNAMIC) and _ever_pauses(self.py.files)))
 
     def may_read_state(self, code: Value) -> bool:
         """False only if no function that it refers to names an attribute `state`."""
-        return self._reaches(code, _names_state)
+        return bool(self._leads_to(code) & STATE)
 
-    def _reaches(self, code: Value, wanted: Callable[[Value], bool]) -> bool:
-        known = self._reached[wanted]
-        seen: set[Value] = set()
+    def graphs_digest(self, code: Sequence[Value]) -> str:
+        """Of the graphs that it can run, and of the functions on the way to them."""
+        key = (GRAPH, *code)
+        if key not in self.py.facts:
+            parts: set[str] = set()
+            way = [self.py.force(value) for value in code if self._leads_to(value) & GRAPH]
+            seen = set(way)
+            for value in way:
+                onward = [each for each in self._refers_to[value] if self._leads[each] & GRAPH]
+                if _own_lead(value) & GRAPH or any(map(_is_maker, onward)):
+                    parts.add(self.py.built_digest(value))
+                elif isinstance(value, v.Function):
+                    parts.add(fingerprint(value.node))
+                if not isinstance(value, Tool):  # which only a model's call runs
+                    way += (each for each in dict.fromkeys(onward) if each not in seen)
+                    seen.update(onward)
+            self.py.facts[key] = self.py.digest(*sorted(parts))
+        return str(self.py.facts[key])
+
+    def _leads_to(self, code: Value) -> int:
+        code = self.py.force(code)
+        callers: dict[Value, list[Value]] = {}
         waiting = [code]
-        while waiting and code not in known:
-            value = self.py.force(waiting.pop())
-            if value in seen or known.get(value) is False:
-                continue
-            seen.add(value)
-            if known.get(value) or wanted(value):
-                known[code] = True
-            else:
-                waiting += self._referred(value)
-        if code not in known:
-            known.update(dict.fromkeys((code, *seen), False))
-        return known[code]
+        while waiting:
+            if (value := waiting.pop()) not in self._leads:
+                self._leads[value] = _own_lead(value)
+                referred = (self.py.force(each) for each in self._referred(value))
+                self._refers_to[value] = [each for each in referred if type(each) is not v.Const]
+                waiting += self._refers_to[value]
+                for each in self._refers_to[value]:
+                    callers.setdefault(each, []).append(value)
+        changed = [value for value in callers if self._leads[value]]
+        while changed:
+            leads = self._leads[value := changed.pop()]
+            for caller in callers.get(value, ()):
+                if leads & ~self._leads[caller]:
+                    self._leads[caller] |= leads
+                    changed.append(caller)
+        return self._leads[code]
 
     def _referred(self, value: Value) -> Iterator[Value]:
         match value:
@@ -137,20 +178,39 @@ class Reach:
 _CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 
 
-def _pauses(value: Value) -> bool:
-    if isinstance(value, v.External):
-        return value.key in _PAUSING
-    if isinstance(value, v.Unknown):
-        # Code that was only left aside is still among the value's parts.
-        return value.limit not in ("", BRANCH_LIMIT)
-    return isinstance(value, Compiled | Definition) or getattr(value, "pauses", False)
+def _own_lead(value: Value) -> int:
+    match value:
+        case v.External():
+            return _LEADS_TO.get(value.key, 0)
+        case v.Unknown():
+            # Code that was only left aside is still among the value's parts.
+            return 0 if value.limit in ("", BRANCH_LIMIT) else DYNAMIC
+        case Compiled() | Definition():
+            return GRAPH
+        case v.Function():
+            used = mentions(value.node)
+            by_text = "getattr" in used.names and "state" in used.strings
+            return STATE if by_text or "state" in used.attributes else 0
+    return PAUSE if isinstance(value, Task) else 0
 
 
-def _names_state(value: Value) -> bool:
-    if not isinstance(value, v.Function):
-        return False
-    used = mentions(value.node)
-    return "state" in used.attributes or ("getattr" in used.names and "state" in used.strings)
+def _is_maker(value: Value) -> bool:
+    return isinstance(value, v.External) and value.key in GRAPH_MAKERS
+
+
+@question
+def _ever_pauses(files: Files) -> bool:
+    """Whether any file has an interrupt, a task, a breakpoint or an approval, going by its text."""
+    paths = [path for path in files.python if not is_test(path) and not is_vendored(path)]
+    if len(paths) > MAX_SEARCHED:
+        return True
+    files.prefetch(paths)
+    try:
+        texts = (files.read(path, MAX_SOURCE_BYTES) for path in paths)
+        worded = (text for text in texts if re.search(rb"nterrupt|task|HumanInThe", text))
+        return any(map(_PAUSING_CODE.search, worded))
+    except Unreadable:
+        return True
 
 
 def _parts(value: object) -> Iterator[Value]:
@@ -198,12 +258,14 @@ def _describes(callee: Value) -> bool:
     )
 
 
+@per_value
 def origin_of(py: Interpreter, value: Value) -> str:
     """The library that an unknown value came from, as in `requests.Session().headers`."""
     made = (part for part in ingredients(py, value) if isinstance(part, v.External))
     return next((part.name for part in made), FOREIGN)
 
 
+@per_value
 def hidden_code(py: Interpreter, value: Value) -> bool:
     """Whether using an unknown value may run the project's code, as a chain's `invoke` can."""
     return any(

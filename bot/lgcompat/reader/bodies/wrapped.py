@@ -40,7 +40,7 @@ class Wrapped(v.Native):
 
 
 class Task(Wrapped):
-    pauses = True
+    pass
 
 
 class Tool(Wrapped):

@@ -11,7 +11,7 @@ from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Graph, Shape
 
 
-@dataclass
+@dataclass(frozen=True)
 class Candidate:
     at: Location
     graph: Graph

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lgcompat.reader.files import Files, ancestors, within
-from lgcompat.reader.python.finder import PROJECT_FILES, Finder, Layout
+from lgcompat.reader.python.finder import PROJECT_FILES, Finder
 from lgcompat.sources.relevance import JAVASCRIPT, MANIFESTS
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Unread
@@ -36,7 +36,7 @@ class Location:
 
 
 def locate(
-    layout: Layout,
+    files: Files,
     id: str,
     target: str,
     directory: str,
@@ -44,7 +44,6 @@ def locate(
     place: Place | None = None,
 ) -> Location:
     """`target` is "file:name" from the directory, or "package.module:name"."""
-    files = layout.files
     written, colon, name = (part.strip() for part in target.replace("\\", "/").rpartition(":"))
     if not colon:
         written, name = name, ""
@@ -61,7 +60,7 @@ def locate(
         remedy = "Give a path inside the repository."
         problem = Unread(f"`{written}` leads out of the repository", remedy, place)
     elif "/" not in written and not (written.endswith(".py") and files.has(path)):
-        finder = Finder(layout, roots(files, directory, dependencies), frozenset())
+        finder = Finder(files, roots(files, directory, dependencies), frozenset())
         module = finder.absolute(written, posixpath.join(directory, ""))
         installed = "" if module or written.endswith(".py") else written.partition(".")[0]
         path = module.path if module and module.path.endswith(".py") else path

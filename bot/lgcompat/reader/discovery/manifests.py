@@ -12,7 +12,6 @@ from typing import Any
 from lgcompat.reader.discovery.location import Location, locate
 from lgcompat.reader.files import Files, Unreadable, is_under, within
 from lgcompat.reader.limits import MAX_SOURCE_BYTES
-from lgcompat.reader.python.finder import Layout
 from lgcompat.sources.relevance import MANIFESTS, is_test, is_vendored
 from lgcompat_rules.model.place import Place
 
@@ -32,9 +31,9 @@ def paths(files: Files, project: str) -> list[str]:
 
 
 def locations(
-    layout: Layout, manifests: list[str], before: Collection[tuple[str, str]]
+    files: Files, manifests: list[str], before: Collection[tuple[str, str]]
 ) -> list[Location]:
-    listed = [(path, at) for path in manifests for at in _listed(layout, path, before)]
+    listed = [(path, at) for path in manifests for at in _listed(files, path, before)]
     found: dict[str, Location] = {}
     for path, location in sorted(listed, key=lambda pair: (pair[1].id, pair[0]) not in before):
         # Threads carry the bare id, which cannot tell two graphs apart.
@@ -48,10 +47,10 @@ def locations(
     return list(found.values())
 
 
-def _listed(layout: Layout, path: str, before: Collection[tuple[str, str]]) -> Iterator[Location]:
+def _listed(files: Files, path: str, before: Collection[tuple[str, str]]) -> Iterator[Location]:
     directory, content = posixpath.dirname(path), b""
     try:
-        content = layout.files.read(path, MAX_SOURCE_BYTES)
+        content = files.read(path, MAX_SOURCE_BYTES)
         manifest = _parsed(path, content)
     except Unreadable as error:
         # Its graphs are unread, not removed, so keep their ids, or what can be made out of them.
@@ -67,7 +66,7 @@ def _listed(layout: Layout, path: str, before: Collection[tuple[str, str]]) -> I
         target = spec.get("path") if isinstance(spec, dict) else spec
         place = Place(path, lines.get(id, 1))
         target = target if isinstance(target, str) else json.dumps(target).replace(":", " ")[:60]
-        location = locate(layout, id, target, directory, dependencies, place)
+        location = locate(files, id, target, directory, dependencies, place)
         yield dataclasses.replace(location, behind_auth=bool(manifest.get("auth")))
 
 

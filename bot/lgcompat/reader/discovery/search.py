@@ -121,7 +121,7 @@ class Search:
         for path in (self._links.get(path, path) for path in paths):
             home = home_of(self._sources.files, path, project)
             try:
-                names = list(clues.candidates(self._sources.get(path), factories))
+                names = self._names(path, factories)
             except Unreadable:
                 names = ["graph"]  # reading it says what is wrong with the file
             for name in dict.fromkeys(names):
@@ -130,6 +130,12 @@ class Search:
                 if at.entry not in skip and (at.entry not in named or at.entry in self._wanted):
                     results[at.entry] = self._read(at, False)
         return results
+
+    def _names(self, path: str, factories: frozenset[str]) -> list[str]:
+        def find() -> list[str]:
+            return list(clues.candidates(self._sources.get(path), factories))
+
+        return self._sources.recall(("names", path, sorted(factories)), find)
 
     def _chosen(self) -> list[Candidate]:
         named, wanted = self._named, self._wanted

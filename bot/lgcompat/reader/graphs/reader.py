@@ -10,11 +10,12 @@ from typing import Any, Literal
 import libcst as cst
 
 from lgcompat.reader import agents, bodies
+from lgcompat.reader.bodies import deferred
 from lgcompat.reader.graphs import builder, channels, marks, merging, naming
 from lgcompat.reader.graphs.channels import Schema
 from lgcompat.reader.graphs.compiled import Compiled, Definition, as_graph
 from lgcompat.reader.graphs.types import Types
-from lgcompat.reader.python.finder import Finder, Layout
+from lgcompat.reader.python.finder import Finder
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Effort, Interpreter, Library
 from lgcompat.reader.python.scopes import Site
@@ -50,15 +51,14 @@ class GraphReader:
     def __init__(
         self,
         sources: Sources,
-        layout: Layout,
         roots: Sequence[str],
         libraries: Mapping[str, str],
         effort: Effort,
     ) -> None:
         methods = builder.METHODS | {"compile"}
         models = {**builder.MODELS, **agents.MODELS}
-        library = Library(models, builder.CONSTANTS, methods, _WORDS)
-        self.py = Interpreter(sources, Finder(layout, roots, LIBRARIES), library, effort)
+        library = Library(models, builder.CONSTANTS, methods, _WORDS, deferred.split)
+        self.py = Interpreter(sources, Finder(sources.files, roots, LIBRARIES), library, effort)
         self.types = Types(self.py)
         self.libraries = libraries
         self.bodies = effort.bodies
@@ -198,6 +198,7 @@ class GraphReader:
         what: str,
         remedy: str = _REMEDY,
         when: Guard = ALWAYS,
+        digest: str = "",
     ) -> Doubt:
         origin, limit = _origin(cause)
         if origin is None and isinstance(cause, External):
@@ -208,7 +209,8 @@ class GraphReader:
         if limit:
             reason += f", which goes past the limit of {limit}"
         place = site.place if site else None
-        return Doubt(part, self.py.digest(cause, self.py.only_if(when)), reason, remedy, place)
+        digest = digest or self.py.digest(cause, self.py.only_if(when))
+        return Doubt(part, digest, reason, remedy, place)
 
     def escaped(self, into: Unknown, site: Site) -> list[Doubt]:
         """A builder that code beyond reach may have changed."""

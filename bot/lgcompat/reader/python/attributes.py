@@ -11,6 +11,7 @@ from lgcompat.reader.python import (
     methods,
     names,
     operators,
+    paths,
     strings,
 )
 from lgcompat.reader.python.guards import ask
@@ -56,6 +57,8 @@ def probe(py: Interpreter, value: Value, name: str, site: Site) -> Value:
             if name == "__name__" and isinstance(value, External):
                 return Const(value.name.rpartition(".")[2])
             return imports.member(py, value, name, site)
+        case Unknown() if name in paths.NAMES and (known := paths.attribute(py, value, name, site)):
+            return known
         case Unknown():
             return operators.derive(value, name, site)
         case Native():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from lgcompat.reader.limits import MAX_DEPTH
-from lgcompat.reader.python import classes, containers, instances, operators
+from lgcompat.reader.python import classes, containers, instances, operators, paths
 from lgcompat.reader.python.guards import NEVER, ask
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.source import is_generator, mentions, names_in
@@ -146,6 +146,8 @@ def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
             receiver, method = owner, name
     if method == "run_until_complete" and call.args:
         return call.args[0]
+    if isinstance(receiver, Unknown) and (known := paths.method(py, receiver, method, call)):
+        return known
     if isinstance(receiver, Unknown) and method in _ADDING and call.args:
         receiver.added.append(Item(Unknown((method, call), call.site), py.path, many=True))
         if method in ("append", "add", "insert"):

@@ -8,15 +8,16 @@ from __future__ import annotations
 import hashlib
 import itertools
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import libcst as cst
 
-from lgcompat.reader.files import Unreadable, is_under
+from lgcompat.reader.files import Files, Unreadable, is_under, question
 from lgcompat.reader.python import imports
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
+from lgcompat.reader.python.paths import Listed, blobs_at
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.source import fingerprint, mentions
 from lgcompat.reader.python.values import (
@@ -38,6 +39,7 @@ from lgcompat.reader.python.values import (
     Seq,
     Table,
     Unknown,
+    Value,
 )
 from lgcompat.sources.relevance import DATA, is_aside, matters
 
@@ -45,6 +47,8 @@ if TYPE_CHECKING:
     from lgcompat.reader.python.interpreter import Interpreter
 
 _MAX_CASES = 32
+# By these, code can run what a library's object wraps without waiting for a thread.
+_RUNNING = frozenset({"invoke", "ainvoke", "run", "arun", "func", "coroutine"})
 _LISTINGS = frozenset(
     {"listdir", "scandir", "walk", "glob", "rglob", "iterdir", "iter_modules", "walk_packages"}
     | {"import_module", "__import__", "spec_from_file_location", "__subclasses__"}
@@ -60,9 +64,84 @@ class Hashed:
     low: int  # the earliest open part that it leads back to
     labels: list[str]
     digest: str = ""
+    deferred: frozenset[Value] = frozenset()  # those within it whose later code is left out
+    attributes: int = 0  # those that its code names, as bits: see `_bit`
 
 
-def digest(py: Interpreter, parts: Sequence[object]) -> str:
+class Split(NamedTuple):
+    """A value's parts, by whether they can run while a graph is being built."""
+
+    now: Sequence[object]
+    later: Sequence[object]
+    if_named: Mapping[str, Sequence[object]] = {}  # methods that count now if some code names them
+
+
+def built(py: Interpreter, parts: Sequence[object]) -> tuple[str, frozenset[Value]]:
+    """The digest without the code that runs only later, and the values that have such code."""
+    found = hashed(py, parts)
+    if not found.deferred:
+        return found.digest, found.deferred
+    if (key := (built, found.deferred, found.attributes)) not in py.facts:
+        py.facts[key] = _named_methods(py, found.deferred, found.attributes)
+    named, deferred = py.facts[key]
+    return _hash([found.digest, *named]) if named else found.digest, deferred
+
+
+def _named_methods(
+    py: Interpreter, deferred: frozenset[Value], attributes: int
+) -> tuple[list[str], frozenset[Value]]:
+    digests: dict[tuple[Value, str], str] = {}
+    while waiting := [
+        (value, name)
+        for value in _in_order(py, deferred)
+        for name in _split(py, value).if_named
+        if attributes & _bit(py, name) and (value, name) not in digests
+    ]:
+        for value, name in waiting:
+            method = hashed(py, _split(py, value).if_named[name])
+            digests[value, name] = method.digest
+            deferred, attributes = deferred | method.deferred, attributes | method.attributes
+    return sorted(digests.values()), deferred
+
+
+def _bit(py: Interpreter, name: str) -> int:
+    """Sets of names are joined for every part, which an integer makes cheap."""
+    return 1 << py.attribute_numbers.setdefault(name, len(py.attribute_numbers))
+
+
+def _split(py: Interpreter, value: Value) -> Split:
+    split: Split = py.facts[_split, value]
+    return split
+
+
+def _in_order(py: Interpreter, values: Iterable[Value]) -> list[Value]:
+    """One that does not rest on addresses, since hashing runs modules."""
+    return sorted(values, key=lambda each: py.hashed[id(each)].digest)
+
+
+def whole(py: Interpreter, parts: Sequence[object]) -> str:
+    found = hashed(py, parts)
+    if not found.deferred:
+        return found.digest
+    return _hash([found.digest, of_later_code(py, found.deferred)])
+
+
+def of_later_code(py: Interpreter, values: frozenset[Value]) -> str:
+    """Of the code that `Library.split` leaves out of these, and of all that it leads to."""
+    if (key := (of_later_code, values)) not in py.facts:
+        digests: dict[Value, str] = {}
+        waiting = set(values)
+        while waiting:
+            for value in _in_order(py, waiting):
+                later = hashed(py, _split(py, value).later)
+                digests[value] = later.digest
+                waiting |= later.deferred
+            waiting -= digests.keys()
+        py.facts[key] = _hash(sorted(digests.values()))
+    return str(py.facts[key])
+
+
+def hashed(py: Interpreter, parts: Sequence[object]) -> Hashed:
     """Tarjan's walk: code that calls itself is hashed as a whole, wherever it is entered."""
     root = Hashed(parts, iter(parts), 0, [])
     unfinished: dict[object, Hashed] = {None: root}
@@ -77,12 +156,12 @@ def digest(py: Interpreter, parts: Sequence[object]) -> str:
                     current.labels += (_label(part), *files)
                 elif known := py.hashed.get(key := part if isinstance(part, Site) else id(part)):
                     current.labels.append(known.digest)
+                    _pass_on(known, current)
                 elif key in unfinished:
                     current.labels.append("cycle")
                     current.low = min(current.low, unfinished[key].low)
                 else:
-                    inner, kind = iter(list(_parts(py, part))), type(part).__name__
-                    unfinished[key] = Hashed(part, inner, len(unfinished), [kind])
+                    unfinished[key] = _opened(py, part, len(unfinished))
                     path.append((unfinished[key], len(unfinished) - 1))
                     break
             else:
@@ -92,15 +171,36 @@ def digest(py: Interpreter, parts: Sequence[object]) -> str:
                 if path:
                     path[-1][0].labels.append(current.digest or "cycle")
                     path[-1][0].low = min(path[-1][0].low, current.low)
-    return root.digest
+                    _pass_on(current, path[-1][0])
+    return root
+
+
+def _opened(py: Interpreter, part: object, position: int) -> Hashed:
+    kind = type(part).__name__
+    if isinstance(part, ClassValue | Native) and (split := py.split(py, part)):
+        py.facts[_split, part] = split
+        return Hashed(part, iter(split.now), position, [kind], deferred=frozenset({part}))
+    opened = Hashed(part, iter(list(_parts(py, part))), position, [kind])
+    if isinstance(part, Site):
+        used = mentions(part.node)
+        for name in (*used.attributes, *(used.strings if "getattr" in used.names else ())):
+            opened.attributes |= _bit(py, name)
+    return opened
+
+
+def _pass_on(inner: Hashed, outer: Hashed) -> None:
+    outer.attributes |= inner.attributes
+    if inner.deferred and inner.deferred is not outer.deferred:
+        outer.deferred = outer.deferred | inner.deferred if outer.deferred else inner.deferred
 
 
 def _finish(py: Interpreter, group: list[tuple[object, Hashed]]) -> None:
     """Gives digests to parts that all lead to one another."""
     own = [_hash(member.labels) for _, member in group]
-    whole = _hash(sorted(own))
+    joint, first = _hash(sorted(own)), group[-1][1]  # the first to open was passed all the rest
     for (key, member), label in zip(group, own, strict=True):
-        member.digest, member.labels = _hash([label, whole]), []
+        member.digest, member.labels = _hash([label, joint]), []
+        member.deferred, member.attributes = first.deferred, first.attributes
         py.hashed[key] = member
 
 
@@ -127,7 +227,7 @@ def _settled(py: Interpreter, part: object) -> object:
         return py.force(part) if isinstance(part, Lazy) else part
     except Unreadable as error:
         place = error.unread.place
-        return py.files.listing[place.path].blob if place else error.unread.reason
+        return py.files.blob(place.path) if place else error.unread.reason
 
 
 def _parts(py: Interpreter, part: object) -> Iterable[object]:
@@ -137,8 +237,10 @@ def _parts(py: Interpreter, part: object) -> Iterable[object]:
         case Guard():
             constant = part is ALWAYS or part is NEVER
             return [part is ALWAYS] if constant else (part.condition.subject, part.yes, part.no)
+        case Listed():
+            return part.path, *blobs_at(py.files, part.path)
         case Unknown():
-            return (*part.parts, *part.added, *_listing(py, part))
+            return (*part.parts, *part.added, *_listing(py, part), *_run_now(part))
         case Either():
             return part.when, part.then, part.otherwise
         case Seq():
@@ -186,13 +288,16 @@ def _code(py: Interpreter, site: Site) -> Iterable[object]:
         value for statement in used.imports for _, value in imports.bindings(py, statement, scratch)
     ]
     own = site.node.name.value if isinstance(site.node, cst.FunctionDef | cst.ClassDef) else ""
+    own = "" if site.scope.kind == "class" else own  # in a method, its name means a global
     local = _parameters(site.node)
     found += (py.lookup(name, site.scope) for name in sorted(used.names - local - {own}))
+    runs = not _RUNNING.isdisjoint(used.attributes)
     modules: set[Module] = set()
     for written in found:
         value = _settled(py, written)
         if not isinstance(value, Module):
             yield None if value is MISSING else value
+            yield from value.parts() if runs and isinstance(value, Native) else ()
         elif value not in modules:
             modules.add(value)
             members = (_member(py, value, name) for name in sorted(used.attributes))
@@ -200,7 +305,14 @@ def _code(py: Interpreter, site: Site) -> Iterable[object]:
     for text in sorted(used.strings):
         yield from _data_files(py, text)
     if not _LISTINGS.isdisjoint(used.attributes | used.names):
-        yield from _neighbours(py, site)
+        yield from _neighbours(py.files, site.scope.source.path)
+
+
+def _run_now(value: Unknown) -> Sequence[object]:
+    match value.parts:
+        case (Native() as wrapper, str(method)) if method in _RUNNING:
+            return wrapper.parts()
+    return ()
 
 
 def _parameters(node: cst.CSTNode) -> set[str]:
@@ -226,27 +338,27 @@ def _listing(py: Interpreter, value: Unknown) -> list[str]:
     if not value.site or not isinstance(node := value.site.node, cst.Call):
         return []
     callee = node.func.attr if isinstance(node.func, cst.Attribute) else node.func
-    return _neighbours(py, value.site) if getattr(callee, "value", "") in _LISTINGS else []
+    lists = getattr(callee, "value", "") in _LISTINGS
+    return _neighbours(py.files, value.site.scope.source.path) if lists else []
 
 
-def _neighbours(py: Interpreter, site: Site) -> list[str]:
-    directory = posixpath.dirname(site.scope.source.path)
+@question
+def _neighbours(files: Files, source: str) -> list[str]:
+    """The file itself is left out: its code counts where it is used, and its layout does not."""
+    directory = posixpath.dirname(source)
     near = [
         path
-        for path, file in py.files.listing.items()
-        if is_under(path, directory)
-        and file.kind == "file"
-        and matters(path)
-        and not is_aside(path)
+        for path, file in files.listing.items()
+        if is_under(path, directory) and file.kind == "file" and path != source
+        if matters(path) and not is_aside(path)
     ]
-    # The file itself is left out: its code counts where it is used, and its layout does not.
-    return [py.files.blob(path) for path in sorted(near) if path != site.scope.source.path]
+    return [_hash([files.blob(path) for path in sorted(near)])]
 
 
 def of_guard(py: Interpreter, guard: Guard) -> str:
     """The same for the same conditions, in whichever order they were tested."""
     if guard not in py.conditions:
-        subjects = {subject: digest(py, [subject]) for subject in guard.subjects()}
+        subjects = {subject: built(py, [subject])[0] for subject in guard.subjects()}
         cases = list(itertools.islice(guard.cases(), _MAX_CASES + 1))
         if len(cases) > _MAX_CASES:
             spelt = sorted(subjects.values())

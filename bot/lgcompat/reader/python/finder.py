@@ -5,49 +5,56 @@ from __future__ import annotations
 import posixpath
 import sys
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
-from lgcompat.reader.files import Files, ancestors, is_under
+from lgcompat.reader.files import Files, ancestors, is_under, question
 from lgcompat.reader.python.values import Module
-from lgcompat.sources.relevance import is_aside, is_vendored
+from lgcompat.sources.relevance import is_aside
 
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 join = posixpath.join
 
 
-class Layout:
-    """The places in a revision that packages may be imported from."""
+@question
+def projects(files: Files) -> list[str]:
+    """Each installable project, such as a workspace's members, and its `src`."""
+    found = {posixpath.dirname(path) for name in PROJECT_FILES for path in files.named(name)}
+    return [root for project in sorted(found) for root in (join(project, "src"), project)]
 
-    def __init__(self, files: Files) -> None:
-        self.files = files
 
-    @cached_property
-    def projects(self) -> list[str]:
-        """Each installable project, such as a workspace's members, and its `src`."""
-        found = {
-            posixpath.dirname(path)
-            for path in self.files.listing
-            if posixpath.basename(path) in PROJECT_FILES and not is_vendored(path)
-        }
-        return [root for project in sorted(found) for root in (join(project, "src"), project)]
+@question
+def holders(files: Files, top: str) -> list[str]:
+    """The directories anywhere that a top-level package or module could be imported from."""
+    return [
+        root
+        for root in (*projects(files), *_packages(files).get(top, ()))
+        if files.is_directory(join(root, top)) or join(root, f"{top}.py") in files.listing
+    ]
 
-    @cached_property
-    def packages(self) -> dict[str, list[str]]:
-        """For each top-level package anywhere, the directories that hold one of that name."""
-        found: dict[str, list[str]] = {}
-        for path in self.files.python:
-            package, _, name = path.rpartition("/")
-            parent, _, top = package.rpartition("/")
-            outermost = join(parent, "__init__.py") not in self.files.listing
-            if name == "__init__.py" and not is_aside(path) and (outermost or parent[-3:] == "src"):
-                found.setdefault(top, []).append(parent)
-        return found
+
+@question
+def _packages(files: Files) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in files.named("__init__.py"):
+        parent, top = posixpath.split(posixpath.dirname(path))
+        outermost = join(parent, "__init__.py") not in files.listing
+        if not is_aside(path) and (outermost or parent[-3:] == "src"):
+            found.setdefault(top, []).append(parent)
+    return found
+
+
+@question
+def _module_at(files: Files, directory: str, name: str) -> str | None:
+    """The file, or else the bare directory, that a dotted name leads to."""
+    path = join(directory, *name.split(".")).rstrip("/")
+    for candidate in (join(path, "__init__.py"), *([f"{path}.py"] if name else [])):
+        if files.has(candidate):
+            return candidate
+    return join(path, "") if files.is_directory(path) else None
 
 
 class Finder:
-    def __init__(self, layout: Layout, roots: Sequence[str], libraries: frozenset[str]) -> None:
-        self.layout = layout
-        self.files = layout.files
+    def __init__(self, files: Files, roots: Sequence[str], libraries: frozenset[str]) -> None:
+        self.files = files
         self.roots = list(dict.fromkeys(roots))  # those that the graph is known to run with
         self.libraries = libraries  # modelled, so never read from a copy in the repository
         self.modules: dict[str, Module] = {}
@@ -62,13 +69,13 @@ class Finder:
 
     def inside(self, directory: str, names: Sequence[str]) -> Module | None:
         """The module that these names lead to from a directory."""
-        path = join(directory, *names).rstrip("/")
-        for candidate in (join(path, "__init__.py"), *([f"{path}.py"] if names else [])):
-            if self.files.has(candidate):
-                return self.at(candidate)
-        if self.files.is_directory(path):
-            return self.modules.setdefault(path, Module(path, (path,)))
-        return None
+        found = _module_at(self.files, directory, ".".join(names))
+        if found is None:
+            return None
+        if found.endswith(".py"):
+            return self.at(found)
+        path = found.removesuffix("/")
+        return self.modules.setdefault(path, Module(path, (path,)))
 
     def absolute(self, name: str, importer: str) -> Module | None:
         """None when it is not the project's. A bare directory counts only if nothing else does."""
@@ -105,20 +112,14 @@ class Finder:
         def nearness(root: str) -> int:
             return -len(posixpath.commonprefix([root, importer]))
 
-        elsewhere = [*self.layout.projects, *self.layout.packages.get(top, ())]
-        for root in sorted(elsewhere, key=nearness):
-            if (
-                self.files.is_directory(join(root, top))
-                or join(root, f"{top}.py") in self.files.listing
-            ):
-                yield root
+        yield from sorted(holders(self.files, top), key=nearness)
 
     def name(self, path: str) -> str:
         """The dotted name by which the project imports this file."""
         stem = path.removesuffix(".py")
         root = next((self._used[p] for p in ancestors(stem) if p in self._used), None)
         if root is None:
-            roots = (*self.roots, *self.layout.projects, "")
+            roots = (*self.roots, *projects(self.files), "")
             fitting = [r for r in roots if is_under(path, r) and not self._is_package(r)]
             root = max(fitting, key=len, default="")
         return stem[len(root) :].lstrip("/").replace("/", ".").removesuffix(".__init__")
@@ -126,4 +127,4 @@ class Finder:
     def _is_package(self, directory: str) -> bool:
         if posixpath.basename(directory) == "src" or directory in self.roots[:1]:
             return False
-        return join(directory, "__init__.py") in self.files.listing
+        return self.files.lists(join(directory, "__init__.py"))

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 _MAX_WORK = 120  # pairs of nodes that one operation may visit
+_LEAST_WORK = 8  # the same, for a guard that has proved too costly, and for those made from it
 _MAX_WEIGHT = 6
 
 
@@ -40,7 +41,17 @@ class Condition:
 class Guard:
     """Combine with `&`, `|` and `~`; compare with `is`."""
 
-    __slots__ = ("combined", "condition", "narrowed", "no", "opposite", "summary", "weight", "yes")
+    __slots__ = (
+        "combined",
+        "condition",
+        "narrowed",
+        "no",
+        "opposite",
+        "summary",
+        "weight",
+        "work",
+        "yes",
+    )
 
     def __init__(self, condition: Condition, yes: Guard | None, no: Guard | None) -> None:
         self.condition = condition
@@ -48,45 +59,61 @@ class Guard:
         self.no: Guard = no or self
         self.weight: int = 1 + yes.weight + no.weight if yes and no else 0  # its size as a tree
         # Results of `&` and `given`: the same paths meet the same values over and over.
-        self.combined: dict[Guard, Guard] = {}
-        self.narrowed: dict[Guard, Guard] = {}
+        self.combined: dict[Guard, Guard] | None = None
+        self.narrowed: dict[Guard, Guard] | None = None
         self.opposite: Guard | None = None
         self.summary: Guard | None = None  # the single question that stands for it
+        self.work = _MAX_WORK
 
     def __invert__(self) -> Guard:
         if self.opposite is None:
             self.opposite = self.condition.choose(~self.yes, ~self.no)
             self.opposite.opposite = self
+        self.opposite.work = self.work
         return self.opposite
 
     def __and__(self, other: Guard) -> Guard:
-        if not (self.weight and other.weight):
-            return _both(self, other, {})
+        if self is ALWAYS or other is NEVER:
+            return other
+        if other is ALWAYS or self is NEVER:
+            return self
+        if self.combined is None:
+            self.combined = {}
         if other not in self.combined:
             self.combined[other] = self._and(other)
         return self.combined[other]
 
     def _and(self, other: Guard) -> Guard:
+        work = min(self.work, other.work)
         try:
-            return _both(self, other, {})
+            both = _both(self, other, {}, work)
         except _TooCostly:
-            pass
-        try:
-            return _both(self, other._summarised(), {})
-        except _TooCostly:
-            return _both(self._summarised(), other._summarised(), {})
+            Condition.count += 1  # so that unrelated code which gets here is left sooner
+            heavier = self if self.weight > other.weight else other
+            heavier.work = work = _LEAST_WORK
+            try:
+                both = _both(self, other._summarised(), {}, work)
+            except _TooCostly:
+                both = _both(self._summarised(), other._summarised(), {}, work)
+        if both.weight > max(self.weight, other.weight):
+            both.work = work
+        return both
 
     def __or__(self, other: Guard) -> Guard:
         return ~(~self & ~other)
 
     def given(self, known: Guard) -> Guard:
         """What is left to ask once `known` holds."""
-        if self.weight and known not in self.narrowed:
+        if not self.weight or known is ALWAYS:
+            return self
+        if self.narrowed is None:
+            self.narrowed = {}
+        if known not in self.narrowed:
             try:
                 self.narrowed[known] = _given(self, known, {}, {})
             except _TooCostly:
                 self.narrowed[known] = self
-        return self.narrowed.get(known, self)
+        return self.narrowed[known]
 
     def simplified(self) -> Guard:
         """For a test: everything inside its branch pays for each question in it."""
@@ -141,7 +168,7 @@ def _arms(guard: Guard, condition: Condition) -> tuple[Guard, Guard]:
     return (guard.yes, guard.no) if guard.condition is condition else (guard, guard)
 
 
-def _both(a: Guard, b: Guard, memo: _Memo) -> Guard:
+def _both(a: Guard, b: Guard, memo: _Memo, work: int) -> Guard:
     if a is ALWAYS or b is NEVER or a is b:
         return b
     if b is ALWAYS or a is NEVER:
@@ -150,20 +177,23 @@ def _both(a: Guard, b: Guard, memo: _Memo) -> Guard:
         return NEVER
     if found := memo.get((a, b)):
         return found
-    if len(memo) > _MAX_WORK:
+    if len(memo) > work:
         raise _TooCostly
     top, other = a.condition, b.condition
     if top is other:
-        found = top.choose(_both(a.yes, b.yes, memo), _both(a.no, b.no, memo))
+        found = top.choose(_both(a.yes, b.yes, memo, work), _both(a.no, b.no, memo, work))
     elif top.rank > other.rank:
-        found = top.choose(_both(a.yes, b, memo), _both(a.no, b, memo))
+        found = top.choose(_both(a.yes, b, memo, work), _both(a.no, b, memo, work))
     else:
-        found = other.choose(_both(a, b.yes, memo), _both(a, b.no, memo))
+        found = other.choose(_both(a, b.yes, memo, work), _both(a, b.no, memo, work))
     memo[a, b] = found
     return found
 
 
 def _given(guard: Guard, care: Guard, memo: _Memo, shared: _Memo) -> Guard:
+    # A path is mostly a chain of newer questions, which say nothing about this guard.
+    while care.condition.rank > guard.condition.rank and (care.yes is NEVER or care.no is NEVER):
+        care = care.no if care.yes is NEVER else care.yes
     if care is ALWAYS or care is NEVER or guard is ALWAYS or guard is NEVER:
         return guard
     if guard is care:
@@ -173,7 +203,7 @@ def _given(guard: Guard, care: Guard, memo: _Memo, shared: _Memo) -> Guard:
             raise _TooCostly
         yes, no = _arms(care, guard.condition)
         if care.condition.rank > guard.condition.rank:
-            left = _given(guard, ~_both(~care.yes, ~care.no, shared), memo, shared)
+            left = _given(guard, ~_both(~care.yes, ~care.no, shared, _MAX_WORK), memo, shared)
         elif yes is NEVER:
             left = _given(guard.no, no, memo, shared)
         elif no is NEVER:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import libcst as cst
 
@@ -25,6 +26,7 @@ from lgcompat.reader.python import (
     methods,
     names,
     operators,
+    plugins,
     statements,
     stdlib,
 )
@@ -50,6 +52,8 @@ from lgcompat.reader.python.values import (
     either,
 )
 
+T = TypeVar("T")
+
 _LINKS = range(200)  # from one lazy value to the next: modules can import a name from each other
 BRANCH_LIMIT = f"{limits.MAX_QUESTIONS} runtime conditions in code that builds no graph"
 
@@ -62,6 +66,8 @@ class Library:
     constants: Mapping[str, Value]
     methods: frozenset[str]  # that change a modelled object, so a call to one is never put off
     words: re.Pattern[str]  # in the names that code which deals with those objects uses
+    # Parts a value into what counts while a graph is built, and code that runs only later.
+    split: Callable[[Interpreter, Value], digests.Split | None] = lambda py, value: None
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,19 @@ class Effort:
     patient: bool = False  # follow unrelated code to its end: see `Interpreter.visiting`
     bodies: bool = True  # lower the functions of nodes, routers and tools
     comparable: bool = True  # digests must mean the same in another revision, which is costly
+
+
+def per_value(ask: Callable[[Interpreter, Value], T]) -> Callable[[Interpreter, Value], T]:
+    """For a costly question about a value. Every function that loads the settings meets them."""
+
+    def asking(py: Interpreter, value: Value) -> T:
+        key = ask, value, py.path, len(getattr(value, "added", ()))
+        if key not in py.facts:
+            py.facts[key] = ask(py, value)
+        answer: T = py.facts[key]
+        return answer
+
+    return asking
 
 
 class _Under:
@@ -91,10 +110,11 @@ class Interpreter:
         self.sources = sources
         self.files = sources.files
         self.finder = finder
-        self.models = {**builtin.MODELS, **stdlib.MODELS, **library.models}
+        self.models = {**builtin.MODELS, **stdlib.MODELS, **plugins.MODELS, **library.models}
         self.constants = {**stdlib.CONSTANTS, **library.constants}
         self.urgent_methods = methods.MUTATORS | library.methods
         self.words = library.words
+        self.split = library.split
         self.effort = effort
         self.errand: int | None = None  # the count of questions when unrelated code was entered
         self.gave_up = False  # on some of that code
@@ -107,9 +127,11 @@ class Interpreter:
         self.made: list[Value] = []  # what models chose to keep track of, in order
         self.subclassing: set[str] = set()  # what the `__init_subclass__` calls so far mention
         self.memo: dict[Hashable, Value] = {}
+        self.facts: dict[Hashable, Any] = {}  # answers that are costly to find again
         self.questions: dict[Hashable, Guard] = {}
         self.conditions: dict[Guard, str] = {}  # their digests
         self.hashed: dict[object, digests.Hashed] = {}
+        self.attribute_numbers: dict[str, int] = {}
         self.searching: set[tuple[Scope, str]] = set()  # star imports can form cycles
         self.parsed = 0
 
@@ -151,7 +173,11 @@ class Interpreter:
         return imports.export(self, module, name, site)
 
     def digest(self, *parts: object) -> str:
-        return digests.digest(self, parts)
+        return digests.whole(self, parts)
+
+    def built_digest(self, *parts: object) -> str:
+        """Without the code that runs only later, which cannot bear on what is built."""
+        return digests.built(self, parts)[0]
 
     def only_if(self, when: Guard) -> str:
         return "" if when is ALWAYS else digests.of_guard(self, when)

@@ -10,6 +10,7 @@ import libcst as cst
 from lgcompat.reader.limits import MAX_ITEMS
 from lgcompat.reader.python import calls, containers, operators
 from lgcompat.reader.python.guards import ALWAYS, NEVER
+from lgcompat.reader.python.paths import Listed
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
     MISSING,
@@ -117,13 +118,15 @@ def _reverse(py: Interpreter, target: Seq, call: Call) -> Value | None:
 def ordered(py: Interpreter, found: list[Item], call: Call) -> list[Item] | None:
     """As `sorted` would have them, or None if the order is not known."""
     key = call.kwargs.get("key", NONE)
-    ranks = []
+    ranks: list[object] = []
     for item in found:
         rank = item.value if key == NONE else py.call(key, Call([item.value], {}, call.site))
         rank = py.force(rank)
         if key == NONE and isinstance(rank, Seq) and rank.items:
             rank = py.force(rank.items[0].value)
-        ranks.append(containers.hashed(py, rank))
+        ranks.append(
+            rank.path.split("/") if isinstance(rank, Listed) else containers.hashed(py, rank)
+        )
     backwards = py.truth(call.kwargs.get("reverse", NONE))
     if backwards not in (ALWAYS, NEVER):
         return None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from lgcompat.reader.files import Unreadable
+from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
 from lgcompat.reader.python import imports
 from lgcompat.reader.python.guards import ALWAYS
@@ -72,6 +72,8 @@ def fill(py: Interpreter, registry: Seq | Table) -> None:
     changers = words - {name, scope.cls.name if scope.cls else ""}
     # A subclass adds itself only once it is used, so the others may be missing.
     partly = not py.subclassing.isdisjoint({name, *changers})
+    if scope.cls and not (changers or partly) and not _is_changed_as_attribute(py.files, name):
+        return  # such as `tools = []`, whose name is in every other file
     if plugins or partly or (_is_empty(registry) and (changers or _is_filled(scope, name))):
         site = _definition(scope, name)
         rest = Unknown((name, Lazy(lambda: _everywhere(py, words), ALWAYS, site)), site)
@@ -122,10 +124,10 @@ def _pattern(words: Iterable[str]) -> re.Pattern[str]:
 
 def run_mentions(py: Interpreter, words: set[str], start: list[Module]) -> bool:
     """Runs the imported modules and put-off calls that use a word. True if plugins load more."""
-    pattern, plugins = _pattern(words), False
-    for module, text in _imported(py, start):
-        plugins = plugins or any(call in text for call in _PLUGINS)
-        if any(word in text for word in words) and pattern.search(text):
+    wanted, plugins = tuple(sorted(words)), False
+    for module in _imported(py, start):
+        plugins = plugins or _loads_plugins(py.files, module.path)
+        if module.scope is None and _mentions(py.files, module.path, wanted):
             imports.load(py, module)
     for lazy in py.put_off:
         if lazy.compute and lazy.site and _uses(lazy.site.node, words):
@@ -141,32 +143,27 @@ def _uses(node: cst.CSTNode, words: set[str]) -> bool:
     return not words.isdisjoint(named.split(".")) if named else False
 
 
-def _imported(py: Interpreter, start: list[Module]) -> Iterator[tuple[Module, str]]:
+def _imported(py: Interpreter, start: list[Module]) -> Iterator[Module]:
     """Every module that these import, found in their text, which is far cheaper than parsing."""
     seen, waiting = set(start), list(dict.fromkeys(start))
     for module in waiting:
         if not module.path.endswith(".py"):
             continue
-        try:
-            text = py.files.read(module.path, MAX_SOURCE_BYTES).decode(errors="replace")
-        except Unreadable:
-            continue
-        yield module, text
+        yield module
         if module.imports is None:
-            module.imports = [*filter(None, _imports(py, module, text))]
+            module.imports = [*filter(None, _imports(py, module))]
         for other in module.imports:
             if other not in seen:
                 seen.add(other)
                 waiting.append(other)
 
 
-def _imports(py: Interpreter, module: Module, text: str) -> Iterator[Module | None]:
+def _imports(py: Interpreter, module: Module) -> Iterator[Module | None]:
     finder = py.finder
     yield finder.relative(2 if module.directories else 1, "", module.path)
-    for dots, origin, listed in _IMPORT.findall(text):
-        names = re.findall(r"[\w.]+", re.sub(r"#.*|\bas\s+\w+", "", listed))
+    for dots, origin, names in _import_statements(py.files, module.path):
         if dots:
-            yield (found := finder.relative(len(dots), origin, module.path))
+            yield (found := finder.relative(dots, origin, module.path))
         elif origin:
             yield (found := finder.absolute(origin, module.path))
         else:
@@ -178,15 +175,47 @@ def _imports(py: Interpreter, module: Module, text: str) -> Iterator[Module | No
 
 def _everywhere(py: Interpreter, words: set[str]) -> Value:
     """Stands for every file that mentions a word, imported or not."""
-    pattern = _pattern(words)
-    paths = [path for path in py.files.python if not is_aside(path)][:MAX_SEARCHED]
-    py.files.prefetch(paths)
-    blobs = []
-    for path in paths:
-        try:
-            text = py.files.read(path, MAX_SOURCE_BYTES).decode(errors="replace")
-            if any(word in text for word in words) and pattern.search(text):
-                blobs.append(py.files.blob(path))
-        except Unreadable:
-            blobs.append(path)
-    return Unknown(tuple(blobs))
+    return Unknown(_blobs_mentioning(py.files, tuple(sorted(words))))
+
+
+def _text(files: Files, path: str) -> str:
+    try:
+        return files.read(path, MAX_SOURCE_BYTES).decode(errors="replace")
+    except Unreadable:
+        return ""
+
+
+@question
+def _import_statements(files: Files, path: str) -> list[tuple[int, str, list[str]]]:
+    return [
+        (len(dots), origin, re.findall(r"[\w.]+", re.sub(r"#.*|\bas\s+\w+", "", listed)))
+        for dots, origin, listed in _IMPORT.findall(_text(files, path))
+    ]
+
+
+@question
+def _loads_plugins(files: Files, path: str) -> bool:
+    return any(map(_text(files, path).__contains__, _PLUGINS))
+
+
+@question
+def _mentions(files: Files, path: str, words: tuple[str, ...]) -> bool:
+    text = _text(files, path)
+    return any(word in text for word in words) and bool(_pattern(words).search(text))
+
+
+@question
+def _is_changed_as_attribute(files: Files, name: str) -> bool:
+    change = re.compile(rf"\.{_CHANGE.format(re.escape(name))}|\.{re.escape(name)} *[+|]=")
+    paths = [path for path in files.python if not is_aside(path)]
+    files.prefetch(paths[:MAX_SEARCHED])
+    texts = (_text(files, path) for path in paths)
+    return len(paths) > MAX_SEARCHED or any(f".{name}" in t and change.search(t) for t in texts)
+
+
+@question
+def _blobs_mentioning(files: Files, words: tuple[str, ...]) -> tuple[str, ...]:
+    paths = [path for path in files.python if not is_aside(path)][:MAX_SEARCHED]
+    files.prefetch(paths)
+    large = {path for path in paths if (files.listing[path].size or 0) > MAX_SOURCE_BYTES}
+    return tuple(files.blob(p) for p in paths if p in large or _mentions(files, p, words))

@@ -18,6 +18,7 @@ from libcst._nodes.internal import CodegenState
 
 from lgcompat.reader.files import Files, Unreadable
 from lgcompat.reader.limits import MAX_CHAIN, MAX_NESTING, MAX_SOURCE_BYTES
+from lgcompat.reader.results import Results
 from lgcompat_rules.model.place import Place
 
 K = TypeVar("K", bound=Hashable)
@@ -41,6 +42,7 @@ class Source:
         self.text = text
         self.tree = tree
         self._quoted: dict[cst.CSTNode, cst.CSTNode] = {}
+        self._places: dict[cst.CSTNode | int, Place] = {}  # one object for each line
         self._has: dict[re.Pattern[str], bool] = {}
 
     def has(self, pattern: re.Pattern[str]) -> bool:
@@ -67,7 +69,10 @@ class Source:
         return _Positions(self.tree)
 
     def place(self, node: cst.CSTNode) -> Place:
-        return Place(self.path, self.span(node)[0])
+        if node not in self._places:
+            line = self.span(node)[0]
+            self._places[node] = self._places.setdefault(line, Place(self.path, line))
+        return self._places[node]
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         """First and last line. A call in a chain starts at its method, a `def` at its name."""
@@ -126,11 +131,17 @@ class Sources:
         parsed: dict[tuple[str, str], Source],
         fatal: Mapping[str, str],
         announce: Callable[[str], None],
+        results: Results | None = None,
     ) -> None:
         self.files = files
         self._parsed = parsed
         self._fatal = fatal  # files that ended an earlier worker, and how
         self._announce = announce  # tells the parent which file to blame; "" for none
+        self._results = None if fatal else results  # a crash may be the machine's fault
+
+    def recall(self, work: tuple[object, ...], compute: Callable[[], T]) -> T:
+        """The result of `compute`, or of the same work on files that it could not tell apart."""
+        return self._results.recall(self.files, work, compute) if self._results else compute()
 
     def get(self, path: str) -> Source:
         content = self.files.read(path, MAX_SOURCE_BYTES)

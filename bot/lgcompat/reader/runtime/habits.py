@@ -10,26 +10,42 @@ import libcst as cst
 from lgcompat.reader.python.source import Source, dotted, literal, mentions, walk
 from lgcompat_rules.model.runtime import StoreNamespace
 
-HINT = re.compile(rb"(?i)store|namespace|thread_id|\.a?(invoke|stream)\(")
-_THREAD_ID = re.compile(r"""thread_id(["']\s*:|["']\]\s*=|=)""")
-_RUNNING = re.compile(r"\.a?(invoke|stream)\(")
+# A definition's name, whether it spells out a `thread_id`, and if it runs something, what it uses.
+Use = tuple[str, bool, frozenset[str]]
+
+_THREAD_ID = re.compile(
+    rb"""thread_id["'](\s*:|\]\s*=)|(dict|update)\((?:[^()]|\([^()]*\))*?thread_id="""
+)
+_RUNNING = re.compile(rb"\.a?(invoke|stream)\(")
+# In lower case: a store's method, or a binding to the name of a namespace.
+_STORE_CALL = re.compile(rb"store[^\n=]*\s*\.a?(put|get|search|delete)\(\s*[^\s\"']")
+_NAMESPACE_NAME = re.compile(
+    rb"(namespace\w*|_ns|\bns)\s*(\(|(:[^=\n]*)?=\s*(\(|[^=(\n]+,[ \t]*[^\s)]))"
+)
 _STORE_METHODS = re.compile(r"a?(put|get|search|delete)")
 _NAMESPACE = re.compile(r"(?i).*namespace.*|(.*_)?ns")
 _RUNS = frozenset({"invoke", "ainvoke", "stream", "astream"})
 
 
-def own_threads(sources: Sequence[Source]) -> frozenset[str]:
+def may_run_threads(text: bytes) -> bool:
+    return (b"thread_id" in text and bool(_THREAD_ID.search(text))) or bool(_RUNNING.search(text))
+
+
+def thread_uses(source: Source) -> Iterator[Use]:
+    spelling = _THREAD_ID.search(source.text.encode(errors="replace"))
+    for name, node in _definitions(source):
+        used = mentions(node)
+        runs = isinstance(node, cst.FunctionDef) and used.attributes & _RUNS
+        spells = bool(spelling) and _spells_thread_id(node)
+        if runs or spells:
+            yield name, spells, used.names | used.attributes if runs else frozenset()
+
+
+def own_threads(files: Sequence[Sequence[Use]]) -> frozenset[str]:
     """The functions that run something, and spell out a `thread_id` or use a name that does."""
-    spelling = [each for s in sources if s.has(_THREAD_ID) for each in _definitions(s)]
-    configs = {name for name, node in spelling if _spells_thread_id(node)}
-    return frozenset(
-        name
-        for source in sources
-        if configs and source.has(_RUNNING)
-        for name, node in _definitions(source)
-        if isinstance(node, cst.FunctionDef) and (used := mentions(node)).attributes & _RUNS
-        if name in configs or not configs.isdisjoint(used.names | used.attributes)
-    )
+    uses = [use for file in files for use in file]
+    configs = {name for name, spells, _ in uses if spells}
+    return frozenset(name for name, _, used in uses if used and configs & {name, *used})
 
 
 def _definitions(source: Source) -> Iterator[tuple[str, cst.CSTNode]]:
@@ -56,6 +72,13 @@ def _keys_set(node: cst.CSTNode) -> frozenset[str]:
         case cst.Call(func=cst.Name("dict") | cst.Attribute(attr=cst.Name("update"))):
             return frozenset(each.keyword.value for each in node.args if each.keyword)
     return frozenset()
+
+
+def may_name_namespaces(text: bytes) -> bool:
+    text = text.lower()
+    if b"store" not in text and b"namespace" not in text:
+        return False
+    return bool(_STORE_CALL.search(text) or _NAMESPACE_NAME.search(text))
 
 
 def namespaces(source: Source) -> Iterator[StoreNamespace]:

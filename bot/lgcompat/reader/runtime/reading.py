@@ -5,24 +5,26 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import libraries
 from lgcompat.reader.discovery.location import Location, roots
 from lgcompat.reader.discovery.scope import Contents, contents, scope
 from lgcompat.reader.files import Unreadable, is_under
-from lgcompat.reader.python.finder import Layout
 from lgcompat.reader.python.source import Source, Sources
 from lgcompat.reader.request import Request
 from lgcompat.reader.runtime import habits, providers, savers, settings
 from lgcompat_rules.model.place import Place
-from lgcompat_rules.model.runtime import SERVER, Runtime, Saver
+from lgcompat_rules.model.runtime import SERVER, Runtime, Saver, StoreNamespace
 from lgcompat_rules.model.shape import Graph
 from lgcompat_rules.upgrades.tested import is_tracked
+
+T = TypeVar("T")
 
 _CONFIGURATION = (".yaml", ".yml")
 
@@ -30,9 +32,10 @@ _CONFIGURATION = (".yaml", ".yml")
 class Runtimes:
     """The graphs of one directory share all but what their own code does."""
 
-    def __init__(self, sources: Sources, layout: Layout, request: Request) -> None:
-        self._sources, self._layout, self._request = sources, layout, request
+    def __init__(self, sources: Sources, request: Request) -> None:
+        self._sources, self._request = sources, request
         self._files = sources.files
+        self._habits: dict[tuple[object, str], Any] = {}
         self._shared: dict[tuple[str, str | None], tuple[Runtime, frozenset[str]]] = {}
 
     def added_to(self, graph: Graph, at: Location) -> Graph:
@@ -44,14 +47,14 @@ class Runtimes:
             self._shared[key] = runtime, frozenset(self._files.touched)
         runtime, files = self._shared[key]
         own = sorted(graph.files & self._files.listing.keys())
-        parsed = list(self._parsed(path for path in own if path.endswith(".py")))
-        configuration = contents(self._files, [p for p in own if p.endswith(_CONFIGURATION)])
-        counts, places = _providers(configuration)
+        python = [path for path in own if path.endswith(".py")]
+        configuration = [path for path in own if path.endswith(_CONFIGURATION)]
+        counts, places = _providers(contents(self._files, configuration))
         runtime = replace(
             runtime,
             providers=dict(counts + Counter(runtime.providers)),
-            namespaces=tuple(dict.fromkeys(n for s in parsed for n in habits.namespaces(s))),
-            own_threads=habits.own_threads(parsed),
+            namespaces=tuple(dict.fromkeys(n for path in python for n in self._namespaces(path))),
+            own_threads=habits.own_threads([self._thread_uses(path) for path in python]),
             places={**places, **runtime.places},
         )
         return replace(graph, runtime=runtime, files=graph.files | files)
@@ -82,15 +85,18 @@ class Runtimes:
                 env = settings.with_code(env, path, text.decode(errors="replace"))
                 files.touched.add(path)
         counts, places = _providers(code)
-        handling = {p: text for p, text in code.items() if text and savers.HANDLING.search(text)}
+        handling = {
+            p: text for p, text in code.items() if text and savers.HANDLING.search(text.lower())
+        }
         making = [p for p, text in handling.items() if savers.MAKING.search(text)]
         making += (p for p, text in handling.items() if making and savers.CHANGING.search(text))
         where = roots(files, at.home, at.dependencies)
-        found = savers.read(self._sources, self._layout, where, [*dict.fromkeys(making)], env)
+        asked = where, [*dict.fromkeys(making)], env
+        found = self._sources.recall(("savers", *asked), lambda: savers.read(self._sources, *asked))
         # A serializer that no known saver takes stands in wherever no saver does.
         found = [saver if saver.kind else replace(saver, kind=SERVER) for saver in found]
         found.append(Saver(SERVER, settings.of_server(files, manifest, env)))
-        files.touched |= {*handling, *(path for path in code if _names_provider(code[path]))}
+        files.touched |= {*handling, *(path for path in code if providers.named(code[path] or b""))}
         return Runtime(versions, tuple(dict.fromkeys(found)), counts, places=pinned | places)
 
     def _pinned(self, versions: Mapping[str, str], paths: list[str]) -> Iterator[tuple[str, Place]]:
@@ -103,15 +109,24 @@ class Runtimes:
                     if found := re.search(rf'(?im)^(?:name = |\s*)"?{name}(?![\w.-])', text):
                         yield package, Place(path, text.count("\n", 0, found.end()) + 1)
 
-    def _parsed(self, paths: Iterable[str]) -> Iterator[Source]:
-        for path in paths:
+    def _namespaces(self, path: str) -> list[StoreNamespace]:
+        return self._habit(path, habits.may_name_namespaces, habits.namespaces)
+
+    def _thread_uses(self, path: str) -> list[habits.Use]:
+        return self._habit(path, habits.may_run_threads, habits.thread_uses)
+
+    def _habit(
+        self, path: str, hint: Callable[[bytes], bool], find: Callable[[Source], Iterable[T]]
+    ) -> list[T]:
+        """Most files are ruled out by their text, and the rest are parsed only when they change."""
+        if (find, path) not in self._habits:
+            found: list[T] = []
             with suppress(Unreadable):
-                if habits.HINT.search(self._files.read(path)):
-                    yield self._sources.get(path)
-
-
-def _names_provider(text: bytes | None) -> bool:
-    return next(providers.named(text or b""), None) is not None
+                if hint(self._files.read(path)):
+                    work = find.__name__, path
+                    found = self._sources.recall(work, lambda: list(find(self._sources.get(path))))
+            self._habits[find, path] = found
+        return list(self._habits[find, path])
 
 
 def _providers(code: Contents) -> tuple[Counter[str], dict[str, Place]]:

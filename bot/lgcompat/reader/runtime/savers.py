@@ -12,7 +12,7 @@ import libcst as cst
 
 from lgcompat.reader.files import Unreadable
 from lgcompat.reader.python import imports, statements
-from lgcompat.reader.python.finder import Finder, Layout
+from lgcompat.reader.python.finder import Finder
 from lgcompat.reader.python.guards import ALWAYS, Guard
 from lgcompat.reader.python.interpreter import Effort, Interpreter, Library
 from lgcompat.reader.python.scopes import Scope, Site
@@ -59,7 +59,7 @@ _CHANGES = frozenset({"setup", "serde", "with_allowlist"})  # what is done to a 
 _MAX_PARTS = 500
 
 MAKING = re.compile("|".join(sorted(_MAKERS)).encode())
-HANDLING = re.compile(rb"(?i)saver|checkpointer|serde")
+HANDLING = re.compile(rb"saver|checkpointer|serde")  # for text in lower case
 CHANGING = re.compile(rb"\.setup\(|\.serde\b|\.with_allowlist\(")
 _SETUP = re.compile(r"(?im)^[^#\n]*(saver|checkpointer)\w*(\(\))?\.setup\(")
 _USES_SAVER = re.compile(r"checkpointer\s*=|\.a?(invoke|stream)")
@@ -134,9 +134,11 @@ _LIBRARY = Library(_MODELS, {}, frozenset(), re.compile(r"(?i)saver|serde|serial
 
 
 def read(
-    sources: Sources, layout: Layout, roots: Sequence[str], paths: Sequence[str], env: Environment
+    sources: Sources, roots: Sequence[str], paths: Sequence[str], env: Environment
 ) -> list[Saver]:
-    py = Interpreter(sources, Finder(layout, roots, frozenset({"langgraph"})), _LIBRARY, Effort())
+    py = Interpreter(
+        sources, Finder(sources.files, roots, frozenset({"langgraph"})), _LIBRARY, Effort()
+    )
     unread: list[str] = []
     scopes: list[Scope] = []
     for path in paths:
