@@ -14,14 +14,14 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.thread import Needs
-from lgcompat_rules.simulate.given import Evidence
+from lgcompat_rules.simulate.given import Evidence, node_input
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.node_summary import NodeSummary, blank_run, label, state_keys
 from lgcompat_rules.simulate.position import Position, Work, task_at
 from lgcompat_rules.simulate.run import Event, Run
-from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
-from lgcompat_rules.simulate.values import STATE, Value, origin, sources, stored
+from lgcompat_rules.simulate.tool_calls import calls_ahead, needs_for_calls, open_calls
+from lgcompat_rules.simulate.values import ARGUMENTS, Value, origin, sources, stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,9 @@ class Routine:
     @cached_property
     def needs(self) -> Needs:
         if self.tool:
-            return needs_for_calls(self.transition.base)
+            runs = (side.tool_runs.get(self.tool) for side in (self.base, self.head))
+            read = frozenset(path for run in runs if run for path in run.touched)
+            return needs_for_calls(self.transition.base) | Needs(keys=state_keys(read))
         if self.transition.base.shape.kind == "entrypoint":
             return Needs(keys=frozenset({"__start__", "__previous__"}), exchanges=True)
         asked = (e.value for run in self.runs for e in run.events if e.kind == "ask")
@@ -104,11 +106,14 @@ class Routine:
         self, context: ThreadContext, position: Position, work: Work
     ) -> ReplayMismatches:
         def replayed(lens: Lens, evidence: Evidence) -> ReplayMismatches:
-            def given(side: NodeSummary, plan: GraphIndex) -> Value:
-                if self.tool:
-                    return stored((STATE,))
-                state = evidence.state(position, plan)
-                return evidence.given(position, work, plan, side.node.name, state)
+            def given(side: NodeSummary, plan: GraphIndex) -> tuple[Value, Value]:
+                name, state = side.node.name, evidence.state(position, plan)
+                if not self.tool:
+                    return evidence.given(position, work, plan, name, state), Run.injected
+                calls = calls_ahead(position, evidence, lens) or ()
+                own = [arguments for tool, arguments in calls if tool == self.tool]
+                arguments = own[0] if len(own) == 1 else stored((ARGUMENTS, self.tool))
+                return arguments, node_input(state, plan, name)
 
             inputs = given(self.base, self.transition.base), given(self.head, self.transition.head)
             sides = self.transition, position, work, self.bodies, inputs

@@ -11,7 +11,6 @@ FLOORS = {"quiet": 0.88, "named": 0.89}
 UNPROVEN = {
     "config-file-picks-nodes": ["failed-at-award"],
     "hiring-design-track-and-round-factory": ["culture-round"],
-    "leases-vetting-rules-table": ["reference-question"],
     "localize-typed-rows-at-publish": ["legal-checks-open", "ready-to-publish"],
     "travel-tasks-module-and-retries": ["booked-plans-another"],
     # The turn that these cases take happens to pass by the code that would crash.

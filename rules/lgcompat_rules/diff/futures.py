@@ -61,11 +61,14 @@ class Futures:
             skips,
             strays,
             self.may_differ,
-            transition.head.constants,
+            transition.constants,
         )
         for root, reread in transition.rereads.items():
             held = [_held(position, root, base.evidence) for position in base.frames]
             absent = root[0] == STATE and all(lens.look(v, exists) is ABSENT for v in held)
+            if absent and not head.frames[1:] and transition.same_writers(str(root[-1])):
+                yield root, Safe.UNREAD
+                continue
             checks = (lift(("fits", root), partial(_is_older, transition, root), v) for v in held)
             older = not reread.stale and any(_holds(check, lens) for check in checks)
             yield root, Proof(sides, root, Stale() if older else reread.stale, absent).result()

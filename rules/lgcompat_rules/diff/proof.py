@@ -111,10 +111,12 @@ class Proof:
     def _new_uses(self) -> Iterator[Place | None]:
         """A stale value goes to code that cannot be computed, or is said to be something else."""
         sides = self._sides
-        known = [
+        before = [
             g for g in sides.base.given if g.leaf.field == WHOLE_STATE or self._in(sources(g.value))
         ]
         for given in (given for given in self._new if self._is_stale(given.value)):
+            # Two values that have changed places each stand where base had one.
+            known = [g for g in before if origin(g.value) == origin(given.value)] or before
             if given.leaf.in_text:
                 labels = {g.leaf.words for g in known if g.leaf.in_text and any(g.leaf.words)}
                 relabelled = labels and any(given.leaf.words) and given.leaf.words not in labels
@@ -133,12 +135,7 @@ class Proof:
             return not unseen and (
                 self._sides.kind(value) != "none" or given.leaf.field is not None
             )
-        return (
-            self._sides.is_known(value)
-            and self._checks_form
-            and isinstance(value, Sym)
-            and value.path is None
-        )
+        return self._checks_form and isinstance(value, Sym) and value.path is None
 
     def _lost(self) -> Iterator[Place | None]:
         """Base hands out something of it that head does not."""
@@ -179,7 +176,8 @@ class Proof:
         sides = self._sides
         edited = (g.value for g in sides.new if g.node == node and not self._in(sources(g.value)))
         still_used = frozenset[Path]().union(*map(sources, edited))
-        gone = (given.value for given in sides.gone if given.node == node)
+        kept = {origin(given.value) for given in sides.head.given if given.node == node}
+        gone = (g.value for g in sides.gone if g.node == node and origin(g.value) not in kept)
         others = (value for value in gone if sources(value) and not self._in(sources(value)))
         return any(still_used.isdisjoint(sources(v)) and not sides.reappears(v) for v in others)
 

@@ -59,7 +59,8 @@ class Replay:
     position: Position
     work: Work
     bodies: tuple[ir.Body, ir.Body]
-    given: tuple[Value, Value]
+    # For each side, the body's input, and the state that a tool is handed beside it.
+    given: tuple[tuple[Value, Value], tuple[Value, Value]]
     lens: Lens
     evidence: Evidence
 
@@ -98,7 +99,8 @@ class Replay:
             previous = self.evidence.previous(self.position)
             graph = (self.transition.base, self.transition.head)[side]
             runner = Run(self.lens, Setting(graph.classes, _SAVED), assumed=assumed, saved=saved)
-            return runner.of(self.bodies[side], self.given[side], previous)
+            given, runner.injected = self.given[side]
+            return runner.of(self.bodies[side], given, previous)
 
         saved = Replayed(self.evidence, self.position, self.work, any_name=True)
         base = run(0, saved)

@@ -15,14 +15,14 @@ from lgcompat_rules.model.thread import Instance
 from lgcompat_rules.simulate import data
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import lift
-from lgcompat_rules.simulate.trace import MAX_LEAVES, WHOLE_STATE, Decision, Leaf, Trace, Use
+from lgcompat_rules.simulate.trace import WHOLE_STATE, Decision, Leaf, Trace, Use
 from lgcompat_rules.simulate.values import (
     Path,
     Sym,
     Value,
+    constants_in,
     is_scalar,
     origin,
-    parts_of,
     root_of,
     seq,
     sources,
@@ -85,7 +85,7 @@ def _role(use: Use, leaf: Leaf, leaves: Sequence[Leaf]) -> Hashable:
     if use.name not in MEASURES:
         numbers = (other.value for other in leaves if isinstance(other.value, int | float))
         settings = frozenset(() if leaf.field == WHOLE_STATE else numbers)
-        return use.name, leaf.field, settings, _unread_operand(use, leaf)
+        return use.name, leaf.field, leaf.position, settings, _unread_operand(use, leaf)
     own = set(map(root_of, sources(leaf.value)))
     others = (other.value for other in leaves if own.isdisjoint(map(root_of, sources(other.value))))
     return use.name, frozenset(map(origin, others))
@@ -123,7 +123,7 @@ class Sides:
     skips: bool  # head still has some side effect that only base would perform for this thread
     strays: bool  # or head would perform one that base has, and would not
     may_differ: bool = True  # their side effects may, in any way
-    constants: Container[Value] = ()  # all that head's code may hand out, for any thread
+    constants: Container[Value] = ()  # that both versions may hand out, to some thread
 
     @cached_property
     def gone(self) -> list[Given]:
@@ -169,26 +169,18 @@ class Sides:
         values = [given.value for given in self.dropped if not given.use.is_prompt]
         # What cannot be computed still shows the constants that have gone into it.
         unseen = (g.value for g in self.gone if not (self.is_known(g.value) or g.use.is_prompt))
-        if inside := _constants_in(unseen):
-            values += inside - _constants_in(given.value for given in self.head.given)
+        if inside := constants_in(unseen):
+            inside -= constants_in(given.value for given in self.head.given)
+            values += (value for value in inside if value in self.constants)
         return any(not isinstance(value, str) or value in self.constants for value in values)
 
     @cached_property
     def results_agree(self) -> bool:
         """Nothing shows that the two have decided anything in another way."""
         known = {origin(given.value) for given in self.base.given}
-        added = any(is_scalar(g.value) and origin(g.value) not in known for g in self.new)
-        unseen = not all(self.is_known(given.value) for given in self.gone)
-        return not (self.may_differ or self.dropped or added or unseen)
-
-
-def _constants_in(values: Iterable[Value]) -> set[Value]:
-    seen, waiting = dict[int, Value](), list(values)
-    while waiting and len(seen) < MAX_LEAVES:
-        if origin(value := waiting.pop()) not in seen:
-            seen[origin(value)] = value
-            waiting += parts_of(value)
-    return {value for value in seen.values() if is_scalar(value) and value is not None}
+        added = (given.value for given in self.new if origin(given.value) not in known)
+        chosen = any(is_scalar(value) and value in self.constants for value in added)
+        return not (self.may_differ or self.dropped or self.results_differ or chosen)
 
 
 def figures_differ(shown: Value, now: Value, lens: Lens) -> bool:

@@ -22,6 +22,7 @@ from lgcompat_rules.simulate.values import (
     ANSWER,
     ARGUMENTS,
     FINAL,
+    MAX_PARTS,
     PAYLOAD,
     PREVIOUS,
     RESULT,
@@ -41,7 +42,6 @@ from lgcompat_rules.simulate.values import (
     sources,
 )
 
-MAX_PARTS = 5_000  # of a written value, that are searched for its fields
 ANY_KEY: Path = (STATE,)  # where a write goes whose keys are not known
 # The parts of a message that the project shapes. LangChain writes the rest.
 _MESSAGE_PARTS = frozenset({"content", "text", "artifact", "additional_kwargs"})

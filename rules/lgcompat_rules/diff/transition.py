@@ -17,7 +17,7 @@ from lgcompat_rules.model.shape import START, Doubt, Node
 from lgcompat_rules.simulate.given import SAVED
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.node_summary import NodeSummary
-from lgcompat_rules.simulate.values import STATE, Path
+from lgcompat_rules.simulate.values import STATE, Path, Value
 
 T = TypeVar("T")
 _UNKNOWN = Runtime(), Runtime()
@@ -82,6 +82,10 @@ class Transition:
         return key_renames(self.base, self.head, dict(self.origins))
 
     @cached_property
+    def constants(self) -> frozenset[Value]:
+        return self.base.constants & self.head.constants
+
+    @cached_property
     def gone_channels(self) -> frozenset[str]:
         return self.base.channels - self.head.channels
 
@@ -106,6 +110,11 @@ class Transition:
             if key in keys and keys[key].channel == "plain"
             if self.base.summaries[old].written.get(key) == values
         ]
+
+    def same_writers(self, key: str) -> bool:
+        """Whether a thread that lacks the key has yet to pass its writers, on both sides."""
+        writers = {self.origins.get(node, node) for node in self.head.writers.get(key, ())}
+        return bool(writers) and writers == set(self.base.writers.get(key, ()))
 
     def written_alike(self, key: str) -> bool:
         return self.staleness.of((STATE, key)) is None

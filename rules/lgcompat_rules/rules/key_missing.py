@@ -59,8 +59,9 @@ def _expected(reread: Reread) -> str:
     name, use = quoted(subject_of(reread.root)), reread.reader.operation
     if reread.root[-1] not in message_keys(reread.reader.graph):
         return name
-    calls = use and any("args" in path for path in use.sources)
-    return f"the {'arguments of the tool calls' if calls else 'results of the tools'} in {name}"
+    steps = {step for path in (use.sources if use else ()) for step in path}
+    part = "arguments of the tool calls" if ".tool_calls" in steps else "results of the tools"
+    return f"the {part} in {name}" if steps & {".tool_calls", ".content", ".artifact"} else name
 
 
 def _is_hazard(transition: Transition, node: str, path: Path) -> bool:

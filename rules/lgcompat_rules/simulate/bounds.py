@@ -14,6 +14,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from lgcompat_rules.model.thread import Instance
+
 MAX_PARTS = 20_000  # items, at any depth
 MAX_SIZE = 1_000_000  # characters and items
 MAX_WORK = 20_000_000  # the two largest operands' sizes, multiplied
@@ -28,8 +30,8 @@ _WIDE = re.compile(r"[%:][^%{}\s]*(\d{4}|\*)")
 _NESTED_REPEAT = re.compile(r"\)[*+{]|\\\d|\(\?P=|\(\?\(")
 
 
-def size(value: object) -> int | None:
-    """None if it is too large, or not plain."""
+def size(value: object, objects: bool = False) -> int | None:
+    """None if it is too large, or not plain. With `objects`, one counts as its fields."""
     total, parts, waiting = 0, 0, [value]
     while waiting:
         part = waiting.pop()
@@ -40,6 +42,8 @@ def size(value: object) -> int | None:
             if parts > MAX_PARTS:
                 return None
             waiting += (*part, *part.values()) if isinstance(part, dict) else part
+        elif objects and isinstance(part, Instance) and isinstance(part.data, dict):
+            waiting.append(part.data)
         elif isinstance(part, string.Template):
             waiting.append(part.template)
         elif isinstance(part, re.Match):

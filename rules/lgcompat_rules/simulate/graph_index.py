@@ -10,8 +10,7 @@ from lgcompat_rules.model.schema import Class
 from lgcompat_rules.model.shape import END, EVERY_NODE, START, Join, Node, Router, Shape
 from lgcompat_rules.simulate.node_summary import NodeSummary, state_keys
 from lgcompat_rules.simulate.reducers import accumulates
-from lgcompat_rules.simulate.trace import Use
-from lgcompat_rules.simulate.values import Sym, Value, is_scalar, options
+from lgcompat_rules.simulate.values import Sym, Value, constants_in, options
 
 # The nodes from the outermost graph inwards, and the label of a question or side effect there.
 # With an empty label it is the visit to the node itself.
@@ -185,11 +184,9 @@ class GraphIndex:
         """The words and numbers of its own that its code may write or hand out."""
         summaries = [summary for index in self.family() for summary in index.summaries.values()]
         runs = [run for s in summaries for run in (*s.runs, *s.tool_runs.values())]
-        uses = [use for run in runs for use in run.trace.outputs.values()]
-        uses += [Use("", (v,), None, frozenset()) for run in runs for v, _ in run.returns]
-        return frozenset(
-            leaf.value for use in uses for leaf in use.leaves() if is_scalar(leaf.value)
-        )
+        given = [part for run in runs for u in run.trace.outputs.values() for part in u.operands]
+        given += [value for run in runs for value, _ in run.returns]
+        return frozenset[Value]().union(*(constants_in([value]) for value in given))
 
     @cached_property
     def side_effects(self) -> tuple[SideEffect, ...]:

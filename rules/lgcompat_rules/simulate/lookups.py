@@ -249,6 +249,9 @@ class Lookups(Access):
         step = f".{name}"
         if of.operation == "default" and name == "value":
             return of
+        if name == "name" and (enum := self._class_of(of)) and enum.members:
+            names = record({value: member for member, value in enum.members})
+            return self.apply("item", names, of)
         found = lift(("attribute", True), _loosely, of, name) if of.loose else None
         part = self.part(of, step, found or computed("attribute", of, name))
         if isinstance(part, Sym):

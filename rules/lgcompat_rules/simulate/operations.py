@@ -247,6 +247,8 @@ def _prepared(name: str, args: tuple[Any, ...], options: Mapping[str, Any]) -> A
             return args if bounds.size(key) is not None else None
         case "==" | "!=", [None, _] | [_, None]:
             return args
+        case "==" | "!=" | "in", [Instance(), _] if bounds.size(args, objects=True) is not None:
+            return args
         case "+", [list(), list()]:
             return args if sum(map(len, args)) <= bounds.MAX_SIZE else None
         case "|", [dict(), dict()]:

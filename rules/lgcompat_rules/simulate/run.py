@@ -171,8 +171,11 @@ class Run(Terms):
     def hand_out(self, name: str, value: Value, step: object) -> None:
         """Notes that a value leaves the graph, for a person, a model or the world."""
         if self.watched is None or self.watched:
+            given = (
+                value.items if isinstance(step, ir.Outside) and isinstance(value, Seq) else (value,)
+            )
             self.trace.outputs[id(step), origin(value)] = Use(
-                name, (value,), self.place, sources(value)
+                name, given, self.place, sources(value)
             )
 
     def _block(self, body: ir.Body, scope: Scope | None) -> Scope | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Scalar
@@ -59,6 +59,7 @@ class Leaf:
     field: Scalar = None  # the keyword or key that it goes under
     in_text: bool = False
     words: tuple[str, str] = ("", "")  # on either side of it there
+    position: int = 0  # among the arguments
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -79,8 +80,11 @@ class Use:
         found: list[Leaf] = []
         as_text = self.is_prompt or self.name in _READ_BY_PEOPLE
         seen: set[int] = set()
-        for operand in self.operands:
+        for position, operand in enumerate(self.operands):
+            start = len(found)
             _gather(Leaf(operand, None, as_text), found, seen, self.is_prompt)
+            if position and not (isinstance(operand, Record) and operand.fields):
+                found[start:] = (replace(leaf, position=position) for leaf in found[start:])
         return found
 
 

@@ -16,6 +16,7 @@ from lgcompat_rules.simulate.data import ABSENT as ABSENT
 from lgcompat_rules.simulate.data import Gap
 
 MAX_OPTIONS = 8
+MAX_PARTS = 5_000  # of a value, that are searched
 # A value's depth counts the operations between it and a thread's data. A constant has none.
 UNREADABLE = 200
 
@@ -190,6 +191,15 @@ def parts_of(value: Value) -> Iterable[Value]:
     if isinstance(value, Seq | Either):
         return value.items if isinstance(value, Seq) else value.options
     return value.operands if isinstance(value, Sym) else ()
+
+
+def constants_in(values: Iterable[Value]) -> set[Value]:
+    seen, waiting = dict[int, Value](), list(values)
+    while waiting and len(seen) < MAX_PARTS:
+        if origin(value := waiting.pop()) not in seen:
+            seen[origin(value)] = value
+            waiting += parts_of(value)
+    return {value for value in seen.values() if is_scalar(value) and value is not None}
 
 
 def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
