@@ -319,6 +319,23 @@ def test_another_provider_is_unproven_for_the_old_ones_own_blocks(tmp_path):
     assert check(tmp_path, url, before, model("anthropic:claude-opus-4-5")).json["findings"] == []
 
 
+CATALOGUE = """
+class Models(StrEnum):
+    SONNET = "claude-sonnet-4-5"
+    GPT = "gpt-5"
+    FLASH = "gemini-2.5-flash"
+    PRO = "gemini-2.5-pro"
+    DEFAULT = "gemini-2.5-pro"
+"""
+
+
+@pytest.mark.parametrize(("entry", "rules"), [("PRO", []), ("DEFAULT", ["provider-changed"])])
+def test_another_model_on_offer_is_no_switch(tmp_path, entry, rules):
+    after = CATALOGUE.replace(f'{entry} = "gemini-2.5-pro"', f'{entry} = "gpt-5-pro"')
+    report = check(tmp_path, None, DEFAULT | {"llm.py": CATALOGUE}, {"llm.py": after}).json
+    assert [finding["rule"] for finding in report["findings"]] == rules
+
+
 def test_a_changed_namespace_warns(tmp_path):
     def recalling(namespace):
         line = f"    where = {namespace}\n    get_store().search(where)\n    said ="

@@ -39,19 +39,30 @@ _WORDS = (
 )
 _WORD = re.compile(b"|".join(_WORDS))
 _COMMENT = re.compile(rb"(?m)(?:^|\s)#.*")
+# A name alone on its line, as in a list, an enum or a table. A default or a model in use is none.
+_ENTRY = re.compile(
+    rb"""(?i)\s+(?![\w"']*(default|model|llm))([\w"']+ ?[=:] ?)?["'][^"']+["'],?\s*(#|$)"""
+)
+_CATALOGUE = 3  # providers among one file's entries
 _HINT = re.compile(rb"Chat[A-Z]|[Mm]odel|MODEL|_agent\(")
 
 
 def named(content: bytes) -> list[tuple[str, int]]:
-    """Each mention, with its line."""
+    """Each mention, with its line. A catalogue of models mentions each provider once."""
     if not _HINT.search(content) or not _has_word(content):
         return []
-    return [
+    lines = content.splitlines()
+    found = [
         (match.lastgroup or "", number)
-        for number, line in enumerate(content.splitlines(), 1)
+        for number, line in enumerate(lines, 1)
         if _WORD.search(line)
         for match in _NAMED.finditer(_COMMENT.sub(b"", line[:1000]))
     ]
+    entries = {mention for mention in found if _ENTRY.match(lines[mention[1] - 1])}
+    offered = dict(sorted(entries, reverse=True))
+    if len(offered) < _CATALOGUE:
+        return found
+    return [*(mention for mention in found if mention not in entries), *offered.items()]
 
 
 def _has_word(content: bytes) -> bool:
