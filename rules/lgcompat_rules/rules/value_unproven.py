@@ -65,13 +65,17 @@ def _edit(transition: Transition, reread: Reread) -> str:
 
 
 def _judge(reread: Reread, context: ThreadContext) -> Iterator[Harm]:
+    # Where the store hides a task's calls, the thread may not have saved that result at all.
+    works = (work for position in context.position.family() for work in position.works)
+    shown = reread.root[0] != RESULT or all(work.calls is not None for work in works)
     for futures in context.futures_through():
         if isinstance(result := futures.proofs.get(reread.root), Unproven):
             yield Harm("misread", certain=False, lines=result.lines)
         # As a fallback, it gets here only for a failure that no other rule has named.
         for _, failure in futures.failures if reread.root[0] not in (STATE, PREVIOUS) else ():
             if failure.blames(reread.root, context.root.rereads):
-                yield Harm("crash", failure.sure and not failure.hidden, lines=failure.lines)
+                certain = shown and failure.sure and not failure.hidden
+                yield Harm("crash", certain, lines=failure.lines)
 
 
 RULE = Rule(
