@@ -99,7 +99,9 @@ def _verdict(
 
 def _doubts(errors: Sequence[Finding], evidence: Evidence) -> Iterator[str]:
     scans, rehearsed = evidence.scans, evidence.rehearsal is not None
-    doubted = [f for f in errors if any(hit.blocks and not hit.certain for hit in f.threads)]
+    hits = [hit for finding in errors for hit in finding.threads if hit.blocks]
+    harmed = {(hit.deployment, hit.id) for hit in hits if hit.certain}
+    doubted = any((hit.deployment, hit.id) not in harmed for hit in hits)
     opaque = sorted({cause for scan in scans for cause in scan.opaque})
     if doubted and opaque:
         yield (

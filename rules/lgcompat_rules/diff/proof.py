@@ -120,10 +120,19 @@ class Proof:
             if given.leaf.in_text:
                 labels = {g.leaf.words for g in known if g.leaf.in_text and any(g.leaf.words)}
                 relabelled = labels and any(given.leaf.words) and given.leaf.words not in labels
-                if relabelled and self._is_held(given.value) and self._sides.is_number(given.value):
+                relabelled = relabelled and sides.is_number(given.value)
+                if (relabelled or self._is_recut(given, known)) and self._is_held(given.value):
                     yield given.use.place
             elif all(given.role != old.role for old in known) and not self._is_prepared(given):
                 yield given.use.place
+
+    def _is_recut(self, given: Given, known: Iterable[Given]) -> bool:
+        """Text that one version puts beside it, the other writes into it."""
+        same = (g for g in known if g.leaf.in_text and origin(g.value) == origin(given.value))
+        labels = {g.leaf.words for g in same}
+        changed = {word for label in labels for word in label} ^ set(given.leaf.words)
+        is_new = bool(labels) and given.leaf.words not in labels
+        return is_new and self._stale is not None and self._stale.has_moved(changed)
 
     def _is_prepared(self, given: Given) -> bool:
         """Head has chosen this very value for the old form: a default, or a conversion."""
@@ -197,10 +206,14 @@ class Proof:
 
     def _decided_otherwise(self) -> Iterator[Place | None]:
         sides = self._sides
-        if sides.results_agree:
-            return
         old = [made for made in self._only(sides.base, sides.head) if self._is_held(made.test)]
         new = [made for made in self._decided if self._is_held(made.test)]
+        above = dict(filter(None, map(_side_taken, old)))
+        for made in (made for made in new if self._is_stale(made.test)):
+            if (side := _side_taken(made)) and above.get(side[0], side[1]) != side[1]:
+                yield made.place  # a limit has moved past it
+        if sides.results_agree:
+            return
         if self._stale is None:
             words = _compared(sides.base.decisions.values())
             # Whoever writes it may have been taught other words, as a model or a client can be.
@@ -241,14 +254,18 @@ def _recognises(decisions: Iterable[Decision]) -> bool:
     return any(m.outcome == (m.test.operation != "!=") for m in decisions if _is_match(m))
 
 
+def _side_taken(made: Decision) -> tuple[int, bool] | None:
+    """For a comparison with a limit: the value's origin, and whether it lies above the limit."""
+    test = made.test
+    if test.operation not in ORDERS or any(map(_is_length, test.operands)):
+        return None
+    is_first = bool(sources(test.operands[0]))
+    above = (made.outcome == ORDERS[test.operation]) == is_first
+    return origin(test.operands[not is_first]), above
+
+
 def _sides_taken(decisions: Iterable[Decision]) -> set[bool]:
-    """For each comparison with a limit, whether the value lies above it."""
-    ordering = (made for made in decisions if made.test.operation in ORDERS)
-    counts = [made for made in ordering if not any(map(_is_length, made.test.operands))]
-    return {
-        (made.outcome == ORDERS[made.test.operation]) == bool(sources(made.test.operands[0]))
-        for made in counts
-    }
+    return {above for _, above in filter(None, map(_side_taken, decisions))}
 
 
 def _is_length(value: Value) -> bool:

@@ -142,7 +142,8 @@ def _uses(
             yield tool, use.sources, identity, use.place, use
         for given in Account({"": Trace(outputs=run.trace.outputs)}).given:
             paths = sources(given.value)
-            worded = given.leaf.words if any(_may_be_number(p, staleness) for p in paths) else ()
+            words = given.leaf.words
+            worded = words if any(_words_matter(words, path, staleness) for path in paths) else ()
             yield tool, paths, (given.role, origin(given.value), worded), given.use.place, None
         for event in filter(label, run.events):
             for test, truth in event.guards:
@@ -153,9 +154,11 @@ def _uses(
             yield "", sources(test), (origin(test), truth, bool(way)), None, None
 
 
-def _may_be_number(path: Path, staleness: Staleness) -> bool:
-    """The words around a number give its unit. Those around text are only wording."""
+def _words_matter(words: tuple[str, str], path: Path, staleness: Staleness) -> bool:
+    """The words around a number give its unit. Those around text are mostly just wording."""
     root, base = root_of(path), staleness.base
+    if (stale := staleness.of(root)) and stale.has_moved(words):
+        return True
     key = base.shape.keys.get(str(root[-1])) if root[0] == STATE else None
     if key and (kind_of(key.type) == "str" or key.name in message_keys(base)):
         return False

@@ -5,6 +5,7 @@ Only those can harm a thread by their values. With any other, a new thread would
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ from lgcompat_rules.simulate.values import (
     Sym,
     Text,
     Value,
+    constants_in,
     is_scalar,
     options,
     origin,
@@ -42,6 +44,7 @@ from lgcompat_rules.simulate.values import (
     sources,
 )
 
+_TOKEN = re.compile(r"\w+|[^\w\s.,:;!?()'\"]")
 ANY_KEY: Path = (STATE,)  # where a write goes whose keys are not known
 # The parts of a message that the project shapes. LangChain writes the rest.
 _MESSAGE_PARTS = frozenset({"content", "text", "artifact", "additional_kwargs"})
@@ -53,6 +56,11 @@ class Stale:
 
     but: frozenset[str] = frozenset()  # all but the fields of these names
     only: frozenset[str] | None = None  # or only those of these
+    moved: frozenset[str] = frozenset()  # the words and signs that only one side writes into it
+
+    def has_moved(self, words: Iterable[str]) -> bool:
+        """Whether text beside it, such as a prefix, may have gone between reader and writer."""
+        return not self.moved.isdisjoint(_tokens(words))
 
     def covers(self, path: Path) -> bool:
         names = [step.lstrip(".") for step in path[len(root_of(path)) :] if isinstance(step, str)]
@@ -165,7 +173,12 @@ class Staleness:
             retyped = root in new and old.get(root) != new[root]
             blind = unseen and root in new and root not in self.after
             if root not in (*self.talk, ANY_KEY) and (retyped or blind or self._rewritten(root)):
-                self._found[root] = Stale(self._same_fields(root))
+                self._found[root] = Stale(self._same_fields(root), moved=self._moved(root))
+
+    def _moved(self, root: Path) -> frozenset[str]:
+        sides = (side.get(root, ()) for side in (self.before, self.after))
+        old, new = (_tokens(constants_in(write.value for write in side)) for side in sides)
+        return old ^ new
 
     def _same_fields(self, root: Path) -> frozenset[str]:
         old, new = (_fields(side.get(root, ())) for side in (self.before, self.after))
@@ -216,7 +229,8 @@ class Staleness:
         }
         if not fields and known is None:  # it picks from the others, or passes them on
             kept = frozenset.intersection(*((self.of(other) or Stale()).but for other in origins))
-        return Stale(kept - tainted)
+        moved = (stale.moved for stale in (known, *map(self.of, origins)) if stale)
+        return Stale(kept - tainted, moved=frozenset[str]().union(*moved))
 
     def _is_tainted(self, write: Write) -> bool:
         return any(map(self.covers, write.sources))
@@ -225,6 +239,11 @@ class Staleness:
         """Whether it has a form that head gives. A thread can be older than base."""
         writes = self.after.get(root)
         return not writes or held is None or any(_fits(held, write.value) for write in writes)
+
+
+def _tokens(texts: Iterable[Value]) -> frozenset[str]:
+    found = (_TOKEN.findall(text.casefold()) for text in texts if isinstance(text, str))
+    return frozenset(token for tokens in found for token in tokens)
 
 
 def _declared(graph: GraphIndex) -> dict[Path, set[int]]:

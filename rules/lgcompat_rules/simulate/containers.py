@@ -51,10 +51,10 @@ class Containers(Lookups):
                 return seq(self._numbered(items, *rest))
             case "slice", [int() | None, int() | None, None] if not whole.open:
                 return seq(items[slice(*rest)])
-            case "any" | "all", [] if not whole.open:
-                truths = set(map(self.truth, items))
-                if None not in truths:
-                    return True in truths if name == "any" else False not in truths
+            case "any" | "all", []:
+                truths, decisive = set(map(self.truth, items)), name == "any"
+                if decisive in truths or None not in truths:
+                    return (decisive in truths) == decisive
             case "next", _ if items and not is_more(items[0]):
                 return items[0]
         if whole.depth < UNREADABLE and all(depth(arg) < UNREADABLE for arg in rest):
