@@ -17,7 +17,8 @@ import libcst as cst
 from lgcompat.errors import Refusal
 from lgcompat.reader import wire
 from lgcompat.reader.files import Files
-from lgcompat.reader.python.source import Source, Sources, forget_syntax
+from lgcompat.reader.python.source import Source, Sources
+from lgcompat.reader.python.syntax import forget_syntax
 from lgcompat.reader.reading import Session
 from lgcompat.reader.request import Request
 from lgcompat.reader.results import Results

@@ -9,7 +9,7 @@ from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document, Statement
 from lgcompat.fixes.editor.imports import add_import, origin
 from lgcompat.fixes.editor.workspace import Side, Workspace
-from lgcompat.reader.python.source import fingerprint
+from lgcompat.reader.python.syntax import fingerprint
 from lgcompat_rules.model.finding import quoted
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING
 
 from lgcompat.reader.agents.draft import Draft, Prebuilt, Ways, first_of
 from lgcompat.reader.agents.middleware import Middleware, read_all
@@ -13,13 +12,11 @@ from lgcompat.reader.agents.releases import HOOKS, WRAPPER_ADDS_TOOLS_NODE, WRAP
 from lgcompat.reader.agents.tools import Toolbox, pausing, reading_state
 from lgcompat.reader.bodies.wrappers import Handler
 from lgcompat.reader.graphs.compiled import compiled
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.values import Model, Value
 from lgcompat_rules.model.shape import END, START, Shape
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 AGENT_STATE = v.External("langchain.agents.AgentState")
 

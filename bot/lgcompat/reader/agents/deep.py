@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from lgcompat.reader.agents.agent import assemble
 from lgcompat.reader.agents.draft import Draft, Prebuilt
 from lgcompat.reader.agents.middleware import Middleware, builtin, read_all
 from lgcompat.reader.agents.releases import DEEP_STACKS, MIDDLEWARE, MIDDLEWARE_REPLACES_BY_NAME
 from lgcompat.reader.graphs.compiled import compiled
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.values import MISSING, Call, Model, Value
@@ -29,9 +29,6 @@ from lgcompat_rules.model.body import (
     Var,
 )
 from lgcompat_rules.model.shape import Shape
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 _DEEP_STATE = v.External("deepagents.DeepAgentState")
 _GENERAL = "general-purpose"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from lgcompat.reader.agents.releases import COVERED, STATES, Channel
 from lgcompat.reader.agents.versions import Versions
-from lgcompat.reader.graphs.channels import Schema
 from lgcompat.reader.graphs.compiled import Definition
+from lgcompat.reader.graphs.reader import GraphReader
+from lgcompat.reader.graphs.schema import Schema
 from lgcompat.reader.python import digests
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
@@ -17,9 +18,6 @@ from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import MISSING, NONE, Call, Value
 from lgcompat_rules.model.schema import ANY, Type
 from lgcompat_rules.model.shape import Doubt, Edge, Key, Node, Option, Router, Shape
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 _MESSAGES = Type("list", (Type("foreign", ref="langchain_core.messages.AnyMessage"),))
 Ways = Mapping[str, Guard]  # nodes, and when each is the one to go to

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from lgcompat.reader.bodies.wrapped import Task, function_name
 from lgcompat.reader.graphs.compiled import Definition, compiled
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import MISSING, Call, Model, Value
 from lgcompat_rules.model.shape import START, Edge, Shape
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 
 class Entrypoint(Definition):

@@ -41,7 +41,7 @@ _ACCOUNTED_FOR = re.compile(
 
 
 @dataclass
-class Step:
+class HookCode:
     action: Value = MISSING  # the project's function; MISSING for the library's
     jumps: tuple[str, ...] = ()
 
@@ -50,7 +50,7 @@ class Step:
 class Middleware:
     name: str
     when: Guard = ALWAYS
-    hooks: dict[str, Step] = field(default_factory=dict)
+    hooks: dict[str, HookCode] = field(default_factory=dict)
     keys: list[tuple[Key, Guard]] = field(default_factory=list)  # the library's
     state: Value = MISSING  # the project's `state_schema`, which takes their place
     named_tools: dict[str, Body | None] = field(default_factory=dict)  # the library's
@@ -122,7 +122,7 @@ def builtin(draft: Draft, package: str, kind: str, call: Call, name: str = "") -
     middleware = Middleware(name or kind)
     for fact in draft.versions.current(package, MIDDLEWARE[package][kind]):
         if isinstance(fact, Hook):
-            middleware.hooks[fact.name] = Step(jumps=fact.jumps)
+            middleware.hooks[fact.name] = HookCode(jumps=fact.jumps)
         elif isinstance(fact, Channel):
             middleware.keys.append((key_of(fact), _holds(draft, fact.name, call)))
         else:
@@ -226,10 +226,10 @@ def _decorated(draft: Draft, made: Decorated) -> Middleware | None:
         return None
     jumps = _jumps(draft, options.get("can_jump_to", _configured_jumps(py, made.function)))
     # A dynamic prompt wraps the model too, but is given no handler to call it with.
-    wraps = {"wrap_model_call": Step()} if made.hook == "dynamic_prompt" else {}
+    wraps = {"wrap_model_call": HookCode()} if made.hook == "dynamic_prompt" else {}
     return Middleware(
         name,
-        hooks=wraps | {made.hook: Step(made.function, jumps)},
+        hooks=wraps | {made.hook: HookCode(made.function, jumps)},
         state=options.get("state_schema", MISSING),
         tools=options.get("tools", MISSING),
     )
@@ -262,7 +262,7 @@ def _subclassed(draft: Draft, instance: v.Instance) -> Middleware | None:
         if forms:
             declared = (_configured_jumps(py, find(py, cls, form)) for form in reversed(forms))
             jumps = _jumps(draft, next((j for j in declared if j is not MISSING), MISSING))
-            middleware.hooks[hook] = Step(py.attribute(instance, forms[0], site), jumps)
+            middleware.hooks[hook] = HookCode(py.attribute(instance, forms[0], site), jumps)
     return middleware
 
 

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from lgcompat.reader.agents.draft import Draft, Prebuilt, first_of
 from lgcompat.reader.agents.tools import Toolbox
 from lgcompat.reader.graphs.compiled import compiled
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.values import Model
 from lgcompat_rules.model.shape import END, START, Key, Shape
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 _BEFORE, _AFTER, _RESPOND = "pre_model_hook", "post_model_hook", "generate_structured_response"
 

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import libcst as cst
 
 from lgcompat.reader.bodies.runs import is_injected
 from lgcompat.reader.bodies.wrapped import Tool, signature
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.graphs.records import field_of
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import MISSING, NONE
 from lgcompat_rules.model.schema import Field
 from lgcompat_rules.model.shape import Signature
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 
 def signature_of(reader: GraphReader, tool: Tool) -> Signature | None:

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lgcompat.reader.agents import react
 from lgcompat.reader.agents.draft import Draft, Prebuilt
 from lgcompat.reader.agents.tools import Toolbox, handoff_name
 from lgcompat.reader.graphs.compiled import Compiled
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.values import MISSING, Model, Value
 from lgcompat_rules.model.body import INPUT, Const, Method, Return, RunGraph, Var
 from lgcompat_rules.model.shape import END, START, Router, Shape
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 
 class Teammate(NamedTuple):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from lgcompat.reader.agents.signatures import signature_of
 from lgcompat.reader.bodies.lowering import shared_by
 from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, is_code, tool_node_tools
 from lgcompat.reader.bodies.wrappers import Handler
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import digests
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
@@ -20,9 +20,6 @@ from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
 from lgcompat_rules.model.body import Ask, Body, Const, Op, Opaque, Return, RunGraph, RunTask
 from lgcompat_rules.model.shape import Doubt, Signature
 from lgcompat_rules.simulate.node_summary import steps
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 _REMEDY = "List the tools in the source, as functions or under `@tool`."
 

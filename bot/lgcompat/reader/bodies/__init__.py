@@ -6,26 +6,46 @@ and writes that part down as terms and steps.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from lgcompat.reader.bodies import calls, runs, wrappers
+import libcst as cst
+
+from lgcompat.reader.bodies import calls, choices, methods, runs, statements, wrappers
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.reach import hidden_code, origin_of
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref
 from lgcompat.reader.bodies.wrapped import Tool, as_tool_node
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.scopes import Site
 from lgcompat_rules.model.body import INPUT, Body, Const, Item, Unfollowed
 
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
+
+class PythonLowering(Lowering):
+    def call(self, callee: Ref, args: Args) -> Ref:
+        return calls.call(self, callee, args)
+
+    def call_method(self, receiver: Ref, name: str, args: Args) -> Ref:
+        return methods.call(self, receiver, name, args)
+
+    def inline(self, function: v.Function, args: Args) -> Ref:
+        return calls.inline(self, function, args)
+
+    def lower_call(self, node: cst.Call) -> Ref:
+        return calls.lower(self, node)
+
+    def store(self, target: cst.BaseExpression, ref: Ref) -> None:
+        statements.store(self, target, ref)
+
+    def suite(self, suite: cst.BaseSuite) -> Body:
+        return statements.block(self, suite)
 
 
 def lower(
     reader: GraphReader, action: v.Value, role: Literal["node", "router", "reducer"], site: Site
 ) -> Body | None:
     """None for a library's code. A tool is lowered as a node, whose input is its arguments."""
-    cx = Lowering(reader, site)
+    cx = PythonLowering(reader, site)
     if all(_is_librarys(cx, option) for _, option in reader.py.options(action)):
         return None
 
@@ -46,7 +66,7 @@ def lower(
     tool = _global_tool(cx, action)
     if tool in cx.shared.tools:
         return cx.shared.tools[tool]
-    body, _ = cx.whole(lambda: cx.choose(calls.alternatives(cx, action, run)))
+    body, _ = cx.whole(lambda: cx.choose(choices.alternatives(cx, action, run)))
     if tool:  # the same in each agent that lists it
         cx.shared.tools[tool] = body
     return body

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import libcst as cst
 
 from lgcompat.reader.bodies import (
+    choices,
     classes,
     expressions,
+    foreign,
     library,
     methods,
     names,
@@ -18,7 +20,7 @@ from lgcompat.reader.bodies import (
     statements,
     wrappers,
 )
-from lgcompat.reader.bodies.lowering import Arm, Frame, Lowering
+from lgcompat.reader.bodies.lowering import Frame, Lowering
 from lgcompat.reader.bodies.outline import MUTATORS, RUNS, outline
 from lgcompat.reader.bodies.reach import GRAPH_MAKERS, hidden_code, origin_of
 from lgcompat.reader.bodies.refs import FOREIGN, Args, Ref, given, holding, listed, mapping, one_of
@@ -27,7 +29,6 @@ from lgcompat.reader.graphs.compiled import is_graph
 from lgcompat.reader.python import paths
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
-from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import (
     INPUT,
@@ -35,11 +36,9 @@ from lgcompat_rules.model.body import (
     Const,
     Helper,
     Item,
-    Method,
     Op,
     Opaque,
     Return,
-    Term,
     Var,
 )
 
@@ -48,7 +47,6 @@ STEPS, STEPS_THAT_MAY_PAUSE = 1_500, 6_000
 STEPS_WITHOUT_DATA = 100
 MAX_DEPTH = 12
 MAX_RECURSION = 4
-MAX_CANDIDATES = 24
 _BUILDING = {key.rpartition(".")[2] for key in GRAPH_MAKERS} | {"add_node", "add_edge"}
 
 
@@ -108,45 +106,13 @@ def _spread_keywords(cx: Lowering, args: Args, ref: Ref) -> None:
 
 def call(cx: Lowering, callee: Ref, args: Args) -> Ref:
     if callee.value is not None:
-        return cx.choose(alternatives(cx, callee.value, lambda value: _call(cx, value, args)))
+        return cx.choose(
+            choices.alternatives(cx, callee.value, lambda value: _call(cx, value, args))
+        )
     if callee.objects:
-        return dispatch(cx, callee, callee.objects, lambda value: _call(cx, value, args))
+        return choices.dispatch(cx, callee, callee.objects, lambda value: _call(cx, value, args))
     cx.drop(callee)
-    return library.call_object(cx, callee.origin or FOREIGN, "", args)
-
-
-def alternatives(cx: Lowering, value: Value, use: Callable[[Value], Ref]) -> list[Arm]:
-    """For a value that depends on a condition at import time."""
-    site = cx.site
-    options = cx.py.options(value)
-    present = [(when, o) for when, o in options if o is not v.MISSING and o != v.NONE] or options
-    if len(present) > MAX_CANDIDATES:
-        present = [(ALWAYS, v.Unknown((value,), site))]
-
-    def arm(option: Value) -> Ref:
-        cx.site = site
-        return use(option)
-
-    return [
-        (Opaque(cx.py.only_if(when) if present[1:] else ""), partial(arm, option))
-        for when, option in present
-    ]
-
-
-def dispatch(
-    cx: Lowering, held: Ref, candidates: Sequence[Value], use: Callable[[Value], Ref]
-) -> Ref:
-    """For a value that a run picks, as from a table of handlers."""
-    site = cx.site
-    if len(candidates) > MAX_CANDIDATES:
-        candidates = [v.Unknown(tuple(candidates), site)]
-    held = cx.keep(held)
-
-    def arm(candidate: Value) -> Ref:
-        cx.site = site
-        return use(candidate)
-
-    return cx.choose([(names.is_token(cx, held, c), partial(arm, c)) for c in candidates])
+    return foreign.call_object(cx, callee.origin or FOREIGN, "", args)
 
 
 def _call(cx: Lowering, callee: Value, args: Args) -> Ref:
@@ -182,7 +148,7 @@ def _call(cx: Lowering, callee: Value, args: Args) -> Ref:
         case v.Unknown() if inner := decorated(cx.py, callee):
             return _call(cx, inner, args)
         case v.Unknown() if not hidden_code(cx.py, callee):
-            return library.call_object(cx, origin_of(cx.py, callee), "", args)
+            return foreign.call_object(cx, origin_of(cx.py, callee), "", args)
     return cx.unfollowed([callee], args)
 
 
@@ -218,7 +184,7 @@ def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
     cx.site, cx.aside = site, aside
     cx.emit(Helper(result.name, tuple(steps), function.name))
     if building and not frame.builds and cx.stack:
-        built = cx.py.call(function, mirrored(cx, args))
+        built = cx.py.call(function, choices.mirrored(cx, args))
         if is_graph(cx.py, built):
             return Ref(value=built)
     if len(frame.returned) == 1 and cx.stack and _is_object(cx, frame.returned[0]):
@@ -229,34 +195,6 @@ def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
 def _is_object(cx: Lowering, ref: Ref) -> bool:
     kinds = v.Function | v.Bound | v.Partial | v.Instance | v.Native | v.ClassValue
     return ref.value is not None and isinstance(cx.py.force(ref.value), kinds)
-
-
-def mirrored(cx: Lowering, args: Args) -> v.Call:
-    """The same arguments, for the interpreter, which can read more of a list than its term."""
-    node, scope = cx.site
-    written = [arg for arg in node.args if not arg.star] if isinstance(node, cst.Call) else []
-    by_name = {arg.keyword.value: arg.value for arg in written if arg.keyword}
-    by_position = [arg.value for arg in written if not arg.keyword]
-
-    def mirror(ref: Ref, code: cst.BaseExpression | None) -> Value:
-        if ref.value is None and code and not outline(code).called & RUNS:
-            return cx.py.evaluate(code, scope)
-        return names.mirror(cx, ref)
-
-    # A bound method's receiver comes before what is written.
-    unwritten = len(args.positional) - len(by_position)
-    codes = [*[None] * unwritten, *by_position] if unwritten in (0, 1) else []
-    rest = args.star or args.double
-    return v.Call(
-        [mirror(ref, codes[i] if codes else None) for i, ref in enumerate(args.positional)],
-        {name: mirror(ref, by_name.get(name)) for name, ref in args.named.items()},
-        cx.site,
-        v.Unknown((names.mirror(cx, rest),), cx.site) if rest else None,
-    )
-
-
-def keyword(keywords: Ref, name: str, default: Term) -> Ref:
-    return keywords.part(Method(keywords.term, "get", (Const(name), default)))
 
 
 def _affordable(cx: Lowering, function: v.Function) -> bool:
@@ -290,7 +228,7 @@ def _bind_parameters(cx: Lowering, function: v.Function, args: Args) -> None:
             index = Const(position - len(args.positional))
             ref = args.star.part(Item(args.star.term, index))
         elif ref is None and args.double and default:
-            ref = keyword(args.double, name, cx.term(default))
+            ref = choices.keyword(args.double, name, cx.term(default))
         elif ref is None and args.double:
             ref = args.double.part(Item(args.double.term, Const(name), cx.place))
         ref = ref or default or given("argument")
@@ -316,14 +254,14 @@ def _bind_parameters(cx: Lowering, function: v.Function, args: Args) -> None:
 def _bind_parameter(cx: Lowering, name: str, ref: Ref) -> None:
     frame = cx.frame
     if name in frame.outline.bindings:  # rebound later, so it needs a variable of its own
-        frame.scope.names[name] = names.mirror(cx, ref)
+        frame.scope.names[name] = choices.mirror(cx, ref)
         frame.locals[name] = cx.assign(cx.fresh(), ref, always=True)
     elif isinstance(ref.term, Var) and ref.term not in (INPUT, PREVIOUS):
         # Sharing the caller's variable lets the caller see what is changed in place.
-        frame.scope.names[name] = names.mirror(cx, ref)
+        frame.scope.names[name] = choices.mirror(cx, ref)
         frame.locals[name] = cx.learn(ref.term, ref, always=True)
     elif ref.origin.startswith("langgraph.") and isinstance(ref.term, Opaque) and not ref.term.args:
-        frame.scope.names[name] = names.mirror(cx, ref)
+        frame.scope.names[name] = choices.mirror(cx, ref)
         frame.locals[name] = ref  # asking for `config` and not using it changes nothing
     else:
         names.declare(cx, name, ref)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from lgcompat.reader.bodies import calls, library
+from lgcompat.reader.bodies import foreign
 from lgcompat.reader.bodies.constants import RECORDS
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref, holding, listed, mapping, negated
@@ -19,7 +19,7 @@ def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:
     if described.kind == "enum":
         return _member(cx, cls, cx.keep(args.get(0, "value") or Ref()))
     if described.kind == "typeddict":
-        return library.dictionary(cx, args)
+        return foreign.dictionary(cx, args)
     if described.kind in RECORDS and not isinstance(initializer, v.Function):
         by_position = zip((field.name for field in described.fields), args.positional, strict=False)
         named = dict(by_position) | args.named
@@ -37,7 +37,7 @@ def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:
     cx.made[instance] = {}
     if isinstance(initializer, v.Function):
         receiver = Ref(value=instance)
-        calls.inline(cx, initializer, replace(args, positional=[receiver, *args.positional]))
+        cx.inline(initializer, replace(args, positional=[receiver, *args.positional]))
     else:
         cx.drop(Ref(listed(*cx.terms(args))))
     return Ref(value=instance)
@@ -90,10 +90,10 @@ def call_inherited(cx: Lowering, name: str, args: Args) -> Ref:
     for base in later:
         if isinstance(base, v.ClassValue) and name in namespace(cx.py, base).names:
             method = Ref(value=namespace(cx.py, base).names[name])
-            return calls.call(cx, method, replace(args, positional=[receiver, *args.positional]))
+            return cx.call(method, replace(args, positional=[receiver, *args.positional]))
     if name == "__init__":
         return Ref(listed(*cx.terms(args)))
-    return library.call_object(cx, library_base(later), name, args)
+    return foreign.call_object(cx, library_base(later), name, args)
 
 
 def library_base(bases: list[v.Value]) -> str:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from lgcompat.reader.bodies.reach import Reach, hidden_code, ingredients, origin_of
 from lgcompat.reader.bodies.refs import DATA, Ref, holding, mapping, one_of
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import paths
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS
@@ -14,9 +14,6 @@ from lgcompat.reader.python.interpreter import Interpreter, per_value
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import Const, Op, Opaque, Term
 from lgcompat_rules.simulate.operations import OPERATIONS
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 RECORDS = ("dataclass", "pydantic", "namedtuple")
 MAX_ITEMS = 200

@@ -7,11 +7,10 @@ import libcst as cst
 from lgcompat.reader.bodies.wrapped import Tool
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage
-from lgcompat.reader.python.digests import Split
 from lgcompat.reader.python.guards import ALWAYS
-from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.interpreter import Interpreter, Split
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.source import dotted, fingerprint, names_in
+from lgcompat.reader.python.syntax import dotted, fingerprint, names_in
 
 _HOOKS = frozenset(
     f"{form}{hook}"

@@ -8,12 +8,12 @@ from functools import partial
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls, fixed, names, statements
+from lgcompat.reader.bodies import fixed, names
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import target_names
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, listed, negated, one_of
 from lgcompat.reader.python import values as v
-from lgcompat.reader.python.source import literal
+from lgcompat.reader.python.syntax import literal
 from lgcompat_rules.model.body import Branch, Const, Item, Loop, Op, Opaque, OpName, Step, Term
 
 # fmt: off
@@ -39,7 +39,7 @@ def lower(cx: Lowering, node: cst.BaseExpression) -> Ref:
         case cst.Subscript():
             return _subscript(cx, node)
         case cst.Call():
-            return calls.lower(cx, node)
+            return cx.lower_call(node)
         case cst.Await():
             return lower(cx, node.expression)
         case cst.FormattedString() | cst.ConcatenatedString():
@@ -63,7 +63,7 @@ def lower(cx: Lowering, node: cst.BaseExpression) -> Ref:
             return _conditional(cx, node)
         case cst.NamedExpr():
             result = cx.keep(lower(cx, node.value))
-            statements.store(cx, node.target, result)
+            cx.store(node.target, result)
             return result
         case cst.Yield():
             return _yield(cx, node)
@@ -295,7 +295,7 @@ def _comprehension(
             cx.frame.locals[name] = Ref(cx.fresh())
         element = cx.fresh()
         with cx.block() as steps:
-            statements.store(cx, clause.target, over.part(element))
+            cx.store(clause.target, over.part(element))
             passing(clause, clause.ifs)
         cx.emit(Loop(element.name, over.term, tuple(steps), cx.line))
 

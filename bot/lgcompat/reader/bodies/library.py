@@ -8,13 +8,12 @@ from functools import partial, reduce
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls, effects, expressions, fixed, names
+from lgcompat.reader.bodies import choices, expressions, fixed, names
+from lgcompat.reader.bodies.foreign import call_object, deferred, dictionary, each, mapped
 from lgcompat.reader.bodies.lowering import Lowering
-from lgcompat.reader.bodies.outline import RUNS
-from lgcompat.reader.bodies.reach import DESCRIBING, GRAPH_MAKERS
+from lgcompat.reader.bodies.reach import GRAPH_MAKERS
 from lgcompat.reader.bodies.refs import (
     DATA,
-    FOREIGN,
     NOTHING,
     Args,
     Ref,
@@ -23,10 +22,9 @@ from lgcompat.reader.bodies.refs import (
     mapping,
     one_of,
 )
-from lgcompat.reader.bodies.wrapped import is_code
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
-from lgcompat_rules.model.body import Ask, Const, Loop, Method, Op, Opaque, OpName, Outside, Term
+from lgcompat_rules.model.body import Ask, Const, Method, Op, Opaque, OpName, Term
 
 Lower = Callable[[Lowering, Args], Ref]
 
@@ -37,54 +35,11 @@ def call(cx: Lowering, callee: v.External, args: Args) -> Ref:
     if callee.key in _MODELS:
         return _MODELS[callee.key](cx, args)
     if callee.key in _GETTERS and all(ref.value is not None for ref in args.all()):
-        return Ref(value=cx.py.call(callee, calls.mirrored(cx, args)))
+        return Ref(value=cx.py.call(callee, choices.mirrored(cx, args)))
     if callee.key in _INTERPRETED and isinstance(cx.site.node, cst.Call):
         cx.drop(Ref(listed(*(ref.term for ref in args.all() if ref.value is None))))
-        return Ref(value=cx.py.call(callee, calls.mirrored(cx, args)))
+        return Ref(value=cx.py.call(callee, choices.mirrored(cx, args)))
     return call_object(cx, callee.name, "", args)
-
-
-def call_object(cx: Lowering, origin: str, method: str, args: Args, of: Ref | None = None) -> Ref:
-    """Calls what came from a library, or a method `of` it."""
-    if method in ("submit", "run_in_executor", "map") and _runs_elsewhere(cx, method, args):
-        return _map(cx, args) if method == "map" else _deferred(cx, args.after(method != "submit"))
-    passed = [cx.dynamic(ref) for ref in args.all()]
-    full = f"{origin}.{method}" if method else origin
-    name = full.removeprefix("builtins.").removeprefix(f"{FOREIGN}.").replace("()", "")
-    if method in RUNS:  # the same step, whichever model is called and whether or not it is awaited
-        name = method.removeprefix("a")
-    kind = effects.kind_of(origin, method)
-    if effects.is_log(full):
-        return Ref(Opaque("log", cx.terms(args)), origin=origin)
-    callbacks = [value for ref in passed for value in ref.objects if is_code(value)]
-    is_maker = not method and name.rpartition(".")[2][:1].isupper()
-    if callbacks and not (is_maker or method in DESCRIBING or effects.only_looks(full)):
-        cx.unfollowed(callbacks, args)
-    if of and "prompts" in origin and (method in RUNS or method.startswith("format")):
-        variables = args.get(0, "input") or dictionary(cx, args)
-        cx.drop(Ref(Opaque("fill", (cx.term(of), cx.term(variables)))))
-    elif of and kind:
-        cx.drop(of)
-    if kind:
-        into = cx.fresh()
-        cx.emit(Outside(into.name, name, kind, cx.terms(args), cx.place))
-        result = Ref(into, origin=f"{full}()" if kind in ("effect", "network") else DATA)
-        if name == "open" or method in (
-            "read_text",
-            "read_bytes",
-        ):  # of a file that may have changed
-            return replace(result, term=Opaque(cx.py.digest(cx.site), (into,)))
-        return cx.learn(into, result, always=True)
-    # What it is called on shapes the result, as a template does. A prompt's is only wording.
-    shapes = method not in effects.CONFIGURING and "prompts" not in origin
-    receiver = (cx.term(of),) if of and (of.value is None or shapes) else ()
-    result = holding(Opaque(name, (*receiver, *cx.arguments(args))), passed)
-    if callbacks and is_maker:  # a thread or a chain, which calls them later
-        result = replace(result, objects=(v.Unknown(tuple(callbacks), cx.site),))
-    if method in DESCRIBING:
-        result = replace(result, inner=())
-    is_plain = origin.startswith(("builtins.", "json.", "itertools.", "collections."))
-    return result if is_plain else replace(result, origin=origin)
 
 
 def is_getter(cx: Lowering, ref: Ref) -> bool:
@@ -106,11 +61,6 @@ def call_getter(cx: Lowering, getter: v.Made, of: Ref) -> Ref:
     return parts[0] if len(parts) == 1 else holding(listed(*(p.term for p in parts)), parts)
 
 
-def _runs_elsewhere(cx: Lowering, method: str, args: Args) -> bool:
-    function = args.get(1 if method == "run_in_executor" else 0)
-    return function is not None and bool(cx.dynamic(function).objects)
-
-
 def _interrupt(cx: Lowering, args: Args) -> Ref:
     question = cx.term(args.get(0, "value") or args.star or args.double)
     schema = args.get(None, "response_schema")
@@ -125,7 +75,9 @@ def _interrupt(cx: Lowering, args: Args) -> Ref:
 
 def _command(cx: Lowering, args: Args) -> Ref:
     if args.double:
-        unpacked = {name: calls.keyword(args.double, name, NOTHING) for name in ("goto", "update")}
+        unpacked = {
+            name: choices.keyword(args.double, name, NOTHING) for name in ("goto", "update")
+        }
         args = replace(args, named=unpacked | args.named)
     graph = cx.term(args.get(None, "graph"))
     parent = Const(True) if graph in (Const("__parent__"), Opaque("langgraph.PARENT")) else graph
@@ -161,14 +113,6 @@ def _set(cx: Lowering, args: Args) -> Ref:
     return call_object(cx, "builtins.set", "", args) if args.all() else Ref(listed())
 
 
-def dictionary(cx: Lowering, args: Args) -> Ref:
-    terms = cx.terms(args)
-    refs = [cx.dynamic(ref) for ref in args.all()]
-    if args.positional or args.double:
-        return holding(Op("merge", terms), refs)
-    return holding(terms[0] if terms else Op("dict"), refs)
-
-
 def copied(cx: Lowering, original: Ref, update: Ref | None = None) -> Ref:
     copy = cx.dynamic(original)
     if update:
@@ -181,7 +125,7 @@ def _replace(cx: Lowering, args: Args) -> Ref:
 
 
 def is_instance(cx: Lowering, subject: Term, classes: Ref) -> Term:
-    written = names.mirror(cx, classes)
+    written = choices.mirror(cx, classes)
     if classes.value is None and isinstance(cx.site.node, cst.Call) and cx.site.node.args[1:]:
         written = cx.py.evaluate(cx.site.node.args[1].value, cx.site.scope)
     found, waiting = [], [written]
@@ -248,32 +192,9 @@ def _gather(cx: Lowering, args: Args) -> Ref:
     return holding(term, refs)
 
 
-def _deferred(cx: Lowering, args: Args) -> Ref:
-    """`to_thread(function, *arguments)` and its like."""
-    return calls.call(cx, args.get(0) or Ref(), args.after(1))
-
-
-def each(cx: Lowering, over: Ref, use: Callable[[Ref], Ref]) -> Ref:
-    """The list of what `use` gives for each item."""
-    over, results, element = fixed.iterable(cx, over), cx.fresh(), cx.fresh()
-    cx.assign(results, Ref(listed()))
-    with cx.block() as steps:
-        result = cx.dynamic(use(over.part(element)))
-        cx.assign(results, holding(Op("concat", (results, listed(result.term))), [result]))
-    cx.emit(Loop(element.name, over.term, tuple(steps), cx.line))
-    return cx.variables[results.name]
-
-
-def _map(cx: Lowering, args: Args) -> Ref:
-    if len(args.positional) != 2:
-        return call_object(cx, "builtins.map", "", args)
-    function, over = args.positional
-    return each(cx, over, lambda item: calls.call(cx, function, Args([item])))
-
-
 def _starmap(cx: Lowering, args: Args) -> Ref:
     function, over = args.get(0) or Ref(), args.get(1) or Ref()
-    return each(cx, over, lambda item: calls.call(cx, function, Args(star=item)))
+    return each(cx, over, lambda item: cx.call(function, Args(star=item)))
 
 
 def _reduce(cx: Lowering, args: Args) -> Ref:
@@ -284,14 +205,14 @@ def _reduce(cx: Lowering, args: Args) -> Ref:
     cx.assign(total, start)
 
     def turn(item: Ref) -> Ref:
-        return cx.assign(total, calls.call(cx, function, Args([cx.variables[total.name], item])))
+        return cx.assign(total, cx.call(function, Args([cx.variables[total.name], item])))
 
     each(cx, over, turn)
     return cx.variables[total.name]
 
 
 def _fields(cx: Lowering, args: Args) -> Ref:
-    cls = cx.py.force(names.mirror(cx, args.get(0) or Ref()))
+    cls = cx.py.force(choices.mirror(cx, args.get(0) or Ref()))
     if isinstance(cls, v.ClassValue):
         return fixed.field_list(cx, cls)
     return call_object(cx, "dataclasses.fields", "", args)
@@ -313,7 +234,7 @@ def _keyed(name: str) -> Lower:
                 cx, f"{'itertools' if name == 'groupby' else 'builtins'}.{name}", "", args
             )
         over = cx.dynamic(cx.keep(over))
-        keys = each(cx, over, lambda item: calls.call(cx, function, Args([item])))
+        keys = each(cx, over, lambda item: cx.call(function, Args([item])))
         rest = {key: ref for key, ref in args.named.items() if key != "key"}
         term = Opaque(f"{name} by", (over.term, keys.term, *cx.arguments(Args(named=rest))))
         return over.part(term) if name in ("min", "max") else one_of(term, [over])
@@ -371,7 +292,7 @@ _MODELS: Mapping[str, Lower] = {
     "builtins.format": lambda cx, args: Ref(Opaque("format!", cx.terms(args))),
     "builtins.getattr": _getattr,
     "builtins.globals": _globals,
-    "builtins.map": _map,
+    "builtins.map": mapped,
     "itertools.starmap": _starmap,
     "itertools.groupby": _keyed("groupby"),
     "builtins.next": _next,
@@ -384,7 +305,7 @@ _MODELS: Mapping[str, Lower] = {
     "functools.reduce": _reduce,
     "contextlib.nullcontext": _argument(0),
     "asyncio.gather": _gather,
-    "asyncio.to_thread": _deferred,
+    "asyncio.to_thread": deferred,
     **{
         f"asyncio.{name}": _argument(0)
         for name in ("run", "create_task", "ensure_future", "wait_for", "shield", "as_completed")

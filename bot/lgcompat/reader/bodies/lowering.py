@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import libcst as cst
@@ -14,6 +14,7 @@ from lgcompat.reader.bodies.constants import Constants
 from lgcompat.reader.bodies.outline import Outline
 from lgcompat.reader.bodies.reach import Reach
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, mapping, one_of
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.values import Function, Instance, Value
 from lgcompat_rules.model.body import (
@@ -34,9 +35,6 @@ from lgcompat_rules.model.body import (
     Var,
 )
 from lgcompat_rules.model.place import Place
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
 
 Arm = tuple[Term, Callable[[], Ref]]  # a test, and what to lower under it
 
@@ -77,7 +75,7 @@ def shared_by(reader: GraphReader, site: Site) -> Shared:
     return _shared[reader]
 
 
-class Lowering:
+class Lowering(ABC):
     def __init__(self, reader: GraphReader, site: Site) -> None:
         self.reader = reader
         self.py = reader.py
@@ -94,6 +92,26 @@ class Lowering:
         self.variables: dict[str, Ref] = {}
         self.made: dict[Instance, dict[str, Ref]] = {}  # objects made here, and their attributes
         self.stored: dict[tuple[object, str], Ref] = {}  # into globals and other objects
+
+    # The parts of the language call one another through these. `PythonLowering` supplies them.
+
+    @abstractmethod
+    def call(self, callee: Ref, args: Args) -> Ref: ...
+
+    @abstractmethod
+    def call_method(self, receiver: Ref, name: str, args: Args) -> Ref: ...
+
+    @abstractmethod
+    def inline(self, function: Function, args: Args) -> Ref: ...
+
+    @abstractmethod
+    def lower_call(self, node: cst.Call) -> Ref: ...
+
+    @abstractmethod
+    def store(self, target: cst.BaseExpression, ref: Ref) -> None: ...
+
+    @abstractmethod
+    def suite(self, suite: cst.BaseSuite) -> Body: ...
 
     @property
     def frame(self) -> Frame:

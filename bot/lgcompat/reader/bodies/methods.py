@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from lgcompat.reader.bodies import calls, classes, effects, expressions, fixed, library, names, runs
+from lgcompat.reader.bodies import (
+    choices,
+    classes,
+    effects,
+    expressions,
+    fixed,
+    foreign,
+    library,
+    names,
+    runs,
+)
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import MUTATORS, RUNS
 from lgcompat.reader.bodies.reach import hidden_code, origin_of
@@ -28,11 +38,11 @@ def call(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
         return _on_value(cx, value, name, args)
 
     if receiver.value is not None:
-        return cx.choose(calls.alternatives(cx, receiver.value, on))
+        return cx.choose(choices.alternatives(cx, receiver.value, on))
     if candidates := [value for value in receiver.objects if _answers(cx, value, name)]:
         if name in RUNS and receiver.origin not in ("", DATA):  # a graph or else a model
             candidates.append(v.External(receiver.origin))
-        return calls.dispatch(cx, receiver, candidates, on)
+        return choices.dispatch(cx, receiver, candidates, on)
     return _on_term(cx, receiver, name, args)
 
 
@@ -53,7 +63,7 @@ def _on_value(cx: Lowering, receiver: Value, name: str, args: Args) -> Ref:
         case v.Instance() | v.ClassValue() | v.Member():
             return _on_object(cx, receiver, name, args)
         case v.Module() | v.External() | v.Function() | v.Native():
-            return calls.call(cx, names.attribute(cx, Ref(value=receiver), name), args)
+            return cx.call(names.attribute(cx, Ref(value=receiver), name), args)
         case v.Const(str()):
             if known := fixed.call(cx, cx.py.attribute(receiver, name, cx.site), args):
                 return known
@@ -69,7 +79,7 @@ def _on_value(cx: Lowering, receiver: Value, name: str, args: Args) -> Ref:
                 return _read(cx, cx.constants.fold(receiver), name, args)
             of = Ref(value=receiver)
             if not hidden_code(cx.py, receiver):
-                return library.call_object(cx, origin, name, args, of)
+                return foreign.call_object(cx, origin, name, args, of)
             if name in effects.CONFIGURING:
                 return Ref(value=receiver)
             return cx.unfollowed([receiver], args)
@@ -82,10 +92,10 @@ def _on_object(
     cls = receiver if isinstance(receiver, v.ClassValue) else receiver.cls
     own = isinstance(receiver, v.Instance) and name in receiver.attributes
     if own or find(cx.py, cls, name) is not v.MISSING or cx.reach.is_reassigned(cls, name):
-        return calls.call(cx, names.attribute(cx, Ref(value=receiver), name), args)
+        return cx.call(names.attribute(cx, Ref(value=receiver), name), args)
     if receiver is cls:
         if name in _PARSERS:
-            return classes.parsed(cx, cls, args.get(0, "obj") or library.dictionary(cx, args))
+            return classes.parsed(cx, cls, args.get(0, "obj") or foreign.dictionary(cx, args))
         if name in _JSON_PARSERS:
             return classes.parsed(
                 cx, cls, Ref(Opaque("json.loads", cx.terms(args)[:1]), origin=DATA)
@@ -98,7 +108,7 @@ def _on_object(
     # A library's base class calls back into what the subclass overrides.
     if name in RUNS and cx.reach.may_pause(receiver):
         return cx.unfollowed([receiver], args)
-    return library.call_object(cx, classes.library_base(lineage(cx.py, cls)), name, args)
+    return foreign.call_object(cx, classes.library_base(lineage(cx.py, cls)), name, args)
 
 
 def _on_term(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
@@ -107,7 +117,7 @@ def _on_term(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
     if declared := _declared_method(cx, receiver, name, args):
         return declared()
     if receiver.fields and name in receiver.fields:
-        return calls.call(cx, names.attribute(cx, receiver, name), args)
+        return cx.call(names.attribute(cx, receiver, name), args)
     is_data = receiver.origin in ("", DATA)
     if name in MUTATORS and (is_data or name in _LIST_MUTATORS):
         return _mutate(cx, receiver, name, args)
@@ -118,8 +128,8 @@ def _on_term(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
     if reads or (receiver.origin == DATA and name not in RUNS and not receiver.inner):
         return _read(cx, receiver, name, args)
     if is_data and receiver.inner:  # a field that holds a function, as in `step.run(state)`
-        return calls.call(cx, receiver.part(Attr(receiver.term, name, cx.place)), args)
-    return library.call_object(cx, FOREIGN if is_data else receiver.origin, name, args, receiver)
+        return cx.call(receiver.part(Attr(receiver.term, name, cx.place)), args)
+    return foreign.call_object(cx, FOREIGN if is_data else receiver.origin, name, args, receiver)
 
 
 def _is_computed(origin: str, method: str) -> bool:
@@ -135,7 +145,7 @@ def _declared_method(
     if not isinstance(method, v.Function):
         return None
     first = {"static": [], "class": [Ref(value=cls)]}.get(method.binding, [receiver])
-    return lambda: calls.inline(cx, method, replace(args, positional=[*first, *args.positional]))
+    return lambda: cx.inline(method, replace(args, positional=[*first, *args.positional]))
 
 
 def _read(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls, fixed
+from lgcompat.reader.bodies import choices, fixed
 from lgcompat.reader.bodies.lowering import Frame, Lowering
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, one_of
 from lgcompat.reader.graphs.compiled import is_graph
@@ -14,7 +14,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage, namespace
 from lgcompat.reader.python.scopes import Scope
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.model.body import INJECTED, Attr, Const, Op, Opaque, Var
+from lgcompat_rules.model.body import INJECTED, Attr, Opaque, Var
 
 _KEYWORDS = {"None": None, "True": True, "False": False}
 
@@ -43,7 +43,7 @@ def declare(cx: Lowering, parameter: str, ref: Ref) -> None:
 
 def _bind(cx: Lowering, frame: Frame, name: str, ref: Ref) -> None:
     if not frame.interpreted:
-        frame.scope.names[name] = mirror(cx, ref)
+        frame.scope.names[name] = choices.mirror(cx, ref)
     elif is_graph(cx.py, built := frame.scope.names.get(name, v.MISSING)):
         cx.drop(ref)
         ref = Ref(value=built)
@@ -56,15 +56,6 @@ def _bind(cx: Lowering, frame: Frame, name: str, ref: Ref) -> None:
         variable = cx.fresh()
     always = first or (frame is cx.frame and frame.nesting == 0)
     frame.locals[name] = cx.assign(variable, ref, always=always)
-
-
-def mirror(cx: Lowering, ref: Ref) -> Value:
-    """The same value, for the interpreter."""
-    if ref.value is not None:
-        return ref.value
-    if isinstance(ref.term, Const) and not ref.objects:
-        return v.Const(ref.term.value)
-    return v.Unknown(("local", *ref.objects, *ref.inner), cx.site)
 
 
 def _stays(frame: Frame, name: str, ref: Ref) -> bool:
@@ -110,14 +101,14 @@ def _remember(cx: Lowering, owner: object, name: str, ref: Ref) -> None:
 
 def attribute(cx: Lowering, of: Ref, name: str) -> Ref:
     if of.value is not None:
-        return cx.choose(calls.alternatives(cx, of.value, lambda o: _fixed(cx, o, name)))
+        return cx.choose(choices.alternatives(cx, of.value, lambda o: _fixed(cx, o, name)))
     if owners := [o for o in of.objects if isinstance(o, v.Instance | v.ClassValue | v.Module)]:
-        return calls.dispatch(cx, of, owners, lambda owner: _fixed(cx, owner, name))
+        return choices.dispatch(cx, of, owners, lambda owner: _fixed(cx, owner, name))
     cls = declared_class(cx, of)
     member = cx.py.force(find(cx.py, cls, name)) if cls else None
     if isinstance(member, v.Function):
         if member.binding == "property":
-            return calls.inline(cx, member, Args([of]))
+            return cx.inline(member, Args([of]))
         return cx.constants.fold(v.Unknown((member,), cx.site))
     if cls and name == "value" and cx.reader.types.describe(cls).kind == "enum":
         return Ref(Attr(of.term, name, cx.place), origin=DATA)
@@ -139,7 +130,7 @@ def _fixed(cx: Lowering, owner: Value, name: str) -> Ref:
     if isinstance(cls, v.ClassValue) and cls is not owner:
         member = cx.py.force(find(cx.py, cls, name))
         if isinstance(member, v.Function) and member.binding == "property":
-            return calls.inline(cx, member, Args([Ref(value=owner)]))
+            return cx.inline(member, Args([Ref(value=owner)]))
     if isinstance(owner, v.ClassValue) and name in ("model_fields", "__dataclass_fields__"):
         return fixed.field_table(cx, owner)
     value = cx.py.attribute(owner, name, cx.site)
@@ -159,7 +150,7 @@ def set_attribute(cx: Lowering, of: Ref, name: str, ref: Ref) -> None:
         _remember(cx, owner.scope if isinstance(owner, v.Module) else owner, name, ref)
         return
     attributes = cx.made[owner]
-    owner.attributes[name] = mirror(cx, ref)
+    owner.attributes[name] = choices.mirror(cx, ref)
     earlier = attributes.get(name)
     is_fixed = ref.value is not None and cx.frame.nesting == 0
     if earlier and isinstance(earlier.term, Var):
@@ -212,7 +203,3 @@ def annotated(cx: Lowering, ref: Ref, annotation: cst.Annotation | None, scope: 
     if annotation is None or not is_data or ref.hint:
         return ref
     return replace(ref, hint=cx.py.evaluate(annotation.annotation, scope))
-
-
-def is_token(cx: Lowering, ref: Ref, value: Value) -> Op:
-    return Op("==", (ref.term, cx.constants.token(value)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from lgcompat.reader.python.source import children, remembered
+from lgcompat.reader.python.syntax import children, remembered
 
 RUNS = frozenset(
     {"invoke", "ainvoke", "stream", "astream", "astream_events", "astream_log", "batch", "abatch"}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from lgcompat.reader.bodies import expressions, library, names, statements
+from lgcompat.reader.bodies import expressions, library, names
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import Ref, negated, one_of
 from lgcompat.reader.python import values as v
@@ -34,7 +34,7 @@ def _cases(cx: Lowering, subject: Ref, cases: Sequence[cst.MatchCase]) -> None:
     if matched:
         cx.emit(Branch(test, tuple(then), (Assign(matched.name, Const(False)),)))
         test, then = matched, []
-    body = (*then, *statements.block(cx, case.body))
+    body = (*then, *cx.suite(case.body))
     with cx.block() as otherwise:
         _cases(cx, subject, cases[1:])
     cx.steps += body if test == Const(True) else (Branch(test, body, tuple(otherwise), cx.line),)

@@ -15,7 +15,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage, namespace
 from lgcompat.reader.python.interpreter import BRANCH_LIMIT, Interpreter, per_value
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.source import fingerprint, mentions, names_in
+from lgcompat.reader.python.syntax import fingerprint, mentions, names_in
 from lgcompat.reader.python.values import Value
 from lgcompat.sources.relevance import is_test, is_vendored
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls, effects, library, methods
+from lgcompat.reader.bodies import choices, effects, foreign
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import RUNS
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, given, listed, one_of
@@ -25,7 +25,7 @@ from lgcompat.reader.bodies.wrapped import (
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
-from lgcompat.reader.python.source import mentions, names_in
+from lgcompat.reader.python.syntax import mentions, names_in
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import (
     INJECTED,
@@ -73,7 +73,7 @@ def invoke(cx: Lowering, action: Value, argument: Ref) -> Ref:
             function = action.call.get(0, "func", "afunc")
             if cx.py.force(function) == v.NONE:
                 function = action.call.get(1, "afunc")
-            return cx.choose(calls.alternatives(cx, function, lambda f: invoke(cx, f, argument)))
+            return cx.choose(choices.alternatives(cx, function, lambda f: invoke(cx, f, argument)))
         case v.Made() if is_tool_node(action):
             return _run_tool_node(cx, action, argument)
         case v.Unknown() if is_runnable(cx, action):
@@ -81,18 +81,18 @@ def invoke(cx: Lowering, action: Value, argument: Ref) -> Ref:
                 argument = cx.keep(_run_stage(cx, stage, argument))
             return argument
         case v.Instance() if find(cx.py, action.cls, "__call__") is v.MISSING:
-            return methods.call(cx, Ref(value=action), "invoke", Args([argument]))
+            return cx.call_method(Ref(value=action), "invoke", Args([argument]))
     asked = [parameter.name.value for parameter in signature(cx.py, action)[1:]]
     injected = {name: given(name) for name in _INJECTED if name in asked}
     if "previous" in injected:
         injected["previous"] = Ref(PREVIOUS, origin=DATA)
-    return calls.call(cx, Ref(value=action), Args([argument], injected))
+    return cx.call(Ref(value=action), Args([argument], injected))
 
 
 def _run_stage(cx: Lowering, stage: Value, argument: Ref) -> Ref:
     if is_code(stage):
         return invoke(cx, stage, argument)
-    return methods.call(cx, Ref(value=stage), "invoke", Args([argument]))
+    return cx.call_method(Ref(value=stage), "invoke", Args([argument]))
 
 
 def _arguments(cx: Lowering, given: Ref) -> Ref:
@@ -119,19 +119,19 @@ def on_graph(cx: Lowering, graph: Compiled | Definition, method: str, args: Args
             if ref is not argument:
                 cx.drop(ref)
         if method.endswith("batch"):
-            return library.each(cx, argument, lambda item: _run_graph(cx, graph, item))
+            return foreign.each(cx, argument, lambda item: _run_graph(cx, graph, item))
         result = _run_graph(cx, graph, argument)
         is_whole = method.endswith("invoke")
         return result if is_whole else one_of(Opaque("stream", (result.term,)), [result])
     if isinstance(graph, Compiled) and method not in effects.CONFIGURING:
-        return library.call_object(cx, "langgraph", method, args)
+        return foreign.call_object(cx, "langgraph", method, args)
     cx.drop(Ref(listed(*(ref.term for ref in args.all() if ref.value is None))))
     if isinstance(cx.site.node, cst.Call) and _is_chain(cx.site.node) and not cx.frame.interpreted:
         # Nothing else runs a builder's methods when they are chained straight into `invoke`.
         return Ref(value=cx.py.evaluate(cx.site.node, cx.site.scope))
     if method == "compile":
         compile_ = cx.py.attribute(graph, method, cx.site)
-        return Ref(value=cx.py.call(compile_, calls.mirrored(cx, args)))
+        return Ref(value=cx.py.call(compile_, choices.mirrored(cx, args)))
     return Ref(value=graph)
 
 
@@ -162,7 +162,7 @@ def _run_graph(cx: Lowering, graph: Compiled | Definition, argument: Ref) -> Ref
 def run_task(cx: Lowering, task: Task, args: Args) -> Ref:
     place = cx.place
     into = cx.fresh()
-    body, result = cx.whole(lambda: calls.call(cx, Ref(value=task.function), args))
+    body, result = cx.whole(lambda: cx.call(Ref(value=task.function), args))
     cx.emit(RunTask(into.name, task.label(cx.py), cx.terms(args), body, place))
     return cx.learn(into, replace(result, origin=result.origin or DATA), always=True)
 
@@ -172,7 +172,7 @@ def _run_tool(cx: Lowering, tool: Tool, arguments: Ref) -> Ref:
     injected = {parameter.name.value: _injected(parameter) for parameter in parameters}
     is_text = _is_text(arguments.term)
     args = Args([arguments], injected) if is_text else Args([], injected, double=arguments)
-    return calls.call(cx, Ref(value=tool.function), args)
+    return cx.call(Ref(value=tool.function), args)
 
 
 def is_injected(parameter: cst.Param) -> bool:
@@ -193,18 +193,18 @@ def _run_tool_node(cx: Lowering, node: v.Made, state: Ref) -> Ref:
     """A `ToolNode` that a function invokes runs whichever tools the model asked for."""
     tools = tool_node_tools(cx.py, node)
     if not cx.reach.may_pause(tools):
-        return library.call_object(cx, node.maker.name, "invoke", Args([state]))
+        return foreign.call_object(cx, node.maker.name, "invoke", Args([state]))
     held = cx.constants.fold(tools)
 
     def run(request: Ref) -> Ref:
         chosen = held.part(Item(request.term, Const("name")))
         arguments = Ref(Item(request.term, Const("args")), origin=DATA)
-        return calls.dispatch(
+        return choices.dispatch(
             cx,
             chosen,
             held.inner or [v.Unknown((tools,))],
             lambda tool: _run_tool(cx, as_tool(cx.py, tool, cx.site), arguments),
         )
 
-    results = library.each(cx, Ref(Opaque("tool calls", (cx.term(state),))), run)
+    results = foreign.each(cx, Ref(Opaque("tool calls", (cx.term(state),))), run)
     return Ref(Opaque("tool messages", (results.term,)), origin=DATA)

@@ -9,7 +9,7 @@ from functools import partial
 
 import libcst as cst
 
-from lgcompat.reader.bodies import calls, expressions, fixed, methods, names, patterns
+from lgcompat.reader.bodies import expressions, fixed, methods, names, patterns
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.outline import RUNS, imported_as, outline
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, listed, negated, one_of
@@ -289,7 +289,7 @@ def _raise(cx: Lowering, exception: cst.BaseExpression | None) -> None:
         refs = expressions.operands(cx, [arg.value for arg in exception.args])
         if _exception_names(exception.func) == ("NodeInterrupt",):
             cx.site = cx.at(exception)
-            calls.call(cx, Ref(value=v.External("langgraph.types.interrupt")), Args(refs))
+            cx.call(Ref(value=v.External("langgraph.types.interrupt")), Args(refs))
         else:
             cx.drop(Ref(listed(*(ref.term for ref in refs))))
     raised = exception.func if isinstance(exception, cst.Call) else exception

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from lgcompat.reader.bodies import calls, runs
+from lgcompat.reader.bodies import runs
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, mapping
 from lgcompat.reader.bodies.wrapped import Tool
@@ -31,7 +31,7 @@ class Condition(v.Native):
 
 
 def decide(cx: Lowering, condition: Condition) -> Ref:
-    return calls.call(cx, Ref(value=condition.function), Args([_request(condition.tool)]))
+    return cx.call(Ref(value=condition.function), Args([_request(condition.tool)]))
 
 
 def run(cx: Lowering, handler: Handler) -> Ref:
@@ -46,7 +46,7 @@ def handle(cx: Lowering, handler: Handler, request: Ref) -> Ref:
     wrapper, inner = handler.wrappers[0], replace(handler, wrappers=handler.wrappers[1:])
 
     def wrapped() -> Ref:
-        return calls.call(cx, Ref(value=wrapper.value), Args([request, Ref(value=inner)]))
+        return cx.call(Ref(value=wrapper.value), Args([request, Ref(value=inner)]))
 
     if condition := cx.py.only_if(wrapper.when):
         test = Opaque(condition)

@@ -14,7 +14,8 @@ from lgcompat.reader.discovery.scope import Contents, contents
 from lgcompat.reader.files import Files, is_under
 from lgcompat.reader.graphs import builder
 from lgcompat.reader.limits import MAX_SEARCHED
-from lgcompat.reader.python.source import Source, dotted, mentions, walk
+from lgcompat.reader.python.source import Source
+from lgcompat.reader.python.syntax import dotted, mentions, walk
 from lgcompat.reader.request import Request
 from lgcompat.sources.relevance import JAVASCRIPT, is_aside, matches
 

@@ -17,7 +17,7 @@ from lgcompat.reader.python import calls, classes, imports, instances, registrie
 from lgcompat.reader.python.guards import ask
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import dotted, walk
+from lgcompat.reader.python.syntax import dotted, walk
 from lgcompat.reader.python.values import (
     MISSING,
     NONE,

@@ -27,6 +27,7 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
+from lgcompat.reader.shapes import ShapeReader
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Class
 from lgcompat_rules.model.shape import Graph, Unread
@@ -59,7 +60,7 @@ def looked_up(sources: Sources, at: Location, refs: Sequence[str]) -> dict[str, 
 
 def _reader(sources: Sources, at: Location, where: Sequence[str], effort: Effort) -> GraphReader:
     versions = locked(sources.files, at.home)[0]
-    return GraphReader(sources, where, versions, effort)
+    return ShapeReader(sources, where, versions, effort)
 
 
 def _interpreted(sources: Sources, at: Location, where: Sequence[str], effort: Effort) -> Candidate:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, NamedTuple
 
 from lgcompat.reader.graphs import hints, naming
-from lgcompat.reader.graphs.channels import Schema
+from lgcompat.reader.graphs.compiled import Definition
 from lgcompat.reader.graphs.naming import Name
+from lgcompat.reader.graphs.reader import GraphReader
+from lgcompat.reader.graphs.schema import Schema
 from lgcompat.reader.python import containers
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.scopes import Site
@@ -28,12 +30,24 @@ from lgcompat.reader.python.values import (
 )
 from lgcompat_rules.model.shape import END, START, Doubt, Edge, Join, Node, Router, Shape
 
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.builder import Builder
-    from lgcompat.reader.graphs.reader import GraphReader
-
 INTERNALS = ("nodes", "edges", "branches", "waiting_edges", "channels", "schemas", "state_schema")
 Part = Literal["nodes", "keys", "edges"]
+
+
+class BuilderCall(NamedTuple):
+    method: str
+    call: Call
+    when: Guard
+
+
+class Recording(Definition):
+    """The calls that a builder has had."""
+
+    def __init__(self, call: Call, born: Guard) -> None:
+        self.made_by = call
+        self.born = born
+        self.steps: list[BuilderCall] = []
+        self.escapes: list[tuple[Unknown, Guard]] = []
 
 
 @dataclass
@@ -293,7 +307,7 @@ STEPS: dict[str, Callable[[Assembly, Call], None]] = {
 }
 
 
-def assemble(reader: GraphReader, builder: Builder) -> Shape:
+def assemble(reader: GraphReader, builder: Recording) -> Shape:
     py, made = reader.py, builder.made_by
     with py.under(builder.born if py.path & builder.born is NEVER else py.path & builder.born):
         graph = Assembly(reader)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, NamedTuple
 
 from lgcompat.reader.graphs import assembly, naming
-from lgcompat.reader.graphs.compiled import Definition
+from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import registries
-from lgcompat.reader.python.guards import NEVER, Guard
+from lgcompat.reader.python.guards import NEVER
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
@@ -26,27 +25,12 @@ from lgcompat.reader.python.values import (
 )
 from lgcompat_rules.model.shape import END, START, Shape
 
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
-
 METHODS = frozenset(assembly.STEPS)
 _READ_ONLY = ("compiled", "context_schema", "config_schema", "__class__", "__name__", "__doc__")
 
 
-class Step(NamedTuple):
-    method: str
-    call: Call
-    when: Guard
-
-
-class Builder(Definition):
+class Builder(assembly.Recording):
     fragile = True
-
-    def __init__(self, call: Call, born: Guard) -> None:
-        self.made_by = call
-        self.born = born
-        self.steps: list[Step] = []
-        self.escapes: list[tuple[Unknown, Guard]] = []
 
     def shape(self, reader: GraphReader) -> Shape:
         return assembly.assemble(reader, self)
@@ -74,7 +58,7 @@ class Builder(Definition):
         return Table(rest=[Unknown((self.copy(), name), site)], owner=self, born=py.path)
 
     def _record(self, py: Interpreter, method: str, call: Call) -> Value:
-        self.steps.append(Step(method, py.snapshot(call), py.path))
+        self.steps.append(assembly.BuilderCall(method, py.snapshot(call), py.path))
         return self
 
     def _nodes(self, py: Interpreter, site: Site) -> Table:

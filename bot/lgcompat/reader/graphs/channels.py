@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
 from lgcompat.reader.graphs import marks, naming
 from lgcompat.reader.graphs.annotations import MAX_DEPTH, annotated, is_form, resolved
+from lgcompat.reader.graphs.reader import GraphReader
+from lgcompat.reader.graphs.schema import Schema
 from lgcompat.reader.python import classes, operators
-from lgcompat.reader.python.guards import ALWAYS, Guard
+from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
@@ -26,10 +25,7 @@ from lgcompat.reader.python.values import (
     Value,
 )
 from lgcompat_rules.model.schema import Type
-from lgcompat_rules.model.shape import ChannelKind, Doubt, Key
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.reader import GraphReader
+from lgcompat_rules.model.shape import ChannelKind, Key
 
 ROOT = "__root__"  # the one channel of a schema without annotations, such as `dict`
 ADD_MESSAGES = "langgraph.graph.message.add_messages"
@@ -53,22 +49,6 @@ _REDUCER_NAMES = {
     "operator.__or__": "operator.or_",
 }
 _REMEDY = "Declare the state as a class with annotated keys, in this repository."
-
-
-@dataclass
-class Schema:
-    keys: dict[str, Key] = field(default_factory=dict)
-    managed: set[str] = field(default_factory=set)
-    doubts: list[Doubt] = field(default_factory=list)
-    ref: str = ""
-    guards: dict[str, Guard] = field(default_factory=dict)  # of keys declared under a condition
-
-    def add(self, other: Schema) -> None:
-        """As StateGraph does: the first schema to declare a key decides its channel."""
-        self.keys |= {name: key for name, key in other.keys.items() if name not in self.keys}
-        self.managed |= other.managed
-        self.doubts += (doubt for doubt in other.doubts if doubt not in self.doubts)
-        self.ref = self.ref or other.ref
 
 
 def read(reader: GraphReader, value: Value, site: Site) -> Schema:

@@ -6,7 +6,6 @@ import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lgcompat.reader.python.calls import or_default
 from lgcompat.reader.python.guards import ALWAYS, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
@@ -19,6 +18,7 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
     either,
+    or_default,
 )
 from lgcompat_rules.model.shape import Shape
 

@@ -10,7 +10,8 @@ from lgcompat.reader.graphs.annotations import is_form, literal_members, resolve
 from lgcompat.reader.python import calls, classes
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import mentions, names_in, parse_annotation
+from lgcompat.reader.python.source import parse_annotation
+from lgcompat.reader.python.syntax import mentions, names_in
 from lgcompat.reader.python.values import (
     MISSING,
     Alias,

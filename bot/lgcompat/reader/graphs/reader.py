@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
-import re
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Literal, Protocol
 
 import libcst as cst
 
-from lgcompat.reader import agents, bodies
-from lgcompat.reader.bodies import deferred
-from lgcompat.reader.graphs import builder, channels, marks, merging, naming
-from lgcompat.reader.graphs.channels import Schema
+from lgcompat.reader.graphs import marks, merging, naming
 from lgcompat.reader.graphs.compiled import Compiled, Definition, as_graph
-from lgcompat.reader.graphs.types import Types
-from lgcompat.reader.python.finder import Finder
+from lgcompat.reader.graphs.records import DescribedTypes
+from lgcompat.reader.graphs.schema import Schema
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
-from lgcompat.reader.python.interpreter import Effort, Interpreter, Library
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.source import Sources
 from lgcompat.reader.python.values import (
     FALSE,
     TRUE,
@@ -35,37 +31,29 @@ from lgcompat.reader.python.values import (
 )
 from lgcompat_rules.model.body import Body
 from lgcompat_rules.model.place import Place
-from lgcompat_rules.model.shape import EVERY_NODE, Doubt, Node, Shape
+from lgcompat_rules.model.shape import EVERY_NODE, Doubt, Node, Shape, Signature
 
-# Never read from a copy inside the repository: what they do is modelled.
-LIBRARIES = frozenset(
-    {"langgraph", "langchain", "langchain_core", "deepagents", "langgraph_supervisor"}
-    | {"langgraph_swarm", "pydantic", "typing", "typing_extensions"}
-)
-_WORDS = re.compile(r"(?i)graph|workflow|node|edge|middleware|create_\w*(agent|supervisor|swarm)")
 _REMEDY = "Write it as a literal, or as a constant of this repository."
 _MAX_NESTING = 20  # graphs within graphs
 
 
-class GraphReader:
-    def __init__(
-        self,
-        sources: Sources,
-        roots: Sequence[str],
-        libraries: Mapping[str, str],
-        effort: Effort,
-    ) -> None:
-        methods = builder.METHODS | {"compile"}
-        models = {**builder.MODELS, **agents.MODELS}
-        library = Library(models, builder.CONSTANTS, methods, _WORDS, deferred.split)
-        self.py = Interpreter(sources, Finder(sources.files, roots, LIBRARIES), library, effort)
-        self.types = Types(self.py)
+class Tools(Protocol):
+    bodies: dict[str, Body | None]
+    signatures: dict[str, Signature]
+    doubts: list[Doubt]
+
+
+class GraphReader(ABC):
+    """`shapes` completes it with what lies above: channels, bodies and prebuilt agents."""
+
+    def __init__(self, py: Interpreter, libraries: Mapping[str, str]) -> None:
+        self.py = py
+        self.types = DescribedTypes(py)
         self.libraries = libraries
-        self.bodies = effort.bodies
+        self.bodies = py.effort.bodies
         self.notes: list[str] = []
         self.nested: list[Place | None] = []  # where the builders of its subgraphs are made
         self._shapes: dict[object, Shape] = {}
-        self._schemas: dict[Value, Schema] = {}
         self._open: list[Value] = []
 
     def shape(self, value: Value) -> Shape | None:
@@ -144,30 +132,15 @@ class GraphReader:
             doubts.append(self.doubt("breakpoints", value, site, "the list of breakpoints"))
         return frozenset(names)
 
+    @abstractmethod
     def schema(self, value: Value, site: Site) -> Schema:
         """The keys of a state class. The result is the caller's to change."""
-        found = Schema()
-        for _, option in self.py.options(value):
-            if option not in self._schemas:
-                self._schemas[option] = Schema()  # a reducer can mention the graph it serves
-                self._schemas[option] = channels.read(self, option, site)
-                if isinstance(option, ClassValue):
-                    self.follow_validators(option, site)
-            found.add(self._schemas[option])
-            found.guards |= self._schemas[option].guards
-        return found
 
     def follow_validators(self, cls: ClassValue, site: Site) -> None:
         self.types.follow_validators(cls, lambda code: self.body(code, "node", site))
 
-    def library_state(self, base: External, site: Site) -> Schema | None:
-        schema = agents.library_state(self, base)
-        if schema is None:
-            return None
-        keys = {
-            n: dataclasses.replace(k, place=k.place or site.place) for n, k in schema.keys.items()
-        }
-        return dataclasses.replace(schema, keys=keys)
+    @abstractmethod
+    def library_state(self, base: External, site: Site) -> Schema | None: ...
 
     def node(self, name: str, action: Value, site: Site) -> Node:
         return Node(
@@ -179,16 +152,13 @@ class GraphReader:
             place=site.place,
         )
 
+    @abstractmethod
     def body(
         self, action: Value, role: Literal["node", "router", "reducer"], site: Site
-    ) -> Body | None:
-        if not self.bodies:
-            return None
-        with self.py.fresh_allowance():
-            return bodies.lower(self, action, role, site)
+    ) -> Body | None: ...
 
-    def tools(self, action: Value, site: Site) -> agents.Toolbox:
-        return agents.tools_of(self, action, site)
+    @abstractmethod
+    def tools(self, action: Value, site: Site) -> Tools: ...
 
     def doubt(
         self,

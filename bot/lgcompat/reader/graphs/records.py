@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from lgcompat.reader.graphs import types
 from lgcompat.reader.graphs.annotations import MAX_DEPTH, annotated, form
+from lgcompat.reader.graphs.types import Types
 from lgcompat.reader.python import calls, classes, instances
 from lgcompat.reader.python.guards import ALWAYS, NEVER
 from lgcompat.reader.python.interpreter import Interpreter
@@ -28,10 +29,8 @@ from lgcompat.reader.python.values import (
     Table,
     Value,
 )
+from lgcompat_rules.model.body import Body
 from lgcompat_rules.model.schema import Class, ClassKind, Field, Validator
-
-if TYPE_CHECKING:
-    from lgcompat.reader.graphs.types import Types
 
 _FIELD_VALIDATORS = ("pydantic.field_validator", "pydantic.validator")
 _MODEL_VALIDATORS = ("pydantic.model_validator", "pydantic.root_validator")
@@ -43,7 +42,41 @@ _HOOKS = {"__post_init__": False, "model_post_init": False, "_missing_": True, "
 Check = tuple[Validator, Value]  # with its code
 
 
-def describe(known: Types, cls: ClassValue) -> Class:
+class DescribedTypes(Types):
+    """Types, with a description of each class that they mention."""
+
+    def __init__(self, py: Interpreter) -> None:
+        super().__init__(py)
+        self._described: dict[ClassValue, Class] = {}
+        self._followed: set[ClassValue] = set()
+
+    def describe(self, cls: ClassValue) -> Class:
+        if cls not in self._described:
+            with self.py.under(cls.born), self.py.fresh_allowance():
+                self._described[cls] = _describe(self, cls)
+        return self._described[cls]
+
+    def follow_validators(self, cls: ClassValue, lower: Callable[[Value], Body | None]) -> None:
+        """For a class whose validators see what threads hold."""
+        described = self.describe(cls)
+        if described.validators and cls not in self._followed:
+            self._followed.add(cls)
+            code = validator_code(self.py, cls)
+            bodies = {digest: lower(each) for digest, each in code.items() if each is not MISSING}
+            checks = (
+                dataclasses.replace(v, body=bodies.get(v.digest)) for v in described.validators
+            )
+            self._described[cls] = dataclasses.replace(described, validators=tuple(checks))
+
+    def classes(self) -> dict[str, Class]:
+        """Every class that was mentioned, and those that their fields mention."""
+        found: dict[str, Class] = {}
+        while waiting := [ref for ref in self._mentioned if ref not in found]:
+            found |= {ref: self.describe(self._mentioned[ref]) for ref in waiting}
+        return found
+
+
+def _describe(known: Types, cls: ClassValue) -> Class:
     py, kind = known.py, classes.kind(known.py, cls)
     complete = all(map(_is_understood, classes.lineage(py, cls)))
     fields: list[Field] = []

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
 from typing import cast
 
-from lgcompat.reader.graphs import records
 from lgcompat.reader.graphs.annotations import (
     MAX_DEPTH,
     annotated,
@@ -17,7 +15,6 @@ from lgcompat.reader.python import classes, instances
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.values import (
-    MISSING,
     NONE,
     Alias,
     ClassValue,
@@ -27,8 +24,7 @@ from lgcompat.reader.python.values import (
     Member,
     Value,
 )
-from lgcompat_rules.model.body import Body
-from lgcompat_rules.model.schema import ANY, Class, Scalar, Type, TypeName
+from lgcompat_rules.model.schema import ANY, Scalar, Type, TypeName
 
 Limits = dict[str, Scalar]
 
@@ -96,8 +92,6 @@ class Types:
     def __init__(self, py: Interpreter) -> None:
         self.py = py
         self._mentioned: dict[str, ClassValue] = {}
-        self._described: dict[ClassValue, Class] = {}
-        self._followed: set[ClassValue] = set()
         self._parts = 0
 
     def ref(self, cls: ClassValue) -> str:
@@ -110,31 +104,6 @@ class Types:
         ref = f"{self.py.finder.name(cls.site.scope.source.path)}:{'.'.join(names)}"
         self._mentioned.setdefault(ref, cls)
         return ref
-
-    def describe(self, cls: ClassValue) -> Class:
-        if cls not in self._described:
-            with self.py.under(cls.born), self.py.fresh_allowance():
-                self._described[cls] = records.describe(self, cls)
-        return self._described[cls]
-
-    def follow_validators(self, cls: ClassValue, lower: Callable[[Value], Body | None]) -> None:
-        """For a class whose validators see what threads hold."""
-        described = self.describe(cls)
-        if described.validators and cls not in self._followed:
-            self._followed.add(cls)
-            code = records.validator_code(self.py, cls)
-            bodies = {digest: lower(each) for digest, each in code.items() if each is not MISSING}
-            checks = (
-                dataclasses.replace(v, body=bodies.get(v.digest)) for v in described.validators
-            )
-            self._described[cls] = dataclasses.replace(described, validators=tuple(checks))
-
-    def classes(self) -> dict[str, Class]:
-        """Every class that was mentioned, and those that their fields mention."""
-        found: dict[str, Class] = {}
-        while waiting := [ref for ref in self._mentioned if ref not in found]:
-            found |= {ref: self.describe(self._mentioned[ref]) for ref in waiting}
-        return found
 
     def of(self, hint: Value, site: Site) -> Type:
         self._parts = 0

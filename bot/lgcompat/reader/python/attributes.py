@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from lgcompat.reader.python import (
     classes,
     imports,
     instances,
     methods,
     names,
-    operators,
     paths,
     strings,
+    unknowns,
 )
 from lgcompat.reader.python.guards import ask
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
     MISSING,
@@ -38,9 +37,6 @@ from lgcompat.reader.python.values import (
     either,
 )
 
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
-
 
 def get(py: Interpreter, value: Value, name: str, site: Site) -> Value:
     def read(option: Value) -> Value:
@@ -60,7 +56,7 @@ def probe(py: Interpreter, value: Value, name: str, site: Site) -> Value:
         case Unknown() if name in paths.NAMES and (known := paths.attribute(py, value, name, site)):
             return known
         case Unknown():
-            return operators.derive(value, name, site)
+            return unknowns.derive(value, name, site)
         case Native():
             return value.attribute(py, name, site)
         case Instance():
@@ -101,7 +97,7 @@ def _of_instance(py: Interpreter, instance: Instance, name: str, site: Site) -> 
         return cls
     found = classes.find(py, cls, name)
     if instance.origin and name in classes.fields(py, cls):
-        other = operators.derive(instance.origin, name, site)
+        other = unknowns.derive(instance.origin, name, site)
         if found is not MISSING:
             other = either(ask(other), other, instances.default(py, cls, name, site))
         return instance.attributes.setdefault(name, other)
@@ -181,7 +177,7 @@ def assign(py: Interpreter, target: Value, name: str, value: Value, site: Site) 
             case Native():
                 option.assign(py, name, value, site)
             case Unknown():
-                old = operators.derive(option, name, site)
+                old = unknowns.derive(option, name, site)
                 option.derived[name] = either(py.path, value, old)
         return value
 

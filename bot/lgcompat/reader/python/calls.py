@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import libcst as cst
 
-from lgcompat.reader.limits import MAX_DEPTH
-from lgcompat.reader.python import classes, containers, instances, operators, paths
+from lgcompat.reader.python import classes, containers, instances, paths, unknowns
 from lgcompat.reader.python.guards import NEVER, ask
+from lgcompat.reader.python.interpreter import TOO_DEEP, Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import is_generator, mentions, names_in
+from lgcompat.reader.python.syntax import is_generator, mentions, names_in
 from lgcompat.reader.python.values import (
     MISSING,
     NONE,
     Alias,
     Bound,
-    Builtin,
     Call,
     ClassValue,
     Const,
@@ -28,7 +26,6 @@ from lgcompat.reader.python.values import (
     Item,
     Lazy,
     Made,
-    Mutable,
     Native,
     Partial,
     Seq,
@@ -36,12 +33,9 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
     either,
+    or_default,
 )
 
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
-
-TOO_DEEP = f"{MAX_DEPTH} nested calls"
 # Methods of objects that are not modelled: those that only look, and those that add.
 _LOGGING = frozenset({"debug", "info", "warning", "error", "exception", "critical", "log"})
 _ADDING = frozenset({"append", "add", "insert", "extend", "update", "setdefault"})
@@ -135,7 +129,7 @@ def _call(py: Interpreter, function: Value, call: Call) -> Value:
 def unmodelled(py: Interpreter, function: External, call: Call) -> Made:
     made = Made((function, call), call.site, maker=function, call=call)
     if function.name.rpartition(".")[2] not in _LOGGING:
-        escape(py, call.values(), made)
+        unknowns.escape(py, call.values(), made)
     return made
 
 
@@ -153,10 +147,10 @@ def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
         if method in ("append", "add", "insert"):
             receiver.added.append(Item(call.args[-1], py.path))
     if call.args and not call.kwargs and all(isinstance(arg, Const) for arg in call.args):
-        return operators.derive(function, ("call", *call.args), call.site)
+        return unknowns.derive(function, ("call", *call.args), call.site)
     result = Unknown((function, call), call.site)
     if method not in _LOGGING:
-        escape(py, call.values(), result, deep=True)
+        unknowns.escape(py, call.values(), result, deep=True)
     return result
 
 
@@ -177,7 +171,10 @@ def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
 
 
 def _carries_builder(py: Interpreter, call: Call) -> bool:
-    return any(isinstance(v, Native) and v.fragile for v in _held(py, call.values(), deep=True))
+    return any(
+        isinstance(v, Native) and v.fragile
+        for v in unknowns.reachable(py, call.values(), deep=True)
+    )
 
 
 def _run(py: Interpreter, function: Function, call: Call) -> Value:
@@ -232,73 +229,14 @@ def _bind(py: Interpreter, function: Function, call: Call) -> dict[str, Value]:
     return bound
 
 
-def or_default(value: Value, default: Value) -> Value:
-    """Puts the default wherever the value is MISSING."""
-    if isinstance(value, Either):
-        then, otherwise = or_default(value.then, default), or_default(value.otherwise, default)
-        if then is not value.then or otherwise is not value.otherwise:
-            return either(value.when, then, otherwise)
-    return default if value is MISSING else value
-
-
 def _unfollowed(py: Interpreter, function: Function, call: Call, limit: str) -> Value:
     result = Unknown((function, call), call.site, limit)
     seen = [py.lookup(name, function.closure) for name in sorted(names_in(function.node))]
-    escape(py, [*call.values(), *seen], result, deep=True)
-    for value in _held(py, [*call.values(), *seen], deep=True):
+    unknowns.escape(py, [*call.values(), *seen], result, deep=True)
+    for value in unknowns.reachable(py, [*call.values(), *seen], deep=True):
         if isinstance(value, Seq | Table):
             containers.lose_track(value, result)
     # What it calls in turn is not followed either, and may reach a global builder.
     if limit:
-        escape(py, list(function.closure.module.names.values()), result)
+        unknowns.escape(py, list(function.closure.module.names.values()), result)
     return result
-
-
-def escape(py: Interpreter, values: Iterable[Value], into: Unknown, deep: bool = False) -> None:
-    """These are handed to code that is not followed, which could change a builder among them."""
-    for value in _held(py, values, deep):
-        if isinstance(value, Native) and value.fragile:
-            value.escape(py, into)
-        elif isinstance(value, Lazy) and value.compute:
-            value.pending.append(_escaping(py, value, into))
-
-
-def _escaping(py: Interpreter, lazy: Lazy, into: Unknown) -> Lazy:
-    def happen() -> Value:
-        for _, option in py.options(lazy.value or NONE):
-            if isinstance(option, Native) and option.fragile:
-                option.escape(py, into)
-        return NONE
-
-    return Lazy(happen, py.path, None)
-
-
-def _held(py: Interpreter, values: Iterable[Value], deep: bool) -> Iterator[Value]:
-    """The values and what they give access to, without reading any file."""
-    waiting, seen = list(values), set()
-    while waiting:
-        value = py.ready(waiting.pop())
-        if type(value) is Const or id(value) in seen:
-            continue
-        seen.add(id(value))
-        yield value
-        if isinstance(value, Mutable) and value.owner:
-            continue
-        match value:
-            case Seq():
-                waiting += (item.value for item in value.items)
-            case Table():
-                waiting += (held for _, held in value.entries.values())
-            case Either():
-                waiting += (value.then, value.otherwise)
-            case Partial():
-                waiting += (value.function, *value.call.values())
-            case Builtin():
-                waiting += (part for part in value.held if isinstance(part, Value))
-            case Lazy(value=Value() as known):
-                waiting.append(known)
-            case Instance() if deep or isinstance(value.inner, Native):
-                waiting += (*value.attributes.values(), value.inner or NONE)
-            case Function() if value.closure.kind != "module" or value.name == "<lambda>":
-                near = (value.closure.names.get(name) for name in names_in(value.node))
-                waiting += (held for held in near if isinstance(held, Native))

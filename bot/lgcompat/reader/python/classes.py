@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import libcst as cst
 
-from lgcompat.reader.python import expressions, names
+from lgcompat.reader.python import names
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import mentions
+from lgcompat.reader.python.syntax import mentions
 from lgcompat.reader.python.values import (
     MISSING,
     Alias,
@@ -26,9 +25,6 @@ from lgcompat.reader.python.values import (
     Value,
 )
 from lgcompat_rules.model.schema import ClassKind
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 OPAQUE_ALIAS = External("typing.TypeAliasType")
 SETTINGS = ("pydantic_settings.BaseSettings", "pydantic.BaseSettings")
@@ -52,7 +48,7 @@ _DATACLASS = ("dataclasses.dataclass", "pydantic.dataclass")
 
 def define(py: Interpreter, node: cst.ClassDef, scope: Scope) -> ClassValue:
     site = Site(node, scope)
-    given = expressions.arguments(py, [*node.bases, *node.keywords], site)
+    given = py.arguments([*node.bases, *node.keywords], site)
     bases = (*given.args, *([given.rest] if given.rest else []))
     return ClassValue(node.name.value, site, bases, given.kwargs, born=py.path)
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import libcst as cst
 
 from lgcompat.reader.limits import MAX_ITEMS, MAX_OPTIONS
-from lgcompat.reader.python import calls, classes, operators, registries
+from lgcompat.reader.python import classes, registries, unknowns
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, ask
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
     MISSING,
@@ -28,10 +29,8 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
     either,
+    or_default,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 TOO_MANY = f"{MAX_ITEMS:,} items in a collection"
 _MAPPINGS = ("os.environ", "sys.modules", "sys.argv")
@@ -110,7 +109,7 @@ def _items(py: Interpreter, value: Value, site: Site) -> list[Item]:
         return []
     origin = value.site if isinstance(value, Unknown) and value.site else site
     added = value.added if isinstance(value, Unknown) else []
-    return [Item(operators.derive(value, ("each",), origin), many=True), *added]
+    return [Item(unknowns.derive(value, ("each",), origin), many=True), *added]
 
 
 def turns(py: Interpreter, value: Value, site: Site) -> Iterator[tuple[Guard, Item]]:
@@ -124,7 +123,7 @@ def turns(py: Interpreter, value: Value, site: Site) -> Iterator[tuple[Guard, It
             yield before & ask(rest), Item(rest, many=True)
             return
         if (path := before & item.when) is not NEVER:
-            yield path & operators.question(py, item.value, "any") if item.many else path, item
+            yield path & unknowns.question(py, item.value, "any") if item.many else path, item
 
 
 def entries(py: Interpreter, value: Value, site: Site) -> list[tuple[Value, Item]]:
@@ -144,7 +143,7 @@ def entries(py: Interpreter, value: Value, site: Site) -> list[tuple[Value, Item
             rest = [option if isinstance(option, Unknown) else Unknown((option,), site)]
         for source in rest:
             key, held = (
-                operators.derive(source, (p,), source.site or site) for p in ("key", "value")
+                unknowns.derive(source, (p,), source.site or site) for p in ("key", "value")
             )
             found.append((key, Item(held, when, many=True)))
     py.steps += len(found) // 20
@@ -228,11 +227,9 @@ def fetch(py: Interpreter, table: Table, key: Value, site: Site) -> Value:
         if table.rest or table.vague or len(table.entries) > MAX_OPTIONS // 2:
             marker = (table, slot, len(table.rest), len(table.entries))
             other = Unknown((*table.rest, option) if not vague else (table, option), site)
-            return calls.or_default(
-                found, py.memo.setdefault(marker, either(ask(other), other, MISSING))
-            )
+            return or_default(found, py.memo.setdefault(marker, either(ask(other), other, MISSING)))
         for candidate, held in reversed(table.entries.values()):
-            found = either(operators.compare(py, cst.Equal, option, candidate, site), held, found)
+            found = either(py.compare(cst.Equal, option, candidate, site), held, found)
         return found
 
     return py.each(key, find)
@@ -248,7 +245,7 @@ def _subscript(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
             registries.fill(py, value)
         found = fetch(py, value, key, site)
         if value.factory and presence(found) is not ALWAYS:
-            found = calls.or_default(found, py.call(value.factory, Call([], {}, site)))
+            found = or_default(found, py.call(value.factory, Call([], {}, site)))
             put(py, value, key, found, site)
         present = [Item(v, when) for when, v in _leaves(py, found) if v is not MISSING]
         return py.merge(present) if present else Unknown((value, key), site)
@@ -286,7 +283,7 @@ def _at(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
             if key.value in (0, -1) and not any(item.many for item in found):
                 return py.merge(found if key.value == 0 else found[::-1])
     if isinstance(key, Const):
-        return operators.derive(value, ("item", key), site)
+        return unknowns.derive(value, ("item", key), site)
     return Unknown((value, key), site)
 
 
@@ -326,7 +323,7 @@ def store(py: Interpreter, target: Value, key: Value, value: Value, site: Site) 
         elif isinstance(option, Unknown):
             option.added.append(Item(Unknown((key, value), site), py.path, many=True))
             if isinstance(slot := py.force(key), Const) and value is not MISSING:
-                old = operators.derive(option, ("item", slot), site)
+                old = unknowns.derive(option, ("item", slot), site)
                 option.derived["item", slot] = either(py.path, value, old)
         return value
 

@@ -6,19 +6,17 @@ A path that raises builds no graph, so it casts no doubt on the paths that do.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import libcst as cst
 
 from lgcompat.reader.limits import MAX_TURNS
-from lgcompat.reader.python import containers, imports, names, operators, statements
+from lgcompat.reader.python import containers, imports, names, operators
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, ask
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import dotted, walk
+from lgcompat.reader.python.syntax import dotted, walk
 from lgcompat.reader.python.values import Unknown, Value
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 
 def _left(scope: Scope) -> Guard:
@@ -93,7 +91,7 @@ def _for(py: Interpreter, node: cst.For, scope: Scope) -> None:
             py.path = path
             if item.many and isinstance(item.value, Unknown):
                 names.forget(py, node.body, scope, item.value)
-            statements.assign(py, node.target, item.value, scope)
+            py.assign(node.target, item.value, scope)
             py.execute(node.body, scope)
 
     _loop(py, node, scope, run)
@@ -153,7 +151,7 @@ def _try(py: Interpreter, node: cst.Try | cst.TryStar, scope: Scope) -> None:
         caught = ALWAYS if handler is handlers[-1] else ask(Unknown(("except",), site))
         if handler.name and failed is not NEVER:
             with py.under(failed & caught):
-                statements.assign(py, handler.name.name, Unknown(("error",), site), scope)
+                py.assign(handler.name.name, Unknown(("error",), site), scope)
         alive.append(_arm(py, handler.body, scope, failed & caught))
         failed &= ~caught
     if node.finalbody:

@@ -7,52 +7,27 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-import posixpath
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
 
-import libcst as cst
-
-from lgcompat.reader.files import Files, Unreadable, is_under, question
-from lgcompat.reader.python import imports
-from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
-from lgcompat.reader.python.paths import Listed, blobs_at
+from lgcompat.reader.python.dependencies import data_files, parts_of, settled
+from lgcompat.reader.python.guards import ALWAYS, Guard
+from lgcompat.reader.python.interpreter import Interpreter, Split
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.source import fingerprint, mentions
+from lgcompat.reader.python.syntax import mentions
 from lgcompat.reader.python.values import (
-    MISSING,
-    Alias,
-    Bound,
-    Call,
     ClassValue,
     Const,
-    Either,
     External,
     Function,
-    Instance,
     Lazy,
-    Member,
     Module,
     Native,
-    Partial,
-    Seq,
-    Table,
     Unknown,
     Value,
 )
-from lgcompat.sources.relevance import DATA, is_aside, matters
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 _MAX_CASES = 32
-# By these, code can run what a library's object wraps without waiting for a thread.
-_RUNNING = frozenset({"invoke", "ainvoke", "run", "arun", "func", "coroutine"})
-_LISTINGS = frozenset(
-    {"listdir", "scandir", "walk", "glob", "rglob", "iterdir", "iter_modules", "walk_packages"}
-    | {"import_module", "__import__", "spec_from_file_location", "__subclasses__"}
-)
 
 
 @dataclass(eq=False, slots=True)
@@ -66,14 +41,6 @@ class Hashed:
     digest: str = ""
     deferred: frozenset[Value] = frozenset()  # those within it whose later code is left out
     attributes: int = 0  # those that its code names, as bits: see `_bit`
-
-
-class Split(NamedTuple):
-    """A value's parts, by whether they can run while a graph is being built."""
-
-    now: Sequence[object]
-    later: Sequence[object]
-    if_named: Mapping[str, Sequence[object]] = {}  # methods that count now if some code names them
 
 
 def built(py: Interpreter, parts: Sequence[object]) -> tuple[str, frozenset[Value]]:
@@ -150,9 +117,9 @@ def hashed(py: Interpreter, parts: Sequence[object]) -> Hashed:
         while path:
             current, position = path[-1]
             for written in current.inner:
-                part = _settled(py, written) if py.effort.comparable else _shallow(written)
+                part = settled(py, written) if py.effort.comparable else _shallow(written)
                 if isinstance(part, Const | External | str | int | None):
-                    files = _data_files(py, part.value) if isinstance(part, Const) else ()
+                    files = data_files(py, part.value) if isinstance(part, Const) else ()
                     current.labels += (_label(part), *files)
                 elif known := py.hashed.get(key := part if isinstance(part, Site) else id(part)):
                     current.labels.append(known.digest)
@@ -180,7 +147,7 @@ def _opened(py: Interpreter, part: object, position: int) -> Hashed:
     if isinstance(part, ClassValue | Native) and (split := py.split(py, part)):
         py.facts[_split, part] = split
         return Hashed(part, iter(split.now), position, [kind], deferred=frozenset({part}))
-    opened = Hashed(part, iter(list(_parts(py, part))), position, [kind])
+    opened = Hashed(part, iter(list(parts_of(py, part))), position, [kind])
     if isinstance(part, Site):
         used = mentions(part.node)
         for name in (*used.attributes, *(used.strings if "getattr" in used.names else ())):
@@ -220,139 +187,6 @@ def _label(part: Const | External | str | int | None) -> str:
         return part.key
     value = part.value if isinstance(part, Const) else part
     return hex(value) if type(value) is int else repr(value)
-
-
-def _settled(py: Interpreter, part: object) -> object:
-    try:
-        return py.force(part) if isinstance(part, Lazy) else part
-    except Unreadable as error:
-        place = error.unread.place
-        return py.files.blob(place.path) if place else error.unread.reason
-
-
-def _parts(py: Interpreter, part: object) -> Iterable[object]:
-    match part:
-        case Site():
-            return _code(py, part)
-        case Guard():
-            constant = part is ALWAYS or part is NEVER
-            return [part is ALWAYS] if constant else (part.condition.subject, part.yes, part.no)
-        case Listed():
-            return part.path, *blobs_at(py.files, part.path)
-        case Unknown():
-            return (*part.parts, *part.added, *_listing(py, part), *_run_now(part))
-        case Either():
-            return part.when, part.then, part.otherwise
-        case Seq():
-            py.catch_up(part)
-            return part.items
-        case Table():
-            py.catch_up(part)
-            return (*part.entries.values(), *part.rest)
-        case Function():
-            return Site(part.node, part.closure), *part.defaults.values()
-        case Bound():
-            return part.function, part.receiver
-        case Partial():
-            return part.function, part.call
-        case ClassValue():
-            return part.site, *part.bases
-        case Instance():
-            return part.cls, part.inner, part.origin, *itertools.chain(*part.attributes.items())
-        case Member():
-            return part.cls.name, part.name, part.value
-        case Alias():
-            return part.origin, *part.args
-        case Module():
-            scope = imports.load(py, part)
-            return [Site(scope.source.tree, scope)] if scope else []
-        case Call():
-            return *part.args, *itertools.chain(*sorted(part.kwargs.items())), part.rest
-        case Native():
-            return part.parts()
-        case dict():
-            return itertools.chain(*part.items())
-        case tuple() | list():
-            return part
-        case set() | frozenset():
-            return sorted(map(str, part))
-    return [isinstance(part, float) and repr(part)]
-
-
-def _code(py: Interpreter, site: Site) -> Iterable[object]:
-    """Its text, and what its names mean. Of a module it takes only the attributes it names."""
-    used = mentions(site.node)
-    yield fingerprint(site.node)
-    scratch = site.scope.child("function", ALWAYS)
-    found = [
-        value for statement in used.imports for _, value in imports.bindings(py, statement, scratch)
-    ]
-    own = site.node.name.value if isinstance(site.node, cst.FunctionDef | cst.ClassDef) else ""
-    own = "" if site.scope.kind == "class" else own  # in a method, its name means a global
-    local = _parameters(site.node)
-    found += (py.lookup(name, site.scope) for name in sorted(used.names - local - {own}))
-    runs = not _RUNNING.isdisjoint(used.attributes)
-    modules: set[Module] = set()
-    for written in found:
-        value = _settled(py, written)
-        if not isinstance(value, Module):
-            yield None if value is MISSING else value
-            yield from value.parts() if runs and isinstance(value, Native) else ()
-        elif value not in modules:
-            modules.add(value)
-            members = (_member(py, value, name) for name in sorted(used.attributes))
-            found += (member for member in members if member is not MISSING)
-    for text in sorted(used.strings):
-        yield from _data_files(py, text)
-    if not _LISTINGS.isdisjoint(used.attributes | used.names):
-        yield from _neighbours(py.files, site.scope.source.path)
-
-
-def _run_now(value: Unknown) -> Sequence[object]:
-    match value.parts:
-        case (Native() as wrapper, str(method)) if method in _RUNNING:
-            return wrapper.parts()
-    return ()
-
-
-def _parameters(node: cst.CSTNode) -> set[str]:
-    if not isinstance(node, cst.FunctionDef | cst.Lambda):
-        return set()
-    listed = (*node.params.posonly_params, *node.params.params, *node.params.kwonly_params)
-    return {parameter.name.value for parameter in listed}
-
-
-def _member(py: Interpreter, module: Module, name: str) -> Lazy:
-    return Lazy(lambda: py.export(module, name), ALWAYS, None)
-
-
-def _data_files(py: Interpreter, text: object) -> list[str]:
-    """The content of each file of the repository that a string could be naming."""
-    if not isinstance(text, str) or not text.endswith(DATA) or len(text) > 300:
-        return []
-    return [py.files.blob(path) for path in py.files.named(posixpath.basename(text))]
-
-
-def _listing(py: Interpreter, value: Unknown) -> list[str]:
-    """For a call that lists a directory or imports by name: the files near it."""
-    if not value.site or not isinstance(node := value.site.node, cst.Call):
-        return []
-    callee = node.func.attr if isinstance(node.func, cst.Attribute) else node.func
-    lists = getattr(callee, "value", "") in _LISTINGS
-    return _neighbours(py.files, value.site.scope.source.path) if lists else []
-
-
-@question
-def _neighbours(files: Files, source: str) -> list[str]:
-    """The file itself is left out: its code counts where it is used, and its layout does not."""
-    directory = posixpath.dirname(source)
-    near = [
-        path
-        for path, file in files.listing.items()
-        if is_under(path, directory) and file.kind == "file" and path != source
-        if matters(path) and not is_aside(path)
-    ]
-    return [_hash([files.blob(path) for path in sorted(near)])]
 
 
 def of_guard(py: Interpreter, guard: Guard) -> str:

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import libcst as cst
 
-from lgcompat.reader.python import calls, containers, names, operators, statements, strings
+from lgcompat.reader.python import (
+    calls,
+    containers,
+    names,
+    operators,
+    strings,
+    unknowns,
+)
 from lgcompat.reader.python.guards import ALWAYS, NEVER
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import literal
+from lgcompat.reader.python.syntax import literal
 from lgcompat.reader.python.values import (
     FALSE,
     MISSING,
@@ -25,9 +33,6 @@ from lgcompat.reader.python.values import (
     Value,
     either,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 _KEYWORDS = {"None": NONE, "True": TRUE, "False": FALSE}
 _KINDS: dict[type, Any] = {
@@ -125,7 +130,7 @@ def arguments(py: Interpreter, args: Sequence[cst.Arg], site: Site) -> Call:
                     call.args.append(item.value)
     if unplaced:
         call.rest = Unknown(tuple(unplaced), site)
-        calls.escape(py, [part for part in unplaced if isinstance(part, Value)], call.rest)
+        unknowns.escape(py, [part for part in unplaced if isinstance(part, Value)], call.rest)
     return call
 
 
@@ -170,7 +175,7 @@ def _comprehension(py: Interpreter, node: cst.ListComp | cst.DictComp, scope: Sc
             return emit(many)
         for path, item in containers.turns(py, evaluate(py, loop.iter, where), site):
             with py.under(path):
-                statements.assign(py, loop.target, item.value, inner)
+                py.assign(loop.target, item.value, inner)
                 for condition in loop.ifs:
                     py.path &= py.truth(evaluate(py, condition.test, inner))
                     if py.path is NEVER:
@@ -247,7 +252,7 @@ def _walrus(py: Interpreter, node: cst.NamedExpr, scope: Scope) -> Value:
     value = evaluate(py, node.value, scope)
     while scope.kind == "comprehension" and scope.parent:
         scope = scope.parent
-    statements.assign(py, node.target, value, scope)
+    py.assign(node.target, value, scope)
     return value
 
 

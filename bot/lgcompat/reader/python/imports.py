@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
 
 import libcst as cst
 
 from lgcompat.reader.files import Unreadable
 from lgcompat.reader.limits import MAX_FILES
 from lgcompat.reader.python.guards import ALWAYS
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import dotted
+from lgcompat.reader.python.syntax import dotted
 from lgcompat.reader.python.values import (
     MISSING,
     Call,
@@ -25,9 +25,6 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 
 def load(py: Interpreter, module: Module) -> Scope | None:

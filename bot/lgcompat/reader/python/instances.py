@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import libcst as cst
 
-from lgcompat.reader.python import calls, classes, operators
+from lgcompat.reader.python import classes, unknowns
 from lgcompat.reader.python.guards import ALWAYS, ask
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.source import names_in
+from lgcompat.reader.python.syntax import names_in
 from lgcompat.reader.python.values import (
     MISSING,
     NONE,
@@ -25,10 +24,8 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
     either,
+    or_default,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 _FIELD_MAKERS = ("Field", "field", "PrivateAttr")
 
@@ -76,7 +73,7 @@ def _initialise(py: Interpreter, instance: Instance, call: Call) -> None:
             if isinstance(instance.inner, Made):
                 instance.attributes = call.kwargs | instance.attributes
         else:
-            calls.escape(py, call.values(), Unknown((instance.cls, call), call.site))
+            unknowns.escape(py, call.values(), Unknown((instance.cls, call), call.site))
         return
     settings = classes.inherits(py, instance.cls, *classes.SETTINGS)
     fields = classes.fields(py, instance.cls)
@@ -89,7 +86,7 @@ def _initialise(py: Interpreter, instance: Instance, call: Call) -> None:
             other = Unknown((call.rest, "setting", name), fields[name][1].site)
             fallback = either(ask(other), other, fallback)
         given = call.args[position] if position < len(call.args) else call.kwargs.get(name, MISSING)
-        instance.attributes[name] = calls.or_default(given, fallback)
+        instance.attributes[name] = or_default(given, fallback)
     for hook, arguments in (("__post_init__", []), ("model_post_init", [NONE])):
         if (method := classes.special(py, instance, hook)) is not MISSING:
             py.call(method, Call(list(arguments), {}, call.site))
@@ -156,5 +153,5 @@ def inherited(py: Interpreter, instance: Instance, name: str, site: Site) -> Val
     if isinstance(instance.inner, Native):
         return instance.inner.attribute(py, name, site)
     if instance.origin:
-        return operators.derive(instance.origin, name, site)
+        return unknowns.derive(instance.origin, name, site)
     return py.memo.setdefault((instance, name), Unknown((instance, name), site))

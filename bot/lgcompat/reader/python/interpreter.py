@@ -7,29 +7,15 @@ either arm writes is tagged with `path`, the guard under which the code is runni
 from __future__ import annotations
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import libcst as cst
 
 from lgcompat.reader import limits
-from lgcompat.reader.python import (
-    attributes,
-    builtin,
-    calls,
-    containers,
-    digests,
-    expressions,
-    imports,
-    methods,
-    names,
-    operators,
-    plugins,
-    statements,
-    stdlib,
-)
 from lgcompat.reader.python.finder import Finder
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Condition, Guard
 from lgcompat.reader.python.scopes import Scope, Site
@@ -55,7 +41,16 @@ from lgcompat.reader.python.values import (
 T = TypeVar("T")
 
 _LINKS = range(200)  # from one lazy value to the next: modules can import a name from each other
+TOO_DEEP = f"{limits.MAX_DEPTH} nested calls"
 BRANCH_LIMIT = f"{limits.MAX_QUESTIONS} runtime conditions in code that builds no graph"
+
+
+class Split(NamedTuple):
+    """A value's parts, by whether they can run while a graph is being built."""
+
+    now: Sequence[object]
+    later: Sequence[object]
+    if_named: Mapping[str, Sequence[object]] = {}  # methods that count now if some code names them
 
 
 @dataclass(frozen=True)
@@ -67,7 +62,7 @@ class Library:
     methods: frozenset[str]  # that change a modelled object, so a call to one is never put off
     words: re.Pattern[str]  # in the names that code which deals with those objects uses
     # Parts a value into what counts while a graph is built, and code that runs only later.
-    split: Callable[[Interpreter, Value], digests.Split | None] = lambda py, value: None
+    split: Callable[[Interpreter, Value], Split | None] = lambda py, value: None
 
 
 @dataclass(frozen=True)
@@ -105,14 +100,13 @@ class _Under:
         self._py.path = self._other
 
 
-class Interpreter:
+class Interpreter(ABC):
     def __init__(self, sources: Sources, finder: Finder, library: Library, effort: Effort) -> None:
         self.sources = sources
         self.files = sources.files
         self.finder = finder
-        self.models = {**builtin.MODELS, **stdlib.MODELS, **plugins.MODELS, **library.models}
-        self.constants = {**stdlib.CONSTANTS, **library.constants}
-        self.urgent_methods = methods.MUTATORS | library.methods
+        self.models, self.constants = library.models, library.constants
+        self.urgent_methods = library.methods
         self.words = library.words
         self.split = library.split
         self.effort = effort
@@ -130,57 +124,68 @@ class Interpreter:
         self.facts: dict[Hashable, Any] = {}  # answers that are costly to find again
         self.questions: dict[Hashable, Guard] = {}
         self.conditions: dict[Guard, str] = {}  # their digests
-        self.hashed: dict[object, digests.Hashed] = {}
+        self.hashed: dict[object, Any] = {}  # for `digests`
         self.attribute_numbers: dict[str, int] = {}
         self.searching: set[tuple[Scope, str]] = set()  # star imports can form cycles
         self.parsed = 0
 
-    # The language, one module for each part.
+    # The language. Its parts call one another through these, and `language` supplies them.
 
-    def evaluate(self, node: cst.BaseExpression, scope: Scope) -> Value:
-        return expressions.evaluate(self, node, scope)
+    @abstractmethod
+    def arguments(self, args: Sequence[cst.Arg], site: Site) -> Call: ...
 
-    def execute(self, node: cst.CSTNode, scope: Scope) -> None:
-        statements.execute(self, node, scope)
+    @abstractmethod
+    def assign(self, target: cst.BaseExpression, value: Value, scope: Scope) -> None: ...
 
-    def lookup(self, name: str, scope: Scope) -> Value:
-        return names.lookup(self, name, scope)
+    @abstractmethod
+    def compare(self, kind: type, left: Value, right: Value, site: Site) -> Guard: ...
 
-    def attribute(self, value: Value, name: str, site: Site) -> Value:
-        return attributes.get(self, value, name, site)
+    @abstractmethod
+    def escape(self, value: Value, into: Unknown) -> None: ...
 
-    def subscript(self, value: Value, key: Value, site: Site) -> Value:
-        return containers.subscript(self, value, key, site)
+    @abstractmethod
+    def evaluate(self, node: cst.BaseExpression, scope: Scope) -> Value: ...
 
-    def call(self, function: Value, call: Call) -> Value:
-        return calls.call(self, function, call)
+    @abstractmethod
+    def execute(self, node: cst.CSTNode, scope: Scope) -> None: ...
 
-    def items(self, value: Value, site: Site) -> list[Item]:
-        return containers.items(self, value, site)
+    @abstractmethod
+    def lookup(self, name: str, scope: Scope) -> Value: ...
 
-    def entries(self, value: Value, site: Site) -> list[tuple[Value, Item]]:
-        return containers.entries(self, value, site)
+    @abstractmethod
+    def attribute(self, value: Value, name: str, site: Site) -> Value: ...
 
+    @abstractmethod
+    def subscript(self, value: Value, key: Value, site: Site) -> Value: ...
+
+    @abstractmethod
+    def call(self, function: Value, call: Call) -> Value: ...
+
+    @abstractmethod
+    def items(self, value: Value, site: Site) -> list[Item]: ...
+
+    @abstractmethod
+    def entries(self, value: Value, site: Site) -> list[tuple[Value, Item]]: ...
+
+    @abstractmethod
     def snapshot(self, call: Call) -> Call:
         """The call with its lists and dicts as they are now."""
-        kwargs = {name: containers.copied(self, value) for name, value in call.kwargs.items()}
-        return Call([containers.copied(self, v) for v in call.args], kwargs, call.site, call.rest)
 
-    def truth(self, value: Value) -> Guard:
-        return operators.truth(self, value)
+    @abstractmethod
+    def truth(self, value: Value) -> Guard: ...
 
-    def export(self, module: Value, name: str, site: Site | None = None) -> Value:
-        return imports.export(self, module, name, site)
+    @abstractmethod
+    def export(self, module: Value, name: str, site: Site | None = None) -> Value: ...
 
-    def digest(self, *parts: object) -> str:
-        return digests.whole(self, parts)
+    @abstractmethod
+    def digest(self, *parts: object) -> str: ...
 
+    @abstractmethod
     def built_digest(self, *parts: object) -> str:
         """Without the code that runs only later, which cannot bear on what is built."""
-        return digests.built(self, parts)[0]
 
-    def only_if(self, when: Guard) -> str:
-        return "" if when is ALWAYS else digests.of_guard(self, when)
+    @abstractmethod
+    def only_if(self, when: Guard) -> str: ...
 
     def text(self, value: Value) -> str | None:
         value = self.force(value)
@@ -229,7 +234,7 @@ class Interpreter:
             if len(found) > limits.MAX_OPTIONS:
                 break
         too_many = Unknown((value,), limit=f"{limits.MAX_OPTIONS} alternatives for one value")
-        calls.escape(self, [value], too_many)
+        self.escape(value, too_many)
         return [(ALWAYS, too_many)]
 
     def each(self, value: Value, operation: Callable[[Value], Value]) -> Value:
@@ -358,7 +363,7 @@ class Interpreter:
             self.errand = Condition.count
         try:
             deep = len(self.stack) >= limits.MAX_DEPTH
-            yield calls.TOO_DEEP if deep else self.exhausted()
+            yield TOO_DEEP if deep else self.exhausted()
         finally:
             self.errand = before
 

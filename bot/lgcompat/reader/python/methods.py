@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import libcst as cst
 
 from lgcompat.reader.limits import MAX_ITEMS
-from lgcompat.reader.python import calls, containers, operators
+from lgcompat.reader.python import containers, operators
 from lgcompat.reader.python.guards import ALWAYS, NEVER
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.paths import Listed
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
@@ -23,10 +23,8 @@ from lgcompat.reader.python.values import (
     Table,
     Unknown,
     Value,
+    or_default,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 MUTATORS = frozenset(
     {"append", "add", "extend", "insert", "update", "setdefault", "pop", "popitem", "remove"}
@@ -177,8 +175,8 @@ def _view(pick: Callable[[Value, Value], Value]) -> Callable[[Interpreter, Table
 
 
 def _get(py: Interpreter, table: Table, call: Call) -> Value:
-    fallback = calls.or_default(call.get(1, "default"), NONE)
-    return calls.or_default(containers.fetch(py, table, call.get(0), call.site), fallback)
+    fallback = or_default(call.get(1, "default"), NONE)
+    return or_default(containers.fetch(py, table, call.get(0), call.site), fallback)
 
 
 def _setdefault(py: Interpreter, table: Table, call: Call) -> Value:
@@ -235,3 +233,27 @@ _TABLE: dict[str, Callable[[Interpreter, Table, Call], Value | None]] = {
     "update": update,
     "copy": _copy_table,
 }
+
+
+def in_place(py: Interpreter, kind: type, old: Value, operand: Value, site: Site) -> Value:
+    plain = getattr(cst, kind.__name__.removesuffix("Assign"))
+
+    def apply(option: Value) -> Value:
+        if isinstance(option, Table) and plain is cst.BitOr:
+            containers.update(py, option, operand, site)
+        elif isinstance(option, Seq) and (option.kind, plain) in (
+            ("list", cst.Add),
+            ("set", cst.BitOr),
+        ):
+            extend(py, option, py.items(operand, site), site)
+        else:
+            return operators.binary(py, plain, option, operand, site=site)
+        return option
+
+    # Text that is added to under many conditions would double its options each time.
+    current = py.force(old)
+    options = [option for _, option in py.options(current)]
+    scalar = all(isinstance(option, Const | Unknown) for option in options)
+    if scalar and len(options) > 4 and not isinstance(py.ready(operand), Seq):
+        return Unknown((current, plain.__name__, operand), site)
+    return py.each(current, apply)

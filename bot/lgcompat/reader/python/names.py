@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import builtins
-from typing import TYPE_CHECKING
 
 import libcst as cst
 
 from lgcompat.reader.python import imports, registries
 from lgcompat.reader.python.guards import NEVER, ask
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import global_setters, walk
+from lgcompat.reader.python.source import global_setters
+from lgcompat.reader.python.syntax import walk
 from lgcompat.reader.python.values import (
     MISSING,
     NONE,
@@ -22,9 +23,6 @@ from lgcompat.reader.python.values import (
     Value,
     either,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 _BUILTINS = frozenset(dir(builtins))
 

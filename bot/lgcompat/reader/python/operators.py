@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import libcst as cst
 
 from lgcompat.reader.limits import MAX_ITEMS, MAX_TEXT
-from lgcompat.reader.python import classes, containers, methods, strings
-from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, ask, known
+from lgcompat.reader.python import classes, containers, strings, unknowns
+from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, known
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
     MISSING,
     NONE,
     Alias,
-    Call,
     ClassValue,
     Const,
     External,
@@ -29,9 +29,6 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 UNION = External("typing.Union")
 _MAX_BITS = 256
@@ -53,22 +50,6 @@ _ORDER: dict[type, Callable[[Any, Any], Any]] = {
     cst.GreaterThanEqual: operator.ge,
 }
 _NEGATED: dict[type, type] = {cst.NotEqual: cst.Equal, cst.IsNot: cst.Is, cst.NotIn: cst.In}
-
-
-def derive(value: Value, step: Hashable, site: Site | None) -> Value:
-    """The unknown result of an operation, the same each time it is asked of the same unknown."""
-    if not isinstance(value, Unknown):
-        return Unknown((value, step), site)
-    if step not in value.derived:
-        value.derived[step] = Unknown((value, step), site)
-    found: Value = value.derived[step]
-    return found
-
-
-def question(py: Interpreter, value: Value, what: Hashable) -> Guard:
-    if (value, what) not in py.questions:
-        py.questions[value, what] = ask(Unknown((value, what), getattr(value, "site", None)))
-    return py.questions[value, what]
 
 
 def is_object(value: Value) -> bool:
@@ -100,18 +81,20 @@ def _truth(py: Interpreter, value: Value) -> Guard:
             py.catch_up(value)
             found = NEVER
             for item in py.items(value, None):  # type: ignore[arg-type]
-                found |= item.when & (question(py, item.value, "any") if item.many else ALWAYS)
+                found |= item.when & (
+                    unknowns.question(py, item.value, "any") if item.many else ALWAYS
+                )
                 if found is ALWAYS:
                     break
             return found
         case Unknown() | External() if not is_object(value):
-            return ~_equal(py, value, NONE) & question(py, value, "true")
+            return ~_equal(py, value, NONE) & unknowns.question(py, value, "true")
         case Member() if classes.is_scalar(py, value.cls):
             return truth(py, value.value)
         case Instance():
             for name in ("__bool__", "__len__"):
                 if (method := classes.special(py, value, name)) is not MISSING:
-                    return question(py, value, (name, method))
+                    return unknowns.question(py, value, (name, method))
     return known(value is not MISSING)
 
 
@@ -133,7 +116,7 @@ def compare(py: Interpreter, kind: type, left: Value, right: Value, site: Site) 
             wanted = containers.hashed(py, b)
             if isinstance(wanted, tuple) and wanted[:1] == (3,) and wanted[1:2] in _OLD_PYTHONS:
                 return known(kind in (cst.GreaterThan, cst.GreaterThanEqual))
-        return question(py, a, (kind.__name__, b))
+        return unknowns.question(py, a, (kind.__name__, b))
 
     return _over(py, left, lambda a: _over(py, right, lambda b: test(a, b)))
 
@@ -151,12 +134,12 @@ def _equal(py: Interpreter, a: Value, b: Value) -> Guard:
             return NEVER
         if isinstance(a, External) and isinstance(b, External | ClassValue):
             return known(isinstance(b, External) and a.key == b.key)
-        return question(py, a, ("==", b))
+        return unknowns.question(py, a, ("==", b))
     if NONE in (a, b) or (type(a) is not type(b) and Member not in (type(a), type(b))):
         return NEVER
     first, second = containers.hashed(py, a), containers.hashed(py, b)
     if isinstance(a, Seq | Table | Instance | Alias) and not containers.is_known(first, second):
-        return question(py, a, ("==", b))
+        return unknowns.question(py, a, ("==", b))
     return known(first == second)
 
 
@@ -166,14 +149,14 @@ def _contains(py: Interpreter, whole: Value, part: Value, site: Site) -> Guard:
     if isinstance(whole, Const) and (text := py.text(part)) is not None:
         return known(isinstance(whole.value, str) and text in whole.value)
     if not isinstance(whole, Seq):
-        return question(py, whole, ("has", part))
+        return unknowns.question(py, whole, ("has", part))
     found = NEVER
     listed = py.items(whole, site)
     for item in listed:
         if item.many:
-            found |= item.when & question(py, item.value, ("has", part))
+            found |= item.when & unknowns.question(py, item.value, ("has", part))
         elif isinstance(part, Unknown) and len(listed) > 8:
-            return question(py, part, ("in", containers.copied(py, whole)))
+            return unknowns.question(py, part, ("in", containers.copied(py, whole)))
         else:
             found |= item.when & compare(py, cst.Equal, item.value, part, site)
     return found
@@ -207,7 +190,8 @@ def _binary(py: Interpreter, kind: type, a: Value, b: Value, site: Site) -> Valu
         return _arithmetic(kind, a, b, site)
     if kind is cst.BitOr and Table in (type(a), type(b)):
         merged = Table(born=py.path)
-        methods.update(py, merged, Call([a, b], {}, site))
+        for side in a, b:
+            containers.update(py, merged, side, site)
         return merged
     model = a if isinstance(a, Seq) else b
     if isinstance(model, Seq) and (found := _combined(py, kind, a, b, site)) is not None:
@@ -246,27 +230,3 @@ def _arithmetic(kind: type, a: Const, b: Const, site: Site) -> Value:
     except (KeyError, TypeError, ArithmeticError):
         result = ...
     return Const(result) if isinstance(result, str | bytes | int | float) else Unknown(parts, site)
-
-
-def in_place(py: Interpreter, kind: type, old: Value, operand: Value, site: Site) -> Value:
-    plain = getattr(cst, kind.__name__.removesuffix("Assign"))
-
-    def apply(option: Value) -> Value:
-        if isinstance(option, Table) and plain is cst.BitOr:
-            containers.update(py, option, operand, site)
-        elif isinstance(option, Seq) and (option.kind, plain) in (
-            ("list", cst.Add),
-            ("set", cst.BitOr),
-        ):
-            methods.extend(py, option, py.items(operand, site), site)
-        else:
-            return binary(py, plain, option, operand, site=site)
-        return option
-
-    # Text that is added to under many conditions would double its options each time.
-    current = py.force(old)
-    options = [option for _, option in py.options(current)]
-    scalar = all(isinstance(option, Const | Unknown) for option in options)
-    if scalar and len(options) > 4 and not isinstance(py.ready(operand), Seq):
-        return Unknown((current, plain.__name__, operand), site)
-    return py.each(current, apply)

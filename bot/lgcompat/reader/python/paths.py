@@ -6,15 +6,12 @@ import posixpath
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from lgcompat.reader.files import Files, is_under, question, within
 from lgcompat.reader.limits import MAX_LISTED
 from lgcompat.reader.python import values as v
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 MAX_TEXT_BYTES = 100_000
 NAMES = frozenset({"name", "stem", "suffix", "parent"})

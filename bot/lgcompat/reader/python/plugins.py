@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from lgcompat.reader.python import calls, imports, paths
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
     NONE,
@@ -21,9 +21,6 @@ from lgcompat.reader.python.values import (
     Seq,
     Value,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 
 class ModuleSpec(Native):

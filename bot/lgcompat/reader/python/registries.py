@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import libcst as cst
 
@@ -12,8 +11,9 @@ from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
 from lgcompat.reader.python import imports
 from lgcompat.reader.python.guards import ALWAYS
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import dotted, mentions
+from lgcompat.reader.python.syntax import dotted, mentions
 from lgcompat.reader.python.values import (
     Instance,
     Item,
@@ -26,9 +26,6 @@ from lgcompat.reader.python.values import (
     Value,
 )
 from lgcompat.sources.relevance import is_aside
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 _IMPORT = re.compile(
     r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|.*)", re.MULTILINE

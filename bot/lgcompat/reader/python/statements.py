@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import libcst as cst
 
@@ -15,10 +15,12 @@ from lgcompat.reader.python import (
     control,
     expressions,
     imports,
+    methods,
     names,
-    operators,
+    unknowns,
 )
 from lgcompat.reader.python.guards import ALWAYS, NEVER
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.values import (
     MISSING,
@@ -31,9 +33,6 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 
 def execute(py: Interpreter, node: cst.CSTNode, scope: Scope) -> None:
@@ -75,7 +74,7 @@ def _unpacked(
         found = py.items(option, site)
         fits = len(found) == len(targets) if star is None else len(found) >= len(targets) - 1
         if not fits or not containers.is_exact(found):
-            return operators.derive(option, ("unpack", position), site)
+            return unknowns.derive(option, ("unpack", position), site)
         if star is None or position < star:
             return found[position].value
         if position > star:
@@ -119,7 +118,7 @@ def lazily(
 
 def _augmented(py: Interpreter, node: cst.AugAssign, scope: Scope) -> None:
     old, operand = py.evaluate(node.target, scope), py.evaluate(node.value, scope)
-    new = operators.in_place(py, type(node.operator), old, operand, Site(node, scope))
+    new = methods.in_place(py, type(node.operator), old, operand, Site(node, scope))
     assign(py, node.target, new, scope)
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from typing import TYPE_CHECKING
 
 from lgcompat.reader.limits import MAX_ITEMS
-from lgcompat.reader.python import calls, classes, containers, imports, operators
+from lgcompat.reader.python import calls, classes, containers, imports, unknowns
 from lgcompat.reader.python.builtin import MODELS as BUILTINS
-from lgcompat.reader.python.builtin import binding, pair, pure
+from lgcompat.reader.python.builtin import pair, pure
+from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.reflection import binding
 from lgcompat.reader.python.values import (
     FALSE,
     MISSING,
@@ -30,14 +31,12 @@ from lgcompat.reader.python.values import (
     Table,
     Unknown,
     Value,
+    or_default,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 
 def _passes(position: int) -> Model:
-    return lambda py, call: calls.or_default(call.get(position), NONE)
+    return lambda py, call: or_default(call.get(position), NONE)
 
 
 def _wrap(py: Interpreter, wrapper: Value, wrapped: Value, call: Call) -> Value:
@@ -122,7 +121,7 @@ def _fromkeys(py: Interpreter, call: Call) -> Value:
     table = Table(born=py.path)
     for path, item in containers.turns(py, call.get(0), call.site):
         with py.under(path):
-            containers.put(py, table, item.value, calls.or_default(call.get(1), NONE), call.site)
+            containers.put(py, table, item.value, or_default(call.get(1), NONE), call.site)
     return table
 
 
@@ -190,7 +189,7 @@ def _is_function(py: Interpreter, call: Call) -> Value:
         function = value.function if isinstance(value, Bound) else value
         if isinstance(function, Function) and not function.decorators:
             return Const(getattr(function.node, "asynchronous", None) is not None)
-        return operators.derive(value, ("coroutine",), call.site)
+        return unknowns.derive(value, ("coroutine",), call.site)
 
     return py.each(call.get(0), test)
 

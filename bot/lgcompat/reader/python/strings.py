@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from string import Formatter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import libcst as cst
 
 from lgcompat.reader.limits import MAX_OPTIONS, MAX_TEXT
 from lgcompat.reader.python import classes, containers
+from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import literal
+from lgcompat.reader.python.syntax import literal
 from lgcompat.reader.python.values import (
     MISSING,
     Builtin,
@@ -24,9 +25,6 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-
-if TYPE_CHECKING:
-    from lgcompat.reader.python.interpreter import Interpreter
 
 TOO_LONG = f"{MAX_TEXT:,} characters in a computed string"
 # None of these can make its result much longer than its input.

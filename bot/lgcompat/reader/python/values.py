@@ -88,6 +88,15 @@ def either(when: Guard, then: Value, otherwise: Value) -> Value:
     return Either(when, then, otherwise)
 
 
+def or_default(value: Value, default: Value) -> Value:
+    """Puts the default wherever the value is MISSING."""
+    if isinstance(value, Either):
+        then, otherwise = or_default(value.then, default), or_default(value.otherwise, default)
+        if then is not value.then or otherwise is not value.otherwise:
+            return either(value.when, then, otherwise)
+    return default if value is MISSING else value
+
+
 def _is_blank(value: Value) -> bool:
     return type(value) is Unknown and not value.added and not value.limit
 

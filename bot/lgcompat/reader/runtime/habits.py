@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
-from lgcompat.reader.python.source import Source, dotted, literal, mentions, walk
+from lgcompat.reader.python.source import Source
+from lgcompat.reader.python.syntax import dotted, literal, mentions, walk
 from lgcompat_rules.model.runtime import StoreNamespace
 
 # A definition's name, whether it spells out a `thread_id`, and if it runs something, what it uses.

@@ -15,8 +15,10 @@ from lgcompat.reader.python import imports, statements
 from lgcompat.reader.python.finder import Finder
 from lgcompat.reader.python.guards import ALWAYS, Guard
 from lgcompat.reader.python.interpreter import Effort, Interpreter, Library
+from lgcompat.reader.python.language import Python
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import Sources, fingerprint, mentions, walk
+from lgcompat.reader.python.source import Sources
+from lgcompat.reader.python.syntax import fingerprint, mentions, walk
 from lgcompat.reader.python.values import (
     MISSING,
     NONE,
@@ -136,9 +138,7 @@ _LIBRARY = Library(_MODELS, {}, frozenset(), re.compile(r"(?i)saver|serde|serial
 def read(
     sources: Sources, roots: Sequence[str], paths: Sequence[str], env: Environment
 ) -> list[Saver]:
-    py = Interpreter(
-        sources, Finder(sources.files, roots, frozenset({"langgraph"})), _LIBRARY, Effort()
-    )
+    py = Python(sources, Finder(sources.files, roots, frozenset({"langgraph"})), _LIBRARY, Effort())
     unread: list[str] = []
     scopes: list[Scope] = []
     for path in paths:
