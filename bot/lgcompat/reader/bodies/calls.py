@@ -20,8 +20,8 @@ from lgcompat.reader.bodies import (
     statements,
     wrappers,
 )
+from lgcompat.reader.bodies.effects import RUNS
 from lgcompat.reader.bodies.lowering import Frame, Lowering
-from lgcompat.reader.bodies.outline import MUTATORS, RUNS, outline
 from lgcompat.reader.bodies.reach import GRAPH_MAKERS, hidden_code, origin_of
 from lgcompat.reader.bodies.refs import FOREIGN, Args, Ref, given, holding, listed, mapping, one_of
 from lgcompat.reader.bodies.wrapped import Task, Tool, decorated
@@ -29,6 +29,7 @@ from lgcompat.reader.graphs.compiled import is_graph
 from lgcompat.reader.python import paths
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find
+from lgcompat.reader.python.outline import MUTATORS, outline
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import (
     INPUT,
@@ -198,6 +199,8 @@ def _is_object(cx: Lowering, ref: Ref) -> bool:
 
 
 def _affordable(cx: Lowering, function: v.Function) -> bool:
+    if not cx.stack:  # one of several functions that a node may be
+        return True
     active = sum(frame.function is function for frame in cx.stack)
     if len(cx.stack) >= MAX_DEPTH or active >= MAX_RECURSION:
         return False

@@ -7,11 +7,12 @@ from functools import partial
 
 import libcst as cst
 
+from lgcompat.reader.bodies.effects import RUNS
 from lgcompat.reader.bodies.lowering import Arm, Lowering
-from lgcompat.reader.bodies.outline import RUNS, outline
 from lgcompat.reader.bodies.refs import Args, Ref
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS
+from lgcompat.reader.python.outline import outline
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import (
     Const,
@@ -29,6 +30,8 @@ def alternatives(cx: Lowering, value: Value, use: Callable[[Value], Ref]) -> lis
     site = cx.site
     options = cx.py.options(value)
     present = [(when, o) for when, o in options if o is not v.MISSING and o != v.NONE] or options
+    if present[1:] and _are_one_function(cx, [option for _, option in present]):
+        present = present[:1]
     if len(present) > MAX_CANDIDATES:
         present = [(ALWAYS, v.Unknown((value,), site))]
 
@@ -40,6 +43,12 @@ def alternatives(cx: Lowering, value: Value, use: Callable[[Value], Ref]) -> lis
         (Opaque(cx.py.only_if(when) if present[1:] else ""), partial(arm, option))
         for when, option in present
     ]
+
+
+def _are_one_function(cx: Lowering, options: Sequence[Value]) -> bool:
+    """A factory that is called on several paths makes the same closure on each."""
+    nodes = {option.node if isinstance(option, v.Function) else option for option in options}
+    return len(nodes) == 1 and not cx.stack and len(set(map(cx.py.digest, options))) == 1
 
 
 def dispatch(

@@ -2,9 +2,11 @@
 
 from typing import Literal
 
-from lgcompat.reader.bodies.outline import RUNS
-
 Kind = Literal["effect", "clock", "random", "network"]
+
+RUNS = frozenset(
+    {"invoke", "ainvoke", "stream", "astream", "astream_events", "astream_log", "batch", "abatch"}
+)
 
 
 def _words(text: str) -> frozenset[str]:

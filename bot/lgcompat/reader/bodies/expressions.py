@@ -10,9 +10,9 @@ import libcst as cst
 
 from lgcompat.reader.bodies import fixed, names
 from lgcompat.reader.bodies.lowering import Lowering
-from lgcompat.reader.bodies.outline import target_names
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, listed, negated, one_of
 from lgcompat.reader.python import values as v
+from lgcompat.reader.python.outline import target_names
 from lgcompat.reader.python.syntax import literal
 from lgcompat_rules.model.body import Branch, Const, Item, Loop, Op, Opaque, OpName, Step, Term
 

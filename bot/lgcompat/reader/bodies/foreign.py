@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lgcompat.reader.bodies import effects, fixed
+from lgcompat.reader.bodies.effects import RUNS
 from lgcompat.reader.bodies.lowering import Lowering
-from lgcompat.reader.bodies.outline import RUNS
 from lgcompat.reader.bodies.reach import DESCRIBING
 from lgcompat.reader.bodies.refs import (
     DATA,

@@ -11,10 +11,10 @@ from weakref import WeakKeyDictionary
 import libcst as cst
 
 from lgcompat.reader.bodies.constants import Constants
-from lgcompat.reader.bodies.outline import Outline
 from lgcompat.reader.bodies.reach import Reach
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, mapping, one_of
 from lgcompat.reader.graphs.reader import GraphReader
+from lgcompat.reader.python.outline import Outline
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.values import Function, Instance, Value
 from lgcompat_rules.model.body import (

@@ -16,13 +16,14 @@ from lgcompat.reader.bodies import (
     names,
     runs,
 )
+from lgcompat.reader.bodies.effects import RUNS
 from lgcompat.reader.bodies.lowering import Lowering
-from lgcompat.reader.bodies.outline import MUTATORS, RUNS
 from lgcompat.reader.bodies.reach import hidden_code, origin_of
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref, holding, listed, one_of
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage
+from lgcompat.reader.python.outline import MUTATORS
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import Attr, Const, Item, Method, Op, Opaque, Outside, Term
 from lgcompat_rules.simulate.operations import OPERATIONS

@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from lgcompat.reader.bodies.outline import outline
 from lgcompat.reader.bodies.refs import FOREIGN
 from lgcompat.reader.bodies.wrapped import Task, Tool
 from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
+from lgcompat.reader.python import registries
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage, namespace
 from lgcompat.reader.python.interpreter import BRANCH_LIMIT, Interpreter, per_value
+from lgcompat.reader.python.outline import outline
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.syntax import fingerprint, mentions, names_in
 from lgcompat.reader.python.values import Value
@@ -169,10 +170,16 @@ class Reach:
         """An empty one is there to be filled, and the interpreter marks others with a `home`."""
         if isinstance(container, v.Seq) and container.kind == "tuple":
             return False
-        held = container.items if isinstance(container, v.Seq) else container.entries
-        if container.home or not held:
-            self._changing.add(container)  # reading its items fills it and clears the mark
-        return container in self._changing
+        if container.home or not _held_by(container):
+            self._changing.add(container)  # filling it clears the mark
+            self.py.catch_up(container)
+            registries.fill(self.py, container)
+        is_closed = container in self.py.closed and _held_by(container)
+        return container in self._changing and not is_closed
+
+
+def _held_by(container: v.Seq | v.Table) -> bool:
+    return bool(container.items if isinstance(container, v.Seq) else container.entries)
 
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")

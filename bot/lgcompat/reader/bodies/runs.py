@@ -7,8 +7,8 @@ from dataclasses import replace
 import libcst as cst
 
 from lgcompat.reader.bodies import choices, effects, foreign
+from lgcompat.reader.bodies.effects import RUNS
 from lgcompat.reader.bodies.lowering import Lowering
-from lgcompat.reader.bodies.outline import RUNS
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, given, listed, one_of
 from lgcompat.reader.bodies.wrapped import (
     Task,

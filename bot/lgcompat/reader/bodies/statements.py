@@ -10,11 +10,12 @@ from functools import partial
 import libcst as cst
 
 from lgcompat.reader.bodies import expressions, fixed, methods, names, patterns
+from lgcompat.reader.bodies.effects import RUNS
 from lgcompat.reader.bodies.lowering import Lowering
-from lgcompat.reader.bodies.outline import RUNS, imported_as, outline
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, listed, negated, one_of
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage
+from lgcompat.reader.python.outline import imported_as, outline
 from lgcompat_rules.model.body import (
     Assign,
     Body,

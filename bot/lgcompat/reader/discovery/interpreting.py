@@ -89,7 +89,7 @@ def _interpreted(sources: Sources, at: Location, where: Sequence[str], effort: E
         graph,
         found=bool(graphs),
         compiled=bool(compiled),
-        variable=not opened.called,
+        variable=not opened.called and "." not in at.name,  # a property is a factory
         handed_out=opened.handed_out,
         saves=_saves(reader, compiled, opened.called),
         nested=frozenset(reader.nested),

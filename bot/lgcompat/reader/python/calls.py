@@ -158,7 +158,7 @@ def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
     used = mentions(function.node)
     related = not py.stack or any(map(py.words.search, (*used.names, *used.attributes)))
     related = related or _carries_builder(py, call)
-    with py.visiting(related) as limit:
+    with py.visiting(function, related) as limit:
         entered = [path for running, path in py.stack if running is function]
         # One that calls itself twice would otherwise go down to the limit in every branch.
         if entered and (limit == TOO_DEEP or function in py.bottomless):
@@ -184,6 +184,7 @@ def _run(py: Interpreter, function: Function, call: Call) -> Value:
     py.steps += 1
     scope = function.closure.child("function", py.path)
     scope.function = function
+    py.called.add(function.node)
     scope.names = _bind(py, function, call)
     py.stack.append((function, py.path))
     try:

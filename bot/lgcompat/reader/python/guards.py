@@ -23,6 +23,7 @@ class Condition:
 
     __slots__ = ("guards", "rank", "subject")
     count = 0  # of the questions asked so far
+    overruns = 0  # of the operations so far that proved too costly
 
     def __init__(self, subject: object, rank: int) -> None:
         self.subject = subject
@@ -89,6 +90,7 @@ class Guard:
             both = _both(self, other, {}, work)
         except _TooCostly:
             Condition.count += 1  # so that unrelated code which gets here is left sooner
+            Condition.overruns += 1
             heavier = self if self.weight > other.weight else other
             heavier.work = work = _LEAST_WORK
             try:

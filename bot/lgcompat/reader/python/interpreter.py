@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ from lgcompat.reader.python.values import (
 
 T = TypeVar("T")
 
+_MAX_OVERRUNS = 20  # past which an unrelated function is not entered again
 _LINKS = range(200)  # from one lazy value to the next: modules can import a name from each other
 TOO_DEEP = f"{limits.MAX_DEPTH} nested calls"
 BRANCH_LIMIT = f"{limits.MAX_QUESTIONS} runtime conditions in code that builds no graph"
@@ -112,6 +114,7 @@ class Interpreter(ABC):
         self.effort = effort
         self.errand: int | None = None  # the count of questions when unrelated code was entered
         self.gave_up = False  # on some of that code
+        self._overruns: Counter[cst.CSTNode] = Counter()  # in all the calls to each function
         self.path: Guard = ALWAYS
         self.stack: list[tuple[Function, Guard]] = []  # the calls that are running
         self.bottomless: set[Function] = set()  # called themselves past the limit of depth
@@ -119,6 +122,8 @@ class Interpreter(ABC):
         self.allowance = limits.MAX_STATEMENT_STEPS  # the step at which following stops
         self.put_off: list[Lazy] = []  # calls that wait for their function's file
         self.made: list[Value] = []  # what models chose to keep track of, in order
+        self.called: set[cst.CSTNode] = set()  # the functions that have run
+        self.closed: set[Value] = set()  # registries that only imports fill
         self.subclassing: set[str] = set()  # what the `__init_subclass__` calls so far mention
         self.memo: dict[Hashable, Value] = {}
         self.facts: dict[Hashable, Any] = {}  # answers that are costly to find again
@@ -351,20 +356,23 @@ class Interpreter(ABC):
             self.allowance = before + self.steps - start
 
     @contextmanager
-    def visiting(self, related: bool) -> Iterator[str]:
+    def visiting(self, function: Function, related: bool) -> Iterator[str]:
         """Around a call. Gives the limit that stops it from being followed, or "".
 
         Code that loads settings branches a great deal, and ends in an unknown value anyway.
         """
-        before = self.errand
+        before, overruns = self.errand, Condition.overruns
         if related or self.effort.patient:
             self.errand = None
         elif before is None:
             self.errand = Condition.count
         try:
             deep = len(self.stack) >= limits.MAX_DEPTH
-            yield TOO_DEEP if deep else self.exhausted()
+            tangled = self.errand is not None and self._overruns[function.node] > _MAX_OVERRUNS
+            self.gave_up |= tangled
+            yield TOO_DEEP if deep else self.exhausted() or (BRANCH_LIMIT if tangled else "")
         finally:
+            self._overruns[function.node] += Condition.overruns - overruns
             self.errand = before
 
     def _is_weary(self) -> bool:

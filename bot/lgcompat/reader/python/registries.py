@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import libcst as cst
 
@@ -12,8 +12,10 @@ from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
 from lgcompat.reader.python import imports
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.outline import outline
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.syntax import dotted, mentions
+from lgcompat.reader.python.source import Source
+from lgcompat.reader.python.syntax import dotted, mentions, walk
 from lgcompat.reader.python.values import (
     Instance,
     Item,
@@ -30,6 +32,7 @@ from lgcompat.sources.relevance import is_aside
 _IMPORT = re.compile(
     r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|.*)", re.MULTILINE
 )
+_DEFINITIONS = (cst.FunctionDef, cst.ClassDef)
 _PLUGINS = ("iter_modules(", "walk_packages(", "entry_points(", "spec_from_file_location(")
 _CHANGE = r"\b{}(\[.*\] *=[^=]|\.(append|add|extend|update|insert|setdefault)\()"
 
@@ -78,6 +81,42 @@ def fill(py: Interpreter, registry: Seq | Table) -> None:
             registry.items.append(Item(rest, many=True))
         else:
             registry.rest.append(rest)
+    elif not scope.cls and _is_filled_only_by_imports(py, name):
+        py.closed.add(registry)
+
+
+def _is_filled_only_by_imports(py: Interpreter, name: str) -> bool:
+    """All code that changes it has run, and is used only to decorate or at a module's top."""
+    sources = [module.scope.source for module in py.finder.modules.values() if module.scope]
+    for source in (source for source in sources if name in source.text):
+        for top in walk(source.tree, (cst.SimpleStatementLine, cst.FunctionDef, cst.ClassDef)):
+            inside = walk(top, (cst.SimpleStatementLine,)) if type(top) in _DEFINITIONS else ()
+            bodies = [
+                (node, outline(node.body)) for node in inside if type(node) is cst.FunctionDef
+            ]
+            changing = [node for node, found in bodies if name in found.mutated | found.stored]
+            if changing and not (py.called.issuperset(changing) and _only_registers(top, sources)):
+                return False
+    return True
+
+
+def _only_registers(definition: cst.CSTNode, sources: list[Source]) -> bool:
+    if not isinstance(definition, cst.FunctionDef):
+        return False
+    name = definition.name.value
+    lines = (line for source in sources if name in source.text for line in source.tree.body)
+    uses = (mentions(part) for line in lines for part in _beyond_registering(line))
+    return not any(name in used.names or name in used.attributes for used in uses)
+
+
+def _beyond_registering(line: cst.CSTNode) -> Sequence[cst.CSTNode]:
+    """The parts of a module's statement other than its decorators, or what it calls."""
+    match line:
+        case cst.FunctionDef() | cst.ClassDef():
+            return [line.body]
+        case cst.SimpleStatementLine(body=[cst.Expr(value=cst.Call(args=args))]):
+            return args
+    return [line]
 
 
 def finish(py: Interpreter, builder: Native, user: Scope) -> None:

@@ -10,9 +10,6 @@ import libcst as cst
 
 from lgcompat.reader.python.syntax import children, remembered
 
-RUNS = frozenset(
-    {"invoke", "ainvoke", "stream", "astream", "astream_events", "astream_log", "batch", "abatch"}
-)
 MUTATORS = frozenset(
     {"append", "extend", "insert", "add", "update", "setdefault", "pop", "popitem"}
     | {"remove", "discard", "clear", "sort", "reverse", "appendleft", "popleft"}
