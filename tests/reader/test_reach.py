@@ -148,3 +148,32 @@ LOADING = """
 )
 def test_a_directory_of_the_repository_is_listed(names, nodes):
     assert outline(shape_of(LOADING.format(names), STEPS)) == nodes
+
+
+REGISTRY = PRELUDE + dedent("""
+    PRICES = {}
+    def priced(amount):
+        def register(function):
+            PRICES[function.__name__] = amount
+            return function
+        return register
+
+    @priced(90)
+    def spa(): ...
+
+    def node(state):
+        LATER
+        return {"order": PRICES[state["order"]]}
+
+    graph = StateGraph(State).add_node(node)
+""")
+
+
+@pytest.mark.parametrize(
+    ("later", "is_constant"),
+    [("pass", True), ("priced(5)(step)", False), ("PRICES.pop('spa')", False)],
+)
+def test_a_table_that_only_decorators_fill_is_a_constant(later, is_constant):
+    body = repr(shape_of(REGISTRY.replace("LATER", later)).nodes["node"].body)
+    assert "Const(value=90)" in body
+    assert ("what='variable'" not in body) == is_constant

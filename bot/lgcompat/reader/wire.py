@@ -3,7 +3,7 @@
 import io
 import pickle
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from operator import attrgetter
 from typing import IO, Any
@@ -39,8 +39,8 @@ def loads(data: bytes) -> Any:
     return _Plain(io.BytesIO(data)).load()
 
 
-# Shapes are most of every message. Each is packed once on its way from the reader or the disk to
-# the parent, and one that base and head share arrives as one object, which compares at once.
+# Shapes and tools are most of every message. Each is packed once on its way from the reader or the
+# disk to the parent. One that base and head share arrives as one object, which compares at once.
 _packed: dict[int, tuple[object, bytes]] = {}  # by id
 _unpacked: dict[bytes, object] = {}
 
@@ -53,25 +53,25 @@ class _Parcel:
         return unpack, (self.content,)
 
 
-def _pack(shape: object) -> _Parcel:
-    if known := _packed.get(id(shape)):
+def _pack(part: object) -> _Parcel:
+    if known := _packed.get(id(part)):
         return _Parcel(known[1])
-    _remember(shape, content := dumps(shape))
+    _remember(part, content := dumps(part))
     return _Parcel(content)
 
 
 def unpack(content: bytes) -> object:
-    shape = _unpacked.get(content)
-    if shape is None:
-        _remember(shape := loads(content), content)
-    return shape
+    part = _unpacked.get(content)
+    if part is None:
+        _remember(part := loads(content), content)
+    return part
 
 
-def _remember(shape: object, content: bytes) -> None:
-    if sum(map(len, list(_unpacked))) > _MAX_REMEMBERED_BYTES or len(_packed) > 1_000:
+def _remember(part: object, content: bytes) -> None:
+    if sum(map(len, list(_unpacked))) > _MAX_REMEMBERED_BYTES or len(_packed) > 2_000:
         _packed.clear()
         _unpacked.clear()
-    _packed[id(shape)], _unpacked[content] = (shape, content), shape
+    _packed[id(part)], _unpacked[content] = (part, content), part
 
 
 class _Compact(pickle.Pickler):
@@ -83,6 +83,9 @@ class _Compact(pickle.Pickler):
             return NotImplemented
         if kind.__name__ == "Graph":
             return kind, (value.id, _pack(value.shape), *fields_of(value)[2:])
+        if kind.__name__ == "Node" and any(value.tools.values()):
+            tools = {name: body and _pack(body) for name, body in value.tools.items()}
+            return kind, fields_of(replace(value, tools=tools))
         return kind, fields_of(value)
 
 

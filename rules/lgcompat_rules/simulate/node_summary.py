@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.place import Place
@@ -37,6 +38,26 @@ from lgcompat_rules.simulate.values import (
     unknown,
     wording,
 )
+
+
+@dataclass(frozen=True, eq=False)
+class _ToolSummary:
+    body: ir.Body  # held, so that its id is not used again
+    classes: Mapping[str, Class]
+    run: Run
+
+
+# Most tools are the same object in base and head, and in each agent that lists them.
+_tools: WeakValueDictionary[tuple[str, int], _ToolSummary] = WeakValueDictionary()
+
+
+def _summary_of(name: str, body: ir.Body, classes: Mapping[str, Class]) -> _ToolSummary:
+    known = _tools.get((name, id(body)))
+    if known is None or known.classes != classes:
+        blank = Run(setting=Setting(classes, watched=None))
+        run = tool_run(blank, body, stored((ARGUMENTS, name)), stored((STATE,)))
+        known = _tools[name, id(body)] = _ToolSummary(body, classes, run)
+    return known
 
 
 def blank_run(body: ir.Body | None, classes: Mapping[str, Class] | None = None) -> Run:
@@ -180,12 +201,13 @@ class NodeSummary:
         return {path: place for path, place in reads if path[0] != ARGUMENTS}
 
     @cached_property
-    def tool_runs(self) -> Mapping[str, Run]:
-        def run(name: str, body: ir.Body) -> Run:
-            blank = Run(setting=Setting(self.classes, watched=None))
-            return tool_run(blank, body, stored((ARGUMENTS, name)), stored((STATE,)))
+    def _tool_summaries(self) -> Mapping[str, _ToolSummary]:
+        tools = self.node.tools.items()
+        return {name: _summary_of(name, body, self.classes) for name, body in tools if body}
 
-        return {name: run(name, body) for name, body in self.node.tools.items() if body}
+    @cached_property
+    def tool_runs(self) -> Mapping[str, Run]:
+        return {name: summary.run for name, summary in self._tool_summaries.items()}
 
     @cached_property
     def stateful_tools(self) -> Mapping[str, Run]:

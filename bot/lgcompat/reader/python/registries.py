@@ -14,7 +14,6 @@ from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.outline import outline
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.source import Source
 from lgcompat.reader.python.syntax import dotted, mentions, walk
 from lgcompat.reader.python.values import (
     Instance,
@@ -87,26 +86,32 @@ def fill(py: Interpreter, registry: Seq | Table) -> None:
 
 def _is_filled_only_by_imports(py: Interpreter, name: str) -> bool:
     """All code that changes it has run, and is used only to decorate or at a module's top."""
-    sources = [module.scope.source for module in py.finder.modules.values() if module.scope]
-    for source in (source for source in sources if name in source.text):
-        for top in walk(source.tree, (cst.SimpleStatementLine, cst.FunctionDef, cst.ClassDef)):
+    scopes = [module.scope for module in py.finder.modules.values() if module.scope]
+    for source in (scope.source for scope in scopes if name in scope.source.text):
+        for top in walk(source.tree, (cst.SimpleStatementLine, *_DEFINITIONS)):
             inside = walk(top, (cst.SimpleStatementLine,)) if type(top) in _DEFINITIONS else ()
-            bodies = [
-                (node, outline(node.body)) for node in inside if type(node) is cst.FunctionDef
-            ]
-            changing = [node for node, found in bodies if name in found.mutated | found.stored]
-            if changing and not (py.called.issuperset(changing) and _only_registers(top, sources)):
+            changing = [node for node in inside if _changes(node, name)]
+            if changing and not (py.called.issuperset(changing) and _only_registers(top, scopes)):
                 return False
     return True
 
 
-def _only_registers(definition: cst.CSTNode, sources: list[Source]) -> bool:
+def _changes(node: cst.CSTNode, name: str) -> bool:
+    found = outline(node.body) if isinstance(node, cst.FunctionDef) else None
+    return found is not None and name in found.mutated | found.stored
+
+
+def _only_registers(definition: cst.CSTNode, scopes: list[Scope]) -> bool:
     if not isinstance(definition, cst.FunctionDef):
         return False
     name = definition.name.value
-    lines = (line for source in sources if name in source.text for line in source.tree.body)
-    uses = (mentions(part) for line in lines for part in _beyond_registering(line))
-    return not any(name in used.names or name in used.attributes for used in uses)
+    return not any(
+        name in used.attributes or (name in used.names and (name in scope.names or used.imports))
+        for scope in scopes
+        if name in scope.source.text
+        for line in scope.source.tree.body
+        for used in map(mentions, _beyond_registering(line))
+    )
 
 
 def _beyond_registering(line: cst.CSTNode) -> Sequence[cst.CSTNode]:
