@@ -9,7 +9,7 @@ import pytest
 from lgcompat.rehearse.environments import requirements
 from tests.support.cli import lgcompat
 
-PYPROJECT = '[project]\nname = "agent"\ndependencies = ["acme>=1", "tools"]\n'
+PYPROJECT = '[project]\nname = "agent"\ndependencies = ["acme>=2", "tools", "devserver"]\n'
 UV_LOCK = """
 [[package]]
 name = "acme"
@@ -43,7 +43,7 @@ def test_each_side_gets_its_locked_version_and_no_build_script_runs(tmp_path):
     sides = "--base", tmp_path / "base", "--head", tmp_path / "head", "--python", sys.executable
     only_ours = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": tmp_path}
     result = lgcompat("environments", "--into", tmp_path / "envs", *sides, env=only_ours)
-    assert result.code == 0, result.err
+    assert result.code == 0 and result.out.count("'devserver'") == 2, result.err
     pythons = (tmp_path / "envs" / side / "bin/python" for side in ("base", "head"))
     said = [subprocess.check_output([python, "-m", "acme"], text=True) for python in pythons]
     assert said == ["1.0\n", "2.0\n"]

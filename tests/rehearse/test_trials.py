@@ -99,6 +99,13 @@ GRAPHS = {
         """,
         *("quote", "review", "pay"),
     ),
+    "long_statement": paying(
+        reader="""print(
+                    state["total"]  # watched
+                    if state["name"]
+                    else state["price"],  # watched
+                )"""
+    ),
     "supplied": chain(
         """
         def first(state):
@@ -230,6 +237,12 @@ def test_a_new_unit_beside_an_old_number_is_no_rewording(outcomes):
 @pytest.mark.parametrize("name", ["supplied", "tool_unit"])
 def test_what_a_person_or_a_model_gave_is_compared_with_base_alone(outcomes, name):
     assert not outcomes[name].as_base and outcomes[name].supplied
+
+
+def test_within_a_statement_only_the_lines_that_ran_count(outcomes):
+    assert [line.place for line in outcomes["long_statement"].lines] == [
+        Place("long_statement.py", 31)
+    ]
 
 
 def test_a_line_that_ran_after_the_value_was_replaced_says_so(outcomes):

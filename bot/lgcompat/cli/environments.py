@@ -27,6 +27,8 @@ def environments(
     async def run() -> None:
         change = await local.change(path, base, head, merge=not no_merge)
         for name, revision in ("base", change.comparison.base), ("head", change.comparison.head):
-            await build(revision, change.project, find_python(python, path), into.absolute() / name)
+            found, target = find_python(python, path), into.absolute() / name
+            for requirement in await build(revision, change.project, found, target):
+                print(f"Left out of {name}, since wheels alone cannot supply it: {requirement!r}")
 
     asyncio.run(run())

@@ -9,12 +9,13 @@ import re
 import subprocess
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from lgcompat.errors import Refusal
@@ -26,7 +27,8 @@ _LOCAL = ("editable", "virtual", "directory", "path")
 _FILES = (*_LOCKS, "pyproject.toml", "requirements.txt", "Pipfile.lock")
 
 
-async def build(revision: Revision, project: str, python: Path, target: Path) -> None:
+async def build(revision: Revision, project: str, python: Path, target: Path) -> list[str]:
+    """Gives the requirements that wheels alone cannot meet, which are left out."""
     try:
         wanted, locked = requirements(await _nearest(revision, project))
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -36,18 +38,25 @@ async def build(revision: Revision, project: str, python: Path, target: Path) ->
             f"{quoted(revision.label)} lists no dependencies in `pyproject.toml`, "
             "`requirements.txt` or `Pipfile.lock`: build its environment in an earlier step."
         )
-    _run(python, "-m", "venv", "--clear", target)
-    (constraints := target / "constraints.txt").write_text("\n".join(locked))
+    if not _succeeds(python, "-m", "venv", "--clear", target):
+        raise Refusal(f"{quoted(python)} could not make an environment, as the lines above say.")
+    (target / "constraints.txt").write_text("\n".join(locked))
+    return _install(target, wanted)
+
+
+def _install(target: Path, wanted: list[str]) -> list[str]:
+    """Many projects list a tool that has no wheel, such as the dev server, and never import it."""
     options = "--quiet", "--disable-pip-version-check", "--only-binary=:all:"
-    _run(target / "bin/python", "-m", "pip", "install", *options, "-c", constraints, *wanted)
+    command = "-m", "pip", "install", *options, "-c", target / "constraints.txt"
+    if _succeeds(target / "bin/python", *command, *wanted):
+        return []
+    if not (half := len(wanted) // 2):
+        return wanted
+    return _install(target, wanted[:half]) + _install(target, wanted[half:])
 
 
-def _run(python: Path, *arguments: object) -> None:
-    if subprocess.run([python, "-I", *map(str, arguments)], cwd="/").returncode:
-        raise Refusal(
-            "An environment could not be built from wheels alone, as the lines above say. Choose "
-            "the project's version of Python, or build the environment in an earlier step."
-        )
+def _succeeds(python: Path, *arguments: object) -> bool:
+    return not subprocess.run([python, "-I", *map(str, arguments)], cwd="/").returncode
 
 
 async def _nearest(revision: Revision, project: str) -> dict[str, str]:
@@ -86,8 +95,19 @@ def requirements(files: Mapping[str, str]) -> tuple[list[str], list[str]]:
         )
     versions = Counter(each["name"] for each in packages)
     pins = (p for p in packages if p["name"] not in local and versions[p["name"]] == 1)
-    locked = _plain(f"{each['name']}=={each['version']}" for each in pins)
-    return list(_plain(wanted, without=local)), list(locked)
+    locked = {canonicalize_name(each["name"]): each["version"] for each in pins}
+    return (
+        [_unbounded(line, locked) for line in _plain(wanted, without=local)],
+        list(_plain(f"{name}=={version}" for name, version in locked.items())),
+    )
+
+
+def _unbounded(line: str, locked: Container[str]) -> str:
+    """The lock decides what is deployed, even where the manifest has moved on without it."""
+    found = Requirement(line)
+    if canonicalize_name(found.name) in locked:
+        found.specifier = SpecifierSet()
+    return str(found)
 
 
 def _is_local(source: Mapping[str, Any]) -> bool:

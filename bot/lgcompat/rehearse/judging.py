@@ -75,7 +75,9 @@ async def judge(runs: Runs) -> Judgement:
     if not (base.whole and head.whole):
         same_steps = Counter(base.done.values()) == Counter(head.done.values())
         if not (same_steps and head.done) or base.whole or head.whole:
-            return stopped(*((base, "base") if head.whole else (head, "head")))
+            if head.whole:
+                return stopped(base, "base")
+            return stopped(head, "head" if base.whole else "the code")
     elif _is_unheard(head) and not _is_unheard(base):
         return _harmed("skipped", "nothing reads the answer that it is waiting for")
     difference = _Difference(runs)

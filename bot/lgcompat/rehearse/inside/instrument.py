@@ -15,6 +15,8 @@ from lgcompat.rehearse.inside import channel
 HOOKS = "__lgcompat__"
 _COMPARISONS = (ast.Eq, ast.NotEq, ast.In, ast.NotIn, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+# These cannot stand on their own, or in the place of a tuple of slices.
+_FRAGMENTS = (ast.Starred, ast.Slice, ast.FormattedValue, ast.JoinedStr, ast.Tuple, ast.Lambda)
 
 # By file and line of an `interrupt()`: the keys that its function reads from the answer.
 answer_keys: dict[tuple[str, int], list[str]] = {}
@@ -87,6 +89,8 @@ class _Rewriter(ast.NodeTransformer):
         self._discarded: ast.AST | None = None
 
     def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.expr) and self._begins_watched_line(node):
+            return self._marked(node)
         if not isinstance(node, ast.stmt):
             return super().visit(node)
         outer = self._statement, self._watching
@@ -97,6 +101,19 @@ class _Rewriter(ast.NodeTransformer):
         node = super().visit(node)
         self._statement, self._watching = outer
         return [*marks, node]
+
+    def _begins_watched_line(self, node: ast.expr) -> bool:
+        """A later line of a statement that has several."""
+        loaded = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        whole = loaded and not isinstance(node, _FRAGMENTS) and self._locals is not None
+        return whole and node.lineno in self._watched and node.lineno not in self._watching
+
+    def _marked(self, node: ast.expr) -> ast.expr:
+        outer, self._watching = self._watching, [*self._watching, node.lineno]
+        mark = _hook("ran", node, self._path, node.lineno)
+        marked = ast.copy_location(ast.BoolOp(ast.Or(), [mark, super().visit(node)]), node)
+        self._watching = outer
+        return marked
 
     def _marks(self, at: ast.AST) -> list[ast.expr]:
         return [_hook("ran", at, self._path, line) for line in self._watching]

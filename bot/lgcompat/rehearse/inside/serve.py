@@ -5,14 +5,19 @@ import ctypes
 import faulthandler
 import gc
 import importlib.metadata
+import importlib.util
 import inspect
 import os
 import pickle
 import re
 import resource
 import signal
+import sys
+import tempfile
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, BinaryIO, NoReturn
 
 from lgcompat.rehearse.inside import channel
@@ -25,6 +30,29 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 class _Filter(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("program", ctypes.c_char_p))
+
+
+class _ImportLog:
+    """A library that a node imports, as for a model's provider, would cost every run seconds."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+
+    def find_spec(self, name: str, *_: object) -> None:
+        self._file.write(f"{name} ".encode())
+
+    def catch_up(self) -> None:
+        """Imports the libraries that the last run did, for the forks to come."""
+        self._file.seek(0)
+        names = self._file.read().decode(errors="replace").split()
+        self._file.seek(0)
+        self._file.truncate()
+        for name in (name for name in names if name not in sys.modules):
+            with suppress(BaseException):
+                package = importlib.util.find_spec(name.partition(".")[0])
+                if package and package.origin and not package.origin.startswith(channel.tree):
+                    importlib.import_module(name)
+        gc.freeze()  # a fork then copies few pages
 
 
 def main() -> None:
@@ -46,9 +74,13 @@ def main() -> None:
         channel.emit("failed", *channel.described(error), text)
         return None
     channel.emit("ready", project.about())
-    gc.freeze()  # a fork then copies few pages
+    imports = _ImportLog()
     while True:
-        _serve(project, orders, requests, *pickle.load(requests))
+        job, arguments = pickle.load(requests)
+        module, _, name = job.partition(":")
+        function = getattr(importlib.import_module(module), name)
+        imports.catch_up()
+        _fork(partial(function, project, **arguments), orders, requests, imports)
 
 
 def _take_pipes() -> BinaryIO:
@@ -60,16 +92,15 @@ def _take_pipes() -> BinaryIO:
     return requests
 
 
-def _serve(
-    project: object, orders: dict[str, Any], requests: BinaryIO, job: str, arguments: dict[str, Any]
+def _fork(
+    job: Callable[[], Any], orders: dict[str, Any], requests: BinaryIO, imports: _ImportLog
 ) -> None:
-    module, _, name = job.partition(":")
-    function = getattr(importlib.import_module(module), name)
     if not (child := os.fork()):
         try:
             os.close(requests.fileno())
+            sys.meta_path.insert(0, imports)
             _limit(orders["tripwire"], *orders["seconds"])
-            _run(lambda: function(project, **arguments))
+            _run(job)
         finally:
             os._exit(1)
     status = os.waitpid(child, 0)[1]
