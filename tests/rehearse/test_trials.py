@@ -79,6 +79,17 @@ GRAPHS = {
             first, second = «fee¦tax»().result(), «tax¦fee»().result()
             interrupt("Go?")
     """,
+    "nothing_saved": """
+        import builtins
+        @task
+        def fee():
+            if hasattr(builtins, "replies"): raise ConnectionError
+        @task
+        def tax(): return 2
+        @entrypoint()
+        def graph(order):
+            «fee¦tax»().result(), «tax¦fee»().result()
+    """,
     "repeats": """
         @task
         def «charge¦bill»(): print("charged")
@@ -217,7 +228,7 @@ def test_harm_is_found_and_named_without_a_value(outcomes, name, effect, said):
 
 
 @pytest.mark.parametrize(
-    "name", ["both_forms", "reworded", "clock", "sleeps", "with_samples", "tool_prompt", "prefixed"]
+    "name", ["both_forms", "reworded", "clock", "sleeps", "with_samples", "tool_prompt", "prefixed", "nothing_saved"]
 )
 def test_a_harmless_change_agrees(outcomes, name):
     outcome = outcomes[name]

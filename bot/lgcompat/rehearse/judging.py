@@ -149,7 +149,8 @@ def _misdelivered(base: Trace, head: Trace) -> Judgement | None:
     for task, position, old, replayed in base.calls:
         new = calls.get((task, position), old)
         moved = any(c[2] == old for c in head.calls) or any(c[2] == new for c in base.calls)
-        if replayed and new != old and moved:
+        saved = replayed and base.unsaved.isdisjoint({position, position.split()[0]})
+        if saved and new != old and moved:
             return _harmed("misdelivered", "a saved result reaches another call than made it")
     return None
 

@@ -57,6 +57,7 @@ class Trace:
     # What the code did. Each is keyed by the task that did it.
     received: dict[tuple[str, int], tuple[str, bool]] = field(default_factory=dict)
     calls: list[tuple[str, str, str, bool]] = field(default_factory=list)
+    unsaved: set[str] = field(default_factory=set)  # slots, or kinds of call, with no saved result
     effects: list[tuple[str, str]] = field(default_factory=list)
     uses: list[tuple[str, str]] = field(default_factory=list)
     writes: list[tuple[str, str, Any]] = field(default_factory=list)
@@ -133,6 +134,8 @@ def _note_doing(trace: Trace, event: list[Any]) -> None:
             trace.received.setdefault((task, position), (question, stored))
         case ["call", str(task), str(slot), str(call), bool(replayed)]:
             trace.calls.append((task, slot, call, replayed))
+        case ["unsaved", str(slot)]:
+            trace.unsaved.add(slot)
         case ["effect", str(task), str(text), path, line]:
             trace.effects.append((task, text))
             trace.sites[text] = path, line

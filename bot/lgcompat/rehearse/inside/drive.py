@@ -20,6 +20,7 @@ from lgcompat.rehearse.inside.turns import next_turns
 MAX_PAUSES = 12
 MAX_TURNS = 10  # of a thread that is begun anew
 MAX_STEPS = 60  # in one invocation: a stand-in's replies can keep a loop going
+_CALL = re.compile(r"~__pregel_push, ~.*, (\d+), \d+")  # the path of a `@task`, with its position
 _ROUTING = re.compile(r"branch:|join:|start:|__(?!end__|previous__|return__|root__)")
 
 
@@ -66,6 +67,8 @@ class _Recorder(CopySaver):
         if task_id == history.NO_TASK or channels == {history.RESUME}:
             return
         node = history.node_of(task_path)
+        if (call := _CALL.fullmatch(task_path)) and watch.run and not watch.run.answered:
+            channel.emit("unsaved", f"task {int(call[1])}")
         for key, value in writes:
             if not _ROUTING.match(key):
                 channel.emit("write", task_id, key, plain(value))
@@ -110,6 +113,8 @@ class Driver:
         waiting = self._waiting(state)
         ids = {id: [q.node, q.position, q.text, q.value] for id, q in waiting.items()}
         channel.emit("loaded", values, pending, ids, list(self.graph.channels))
+        if not any(self.saver.checkpoints):
+            channel.emit("unsaved", "subgraph")
         inputs = [*history.inputs(self.saver).values()]
         if self.plan["watching"]:
             self._note_origins(inputs)
