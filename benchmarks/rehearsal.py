@@ -57,7 +57,14 @@ builder.add_conditional_edges("review", lambda s: "pay" if s["decision"] == "yes
 builder.add_edge("pay", "notify").add_edge("notify", END)
 graph = builder.compile()
 """
-HEAD = BASE.replace("f\"paid {state['total']:.2f}\"", "'paid ' + format(state['total'], '.2f')")
+REFACTORED = BASE.replace(
+    "f\"paid {state['total']:.2f}\"", "'paid ' + format(state['total'], '.2f')"
+)
+# The source cannot tell what a library makes of the old form.
+UNPROVEN = "from pydantic import TypeAdapter\nNUMBER = TypeAdapter(float)" + BASE.replace(
+    'sum(item["price"] for item in state["items"])',
+    'str(sum(item["price"] for item in state["items"]))',
+).replace("state['total']:", "NUMBER.validate_python(state['total']):")
 
 
 def _each(database: Path, count: int, payload) -> float:
@@ -90,17 +97,21 @@ def _check(folder: Path, count: int) -> float:
 
 
 def run() -> Iterator[Ratio]:
+    yield from _ratios("threads, each approved and rejected", REFACTORED, FEW, 10 * FEW)
+    yield from _ratios("unproven threads", UNPROVEN, FEW)
+
+
+def _ratios(what: str, head: str, *counts: int) -> Iterator[Ratio]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for name, code in ("base", BASE), ("head", HEAD):
+        for name, code in ("base", BASE), ("head", head):
             (folder / name).mkdir()
             (folder / name / "graph.py").write_text(code)
             (folder / name / "langgraph.json").write_text('{"graphs": {"pay": "graph.py:graph"}}')
         fixed = _check(folder, 1)
-        for count in (FEW, 10 * FEW):
+        for count in counts:
             rehearsal = _check(folder, count + 1) - fixed
             copy = Path(shutil.copy(folder / f"{count + 1}.sqlite", folder / "copy.sqlite"))
             plain = _each(copy, count, lambda n: Command(resume="yes"))
-            work = f"Rehearsing {count} threads, each approved and rejected"
-            note = f"beside {fixed:.1f} s to start"
+            work, note = f"Rehearsing {count} {what}", f"beside {fixed:.1f} s to start"
             yield Ratio(work, "Resuming each once", rehearsal, plain, 1 / 15, note)

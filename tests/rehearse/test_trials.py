@@ -228,7 +228,17 @@ def test_harm_is_found_and_named_without_a_value(outcomes, name, effect, said):
 
 
 @pytest.mark.parametrize(
-    "name", ["both_forms", "reworded", "clock", "sleeps", "with_samples", "tool_prompt", "prefixed", "nothing_saved"]
+    "name",
+    [
+        "both_forms",
+        "reworded",
+        "clock",
+        "sleeps",
+        "with_samples",
+        "tool_prompt",
+        "prefixed",
+        "nothing_saved",
+    ],
 )
 def test_a_harmless_change_agrees(outcomes, name):
     outcome = outcomes[name]
