@@ -1,9 +1,7 @@
 """`lgcompat check --rehearse`, from the database to the report."""
 
 import sys
-from itertools import count
 from pathlib import Path
-from types import SimpleNamespace
 
 from tests.rehearse.projects import CENTS, ORDER, UNPROVEN, chain, paying, seed, write
 from tests.support.agent_server import AgentServer
@@ -101,10 +99,9 @@ def test_a_new_thread_cannot_vouch_for_a_value_that_a_person_supplied(tmp_path):
     assert result.code == 3 and "a person or a model" in threads["approved"]["reason"]
 
 
-def test_what_the_budget_does_not_cover_stays_unknown_and_is_counted(tmp_path, monkeypatch):
-    check = scene(tmp_path, {"pay": UNPROVEN}, **{POLICY: "rehearsal: {budget: 1min}"})
-    clock = SimpleNamespace(monotonic=count(step=61).__next__)
-    monkeypatch.setattr("lgcompat.rehearse.step.time", clock)
+def test_what_the_budget_does_not_cover_stays_unknown_and_is_counted(tmp_path):
+    endless = UNPROVEN.replace(READER, f"«¦sum(iter(int, 1)); »{READER}")
+    check = scene(tmp_path, {"pay": endless}, **{POLICY: "rehearsal: {budget: 0.02min}"})
     result = lgcompat(*check, *REHEARSE, "--format", "json")
     assert (result.code, result.json["rehearsal"]) == (3, {"left": 1, "threads": []})
 

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -52,7 +53,7 @@ class Rehearser:
             share = (policy.rehearsal.budget.total_seconds() - tally.spent) / len(groups[number:])
             try:
                 async with started(*self._sides(head, scan, group, policy)) as workers:
-                    await _rehearse(workers, scan, group, policy, tally, share)
+                    await tally.spend(share, _rehearse(workers, scan, group, policy, tally.add))
             except TooOld as refusal:
                 tally.give_up(group, str(refusal))
             except Refusal as refusal:
@@ -121,6 +122,13 @@ class _Tally:
         self.threads.append(thread)
         self.progress(len(self.threads), self.total)
 
+    async def spend(self, seconds: float, work: Awaitable[None]) -> None:
+        """A trial that the time cuts short counts for nothing."""
+        begun = time.monotonic()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(work, seconds)
+        self.spent += time.monotonic() - begun
+
     def give_up(self, group: list[Candidate], reason: str) -> None:
         done = {(thread.graph, thread.stamp) for thread in self.threads}
         for each in group:
@@ -133,11 +141,10 @@ async def _rehearse(
     scan: ThreadScan,
     group: list[Candidate],
     policy: Policy,
-    tally: _Tally,
-    seconds: float,
+    add: Callable[[Rehearsed], None],
 ) -> None:
     base, head = workers
-    begun, wording = time.monotonic(), await wording_of(scan.sides.revision, head.side.revision)
+    wording = await wording_of(scan.sides.revision, head.side.revision)
     async with copies(scan.deployment, base) as fetch:
         stages: dict[str, _Stage] = {}
         for doubted in (True, False):
@@ -146,13 +153,10 @@ async def _rehearse(
                 if own and graph not in stages:
                     experience = Experience(policy.rehearsal.answers, wording)
                     stops = graph in policy.graphs and bool(policy.graphs[graph].interrupt_before)
-                    stages[graph] = _Stage(
-                        base, head, graph, experience, stops, fetch, begun + seconds
-                    )
+                    stages[graph] = _Stage(base, head, graph, experience, stops, fetch)
                     await stages[graph].study(scan.shortlist.examples[graph])
                 if own:
-                    await stages[graph].run(own, tally.add)
-    tally.spent += time.monotonic() - begun
+                    await stages[graph].run(own, add)
 
 
 @dataclass
@@ -165,7 +169,6 @@ class _Stage:
     experience: Experience
     breakpoints: bool
     fetch: Fetch
-    deadline: float
     _copies: dict[str, Copy | str] = field(default_factory=dict)  # of the batch at hand
     _digests: dict[str, str] = field(default_factory=dict)
     # Threads that are equal in all but their ids and times share one trial.
@@ -182,8 +185,7 @@ class _Stage:
         async def work(waiting: Iterator[list[str]]) -> None:
             for alike in waiting:
                 for id in alike:
-                    if time.monotonic() < self.deadline:
-                        add(await self._rehearsed(by_id[id]))
+                    add(await self._rehearsed(by_id[id]))
 
         async for batch in self._batches(list(by_id)):
             groups: dict[str, list[str]] = defaultdict(list)
@@ -198,7 +200,7 @@ class _Stage:
 
     async def _batches(self, ids: list[str]) -> AsyncIterator[list[str]]:
         earlier, pending = self._copies, list(reversed(ids))
-        while pending and time.monotonic() < self.deadline:
+        while pending:
             self._copies, size, unseen = {}, 0, []
             while pending and len(self._copies) < BATCH_THREADS and size < BATCH_BYTES:
                 id = pending.pop()
