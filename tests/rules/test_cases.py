@@ -9,7 +9,6 @@ NAMES = sorted(found.parent.name for found in CASES.glob("*/case.yaml"))
 FLOORS = {"quiet": 0.88, "named": 0.89}
 # Safe threads that block all the same, because the source cannot show that they are safe.
 UNPROVEN = {
-    "config-file-picks-nodes": ["failed-at-award"],
     "hiring-design-track-and-round-factory": ["culture-round"],
     "localize-typed-rows-at-publish": ["legal-checks-open", "ready-to-publish"],
     "travel-tasks-module-and-retries": ["booked-plans-another"],

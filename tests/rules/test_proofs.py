@@ -2,7 +2,7 @@
 
 import pytest
 
-from lgcompat_rules.model.thread import HIDDEN, Instance
+from lgcompat_rules.model.thread import HIDDEN, Instance, Task
 from tests.rules.support import harms
 
 SAFE, UNPROVEN, CRASH = set(), {"value-unproven misread?"}, {"key-missing crash"}
@@ -86,3 +86,31 @@ def test_a_message_that_the_project_writes_itself():
 
     message = Instance("langchain_core:ToolMessage", {"type": "tool", "content": '{"a": 1}'})
     assert harms(chat("a"), chat("b"), "wait", {"kept": 1, "messages": [message]}) == CRASH
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "held"),
+    [
+        (("[1, 2]", "billing.go(*kept)"), ("[2, 1]", "billing.go(kept[1], kept[0])"), [1, 2]),
+        (
+            ("billing.user()", "print(f'{kept}@a.b')"),
+            ("f'{billing.user()}@a.b'", "print(kept)"),
+            "u",
+        ),
+        (("2", "billing.go({2: 0.5}[kept])"), ("3", "billing.go({2: 0.9, 3: 0.5}[kept])"), 2),
+        (("3", "kept >= 3 and billing.go()"), ("9", "kept >= 7 and billing.go()"), 3),
+    ],
+    ids=["swapped", "suffix moved", "renumbered", "rescaled"],
+)
+def test_a_change_that_raises_no_error(before, after, held):
+    found = harms(project(*before), project(*after), "wait", {"kept": held})
+    assert found in (UNPROVEN, {"route-changed skipped"})
+
+
+@pytest.mark.parametrize(
+    ("figure", "found"), [("kept * 1.25", {"question-changed misdelivered?"}), ("1.2 * kept", SAFE)]
+)
+def test_an_open_question_whose_figure_is_worked_out_anew(figure, found):
+    before, after = (project("10", f"interrupt(f'Pay {{{x}}}?')") for x in ("kept * 1.2", figure))
+    waiting = Task("pay", state="paused", answers=(), calls={}, subgraphs={})
+    assert harms(before, after, waiting, {"kept": 10}) == found

@@ -13,6 +13,7 @@ MAX_STEPS = 500_000  # for one graph
 MAX_QUESTIONS = 20  # runtime conditions met in code that has nothing to do with graphs
 MAX_ITEMS = 10_000  # in a collection, and so turns of a `for` loop
 MAX_LISTED = 200  # entries of a directory that code lists
+MAX_DATA_PARTS = 2_000  # values in a data file that is read as a constant
 MAX_TURNS = 1_000  # of a `while` loop
 MAX_TEXT = 100_000  # characters in a computed string
 MAX_OPTIONS = 32  # values that one expression may have, by runtime conditions

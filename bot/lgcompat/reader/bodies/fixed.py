@@ -17,7 +17,7 @@ from lgcompat_rules.model.body import Const, Op, Term
 FUNCTIONS = frozenset(
     {f"builtins.{name}" for name in ("zip", "reversed", "sorted", "enumerate", "filter", "type")}
     | {f"itertools.{name}" for name in ("chain", "from_iterable", "pairwise", "product")}
-    | {"builtins.fromkeys", "typing.get_args"}
+    | {"builtins.fromkeys", "typing.get_args", "tomllib.loads", "yaml.safe_load"}
     | {"inspect.iscoroutinefunction", "asyncio.iscoroutinefunction"}
 )
 

@@ -13,7 +13,7 @@ from lgcompat.reader.files import Files, Unreadable, is_under, question
 from lgcompat.reader.python import imports
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
-from lgcompat.reader.python.paths import Listed, blobs_at
+from lgcompat.reader.python.paths import Listed, blobs_at, named_blobs
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.syntax import fingerprint, mentions
 from lgcompat.reader.python.values import (
@@ -34,7 +34,7 @@ from lgcompat.reader.python.values import (
     Table,
     Unknown,
 )
-from lgcompat.sources.relevance import DATA, is_aside, matters
+from lgcompat.sources.relevance import is_aside, matters
 
 # By these, code can run what a library's object wraps without waiting for a thread.
 _RUNNING = frozenset({"invoke", "ainvoke", "run", "arun", "func", "coroutine"})
@@ -125,7 +125,7 @@ def _code(py: Interpreter, site: Site) -> Iterable[object]:
             members = (_member(py, value, name) for name in sorted(used.attributes))
             found += (member for member in members if member is not MISSING)
     for text in sorted(used.strings):
-        yield from data_files(py, text)
+        yield from named_blobs(py.files, text, site.scope.source.path)
     if not _LISTINGS.isdisjoint(used.attributes | used.names):
         yield from _neighbours(py.files, site.scope.source.path)
 
@@ -146,13 +146,6 @@ def _parameters(node: cst.CSTNode) -> set[str]:
 
 def _member(py: Interpreter, module: Module, name: str) -> Lazy:
     return Lazy(lambda: py.export(module, name), ALWAYS, None)
-
-
-def data_files(py: Interpreter, text: object) -> list[str]:
-    """The content of each file of the repository that a string could be naming."""
-    if not isinstance(text, str) or not text.endswith(DATA) or len(text) > 300:
-        return []
-    return [py.files.blob(path) for path in py.files.named(posixpath.basename(text))]
 
 
 def _listing(py: Interpreter, value: Unknown) -> list[str]:

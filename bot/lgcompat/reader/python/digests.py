@@ -10,9 +10,10 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from lgcompat.reader.python.dependencies import data_files, parts_of, settled
+from lgcompat.reader.python.dependencies import parts_of, settled
 from lgcompat.reader.python.guards import ALWAYS, Guard
 from lgcompat.reader.python.interpreter import Interpreter, Split
+from lgcompat.reader.python.paths import named_blobs
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.syntax import mentions
 from lgcompat.reader.python.values import (
@@ -119,7 +120,7 @@ def hashed(py: Interpreter, parts: Sequence[object]) -> Hashed:
             for written in current.inner:
                 part = settled(py, written) if py.effort.comparable else _shallow(written)
                 if isinstance(part, Const | External | str | int | None):
-                    files = data_files(py, part.value) if isinstance(part, Const) else ()
+                    files = named_blobs(py.files, part.value) if isinstance(part, Const) else ()
                     current.labels += (_label(part), *files)
                 elif known := py.hashed.get(key := part if isinstance(part, Site) else id(part)):
                     current.labels.append(known.digest)

@@ -12,6 +12,7 @@ from lgcompat.reader.python import (
     builtin,
     calls,
     containers,
+    data_files,
     digests,
     expressions,
     imports,
@@ -40,6 +41,7 @@ from lgcompat.reader.python.values import (
 class Python(Interpreter):
     def __init__(self, sources: Sources, finder: Finder, library: Library, effort: Effort) -> None:
         models = builtin.MODELS | reflection.MODELS | stdlib.MODELS | plugins.MODELS
+        models |= data_files.MODELS
         with_standard = replace(
             library,
             models={**models, **library.models},

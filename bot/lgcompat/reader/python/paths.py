@@ -12,9 +12,12 @@ from lgcompat.reader.limits import MAX_LISTED
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
+from lgcompat.sources.relevance import DATA, is_aside
 
 MAX_TEXT_BYTES = 100_000
 NAMES = frozenset({"name", "stem", "suffix", "parent"})
+_TEMPLATES = (".md", ".j2", ".jinja", ".jinja2", ".html", ".tmpl", ".tpl", ".mustache", ".prompt")
+_READ = (*DATA, *_TEMPLATES, ".sql", ".geojson", ".jsonl", ".tsv")
 _METHODS = frozenset({"iterdir", "glob", "rglob", "exists", "is_dir", "is_file"})
 _SAME = frozenset(
     {"resolve", "absolute", "pathlib.Path", "builtins.str"}
@@ -54,6 +57,11 @@ def path_of(py: Interpreter, value: v.Value) -> str | None:
             if method == "with_name" and isinstance(given, tuple):
                 beside = _parent(path_of(py, inner))
                 return None if beside is None else within(beside, py.text(given[-1]) or "..")
+            if method == "with_suffix" and isinstance(given, tuple):
+                path, suffix = path_of(py, inner), py.text(given[-1])
+                return posixpath.splitext(path)[0] + suffix if path and suffix else None
+            if method == "joinpath" and isinstance(given, tuple):
+                return _joined(py, inner, list(given[1:]))
             return path_of(py, inner) if method in _SAME else None
     return None
 
@@ -128,6 +136,24 @@ def matching(files: Files, directory: str, pattern: str) -> list[str]:
     return sorted(found, key=PurePosixPath)
 
 
+def named_blobs(files: Files, text: object, beside: str | None = None) -> list[str]:
+    """Of each file that a string could be naming.
+
+    Given the source file that holds it, also of those below it whose names it could end.
+    """
+    if not isinstance(text, str) or not text.endswith(_READ) or len(text) > 300:
+        return []
+    name = posixpath.basename(text)
+    whole = [files.blob(path) for path in files.named(name)]
+    return whole or (_ending(files, posixpath.dirname(beside), name) if beside else [])
+
+
+@question
+def _ending(files: Files, directory: str, end: str) -> list[str]:
+    below = (path for path in files.listing if path.endswith(end) and is_under(path, directory))
+    return [files.listing[path].blob for path in sorted(below) if not is_aside(path)]
+
+
 @question
 def blobs_at(files: Files, path: str) -> list[str]:
     """Of a file, or of all that a directory holds."""
@@ -136,16 +162,15 @@ def blobs_at(files: Files, path: str) -> list[str]:
 
 
 def text_of(py: Interpreter, value: v.Value) -> str | None:
-    """Of `path.read_text()` or `open(path).read()`, and of either one stripped."""
+    """Of an open file, of `path.read_text()` or `file.read()`, and of either one stripped."""
     match py.force(value):
+        case v.Made(maker=v.External(key="builtins.open"), call=call):
+            return content(py, call.get(0, "file"))
         case v.Unknown(parts=(v.Unknown(parts=(v.Value() as owner, str(called))), _)):
-            owner = py.force(owner)
-            if called == "strip":
-                return (text := text_of(py, owner)) and text.strip()
-            opened = isinstance(owner, v.Made) and owner.maker.key == "builtins.open"
-            if called == "read" and opened and isinstance(owner, v.Made):
-                return content(py, owner.call.get(0, "file"))
-            return content(py, owner) if called == "read_text" else None
+            if called in ("strip", "read"):
+                text = text_of(py, owner)
+                return text and (text.strip() if called == "strip" else text)
+            return content(py, owner) if called in ("read_text", "open") else None
     return None
 
 

@@ -88,6 +88,8 @@ def mentions(node: cst.CSTNode) -> Mentions:
             waiting.append(current.value)
         elif kind is cst.SimpleString:
             strings.add(current.raw_value)
+        elif kind is cst.FormattedStringText and "." in current.value:  # it may end a file's name
+            strings.add(current.value)
         elif kind is cst.Import or kind is cst.ImportFrom:
             imports.append(current)
         else:
