@@ -208,13 +208,16 @@ def _affordable(cx: Lowering, function: v.Function) -> bool:
         asks = "interrupt" in outline(function.node.body).called
         return asks and cx.size < STEPS_THAT_MAY_PAUSE
     within = cx.size < STEPS and (cx.aside is None or cx.size - cx.aside < STEPS_WITHOUT_DATA)
-    return within or (cx.size < STEPS_THAT_MAY_PAUSE and cx.reach.may_pause(function))
+    return within or (cx.size < STEPS_THAT_MAY_PAUSE and cx.reach.is_worth_following(function))
 
 
 def _is_given_no_data(cx: Lowering, function: v.Function, args: Args) -> bool:
     """Such code mostly loads settings, at great length, and does the same for every thread."""
     given = (ref.value and cx.py.ready(ref.value) for ref in args.all())
-    fixed = all(isinstance(value, v.Const | v.ClassValue) for value in given)
+    fixed = all(
+        isinstance(value, v.Const | v.ClassValue | v.Instance) and value not in cx.made
+        for value in given
+    )
     return fixed and function.closure.kind != "function"
 
 

@@ -34,6 +34,7 @@ GRAPH_MAKERS = frozenset(
 )
 # What code can lead to.
 PAUSE, GRAPH, DYNAMIC, STATE = 1, 2, 4, 8
+_NEAR = 3
 _LEADS_TO = {
     **dict.fromkeys(GRAPH_MAKERS, GRAPH),
     **dict.fromkeys(("langgraph.interrupt", "langgraph.NodeInterrupt", "langgraph.task"), PAUSE),
@@ -67,6 +68,15 @@ class Reach:
         """
         leads = self._leads_to(code)
         return bool(leads & PAUSE or (leads & (GRAPH | DYNAMIC) and _ever_pauses(self.py.files)))
+
+    def is_worth_following(self, code: Value) -> bool:
+        """Past the budget for ordinary code: it may ask, or it is a few calls from a graph."""
+        if self.may_ask(code):
+            return True
+        near = {code} if self._leads_to(code) & GRAPH else set()
+        for _ in range(_NEAR):
+            near |= {o for each in near for o in self._refers_to[each] if self._leads[o] & GRAPH}
+        return any(_own_lead(value) & GRAPH for value in near)
 
     def may_read_state(self, code: Value) -> bool:
         """False only if no function that it refers to names an attribute `state`."""
