@@ -1,6 +1,7 @@
 """Runs the benchmarks and prints their ratios as a Markdown table."""
 
 import argparse
+import os
 from importlib import import_module
 
 from benchmarks.measure import Ratio
@@ -41,6 +42,7 @@ def main() -> None:
     names = parser.parse_args().names or NAMES
     if unknown := set(names) - set(NAMES):
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
+    os.environ["LGCOMPAT_NO_CACHE"] = "1"  # or only the first round would read any code
     print("| Work | Time | Baseline | Its time | Ratio | Target |\n|---|--:|---|--:|---|---|")
     for name in names:
         for ratio in import_module(f"benchmarks.{name}").run():

@@ -24,20 +24,24 @@ def run() -> Iterator[Ratio]:
         root = Path(os.environ.get("LGCOMPAT_BENCH_CHECKOUT") or _monorepo(Path(scratch)))
         paths = list(root.rglob("*.py"))
         lines = sum(path.read_bytes().count(b"\n") for path in paths)
-        names, parsing, bodies = in_turns(
+        environment = os.environ | {"XDG_CACHE_HOME": scratch, "LGCOMPAT_NO_CACHE": ""}
+        _graph(root, "text", environment)
+        names, parsing, bodies, warm = in_turns(
             lambda: timed(lambda: _graph(root, "json")),
             lambda: timed(lambda: _parse(paths)),
             lambda: timed(lambda: _graph(root, "text")),
+            lambda: timed(lambda: _graph(root, "text", environment)),
             rounds=3,
         )
     work, baseline = f"`lgcompat graph` on {root.name}", "`ast.parse` of all its files"
     yield Ratio(f"{work}, as JSON", baseline, names, parsing, 2, f"{lines:,} lines")
     yield Ratio("The same as text, which needs every node's code", baseline, bodies, parsing, 2)
+    yield Ratio("The same from the cache", "an empty cache", warm, bodies, 2)
 
 
-def _graph(root: Path, format: str) -> None:
+def _graph(root: Path, format: str, environment: dict[str, str] | None = None) -> None:
     command = [sys.executable, "-m", "lgcompat", "graph", root, "--format", format]
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, capture_output=True, env=environment)
 
 
 def _parse(paths: list[Path]) -> None:

@@ -136,6 +136,7 @@ def test_entries_count_only_with_the_key_that_signed_them(tmp_path, monkeypatch)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "one machine"))
     cache.user_cache().put("own", b"1")
     assert cache.user_cache().get("own") == b"1"
+    assert cache.user_cache("another installation").get("own") is None
     assert (tmp_path / "one machine/lgcompat/cache.key").stat().st_mode & 0o077 == 0
 
     monkeypatch.setenv("LGCOMPAT_CACHE_KEY", "a secret of the workflow")
@@ -147,14 +148,16 @@ def test_entries_count_only_with_the_key_that_signed_them(tmp_path, monkeypatch)
 
 
 def test_the_entries_used_least_recently_make_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "MAX_BYTES", 2_500)
+    monkeypatch.setattr(cache, "MAX_BYTES", 25_000)
     disk = DiskCache(tmp_path, b"key")
     for name in "abc":
-        disk.put(name, os.urandom(1_000))
+        disk.put(name, os.urandom(10_000))
     for age, path in enumerate(tmp_path.iterdir()):
         os.utime(path, (age, age))
     assert disk.get("a") and disk.get("c")
+    (tmp_path / "foreign").write_bytes(bytes(30_000))
     disk.trim()
+    assert (tmp_path / "foreign").exists()
     assert [name for name in "abc" if disk.get(name)] == ["a", "c"]
 
 

@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 
 from lgcompat_rules.obligations import diffs
-from tests.reader.support import PRELUDE, outline, read, shape_of
+from tests.reader.support import PRELUDE, graph_of, outline, read, shape_of
 
 LOCK = 'name = "langchain"\nversion = "1.2.0"\nname = "langgraph"\nversion = "1.0.5"\n'
 AGENT = """
@@ -177,3 +177,15 @@ def test_a_table_that_only_decorators_fill_is_a_constant(later, is_constant):
     body = repr(shape_of(REGISTRY.replace("LATER", later)).nodes["node"].body)
     assert "Const(value=90)" in body
     assert ("what='variable'" not in body) == is_constant
+
+
+def test_searching_the_project_for_pauses_makes_no_file_a_part_of_the_graph():
+    stray = "from langgraph.graph import StateGraph\nprint(StateGraph(dict))\n"
+    reading = read({"graph.py": HIDDEN_CALL.replace("RUN", SUBGRAPH), "stray.py": stray})
+    assert reading.unexplained == {"stray.py"}
+
+
+@pytest.mark.parametrize("path", ["steps/pay/node.py", "steps/notes/README.md"])
+def test_what_a_listing_finds_is_among_the_graphs_files(path):
+    names = '[p.name for p in (HERE / "steps").iterdir()]'
+    assert path in graph_of(LOADING.format(names), STEPS).files

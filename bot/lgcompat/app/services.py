@@ -1,5 +1,7 @@
 """What jobs work with. Whatever holds a token, code or threads belongs to one installation."""
 
+from functools import partial
+
 import aiohttp
 from cachetools import LRUCache, TTLCache
 
@@ -24,7 +26,7 @@ class Installation:
     def __init__(self, app: Client, id: int) -> None:
         self.client = InstallationClient(app, id)
         self.objects = Objects()
-        self.readings = Readings(read)
+        self.readings = Readings(partial(read, owner=str(id)))
         self.scans = SharedScans()
         # Comments answered in the last hour for people without write access.
         self.courtesies: TTLCache[int, None] = TTLCache(1_000, 3_600)

@@ -14,7 +14,7 @@ from lgcompat.policy.values import suggestion
 from lgcompat.reader.request import Entry, Request
 from lgcompat.report.model import LeftOut
 from lgcompat.sources.memory import in_memory
-from lgcompat.sources.relevance import JAVASCRIPT, matters
+from lgcompat.sources.relevance import JAVASCRIPT, is_test, matters
 from lgcompat.sources.revision import Comparison, Revision, changed_paths
 from lgcompat.sources.submodules import closed_on_both
 from lgcompat_rules.model.finding import Finding, quoted
@@ -72,7 +72,9 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     old = await read(base, before)
     graphs = {id: with_unopened_files(graph, before, changed) for id, graph in old.graphs.items()}
     old = new = replace(old, graphs=graphs)
-    spared = _out_of_reach(changed, old) if before == after else {}
+    # A graph may list a directory, and so depend on a file that base does not have.
+    adds = any(path not in base.files and not is_test(path) for path in changed)
+    spared = _out_of_reach(changed, old) if before == after and not adds else {}
     reached = not spared or spared.keys() != graphs.keys() or old.unexplained & changed
     if reached:
         new = await _read_head(head, after, old, spared, read)

@@ -228,6 +228,19 @@ class Files:
     def text(self, path: str) -> str:
         return self.read(path).decode("utf-8-sig", errors="replace")
 
+    def containing(self, paths: Sequence[str], test: Callable[[bytes], object]) -> list[str]:
+        """For a `question`. Only what is found counts as touched, and so as a part of a graph."""
+        self.prefetch(paths)
+        found = []
+        with self.tracing():
+            for path in paths:
+                try:
+                    found += [path] if test(self.read(path, MAX_SOURCE_BYTES)) else []
+                except Unreadable:
+                    found.append(path)
+        self.touched.update(found)
+        return found
+
     def prefetch(self, paths: Iterable[str], near: str | None = None) -> None:
         """Gets these in full batches. Room that is left goes to the Python files nearest `near`."""
         wanted = [path for path in dict.fromkeys(paths) if self._lacks(path, MAX_FILE_BYTES)]

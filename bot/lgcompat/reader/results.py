@@ -19,7 +19,7 @@ from lgcompat.reader.files import Files, Question
 T = TypeVar("T")
 
 _VARIANTS = 4  # lists of questions for one piece of work, as on different branches
-_CODE = ("lgcompat.reader", "lgcompat.sources", "lgcompat_rules", "packaging", "dotenv")
+_CODE = ("lgcompat.reader", "lgcompat.sources", "lgcompat_rules", "packaging", "dotenv", "yaml")
 
 
 class Storage(Protocol):

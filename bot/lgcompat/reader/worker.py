@@ -22,16 +22,19 @@ from lgcompat_rules.model.shape import Reading
 _MAX_CRASHES = 3
 
 
-async def read(revision: Revision, request: Request) -> Reading:
-    """A graph past a limit comes back `Unread`. Raises `Refusal` if nothing could be read."""
-    reading: Reading = await ask(revision, request)
+async def read(revision: Revision, request: Request, owner: str = "") -> Reading:
+    """A graph past a limit comes back `Unread`. Raises `Refusal` if nothing could be read.
+
+    Each `owner` has entries of its own in the cache.
+    """
+    reading: Reading = await ask(revision, request, owner)
     return reading
 
 
-async def ask(revision: Revision, request: object) -> Any:
+async def ask(revision: Revision, request: object, owner: str = "") -> Any:
     """The worker's answer to a `Request`, or to an edit of `lgcompat fix`."""
     fatal: dict[str, str] = {}
-    cache = await asyncio.to_thread(user_cache)
+    cache = await asyncio.to_thread(user_cache, owner)
     while True:
         worker = take()
         try:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 MAX_BYTES = 200_000_000
 MAX_ENTRY_BYTES = 20_000_000
+_BLOCK_BYTES = 4_096  # the least that a file takes on disk
+_SUFFIX = ".lgcompat"  # nothing else is ever deleted, wherever the directory leads
 _SIGNATURE_BYTES = _KEY_BYTES = 32
 
 
@@ -43,30 +45,33 @@ class DiskCache:
     def trim(self) -> None:
         """Deletes the entries that were used least recently, down to the limit."""
         with suppress(OSError):
-            files = list(os.scandir(self._directory)) if self._grown else []
+            listed = os.scandir(self._directory) if self._grown else ()
+            files = [file for file in listed if file.name.endswith(_SUFFIX)]
             stats = [(file.stat(follow_symlinks=False), file.path) for file in files]
             total = 0
             for stat, path in sorted(stats, key=lambda pair: -pair[0].st_mtime_ns):
-                total += stat.st_size
+                total += max(stat.st_size, _BLOCK_BYTES)
                 if total > MAX_BYTES:
                     with suppress(OSError):
                         os.unlink(path)
 
     def _path(self, name: str) -> Path:
-        return self._directory / hmac.digest(self._key, os.fsencode(name), "sha256").hex()
+        stem = hmac.digest(self._key, os.fsencode(name), "sha256").hex()
+        return self._directory / f"{stem}{_SUFFIX}"
 
     def _signature(self, name: str, packed: bytes) -> bytes:
         """The name is signed too, or a genuine entry could be copied over another."""
         return hmac.digest(self._key, self._path(name).name.encode() + packed, "sha256")
 
 
-def user_cache() -> DiskCache | None:
+def user_cache(owner: str = "") -> DiskCache | None:
     """The key is kept apart from the entries, which CI may restore from anywhere."""
     if os.environ.get("LGCOMPAT_NO_CACHE"):
         return None
     try:
         key = os.fsencode(os.environ.get("LGCOMPAT_CACHE_KEY", "")) or _own_key()
-        return DiskCache(_directory("XDG_CACHE_HOME", ".cache") / "readings", key) if key else None
+        directory = _directory("XDG_CACHE_HOME", ".cache") / "readings"
+        return DiskCache(directory, hmac.digest(key, owner.encode(), "sha256")) if key else None
     except (OSError, RuntimeError):  # no home directory, or one that is read-only
         return None
 
@@ -88,7 +93,7 @@ def _directory(variable: str, default: str) -> Path:
 def _temporary(directory: Path, content: bytes) -> Path:
     """A new file that only its owner can read."""
     directory.mkdir(0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=directory, delete=False) as file:
+    with tempfile.NamedTemporaryFile(suffix=_SUFFIX, dir=directory, delete=False) as file:
         file.write(content)
     return Path(file.name)
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from lgcompat.reader.bodies.refs import FOREIGN
 from lgcompat.reader.bodies.wrapped import Task, Tool
-from lgcompat.reader.files import Files, Unreadable, question
+from lgcompat.reader.files import Files, question
 from lgcompat.reader.graphs.compiled import Compiled, Definition
-from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
+from lgcompat.reader.limits import MAX_SEARCHED
 from lgcompat.reader.python import registries
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage, namespace
@@ -221,13 +221,12 @@ def _ever_pauses(files: Files) -> bool:
     paths = [path for path in files.python if not is_test(path) and not is_vendored(path)]
     if len(paths) > MAX_SEARCHED:
         return True
-    files.prefetch(paths)
-    try:
-        texts = (files.read(path, MAX_SOURCE_BYTES) for path in paths)
-        worded = (text for text in texts if re.search(rb"nterrupt|task|HumanInThe", text))
-        return any(map(_PAUSING_CODE.search, worded))
-    except Unreadable:
-        return True
+    return bool(files.containing(paths, _has_pause))
+
+
+def _has_pause(text: bytes) -> bool:
+    has_word = any(word in text for word in (b"nterrupt", b"task", b"HumanInThe"))
+    return has_word and bool(_PAUSING_CODE.search(text))
 
 
 def _parts(value: object) -> Iterator[Value]:

@@ -106,7 +106,7 @@ def method(py: Interpreter, of: v.Value, name: str, call: v.Call) -> v.Value | N
         return None
     is_directory = py.files.is_directory(path)
     if name in ("exists", "is_dir", "is_file"):
-        is_file = not is_directory and py.files.has(path)
+        is_file = not is_directory and py.files.exists(path)
         answer = {"is_dir": is_directory, "is_file": is_file}.get(name, is_directory or is_file)
         return v.Const(answer) if is_directory or is_file or _is_listed(of) else None
     pattern = "*" if name == "iterdir" else py.text(call.get(0))
@@ -133,7 +133,15 @@ def matching(files: Files, directory: str, pattern: str) -> list[str]:
             found = {posixpath.join(at, name) for at, name in names if fnmatchcase(name, part)}
         if len(found) > MAX_LISTED:
             return []
+    for path in found:
+        files.file(_a_file_in(files, path))  # so that its removal touches the graph
     return sorted(found, key=PurePosixPath)
+
+
+def _a_file_in(files: Files, path: str) -> str:
+    while path not in files.listing and (names := files.children(path)):
+        path = posixpath.join(path, names[0])
+    return path
 
 
 def named_blobs(files: Files, text: object, beside: str | None = None) -> list[str]:
@@ -151,7 +159,9 @@ def named_blobs(files: Files, text: object, beside: str | None = None) -> list[s
 @question
 def _ending(files: Files, directory: str, end: str) -> list[str]:
     below = (path for path in files.listing if path.endswith(end) and is_under(path, directory))
-    return [files.listing[path].blob for path in sorted(below) if not is_aside(path)]
+    return [
+        file.blob for path in sorted(below) if not is_aside(path) and (file := files.file(path))
+    ]
 
 
 @question

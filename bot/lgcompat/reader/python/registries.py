@@ -247,11 +247,10 @@ def _mentions(files: Files, path: str, words: tuple[str, ...]) -> bool:
 
 @question
 def _is_changed_as_attribute(files: Files, name: str) -> bool:
-    change = re.compile(rf"\.{_CHANGE.format(re.escape(name))}|\.{re.escape(name)} *[+|]=")
+    attribute = re.escape(name)
+    change = re.compile(rf"\.{_CHANGE.format(attribute)}|\.{attribute} *[+|]=".encode())
     paths = [path for path in files.python if not is_aside(path)]
-    files.prefetch(paths[:MAX_SEARCHED])
-    texts = (_text(files, path) for path in paths)
-    return len(paths) > MAX_SEARCHED or any(f".{name}" in t and change.search(t) for t in texts)
+    return len(paths) > MAX_SEARCHED or bool(files.containing(paths, change.search))
 
 
 @question
