@@ -67,7 +67,8 @@ def test_a_rehearsal_under_both_releases_clears_it(tmp_path, threads, harmless):
 def test_a_release_that_takes_answers_in_another_form_blocks(tmp_path, threads):
     with next_release('["decisions"]', '["verdicts"]') as python:
         report = rehearsed(tmp_path, threads, python)
-    assert (report["verdict"], held(report).keys()) == ("blocked", {"to-be-approved"})
+    failed = {id for id, causes in held(report).items() if "rehearsal-failed/KeyError" in causes}
+    assert (report["verdict"], failed) == ("blocked", {"to-be-approved"})
 
 
 def test_a_rehearsal_without_the_new_release_settles_nothing(tmp_path, threads):
