@@ -65,7 +65,7 @@ class Stale:
     def covers(self, path: Path) -> bool:
         names = [step.lstrip(".") for step in path[len(root_of(path)) :] if isinstance(step, str)]
         if self.only is not None:
-            return not self.only.isdisjoint(names)
+            return not self.only.isdisjoint(names) and "tool_calls" not in names
         return not (names and names[-1] in self.but)
 
 

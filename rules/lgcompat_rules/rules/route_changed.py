@@ -6,6 +6,7 @@ from functools import partial
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.futures import Futures
+from lgcompat_rules.diff.moved_writes import MovedWrite, moved_writes
 from lgcompat_rules.diff.replay import subgraph_call
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
@@ -18,6 +19,31 @@ from lgcompat_rules.simulate.values import ANSWER, ARGUMENTS, origin, sources
 
 
 def changes(transition: Transition) -> Iterator[Change]:
+    yield from _rerouting(transition)
+    yield from (_moving(transition, moved) for moved in moved_writes(transition))
+
+
+def _moving(transition: Transition, moved: MovedWrite) -> Change:
+    def judge(context: ThreadContext) -> Iterator[Harm]:
+        for position, _ in context.at(transition):
+            if any(work.open and work.node in moved.between for work in position.works):
+                yield Harm(moved.effect, certain=False)
+
+    key, old, new = map(quoted, (moved.key, moved.old, moved.new))
+    return Change(
+        subject=moved.key,
+        message=f"An update of {key} has moved from {old} to {new}.",
+        consequence="A thread between the two would "
+        + ("never get it." if moved.effect == "skipped" else "get it twice."),
+        fix="Stamp a `flow_version` in the first node, and make the update in the old place for "
+        "a thread that has no stamp.",
+        judge=judge,
+        place=transition.head.summaries[transition.renames.get(moved.new, moved.new)].node.place,
+        inflow=True,
+    )
+
+
+def _rerouting(transition: Transition) -> Iterator[Change]:
     base, head = transition.base, transition.head
     pairs = [(old, new) for new, old in transition.origins.items()]
     rewired = [pair for pair in pairs if _is_rewired(transition, *pair)]
@@ -265,7 +291,8 @@ RULE = Rule(
     name="route-changed",
     summary="Edges, routers or the work in a node change for threads that are under way.",
     breaks="A thread goes on from where it stands, by the new edges. It skips a step that has "
-    "moved behind it, and repeats one that has moved ahead; both block. When it merely takes a "
+    "moved behind it, and repeats one that has moved ahead; both block. The same goes for an "
+    "update of a key, such as a counter's, that moves to another node. When it merely takes a "
     "new route, such as through an inserted step, it is rerouted and the check warns. That "
     "includes a `flow_version` stamped by a node that old threads have yet to pass, and a "
     "version's branch removed while its threads remain.",

@@ -81,14 +81,14 @@ class GraphIndex:
             for node in self.summaries
         }
 
-    def ahead(self, nodes: Iterable[str]) -> frozenset[str]:
-        """The nodes that can follow these."""
+    def ahead(self, nodes: Iterable[str], until: str = "") -> frozenset[str]:
+        """The nodes that can follow these, up to one that is not gone beyond."""
         found: set[str] = set()
         pending = list(nodes)
         while pending:
             new = self.successors.get(pending.pop(), frozenset()) - found
             found |= new
-            pending += new
+            pending += new - {until}
         return frozenset(found)
 
     @cached_property

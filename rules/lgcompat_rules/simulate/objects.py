@@ -19,6 +19,7 @@ from lgcompat_rules.simulate.values import (
     Sym,
     Value,
     either,
+    is_more,
     options,
     record,
     seq,
@@ -37,6 +38,7 @@ def construct(run: Terms, call: Call, ref: str, given: Value) -> Value:
         if sources(rest):
             run.checked(unknown(ref, rest))
         return record(fields, ref, unknown("defaults", ref, rest))
+    given = _by_name(run, known, given)
     if isinstance(given, Sym) and run.watches(given) and run.lens.look(given, data.class_of) == ref:
         return given
     with run.failing_as(data.INVALID if known.kind == "pydantic" else WRONG_TYPE):
@@ -47,6 +49,21 @@ def construct(run: Terms, call: Call, ref: str, given: Value) -> Value:
     made = record(fields, ref)
     validated(run, call, known, "", made, before=False)
     return made
+
+
+def _by_name(run: Terms, known: Class, given: Value) -> Value:
+    """The fields of `Class(*items)`, where the thread shows how many items there are."""
+    match given:
+        case Sym(operation="fields", operands=(Record(fields=named), spread)):
+            names = [field.name for field in known.fields]
+            # A call that names no field comes with a placeholder for each.
+            own = {} if len(named) == len(names) else dict(named)
+            rest = [name for name in names if name not in own]
+            lists = [list(run.elements(option)) for option in options(spread)]
+            items = lists[0]
+            if len(lists) == 1 and len(items) <= len(rest) and not any(map(is_more, items)):
+                return record(own | dict(zip(rest, items, strict=False)))
+    return given
 
 
 def _field(run: Terms, call: Call, known: Class, field: Field, given: Value) -> Value:

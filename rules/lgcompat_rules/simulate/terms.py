@@ -21,10 +21,9 @@ from lgcompat_rules.model.body import (
 )
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Scalar
-from lgcompat_rules.model.thread import Instance
 from lgcompat_rules.simulate import data
-from lgcompat_rules.simulate.containers import Containers
-from lgcompat_rules.simulate.lifting import computed, constant, in_place_of, lift
+from lgcompat_rules.simulate.instances import Instances
+from lgcompat_rules.simulate.lifting import computed, constant, in_place_of
 from lgcompat_rules.simulate.operations import CONSTANTS, OPERATIONS
 from lgcompat_rules.simulate.templates import Blank, blanks_of, variables_of
 from lgcompat_rules.simulate.values import (
@@ -43,7 +42,6 @@ from lgcompat_rules.simulate.values import (
     Value,
     depth,
     either,
-    is_scalar,
     options,
     record,
     seq,
@@ -64,7 +62,7 @@ _NEVER_FAIL = frozenset({"==", "!=", "is", "str", "format"})
 _VIEWS = frozenset({"slice", "reversed", "enumerate", "concat"})
 
 
-class Terms(Containers):
+class Terms(Instances):
     uses_previous = False
     injected: Value = unknown(INJECTED.what)
 
@@ -298,43 +296,6 @@ class Terms(Containers):
         stored = (part for part in text.operands if sources(part))
         return text.operation == "+" and any(self.kind(part) != "str" for part in stored)
 
-    def _is_instance(self, value: Value, classes: Sequence[Value]) -> Value:
-        if isinstance(value, Record) and value.ref:
-            return value.ref in classes or unknown("isinstance", value, *classes)
-        if isinstance(value, Seq) and ("tuple" in classes or "set" in classes):
-            return "list" in classes or unknown("isinstance", value.origin, *classes)
-        if isinstance(value, Record | Seq | Text):
-            like = (
-                ""
-                if isinstance(value, Text)
-                else record({})
-                if isinstance(value, Record)
-                else seq(())
-            )
-            return computed("isinstance", like, *classes)
-        if isinstance(value, Either) or value is ABSENT:
-            return unknown("isinstance", value, *classes)
-        if isinstance(value, Sym) and value.loose:
-            found = lift(("isinstance", True), _may_be_instance, value, *classes)
-            return self.checked(
-                replace(found, operation="isinstance") if isinstance(found, Sym) else found
-            )
-        if is_scalar(value) and any(":" in str(name) for name in classes) and value is not None:
-            return unknown("isinstance", value, *classes)  # it may be an enum's member
-        return self.apply("isinstance", value, *classes)
-
-    def _member(self, name: str, value: Value, ref: str) -> Value:
-        """Bodies hold a member as its value, but a stored value is no member of a plain enum."""
-        if not (isinstance(value, Sym) and value.read and self.watches(value)):
-            return value
-        kind = self.kind(value)
-        if kind in ("object", "none", "") or value.loose or value.operation == "default":
-            return value
-        made = lift(
-            name, _stranger if name == "member" else lambda v, r: Instance(r, v), value, ref
-        )
-        return replace(made, path=value.path) if isinstance(made, Sym) else made
-
 
 def _joined(parts: Sequence[Value]) -> list[Value]:
     """Adjacent text as one part, so that it makes no difference how a string was put together."""
@@ -350,22 +311,6 @@ def _locals(term: Term) -> Iterator[str]:
             yield from _locals(of)
         case Op(_, args) | Opaque(_, args):
             yield from (name for arg in args for name in _locals(arg))
-
-
-def _stranger(value: object, ref: str) -> str:
-    return f"<not a member of {ref}>"
-
-
-def _may_be_instance(value: object, *classes: str) -> object:
-    if data.message_class(value):
-        value = Instance("langchain_core.messages:", value)
-    found = data.is_instance(value, *classes)
-    exotic = any("." in name or ":" in name for name in classes)
-    return (
-        data.UNPROVEN
-        if exotic and found is False and data.kind(value) in ("str", "dict")
-        else found
-    )
 
 
 def _path_of(parts: Sequence[Sym], step: str) -> tuple[Scalar, ...] | None:
