@@ -23,7 +23,9 @@ from lgcompat_rules.simulate.values import (
 MAX_LEAVES = 2_000
 # They take any value and put it into words, or pass it on, without making anything of it.
 _INTO_TEXT = frozenset({"format", "str", "repr", "json.dumps", ".join", "log"})
-_PASS_ON = frozenset({"either", "entry", "merge", "concat", "dump", "variable", "store", MORE})
+_PASS_ON = frozenset(
+    {"either", "entry", "merge", "concat", "dump", "variable", "store", "fields", MORE}
+)
 _READ_BY_PEOPLE = frozenset({"ask", "print", "reply"})
 _READ_BY_MODELS = frozenset({"invoke", "stream", "batch", "stream_events"})
 WHOLE_STATE = "<state>"
