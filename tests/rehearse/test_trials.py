@@ -158,6 +158,9 @@ GRAPHS = {
     "tool_prompt": agent(
         REFUND.format("amount").replace("Refunds.", "«Refunds it.¦Pays it back.»")
     ),
+    "more_decisions": agent(
+        REFUND.format("amount"), '{"allowed_decisions": ["approve"«¦, "edit"»]}'
+    ),
     "rejected": agent(REFUND.format("amount"), "«True¦False»"),
 }
 ANSWERED = {"swapped": ["Ann"], "supplied": ["yes"], "answered_twice": ["7"]}
@@ -238,6 +241,7 @@ def test_harm_is_found_and_named_without_a_value(outcomes, name, effect, said):
         "tool_prompt",
         "prefixed",
         "nothing_saved",
+        "more_decisions",
     ],
 )
 def test_a_harmless_change_agrees(outcomes, name):

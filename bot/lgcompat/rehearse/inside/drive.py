@@ -12,7 +12,7 @@ from langgraph.types import Command, StateSnapshot
 
 from lgcompat.rehearse.inside import answers, channel, history, models, stand_ins, watch
 from lgcompat.rehearse.inside.answers import Question
-from lgcompat.rehearse.inside.plain import leaves, plain, text_of
+from lgcompat.rehearse.inside.plain import leaves, plain, question_text, text_of
 from lgcompat.rehearse.inside.project import Project
 from lgcompat.rehearse.inside.saver import CopySaver, Row
 from lgcompat.rehearse.inside.turns import next_turns
@@ -195,8 +195,7 @@ class Driver:
         found = {}
         for task in state.tasks:
             for each in task.interrupts if not getattr(task, "result", None) else ():
-                value = plain(each.value)
-                text = text_of(value)
+                value, text = plain(each.value), question_text(each.value)
                 node, position, keys = self.run.asking.get(text) or self._stored_site(task, text)
                 schema = getattr(each, "response_schema", None)
                 id = getattr(each, "id", None) or each.interrupt_id

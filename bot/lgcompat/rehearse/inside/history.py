@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from lgcompat.rehearse.inside.plain import is_message, plain, text_of
+from lgcompat.rehearse.inside.plain import is_message, plain, question_text
 from lgcompat.rehearse.inside.saver import CopySaver, Row
 
 START, RESUME, INTERRUPT = "__start__", "__resume__", "__interrupt__"
@@ -70,8 +70,12 @@ def node_of(path: str) -> str:
 
 
 def _question(stored: Any) -> str:
+    return question_text(_asked(stored))
+
+
+def _asked(stored: Any) -> Any:
     first = stored[0] if isinstance(stored, list | tuple) else stored
-    return text_of(plain(getattr(first, "value", first)))
+    return getattr(first, "value", first)
 
 
 def replies(values: Any) -> list[Any]:
@@ -105,7 +109,7 @@ def digest(saver: CopySaver, configurable: dict[str, Any]) -> str:
 
 
 def _comparable(channel: str, value: Any) -> Any:
-    return _question(value) if channel == INTERRUPT else value
+    return _asked(value) if channel == INTERRUPT else value
 
 
 def _steps(versions: Any) -> dict[str, str]:

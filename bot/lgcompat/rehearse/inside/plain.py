@@ -76,6 +76,13 @@ def spelled(scalar: Any) -> str:
     return f"{Decimal(text).normalize():f}" if _FRACTION.fullmatch(text) else text
 
 
+def question_text(value: Any) -> str:
+    """Which decisions an approval allows is no part of what it asks."""
+    shown = plain(value)
+    approval = isinstance(shown, dict) and "review_configs" in shown
+    return text_of(shown.get("action_requests") if approval else shown)
+
+
 def text_of(value: Any) -> str:
     """Strings stand in it unescaped, so that the project's own wording can be found there."""
     if isinstance(value, dict):

@@ -23,7 +23,7 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.pregel import Pregel
 
 from lgcompat.rehearse.inside import channel, instrument, stand_ins
-from lgcompat.rehearse.inside.plain import leaves, plain, spelled, text_of
+from lgcompat.rehearse.inside.plain import leaves, plain, question_text, spelled, text_of
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "Eq": operator.eq,
@@ -70,7 +70,7 @@ def install(watched: list[tuple[str, int]]) -> None:
     def interrupt(value: Any, *args: Any, **options: Any) -> Any:
         if run is None:
             return real(value, *args, **options)
-        caller, question, position = sys._getframe(1), text_of(plain(value)), _next("interrupt")
+        caller, question, position = sys._getframe(1), question_text(value), _next("interrupt")
         keys = instrument.answer_keys.get(_line_of(caller), [])
         run.asking[question] = _node(), position, keys
         once("asking", question, tuple(keys), *_line_of(caller))
