@@ -9,7 +9,7 @@ from tests.fixes.cases import HARMLESS, copy, fix, judge
 from tests.support.scoring import CASES
 
 MENDED = """
-    agent-optional-argument-renamed
+    agent-argument-renamed-with-default agent-optional-argument-renamed
     agent-middleware-class-renamed breakpoint-after-successor-renamed
     breakpoint-before-node-renamed breakpoint-key-removed breakpoint-passed-node-renamed
     command-goto-target-renamed deferred-node-renamed entrypoint-renamed graph-id-removed

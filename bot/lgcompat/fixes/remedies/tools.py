@@ -34,7 +34,7 @@ def for_argument(problem: Problem) -> Iterator[Remedy]:
         now.required,
         allows_none(now.type),
     )
-    summary = f"Had {quoted(tool)} take {quoted(old)} in place of {quoted(new)}, for open calls."
+    summary = f"Had {quoted(tool)} take {quoted(new)} under its old name {quoted(old)} too."
     if now.required:
         summary += f" {quoted(new)} is optional until you take that out."
     yield Remedy(summary, edit)
