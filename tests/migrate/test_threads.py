@@ -52,7 +52,8 @@ def start(url, orders, source=project.OLD):
             graph.invoke({"order": order}, project.config(thread))
 
 
-def test_a_thread_that_cannot_be_moved_is_refused_and_the_others_move(tmp_path):
+def test_a_thread_that_cannot_be_moved_is_refused_and_the_others_move(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "PAGE_THREADS", 4)
     case = make(tmp_path, SHARED | {"graph.py": CALLING}, SHARED | {"graph.py": SHORTCHANGING})
     plan = project.PLAN.replace("}}}", "}, convert: {order: 'moves.py:order'}}}")
     (case / "plan.yml").write_text(plan)

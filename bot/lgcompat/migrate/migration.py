@@ -1,11 +1,9 @@
 """Takes each thread through the three steps of a move: compute it, prove it, write it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import cast
 
 from lgcompat.deployments import layout
 from lgcompat.deployments.checkpoints.export import ThreadRows, ThreadTooLarge
@@ -17,7 +15,7 @@ from lgcompat.migrate.outcome import ThreadOutcome, refused
 from lgcompat.migrate.proof import Prover
 from lgcompat.migrate.record import Origin, interrupt_map, recorded, records
 from lgcompat.migrate.tables import Busy, RowsRejected, SaverTables
-from lgcompat_rules.model.thread import Needs, Thread
+from lgcompat_rules.model.thread import Needs
 
 BATCH_THREADS = 100
 BATCH_BYTES = 8 * 2**20
@@ -34,10 +32,14 @@ class Migration:
     _began: list[datetime] | None = field(default=None, init=False)
 
     async def run(self, store: Store, owners: Owners) -> None:
-        async for threads in _threads(store, owners):
+        # A whole scan would read far ahead of the proofs, and hold all that in memory.
+        below = None
+        while page := await asyncio.to_thread(self.tables.ids, below):
+            below, query = page[-1], Query(Needs(finished=True), frozenset(page), owners.metadata)
             by_owners: dict[tuple[str, ...], list[str]] = {}
-            for thread in threads:
-                by_owners.setdefault(tuple(owners.of(thread)), []).append(thread.id)
+            async for threads in store.threads(query):
+                for thread in threads:
+                    by_owners.setdefault(tuple(owners.of(thread)), []).append(thread.id)
             for graphs, ids in by_owners.items():
                 if any(graph in self.provers for graph in graphs):
                     await self._until_settled(graphs, ids)
@@ -116,13 +118,6 @@ class Migration:
             self._began = sorted(map(datetime.fromisoformat, times.values()))[:1]
         saved = layout.written_at(max(row.id for row in rows.checkpoints))
         return any(saved is None or saved > began for began in self._began)
-
-
-async def _threads(store: Store, owners: Owners) -> AsyncIterator[Sequence[Thread]]:
-    query = Query(Needs(finished=True), metadata=owners.metadata)
-    async with aclosing(cast(AsyncGenerator[Sequence[Thread], None], store.threads(query))) as each:
-        async for batch in each:
-            yield batch
 
 
 def _size(rows: ThreadRows) -> int:

@@ -31,6 +31,7 @@ _SERVERS_OWN = """
 _MOVED = f"""
     SELECT thread_id, min(metadata -> '{RECORD}' ->> 'at') FROM checkpoints
     WHERE metadata -> '{RECORD}' ->> 'plan' = %s GROUP BY thread_id ORDER BY thread_id"""
+_IDS = "SELECT DISTINCT thread_id FROM checkpoints {} ORDER BY thread_id DESC LIMIT %(most)s"
 _ADD_CHECKPOINT = """
     INSERT INTO checkpoints
         (thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, checkpoint, metadata)
@@ -97,6 +98,12 @@ class PostgresTables:
 
     def _settings(self, seconds: float) -> tuple[str, ...]:
         return self._schema, str(int(seconds * 1000)), str(int(tables.LOCK_SECONDS * 1000))
+
+    def ids(self, below: str | None) -> list[str]:
+        query = _IDS.format("" if below is None else "WHERE thread_id < %(below)s")
+        with self.reading():
+            found = self._connection.execute(query, {"below": below, "most": tables.PAGE_THREADS})
+            return [id for (id,) in found]
 
     def export(self, thread: str) -> ThreadRows:
         return export(self._connection, self._tables, thread)

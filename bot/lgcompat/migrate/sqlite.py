@@ -24,6 +24,7 @@ _MOVED = f"""
     WHERE CASE WHEN instr(text, '{RECORD}') AND json_valid(text)
         THEN json_extract(text, '$.{RECORD}.plan') END = ?
     GROUP BY thread_id ORDER BY thread_id"""
+_IDS = "SELECT DISTINCT thread_id FROM checkpoints {} ORDER BY thread_id DESC LIMIT :most"
 _ADD_CHECKPOINT = """
     INSERT INTO checkpoints
         (thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint, metadata)
@@ -73,6 +74,12 @@ class SqliteTables:
                 if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                     raise tables.Busy from None
                 raise
+
+    def ids(self, below: str | None) -> list[str]:
+        query = _IDS.format("" if below is None else "WHERE thread_id < :below")
+        with self.reading():
+            found = self._connection.execute(query, {"below": below, "most": tables.PAGE_THREADS})
+            return [id for (id,) in found]
 
     def export(self, thread: str) -> ThreadRows:
         return export(self._connection, thread)

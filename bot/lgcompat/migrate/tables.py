@@ -6,6 +6,7 @@ from typing import Protocol
 
 from lgcompat.deployments.checkpoints.export import ThreadRows
 
+PAGE_THREADS = 500
 LOCK_SECONDS = 5.0  # that one attempt waits for a run to let go of its thread
 
 AGENT_SERVER = (
@@ -30,6 +31,10 @@ class SaverTables(Protocol):
 
     def writing(self, thread: str) -> AbstractContextManager[object]:
         """One transaction, under the thread's lock. Raises `Busy` or `RowsRejected`."""
+        ...
+
+    def ids(self, below: str | None) -> list[str]:
+        """The next `PAGE_THREADS` threads, in descending order."""
         ...
 
     def export(self, thread: str) -> ThreadRows:
