@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -77,7 +78,12 @@ def example(tmp_path_factory):
     manifest = json.dumps({"graphs": {"agent": "../../graph.py:graph"}})
     repo.commit({"app/flow.py": factory, "services/agent/langgraph.json": manifest})
     repo.git("tag", "v1.4")
-    return repo.clone(tmp_path_factory.mktemp("clone"))
+    clone = repo.clone(tmp_path_factory.mktemp("checkouts") / "clone")
+    for checkout in (clone.path, clone.path.with_name("live")):
+        checkout.mkdir(exist_ok=True)
+        (checkout / ".venv").symlink_to(sys.prefix)
+    (clone.path / ".git/info/exclude").write_text(".venv\n")
+    return clone
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -110,7 +116,7 @@ def test_the_policy_page_has_the_defaults_and_every_key():
     jsonschema.validate(yaml.safe_load(defaults), schema)
     named = {w for span in inline("docs/policy.md", "code_inline") for w in span.content.split(".")}
     assert {
-        key for part in (schema, *schema["$defs"].values()) for key in part["properties"]
+        key for part in (schema, *schema["$defs"].values()) for key in part.get("properties", ())
     } <= named
 
 
