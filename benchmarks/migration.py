@@ -69,13 +69,13 @@ def run():
 
 def migrate_with_sampled_proofs():
     from lgcompat.cli import main
-    from lgcompat.migrate.proof import Proof, Prover
+    from lgcompat.migrate.proof import MoveProof, Prover
 
     prove, turns, proofs = Prover.prove, count(), []
 
     async def sampled(prover, move):
         if next(turns) % PROVED:
-            return Proof()
+            return MoveProof()
         start = time.perf_counter()
         found = await prove(prover, move)
         proofs.append(time.perf_counter() - start)

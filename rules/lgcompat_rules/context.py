@@ -11,7 +11,7 @@ from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.body import RunGraph
 from lgcompat_rules.model.thread import Frame, Needs, Thread
 from lgcompat_rules.simulate.forecast import MAX_TASKS
-from lgcompat_rules.simulate.given import Evidence
+from lgcompat_rules.simulate.given import FetchedParts
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens, Memo
 from lgcompat_rules.simulate.position import Position, Work, position_of, signature
@@ -38,7 +38,7 @@ class ForecastCache:
         self._allowance = ALLOWANCE
 
     def foresee(
-        self, transition: Transition, position: Position, lens: Lens, evidence: Evidence
+        self, transition: Transition, position: Position, lens: Lens, evidence: FetchedParts
     ) -> Futures:
         budget = MAX_TASKS if self._allowance > 0 else SMALL_FORECAST
         futures = Futures(transition, position, budget, lens, evidence)
@@ -81,7 +81,7 @@ class ThreadContext:
             yield self.position, self.thread.root
             return
         for position in self.position.family():
-            if transition.base is position.plan or transition.base in position.twins:
+            if transition.base is position.graph or transition.base in position.twins:
                 frame = position.frame(self.thread.root)
                 if not position.twins or transition.base in self._candidates(position, frame):
                     yield position, frame
@@ -93,7 +93,7 @@ class ThreadContext:
             for work in outer.works:
                 if position in work.positions():
                     called = self.recall((_called, work), partial(_called, outer, work))
-                    return [plan for plan in able if plan in called] or able
+                    return [graph for graph in able if graph in called] or able
         return able
 
     def hides(self, transition: Transition) -> bool:
@@ -117,9 +117,9 @@ class ThreadContext:
             inside = [inner for work in works for inner in work.positions()]
         return False
 
-    def recall(self, key: Hashable, work: Callable[[Lens, Evidence], T]) -> T:
+    def recall(self, key: Hashable, work: Callable[[Lens, FetchedParts], T]) -> T:
         """The result of `work`, which may see the thread's data only through the lens."""
-        evidence = Evidence(self._known.keys, self.thread.root.plain_json, self._known.watched)
+        evidence = FetchedParts(self._known.keys, self.thread.root.plain_json, self._known.watched)
         result: T = self._known.memo.recall(
             (key, evidence.plain_json), self.thread.root, lambda lens: work(lens, evidence)
         )
@@ -142,21 +142,21 @@ class ThreadContext:
                 yield from (self.futures(inner, position) for position, _ in self.at(inner))
 
 
-def _called(position: Position, work: Work, lens: Lens, evidence: Evidence) -> list[GraphIndex]:
+def _called(position: Position, work: Work, lens: Lens, evidence: FetchedParts) -> list[GraphIndex]:
     """The subgraphs that a task may call, given its input. Empty if that is not known."""
-    plan = position.plan
-    summary = plan.summaries[work.node]
+    graph = position.graph
+    summary = graph.summaries[work.node]
     if summary.node.body is None or summary.node.tools:
         return []
-    given = evidence.given(position, work, plan, work.node, evidence.state(position, plan))
+    given = evidence.given(position, work, graph, work.node, evidence.state(position, graph))
     run = Run(lens).of(summary.node.body, given, evidence.previous(position))
     if not run.whole or any(event.kind == "unfollowed" for event in run.events):
         return []
-    return [plan.inner(e.step.graph) for e in run.events if isinstance(e.step, RunGraph)]
+    return [graph.inner(e.step.graph) for e in run.events if isinstance(e.step, RunGraph)]
 
 
 def _able(position: Position, frame: Frame) -> list[GraphIndex]:
     """Agents all have the same nodes, but only some have the tools that a run has called."""
-    plans = [position.plan, *position.twins]
-    called = {call.name for call in open_calls(frame, position.plan) or ()}
-    return [plan for plan in plans if called <= plan.tools] or plans
+    graphs = [position.graph, *position.twins]
+    called = {call.name for call in open_calls(frame, position.graph) or ()}
+    return [graph for graph in graphs if called <= graph.tools] or graphs

@@ -51,7 +51,7 @@ class GraphDiff:
         # Which of several subgraphs a node has called may show in the values that it tests.
         if any(concern.transition.path for concern in self.concerns):
             summaries = (
-                s for plan in self.transition.base.family() for s in plan.summaries.values()
+                s for graph in self.transition.base.family() for s in graph.summaries.values()
             )
             needs += [Needs(keys=summary.tested) for summary in summaries if summary.subgraphs[1:]]
         return reduce(or_, [*needs, *(needs_for_calls(p) for p in inner if p.tools)], Needs())
@@ -131,10 +131,12 @@ def diffs(
         if not isinstance(shapes[0], Shape) or not isinstance(shapes[1], Shape):
             continue
         stops = (breakpoints or {}).get(name, frozenset())
-        plans = _plan(shapes[0], before, stops), _plan(shapes[1], after or before, stops)
+        graphs = _graph(shapes[0], before, stops), _graph(shapes[1], after or before, stops)
         langgraph = (after or before).libraries.get("langgraph", "")
         runtimes = before.runtime, (after or before).runtime
-        transition = Transition(name, *plans, (), (), _upgrades(before, after), langgraph, runtimes)
+        transition = Transition(
+            name, *graphs, (), (), _upgrades(before, after), langgraph, runtimes
+        )
         same_runtime = not transition.upgrades and runtimes[0] == runtimes[1]
         if after is None:
             yield GraphDiff(
@@ -146,7 +148,7 @@ def diffs(
             yield GraphDiff(transition, _concerns(transition))
 
 
-def _plan(shape: Shape, graph: Graph, stops: frozenset[str]) -> GraphIndex:
+def _graph(shape: Shape, graph: Graph, stops: frozenset[str]) -> GraphIndex:
     return GraphIndex(
         replace(shape, interrupt_before=shape.interrupt_before | stops), graph.classes
     )

@@ -14,7 +14,7 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.thread import Needs
-from lgcompat_rules.simulate.given import Evidence, node_input
+from lgcompat_rules.simulate.given import FetchedParts, node_input
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.node_summary import NodeSummary, blank_run, label, state_keys
@@ -89,7 +89,7 @@ class Routine:
                 if not self.tool:
                     yield position, work, True
                     continue
-                calls = open_calls(frame, position.plan, task_at(frame, work.index))
+                calls = open_calls(frame, position.graph, task_at(frame, work.index))
                 if calls is None or any(call.name == self.tool for call in calls):
                     yield position, work, calls is not None and len(calls) == 1
 
@@ -105,15 +105,15 @@ class Routine:
     def _mismatches(
         self, context: ThreadContext, position: Position, work: Work
     ) -> ReplayMismatches:
-        def replayed(lens: Lens, evidence: Evidence) -> ReplayMismatches:
-            def given(side: NodeSummary, plan: GraphIndex) -> tuple[Value, Value]:
-                name, state = side.node.name, evidence.state(position, plan)
+        def replayed(lens: Lens, evidence: FetchedParts) -> ReplayMismatches:
+            def given(side: NodeSummary, graph: GraphIndex) -> tuple[Value, Value]:
+                name, state = side.node.name, evidence.state(position, graph)
                 if not self.tool:
-                    return evidence.given(position, work, plan, name, state), Run.injected
+                    return evidence.given(position, work, graph, name, state), Run.injected
                 calls = calls_ahead(position, evidence, lens) or ()
                 own = [arguments for tool, arguments in calls if tool == self.tool]
                 arguments = own[0] if len(own) == 1 else stored((ARGUMENTS, self.tool))
-                return arguments, node_input(state, plan, name)
+                return arguments, node_input(state, graph, name)
 
             inputs = given(self.base, self.transition.base), given(self.head, self.transition.head)
             sides = self.transition, position, work, self.bodies, inputs

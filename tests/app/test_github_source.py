@@ -6,7 +6,12 @@ from gidgethub import BadRequest
 
 from lgcompat.errors import Refusal
 from lgcompat.sources.github import GitHubSource, Objects
-from lgcompat.sources.github_client import Client, InstallationClient, Unavailable, rate_limit_wait
+from lgcompat.sources.github_client import (
+    GitHubClient,
+    InstallationClient,
+    Unavailable,
+    rate_limit_wait,
+)
 from lgcompat.sources.revision import MAX_FILE_BYTES, changed_paths
 from tests.support.github import GitHub, Submodule, Symlink
 
@@ -37,7 +42,9 @@ async def source(github, repo):
     app = github.create_app()
     installation = app.install(repo)
     async with aiohttp.ClientSession() as session:
-        client = Client(session, github.api_url, app_id=str(app.id), private_key=app.private_key)
+        client = GitHubClient(
+            session, github.api_url, app_id=str(app.id), private_key=app.private_key
+        )
         yield GitHubSource(InstallationClient(client, installation.id), Objects(), 1, "acme/agents")
 
 

@@ -16,7 +16,7 @@ from langchain_core.messages import AIMessage
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from lgcompat.deployments import layout, limits
-from lgcompat.deployments.checkpoints.codec import Blob, Unreadable, decode
+from lgcompat.deployments.checkpoints.codec import Blob, Undecodable, decode
 from lgcompat_rules.model.thread import Instance
 
 
@@ -136,12 +136,12 @@ def test_a_few_megabytes_cannot_unpack_to_gigabytes():
         "32 MiB": ormsgpack.packb(nested_extensions(20, b"x" * 2**24)),
     }
     for reason, data in bombs.items():
-        with pytest.raises(Unreadable, match=reason):
+        with pytest.raises(Undecodable, match=reason):
             decode(Blob("msgpack", data))
     assert decode(packed([b"\x90" * 2**24])) == [b"\x90" * 2**24]
 
 
 @pytest.mark.parametrize(("blob", "reason"), HOSTILE.values(), ids=HOSTILE)
 def test_hostile_bytes_are_refused_with_the_reason(blob, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(Undecodable, match=reason):
         decode(blob)

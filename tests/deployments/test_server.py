@@ -13,7 +13,7 @@ from aiohttp import web
 
 from lgcompat.deployments.server import http, paging
 from lgcompat.deployments.server.memory import Memory
-from lgcompat.deployments.store import Join
+from lgcompat.deployments.store import JoinChannel
 from lgcompat_rules.model.thread import HIDDEN, Needs
 from tests.deployments.checking import blocking, check
 from tests.deployments.front import front
@@ -29,7 +29,7 @@ SEQUENTIAL = {
 }
 JOINS = {
     name: frozenset(
-        Join(channel, frozenset({"merge"} if name == "deferred_join" else ()))
+        JoinChannel(channel, frozenset({"merge"} if name == "deferred_join" else ()))
         for channel in getattr(graphs, name).channels
         if channel.startswith("join:")
     )

@@ -15,7 +15,7 @@ from lgcompat_rules.simulate.data import UNPROVEN
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import data_of
 from lgcompat_rules.simulate.run import Run
-from lgcompat_rules.simulate.values import STATE, Either, Facts, record, stored
+from lgcompat_rules.simulate.values import STATE, OneOf, ThreadData, record, stored
 from tests.reader.bodies.reading import PRELUDE, reading_of
 
 MODULES = {module.__name__: module for module in (datetime, decimal, json, re)}
@@ -60,7 +60,7 @@ def simulated(body, values):
     if run.failures:
         return "error", run.failures[0].error
     (result, _), *others = run.returns
-    data = UNPROVEN if others or isinstance(result, Either) else data_of(result, Facts(frame))
+    data = UNPROVEN if others or isinstance(result, OneOf) else data_of(result, ThreadData(frame))
     return None if operations.is_gap(data) else ("value", data)
 
 

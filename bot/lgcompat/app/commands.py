@@ -52,7 +52,7 @@ async def answer_comment(services: Services, job: AnswerComment) -> None:
             return
         courtesies[job.comment] = None
 
-    request = Request(services, job, repository, await repository.pull(job.number), role)
+    request = CommandRequest(services, job, repository, await repository.pull(job.number), role)
     answers = [await request.carry_out(command) for command in job.commands]
     if any(answer.recheck for answer in answers):
         await services.queue.add(CheckPull(**job.origin, number=job.number, announce=True))
@@ -66,7 +66,7 @@ async def answer_comment(services: Services, job: AnswerComment) -> None:
 
 
 @dataclass(frozen=True)
-class Request:
+class CommandRequest:
     services: Services
     job: AnswerComment
     repository: Repository

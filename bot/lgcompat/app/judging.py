@@ -14,7 +14,7 @@ from lgcompat.app.repository import Facts, Repository
 from lgcompat.app.services import Services
 from lgcompat.errors import Refusal
 from lgcompat.gate.options import Options
-from lgcompat.policy.governing import Problem, policy_of
+from lgcompat.policy.governing import PolicyProblem, policy_of
 from lgcompat.policy.model import Policy
 from lgcompat.report.model import Report
 from lgcompat.sources.github_client import Unavailable
@@ -42,7 +42,7 @@ def options(
     )
 
 
-async def policy_on(repository: Repository, branch: str, tip: str = "") -> Policy | Problem:
+async def policy_on(repository: Repository, branch: str, tip: str = "") -> Policy | PolicyProblem:
     tip = tip or await repository.source.tip(branch)
     return await policy_of(await repository.source.revision(tip, branch))
 
@@ -51,14 +51,14 @@ async def is_gated(repository: Repository, facts: Facts, branch: str, tip: str) 
     """By its own policy or the default branch's: a release branch often has an older one."""
     try:
         policy = await policy_on(repository, branch, tip)
-        if isinstance(policy, Problem):
+        if isinstance(policy, PolicyProblem):
             return True  # so that a required check can pass on the repair
         if branch in (policy.branches or [facts.default_branch]):
             return True
         if branch == facts.default_branch:
             return False
         policy = await policy_on(repository, facts.default_branch)
-        return isinstance(policy, Problem) or branch in policy.branches
+        return isinstance(policy, PolicyProblem) or branch in policy.branches
     except Unavailable:
         raise
     except Refusal:

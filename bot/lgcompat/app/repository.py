@@ -12,7 +12,7 @@ from gidgethub import BadRequest
 from lgcompat.app.logs import log
 from lgcompat.app.settings import site_url
 from lgcompat.sources.github import GitHubSource, Objects
-from lgcompat.sources.github_client import Client
+from lgcompat.sources.github_client import GitHubClient
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")  # each includes those before it
 DEPLOYMENTS_BACK = 100
@@ -51,7 +51,7 @@ class QueueEntry:
 
 
 @dataclass(frozen=True)
-class Run:
+class PostedRun:
     id: int
     conclusion: str  # "" until it is completed
     external_id: str
@@ -67,7 +67,9 @@ def at_least(role: str, needed: str) -> bool:
 
 
 class Repository:
-    def __init__(self, client: Client, objects: Objects, id: int, name: str, app_id: int) -> None:
+    def __init__(
+        self, client: GitHubClient, objects: Objects, id: int, name: str, app_id: int
+    ) -> None:
         self.id = id
         self.source = GitHubSource(client, objects, id, name)
         self._client = client
@@ -106,11 +108,11 @@ class Repository:
         names = (reply.get("role_name"), reply["permission"])
         return next((name for name in names if name in ROLES), "none")
 
-    async def latest_run(self, sha: str, name: str) -> Run | None:
+    async def latest_run(self, sha: str, name: str) -> PostedRun | None:
         url = f"{self._url}/commits/{sha}/check-runs{{?check_name,app_id}}"
         variables = {"check_name": name, "app_id": str(self._app_id)}
         runs = [
-            Run(run["id"], run["conclusion"] or "", run["external_id"] or "")
+            PostedRun(run["id"], run["conclusion"] or "", run["external_id"] or "")
             async for run in self._client.getiter(url, variables, iterable_key="check_runs")
         ]
         return max(runs, key=lambda run: run.id, default=None)
@@ -121,7 +123,7 @@ class Repository:
         data = {"head_sha": sha, "name": name, "details_url": details, **fields}
         await self._client.post(f"{self._url}/check-runs", data=data)
 
-    async def update_run(self, run: Run, fields: Mapping[str, Any]) -> None:
+    async def update_run(self, run: PostedRun, fields: Mapping[str, Any]) -> None:
         data = {"details_url": f"{self._page}/runs/{run.id}", **fields}
         await self._client.patch(f"{self._url}/check-runs/{run.id}", data=data)
 

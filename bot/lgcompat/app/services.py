@@ -17,13 +17,13 @@ from lgcompat.app.settings import Settings
 from lgcompat.deployments.sharing import SharedScans
 from lgcompat.reader.worker import read
 from lgcompat.sources.github import Objects
-from lgcompat.sources.github_client import Client, InstallationClient
+from lgcompat.sources.github_client import GitHubClient, InstallationClient
 
 INSTALLATIONS_KEPT = 256
 
 
 class Installation:
-    def __init__(self, app: Client, id: int) -> None:
+    def __init__(self, app: GitHubClient, id: int) -> None:
         self.client = InstallationClient(app, id)
         self.objects = Objects()
         self.readings = Readings(partial(read, owner=str(id)))
@@ -40,7 +40,7 @@ class Services:
         self.queue = queue
         self.ledger = Ledger(database)
         self.decisions = Decisions(database)
-        self.github = Client(
+        self.github = GitHubClient(
             session,
             settings.variables.github_url,
             lambda status: metrics.GITHUB.labels(status).inc(),

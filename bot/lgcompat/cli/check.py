@@ -19,7 +19,6 @@ from lgcompat_rules.model.finding import quoted
 if TYPE_CHECKING:
     from lgcompat.rehearse.step import Rehearser
     from lgcompat.report.model import Report
-    from lgcompat.sources.local import Change
 
 WORKFLOW_HINT = (
     "Set `LGCOMPAT_DEPLOYMENT_<NAME>_URL` from a secret, under this step's `env:`. "
@@ -27,7 +26,7 @@ WORKFLOW_HINT = (
 )
 
 
-class Format(StrEnum):
+class CheckFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     MARKDOWN = "markdown"
@@ -71,8 +70,8 @@ def check(
         typer.Option(metavar="PATH", help="Base's interpreter, if its libraries differ."),
     ] = None,
     format: Annotated[
-        Format, typer.Option(case_sensitive=False, help="How to report.")
-    ] = Format.TEXT,
+        CheckFormat, typer.Option(case_sensitive=False, help="How to report.")
+    ] = CheckFormat.TEXT,
     # For the Action: why no deployment may be asked, as for an untrusted fork.
     withheld: Annotated[str, typer.Option(hidden=True)] = "",
     # And where to write the record of a rehearsal, for the App.
@@ -102,7 +101,9 @@ def check(
     from lgcompat.sources import local
 
     graphs, deployments = options.entries(graph), configured(os.environ, deployment or ())
-    private = repository_is_private(os.environ) if format is Format.GITHUB else options.is_private()
+    private = (
+        repository_is_private(os.environ) if format is CheckFormat.GITHUB else options.is_private()
+    )
 
     if not rehearse and (python or base_python):
         raise Refusal("An interpreter is only used in a rehearsal: add `--rehearse`.")
@@ -117,7 +118,9 @@ def check(
                 threads=frozenset(thread) if thread else None,
                 private=private,
                 withheld=withheld,
-                connect_hint=WORKFLOW_HINT if format is Format.GITHUB else Options.connect_hint,
+                connect_hint=WORKFLOW_HINT
+                if format is CheckFormat.GITHUB
+                else Options.connect_hint,
                 progress=progress,
             )
             if rehearse:
@@ -144,7 +147,7 @@ def _rehearser(
     base_python: str | None,
     home: Path,
     project: str,
-    progress: options.Status | None,
+    progress: options.StatusLine | None,
 ) -> "Rehearser":
     from lgcompat.rehearse.containment import require
     from lgcompat.rehearse.interpreter import find_python
@@ -156,7 +159,7 @@ def _rehearser(
     return replace(step, progress=progress.bar) if progress else step
 
 
-def _caveats(report: "Report", change: "Change", threads: list[str] | None) -> Iterator[str]:
+def _caveats(report: "Report", change: "LocalChange", threads: list[str] | None) -> Iterator[str]:
     """Where a "clear" would say more than it means."""
     if not report.graphs and not changed_paths(change.comparison.base, change.comparison.head):
         yield (
@@ -167,22 +170,22 @@ def _caveats(report: "Report", change: "Change", threads: list[str] | None) -> I
         yield "This is a spot check: it says nothing about other threads."
 
 
-async def _print(report: "Report", change: "Change", format: Format) -> None:
+async def _print(report: "Report", change: "LocalChange", format: CheckFormat) -> None:
     from lgcompat.report import actions, data, escape, markdown, sarif
     from lgcompat.report.annotations import on_author_lines
 
     shown = on_author_lines(report, change.comparison.author_lines)
-    if format is Format.JSON:
+    if format is CheckFormat.JSON:
         sys.stdout.write(data.as_json(shown))
-    elif format is Format.SARIF:
+    elif format is CheckFormat.SARIF:
         sys.stdout.write(sarif.as_sarif(shown))
-    elif format is Format.MARKDOWN:
+    elif format is CheckFormat.MARKDOWN:
         sys.stdout.write(escape.inert(markdown.as_markdown(shown)))
     else:
         from lgcompat.report import terminal, text
 
         source = await text.excerpts(report, change.comparison.head)
         terminal.show(text.as_text(shown, source, str(change.root or "")))
-    if format is Format.GITHUB:
+    if format is CheckFormat.GITHUB:
         sys.stdout.writelines(f"{command}\n" for command in actions.workflow_commands(shown))
         actions.write_step_files(shown, os.environ)

@@ -13,7 +13,7 @@ from lgcompat.cli.failures import UNKNOWN, complain
 from lgcompat_rules.model.finding import quoted
 
 
-class Format(StrEnum):
+class GraphFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     MERMAID = "mermaid"
@@ -23,8 +23,8 @@ def graph(
     path: options.ProjectPath = Path(),
     graph: options.Graphs = None,
     format: Annotated[
-        Format, typer.Option(case_sensitive=False, help="How to show it.")
-    ] = Format.TEXT,
+        GraphFormat, typer.Option(case_sensitive=False, help="How to show it.")
+    ] = GraphFormat.TEXT,
 ) -> None:
     """Show the graphs as lgcompat reads them.
 
@@ -47,14 +47,14 @@ def graph(
     async def run() -> Reading:
         only, here = options.entries(graph), checkout(path)
         request = request_for(await options.valid_policy(here), here.project, only)
-        shown = replace(request, bodies=format is not Format.JSON, comparable=False)
+        shown = replace(request, bodies=format is not GraphFormat.JSON, comparable=False)
         return await read(here.revision, shown)
 
     with options.progress():
         reading = asyncio.run(run())
-    if format is Format.JSON:
+    if format is GraphFormat.JSON:
         sys.stdout.write(graphs.graphs_as_json(reading))
-    elif format is Format.MERMAID:
+    elif format is GraphFormat.MERMAID:
         sys.stdout.write(graphs.graphs_as_mermaid(reading))
     else:
         terminal.show(graphs.graphs_as_tree(reading))

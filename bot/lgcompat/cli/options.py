@@ -76,15 +76,15 @@ def is_private() -> bool:
 
 async def valid_policy(checkout: "Checkout") -> "Policy":
     """For commands that look at one revision, and so have no target branch to ask."""
-    from lgcompat.policy.governing import Problem, policy_of
+    from lgcompat.policy.governing import PolicyProblem, policy_of
 
     policy = await policy_of(checkout.revision, checkout.project)
-    if isinstance(policy, Problem):
+    if isinstance(policy, PolicyProblem):
         raise Refusal(f"{policy.place}: {policy.message}")
     return policy
 
 
-class Status:
+class StatusLine:
     """A line on the terminal that says how far a command has got."""
 
     def __init__(self, status: "RichStatus") -> None:
@@ -105,7 +105,7 @@ class Status:
 
 
 @contextmanager
-def progress(first: str = "Reading the graphs") -> Iterator[Status | None]:
+def progress(first: str = "Reading the graphs") -> Iterator[StatusLine | None]:
     """A spinner on stderr, if that is a terminal. Yields the gate's `Options.progress`."""
     if not sys.stderr.isatty():
         yield None
@@ -113,4 +113,4 @@ def progress(first: str = "Reading the graphs") -> Iterator[Status | None]:
     from rich.console import Console
 
     with Console(stderr=True).status(first) as status:
-        yield Status(status)
+        yield StatusLine(status)

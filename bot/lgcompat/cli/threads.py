@@ -17,10 +17,9 @@ from lgcompat_rules.model.finding import quoted
 if TYPE_CHECKING:
     from lgcompat.gate.overview import Watcher
     from lgcompat.report.overview import Overview
-    from lgcompat.sources.local import Change
 
 
-class Format(StrEnum):
+class ThreadsFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     CSV = "csv"
@@ -70,8 +69,8 @@ def threads(
     deployment: options.Deployments = None,
     graph: options.Graphs = None,
     format: Annotated[
-        Format, typer.Option(case_sensitive=False, help="How to show them.")
-    ] = Format.TEXT,
+        ThreadsFormat, typer.Option(case_sensitive=False, help="How to show them.")
+    ] = ThreadsFormat.TEXT,
 ) -> None:
     """Show where threads wait, and what still keeps each deprecated node, key and graph.
 
@@ -92,7 +91,7 @@ def threads(
     from lgcompat.gate.thread_listing import Filter
     from lgcompat.policy.governing import governing
 
-    if watch and format is Format.CSV:
+    if watch and format is ThreadsFormat.CSV:
         raise Refusal("`--watch` cannot write CSV: use `--format json`, for one line a look.")
     path, ids = Path(target), list(thread or ())
     if not os.path.isdir(target):
@@ -108,7 +107,7 @@ def threads(
             settings = Options(
                 change.project, graphs, handpicked=bool(deployment), private=options.is_private()
             )
-            marks = not ids and format is not Format.CSV
+            marks = not ids and format is not ThreadsFormat.CSV
             watcher = await watcher_for(
                 change.comparison, deployments, policy, settings, wanted, marks
             )
@@ -137,7 +136,7 @@ def _age(given: str | None) -> timedelta | None:
         raise Refusal(f"`--older-than` cannot be {quoted(given)}: {advice}") from None
 
 
-async def _change(path: Path, base: str | None) -> "Change":
+async def _change(path: Path, base: str | None) -> "LocalChange":
     """The target branch holds what is live. Where there is none, the files on disk must do."""
     from lgcompat.sources import local
     from lgcompat.sources.revision import Comparison
@@ -148,7 +147,7 @@ async def _change(path: Path, base: str | None) -> "Change":
         if base:
             raise
     here = local.checkout(path)
-    return local.Change(Comparison(here.revision, here.revision), here.project, here.root)
+    return local.LocalChange(Comparison(here.revision, here.revision), here.project, here.root)
 
 
 async def _look(watcher: "Watcher") -> "Overview":
@@ -170,14 +169,16 @@ def _is_drained(overview: "Overview") -> bool:
     return overview.whole and all(thread.state == "finished" for thread in overview.threads)
 
 
-def _print(overview: "Overview", format: Format) -> None:
+def _print(overview: "Overview", format: ThreadsFormat) -> None:
     from lgcompat.report import terminal
     from lgcompat.report import threads as render
 
-    if format is Format.TEXT:
+    if format is ThreadsFormat.TEXT:
         terminal.show(render.as_table(overview))
     else:
-        sys.stdout.write((render.as_json if format is Format.JSON else render.as_csv)(overview))
+        sys.stdout.write(
+            (render.as_json if format is ThreadsFormat.JSON else render.as_csv)(overview)
+        )
     sys.stdout.flush()
     for scan in overview.scans:
         if scan.failure:

@@ -11,7 +11,7 @@ from lgcompat.deployments import limits
 from lgcompat.deployments.connect import connect
 from lgcompat.deployments.scanning import Batches, too_slow
 from lgcompat.deployments.server.memory import Memory
-from lgcompat.deployments.store import Deployment, Query, Step, Store
+from lgcompat.deployments.store import Deployment, HistoryStep, Query, Store
 from lgcompat.errors import Refusal
 from lgcompat_rules.model.thread import Thread
 
@@ -154,7 +154,7 @@ class _Shared:
     async def served_nodes(self, graph: str) -> frozenset[str] | None:
         return await self._store.served_nodes(graph)
 
-    async def history(self, thread: str) -> Sequence[Step]:
+    async def history(self, thread: str) -> Sequence[HistoryStep]:
         return await self._store.history(thread)
 
     def studio_link(self, thread: str) -> str | None:

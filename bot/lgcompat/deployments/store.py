@@ -24,7 +24,7 @@ class Deployment:
 
 
 @dataclass(frozen=True)
-class Join:
+class JoinChannel:
     channel: str  # "join:a+b:c"
     deferred: frozenset[str]  # the deferred nodes of its graph or subgraph
 
@@ -38,13 +38,13 @@ class Query:
     # `@task`. A thread paused in one has a single task, which a search alone can name.
     sequential: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # By graph id, the joins of each base graph and of its subgraphs.
-    joins: Mapping[str, frozenset[Join]] = field(default_factory=dict)
+    joins: Mapping[str, frozenset[JoinChannel]] = field(default_factory=dict)
     # A thread that last moved before this will only be counted, so its work may stay hidden.
     since: datetime | None = None
 
 
 @dataclass(frozen=True)
-class Step:
+class HistoryStep:
     """One checkpoint in a thread's history, by names only."""
 
     at: datetime | None
@@ -74,7 +74,7 @@ class Store(Protocol):
         """The top-level nodes of the graph that is really deployed, if the store can say."""
         ...
 
-    async def history(self, thread: str) -> Sequence[Step]:
+    async def history(self, thread: str) -> Sequence[HistoryStep]:
         """Oldest first."""
         ...
 

@@ -21,7 +21,7 @@ from lgcompat_rules.obligations import Concern, GraphDiff
 _UNPROVEN = "the edit that lgcompat drafted did not pass its own check"
 
 
-class Sides(Protocol):
+class Compared(Protocol):
     """What the gate makes of base and one head."""
 
     @property
@@ -50,7 +50,7 @@ class Mending:
 
 @dataclass(frozen=True)
 class _Draft:
-    sides: Sides
+    sides: Compared
     files: Mapping[str, bytes] = field(default_factory=dict)
     made: Mapping[str, str] = field(default_factory=dict)
 
@@ -59,11 +59,11 @@ class _Draft:
 class Mender:
     base: Revision
     head: Revision
-    compare: Callable[[Revision], Awaitable[Sides]]  # base with an edited head
+    compare: Callable[[Revision], Awaitable[Compared]]  # base with an edited head
     may_block: Callable[[Concern], bool]
     comment: str = ""  # see `Problem.comment`
 
-    async def mend(self, sides: Sides, only: Collection[str] = ()) -> Mending:
+    async def mend(self, sides: Compared, only: Collection[str] = ()) -> Mending:
         """`sides` are those of the two revisions. `only` names the findings to mend."""
         draft, reasons = _Draft(sides), dict[str, str]()
         original = await asyncio.to_thread(self._harmful, sides)
@@ -78,7 +78,7 @@ class Mender:
         mended = frozenset(original.keys() - left.keys())
         return Mending(draft.files, draft.made, mended, tuple(left.values()), reasons)
 
-    def _harmful(self, sides: Sides) -> dict[str, Concern]:
+    def _harmful(self, sides: Compared) -> dict[str, Concern]:
         concerns = (concern for diff in sides.diffs for concern in diff.concerns)
         return {c.id: c for c in concerns if self.may_block(c) and not is_benign(c)}
 
@@ -87,7 +87,7 @@ class Mender:
     ) -> _Draft:
         tried: set[str] = set()
 
-        def untried(sides: Sides) -> list[Concern]:
+        def untried(sides: Compared) -> list[Concern]:
             harmful = self._harmful(sides)
             return [
                 concern
@@ -124,7 +124,9 @@ class Mender:
             raise refusal
         return draft
 
-    def _is_mended(self, concern: Concern, remedy: Remedy, before: Sides, after: Sides) -> bool:
+    def _is_mended(
+        self, concern: Concern, remedy: Remedy, before: Compared, after: Compared
+    ) -> bool:
         if not after.diffs:  # the edit has made the files what they are in base
             return not after.unanalysed
         old = concern.transition
@@ -139,7 +141,7 @@ class Mender:
         )
         return fixed is not None and not remains and remedy.holds(fixed)
 
-    def _flaw(self, before: Sides, after: Sides) -> str:
+    def _flaw(self, before: Compared, after: Compared) -> str:
         """What a graph's edits, taken together, have made worse."""
         if len(after.unanalysed) > len(before.unanalysed):
             return _UNPROVEN
@@ -152,7 +154,7 @@ class Mender:
         return ""
 
 
-def _loose_ends(sides: Sides) -> Iterator[str]:
+def _loose_ends(sides: Compared) -> Iterator[str]:
     for plan in (plan for diff in sides.diffs for plan in diff.transition.head.family()):
         shape = plan.shape
         named = [edge.target for edge in shape.edges]

@@ -7,7 +7,7 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.shape import Key, Node
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.node_summary import state_keys, steps
-from lgcompat_rules.simulate.values import Record, origin
+from lgcompat_rules.simulate.values import RecordValue, origin
 
 
 def renamed_key(transition: Transition, old: str) -> str | None:
@@ -53,7 +53,7 @@ def renamed_payload_keys(transition: Transition, node: str) -> list[tuple[str, s
 
 def _payload(graph: GraphIndex, node: str) -> dict[str, int]:
     targets = (t for summary in graph.summaries.values() for way, _ in summary.ways for t in way)
-    payloads = (t.payload for t in targets if t.node == node and isinstance(t.payload, Record))
+    payloads = (t.payload for t in targets if t.node == node and isinstance(t.payload, RecordValue))
     return {str(key): origin(value) for p in payloads for key, value in p.fields.items()}
 
 

@@ -16,7 +16,7 @@ from lgcompat.gate.patches import Patches
 from lgcompat.gate.selection import select
 from lgcompat.gate.verdict import conclude
 from lgcompat.gate.way_back import with_way_back
-from lgcompat.policy.governing import Governing, Problem
+from lgcompat.policy.governing import Governing, PolicyProblem
 from lgcompat.policy.model import Policy
 from lgcompat.report.model import Report
 from lgcompat.sources.revision import Comparison
@@ -76,7 +76,7 @@ async def _judged(
     return await with_lifecycle(report, comparison, changes.tip, evidence, policy, options)
 
 
-def _invalid(problem: Problem) -> Finding:
+def _invalid(problem: PolicyProblem) -> Finding:
     path, rule = problem.place.path, "policy-invalid"
     fix = "Correct the policy in this pull request."
     return Finding(

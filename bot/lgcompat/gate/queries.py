@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from lgcompat.deployments.store import Join, Query
+from lgcompat.deployments.store import JoinChannel, Query
 from lgcompat.gate.ownership import label_of
 from lgcompat_rules.model.thread import Needs
 from lgcompat_rules.simulate.graph_index import GraphIndex
@@ -30,7 +30,7 @@ def query_about(
     return Query(needs, ids, metadata, sequential, joins)
 
 
-def _joins(graph: GraphIndex) -> Iterator[Join]:
+def _joins(graph: GraphIndex) -> Iterator[JoinChannel]:
     for index in graph.family():
         deferred = frozenset(node.label for node in index.shape.nodes.values() if node.defer)
-        yield from (Join(channel, deferred) for channel in index.joins)
+        yield from (JoinChannel(channel, deferred) for channel in index.joins)

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, StringConstraints
 
-from lgcompat.gate.rehearsal import Candidate
+from lgcompat.gate.rehearsal import ChosenThread
 from lgcompat.gate.scan import ThreadScan
 from lgcompat.report.model import Rehearsal, Rehearsed
 from lgcompat.sources.revision import Revision
@@ -39,7 +39,7 @@ def _digest(revision: Revision) -> str:
     return hashlib.sha256(repr(files).encode()).hexdigest()
 
 
-def _keyed(head: Revision, scans: Sequence[ThreadScan]) -> Iterator[tuple[str, Candidate]]:
+def _keyed(head: Revision, scans: Sequence[ThreadScan]) -> Iterator[tuple[str, ChosenThread]]:
     after = _digest(head)
     for scan in scans:
         before = _digest(scan.sides.revision)
@@ -86,7 +86,7 @@ def rehearsal_in(
     return Rehearsal(tuple(threads), origin=f" in {quoted(workflow)}")
 
 
-def _rehearsed(candidate: Candidate, result: RecordedResult, head: Revision) -> Rehearsed:
+def _rehearsed(candidate: ChosenThread, result: RecordedResult, head: Revision) -> Rehearsed:
     doubts = {concern.id for concern, _ in candidate.doubts}
     named = (id for id in doubts if _bare(id, candidate.graph) in result.settled)
     settled = frozenset(named if result.outcome == "agrees" else ())

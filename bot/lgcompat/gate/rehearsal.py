@@ -31,7 +31,7 @@ _DIFFERENCES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class ChosenThread:
     """A thread that is worth rehearsing under one graph."""
 
     graph: str
@@ -46,7 +46,7 @@ class Candidate:
 class Shortlist:
     """Collected during a scan."""
 
-    candidates: list[Candidate] = field(default_factory=list)
+    candidates: list[ChosenThread] = field(default_factory=list)
     # By graph, threads of any kind, for the answers that people gave them.
     examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     passed_over: int = 0
@@ -65,7 +65,7 @@ class Shortlist:
         if doubts or len(self.candidates) < room:
             stops = bool(thread.breakpoints)
             stamp = stamp_of(thread)
-            self.candidates.append(Candidate(graph, stamp, hit, stops, doubts, bool(hits)))
+            self.candidates.append(ChosenThread(graph, stamp, hit, stops, doubts, bool(hits)))
         else:
             self.passed_over += 1
 

@@ -19,7 +19,7 @@ from lgcompat.gate.offload import offload, offload_each
 from lgcompat.gate.options import Options
 from lgcompat.gate.ownership import Owners
 from lgcompat.gate.queries import query_about
-from lgcompat.gate.rehearsal import Candidate, Shortlist
+from lgcompat.gate.rehearsal import ChosenThread, Shortlist
 from lgcompat.gate.sides import Sides
 from lgcompat.gate.sight import Sight
 from lgcompat.policy.model import DeploymentPolicy, Policy
@@ -133,7 +133,7 @@ class ThreadScan:
                 self.outages[concern] = breaks is True
 
     @property
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[ChosenThread]:
         """The threads to rehearse. Only now is it known which graphs hold conversations."""
         return [
             each

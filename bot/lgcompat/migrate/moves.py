@@ -20,7 +20,7 @@ from lgcompat.errors import Refusal
 from lgcompat.migrate import outcome
 from lgcompat.migrate.outcome import ThreadOutcome, refused
 from lgcompat.migrate.plan import GraphPlan, Plan
-from lgcompat.rehearse.worker import Worker
+from lgcompat.rehearse.worker import SandboxWorker
 
 JOBS = "lgcompat.migrate.inside.jobs"
 _INTERRUPT_ID = re.compile("[0-9a-f]{32}")
@@ -46,8 +46,8 @@ class GraphMover:
 
     graph: str
     plan: Plan
-    base: Worker
-    head: Worker
+    base: SandboxWorker
+    head: SandboxWorker
     change: Mapping[str, Any] = field(repr=False)  # as `inside.frames.Change` takes it
 
     async def moves(self, threads: Sequence[tuple[ThreadRows, bool]]) -> list[Move | ThreadOutcome]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from lgcompat.errors import Refusal
-from lgcompat.policy.document import MAX_BYTES, Document, InvalidPolicy, KeyPath
+from lgcompat.policy.document import MAX_BYTES, InvalidPolicy, KeyPath, PolicyDocument
 from lgcompat.policy.values import suggestion
 from lgcompat_rules.model.finding import quoted
 
@@ -68,7 +68,7 @@ class Plan:
 def read_plan(file: Path) -> Plan:
     try:
         with file.open("rb") as stream:
-            document = Document(stream.read(MAX_BYTES + 1))
+            document = PolicyDocument(stream.read(MAX_BYTES + 1))
         return _plan(document, lambda path: quoted(f"{file}:{document.line(path)}"))
     except OSError as error:
         advice = "`lgcompat migrate --draft FILE` writes one"
@@ -78,7 +78,7 @@ def read_plan(file: Path) -> Plan:
         raise Refusal(f"{quoted(f'{file}:{invalid.line}')}: {cause}") from None
 
 
-def _plan(document: Document, where: Callable[[KeyPath], str]) -> Plan:
+def _plan(document: PolicyDocument, where: Callable[[KeyPath], str]) -> Plan:
     top = _mapping(document, (), document.data, ("version", "id", "graphs", "classes"))
     if top.get("version", "1") not in ("1", "1.0"):
         cause = "This lgcompat reads plans of version `1`; a later one needs an upgrade."
@@ -98,7 +98,7 @@ def _plan(document: Document, where: Callable[[KeyPath], str]) -> Plan:
 
 
 def _graphs(
-    document: Document, at: KeyPath, path: tuple[str, ...], given: object
+    document: PolicyDocument, at: KeyPath, path: tuple[str, ...], given: object
 ) -> Iterator[tuple[tuple[str, ...], GraphPlan]]:
     known = [each.name for each in fields(GraphPlan)]
     parts = _mapping(document, at, given, (*known, "subgraphs"))
@@ -108,7 +108,7 @@ def _graphs(
 
 
 def _mapping(
-    document: Document, at: KeyPath, given: object, known: tuple[str, ...] = ()
+    document: PolicyDocument, at: KeyPath, given: object, known: tuple[str, ...] = ()
 ) -> dict[str, object]:
     if not isinstance(given, dict | None):
         what = quoted(at[-1]) if at else "The plan"
@@ -120,7 +120,7 @@ def _mapping(
     return given or {}
 
 
-def _entries(document: Document, at: KeyPath, given: object) -> Entries:
+def _entries(document: PolicyDocument, at: KeyPath, given: object) -> Entries:
     part, found = str(at[-1]), dict[str, str | None]()
     form, advice = _FORMS.get(part, (".+", "write one name, or nothing to leave it open."))
     entries = _mapping(document, at, given)

@@ -11,7 +11,7 @@ from lgcompat.migrate.draft import is_planned
 from lgcompat.migrate.moves import GraphMover, Move
 from lgcompat.migrate.versions import Versions
 from lgcompat.rehearse.settling import SHOWN_BY_A_RUN
-from lgcompat.rehearse.trial import Experience, Outcome, Trial
+from lgcompat.rehearse.trial import Experience, Trial, TrialResult
 from lgcompat.rehearse.wording import wording_of
 
 _FAKES = (
@@ -24,7 +24,7 @@ _BRIDGE = (
 )
 
 
-class Proof(NamedTuple):
+class MoveProof(NamedTuple):
     objection: str = ""  # why the move is not proved
     proved_for: str = ""  # see `MoveRecord`
 
@@ -39,7 +39,7 @@ class Prover:
     head: str  # its `code_digest`
     unplanned: frozenset[str]  # the rules of the breaking changes that the plan does not deal with
 
-    async def prove(self, move: Move) -> Proof:
+    async def prove(self, move: Move) -> MoveProof:
         mover = self.mover
         rows, moved = _original(move).plain(), move.moved.plain()
         keys = {
@@ -50,13 +50,13 @@ class Prover:
         trial = Trial(mover.base, mover.head, mover.graph, rows, moved, keys, self.experience)
         outcome = await replace(trial, doubted=bool(self.unplanned)).run()
         if failed := _shortfall(outcome, "Complete the plan, or keep the old code for it."):
-            return Proof(f"Its move could not be proved: {failed}")
+            return MoveProof(f"Its move could not be proved: {failed}")
         if not self.live:
             # Another change may lie on a way that no run took, so the rules must still judge it.
             shown = SHOWN_BY_A_RUN if outcome.exhaustive else frozenset()
-            return Proof(proved_for=self.head if self.unplanned <= shown else "")
+            return MoveProof(proved_for=self.head if self.unplanned <= shown else "")
         failed = _shortfall(await replace(trial, head=mover.base, keys={}).run(), _BRIDGE)
-        return Proof(failed and f"Once moved, the live code may not resume it: {failed}")
+        return MoveProof(failed and f"Once moved, the live code may not resume it: {failed}")
 
 
 async def prover_for(mover: GraphMover, versions: Versions, live: bool) -> Prover:
@@ -69,7 +69,7 @@ async def prover_for(mover: GraphMover, versions: Versions, live: bool) -> Prove
     return Prover(mover, live, experience, head, unplanned)
 
 
-def _shortfall(outcome: Outcome, advice: str) -> str:
+def _shortfall(outcome: TrialResult, advice: str) -> str:
     if outcome.kind == "agrees" and outcome.complete:
         return ""
     reason = outcome.reason or "some of its runs could not be compared"

@@ -13,7 +13,7 @@ from lgcompat.migrate.moves import JOBS, GraphMover, sections
 from lgcompat.migrate.plan import FUNCTIONS, Plan
 from lgcompat.policy.model import Policy
 from lgcompat.policy.values import suggestion
-from lgcompat.rehearse.worker import Side, Worker, started
+from lgcompat.rehearse.worker import SandboxWorker, Side, started
 from lgcompat.sources.memory import overlaid
 from lgcompat.sources.revision import Revision
 from lgcompat_rules.model.finding import quoted
@@ -87,7 +87,7 @@ def _side(
     return Side(name, revision, python, entries, setup, packages=["migrate.inside"])
 
 
-async def _require_functions(plan: Plan, head: Worker) -> None:
+async def _require_functions(plan: Plan, head: SandboxWorker) -> None:
     for path, part, name, function in plan.entries(*FUNCTIONS):
         if (
             function
@@ -101,7 +101,7 @@ async def _require_functions(plan: Plan, head: Worker) -> None:
 
 
 async def _mover(
-    graph: str, plan: Plan, versions: Versions, base: Worker, head: Worker
+    graph: str, plan: Plan, versions: Versions, base: SandboxWorker, head: SandboxWorker
 ) -> GraphMover:
     before, after = await _wirings(base, graph), await _wirings(head, graph)
     _require_names(plan, graph, before, after)
@@ -118,7 +118,7 @@ async def _mover(
     return GraphMover(graph, plan, base, head, change)
 
 
-async def _wirings(worker: Worker, graph: str) -> list[dict[str, Any]]:
+async def _wirings(worker: SandboxWorker, graph: str) -> list[dict[str, Any]]:
     reply = await worker.run(f"{JOBS}:describe", graph=graph)
     if not isinstance(reply.result, list):
         problem = f"raised {reply.failure}" if reply.failure else "did not finish in the sandbox"

@@ -30,7 +30,7 @@ class InvalidPolicy(Exception):
         self.line, self.message = line, message
 
 
-class Document:
+class PolicyDocument:
     def __init__(self, content: bytes) -> None:
         self._lines: dict[KeyPath, int] = {(): 1}
         self._values = self._characters = 0

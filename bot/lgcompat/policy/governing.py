@@ -16,7 +16,7 @@ _ENTRY = re.compile(r"(?<![\w./-])[\w./-]+\.py:\w[\w.]*")
 
 
 @dataclass(frozen=True)
-class Problem:
+class PolicyProblem:
     message: str
     place: Place
 
@@ -25,13 +25,13 @@ class Problem:
 class Governing:
     policy: Policy
     note: str = ""  # says so when the defaults stand in for an invalid policy
-    broken: Problem | None = None  # what is wrong with the policy that the change would leave
+    broken: PolicyProblem | None = None  # what is wrong with the policy that the change would leave
 
 
 async def governing(comparison: Comparison, project: str = "") -> Governing:
     at_tip = await policy_of(comparison.base, project)
     at_head = await policy_of(comparison.head, project)
-    broken = at_head if isinstance(at_head, Problem) else None
+    broken = at_head if isinstance(at_head, PolicyProblem) else None
     if isinstance(at_tip, Policy):
         return Governing(at_tip, "", broken)
     note = (
@@ -71,7 +71,7 @@ async def _stand_in(repaired: Policy, base: Revision, path: str, project: str) -
     )
 
 
-async def policy_of(revision: Revision, project: str = "") -> Policy | Problem:
+async def policy_of(revision: Revision, project: str = "") -> Policy | PolicyProblem:
     """The root's policy, or else the project's own. Entries come relative to the project."""
     for directory in dict.fromkeys(("", project)):
         paths = (posixpath.join(directory, path) for path in POLICY_PATHS)
@@ -79,7 +79,7 @@ async def policy_of(revision: Revision, project: str = "") -> Policy | Problem:
             try:
                 policy = parse(await _content(revision, found))
             except InvalidPolicy as invalid:
-                return Problem(invalid.message, Place(found[0], invalid.line))
+                return PolicyProblem(invalid.message, Place(found[0], invalid.line))
             if directory == project:
                 return policy
             graphs = {id: _seen_from(project, graph) for id, graph in policy.graphs.items()}

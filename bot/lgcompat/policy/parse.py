@@ -7,7 +7,7 @@ from typing import get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from lgcompat.policy.document import Document, InvalidPolicy, KeyPath
+from lgcompat.policy.document import InvalidPolicy, KeyPath, PolicyDocument
 from lgcompat.policy.model import Policy
 from lgcompat.policy.values import suggestion
 from lgcompat_rules.model.finding import quoted
@@ -25,7 +25,7 @@ _ADVICE = {
 
 def parse(content: bytes) -> Policy:
     """Raises `InvalidPolicy`."""
-    document = Document(content)
+    document = PolicyDocument(content)
     if not isinstance(document.data, dict | None):
         raise InvalidPolicy(1, "The policy is not a mapping: write lines such as `mode: warn`.")
     try:

@@ -58,7 +58,7 @@ def is_under(path: str, directory: str) -> bool:
 
 
 @dataclass
-class Trace:
+class Dependencies:
     """What some work depended on."""
 
     touched: set[str] = field(default_factory=set)  # paths that were read, or looked for
@@ -106,16 +106,16 @@ class Files:
                     break
 
     @contextmanager
-    def tracing(self) -> Iterator[Trace]:
+    def tracing(self) -> Iterator[Dependencies]:
         """Keeps what the block depends on apart from what the caller does."""
-        outer, trace = (self.touched, self._asked), Trace()
+        outer, trace = (self.touched, self._asked), Dependencies()
         self.touched, self._asked = trace.touched, trace.asked
         try:
             yield trace
         finally:
             self.touched, self._asked = outer
 
-    def include(self, trace: Trace) -> None:
+    def include(self, trace: Dependencies) -> None:
         self.touched |= trace.touched
         self._asked |= trace.asked
 

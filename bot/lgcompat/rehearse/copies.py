@@ -9,7 +9,7 @@ from lgcompat.deployments.checkpoints.store import DatabaseStore
 from lgcompat.deployments.connect import connect
 from lgcompat.deployments.store import Deployment
 from lgcompat.rehearse.trial import Rows
-from lgcompat.rehearse.worker import Worker
+from lgcompat.rehearse.worker import SandboxWorker
 
 _REBUILD = "lgcompat.rehearse.inside.rebuild"
 
@@ -26,7 +26,7 @@ Fetch = Callable[[str, str], Awaitable[Copy | str]]
 
 
 @asynccontextmanager
-async def copies(deployment: Deployment, base: Worker) -> AsyncIterator[Fetch]:
+async def copies(deployment: Deployment, base: SandboxWorker) -> AsyncIterator[Fetch]:
     async with connect(deployment) as store:
         if isinstance(store, DatabaseStore):
             yield lambda graph, thread: _exported(store, thread)
@@ -34,7 +34,7 @@ async def copies(deployment: Deployment, base: Worker) -> AsyncIterator[Fetch]:
     from langgraph_sdk.client import LangGraphClient
 
     from lgcompat.deployments.server.export import export
-    from lgcompat.deployments.server.http import Client
+    from lgcompat.deployments.server.http import ServerClient
 
     async def rebuilt(graph: str, thread: str) -> Copy | str:
         shown = await export(client, thread)
@@ -44,7 +44,7 @@ async def copies(deployment: Deployment, base: Worker) -> AsyncIterator[Fetch]:
                 return Copy({"id": thread, "packed": packed}, len(packed), job == "by_repeating")
         return "the server's API does not show enough to rebuild the checkpoint"
 
-    async with Client(deployment) as http:
+    async with ServerClient(deployment) as http:
         client = LangGraphClient(http)
         yield rebuilt
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from lgcompat.rehearse.inside.plain import OBJECT, UNSET, leaves
-from lgcompat.rehearse.trace import GUESSED, Trace
+from lgcompat.rehearse.trace import GUESSED, RunTrace
 from lgcompat.rehearse.wording import Wording, numbers_differ
-from lgcompat.rehearse.worker import Failure
+from lgcompat.rehearse.worker import Crash
 from lgcompat_rules.model.finding import Effect, quoted
 from lgcompat_rules.model.place import Place
 
@@ -26,7 +26,7 @@ class Judgement:
     kind: Kind
     reason: str = ""  # a clause about the thread. It holds names from the code, and no value.
     effect: Effect | None = None  # "rerouted" if it agrees only by doing as a new thread does
-    failure: Failure | None = None
+    failure: Crash | None = None
     certain: bool = True
     place: Place | None = None  # in head
     as_base: bool = True  # it agrees without a new thread to vouch for it
@@ -36,10 +36,10 @@ class Judgement:
 class Runs:
     """One scenario. The runs that begin anew cost the most, so they are made when asked for."""
 
-    base: Trace
-    head: Trace
-    fresh: Callable[[], Awaitable[Trace]]  # under head
-    past: Callable[[], Awaitable[Trace]]  # under base
+    base: RunTrace
+    head: RunTrace
+    fresh: Callable[[], Awaitable[RunTrace]]  # under head
+    past: Callable[[], Awaitable[RunTrace]]  # under base
     wording: Wording
     keys: Mapping[str, str]  # base's keys that have another name in a moved thread
     next_turn: bool
@@ -53,7 +53,7 @@ def _harmed(effect: Effect, reason: str, place: Place | None = None) -> Judgemen
     )
 
 
-def stopped(trace: Trace, side: str) -> Judgement:
+def stopped(trace: RunTrace, side: str) -> Judgement:
     if trace.ending == "raised":
         reason = f"{side} itself raises {trace.failure}"
     elif trace.ending == "outside":
@@ -138,7 +138,7 @@ def _degraded(old: Any, new: Any) -> bool:
     return unset or (OBJECT in old and OBJECT not in new) or any(inner)
 
 
-def _misdelivered(base: Trace, head: Trace) -> Judgement | None:
+def _misdelivered(base: RunTrace, head: RunTrace) -> Judgement | None:
     """Other words in the same place may be a rewording. Words that have changed places are not."""
     for slot, (old, new) in _reworded(base, head).items():
         elsewhere = {text for at, (text, _) in head.received.items() if at != slot}
@@ -155,7 +155,7 @@ def _misdelivered(base: Trace, head: Trace) -> Judgement | None:
     return None
 
 
-def _reworded(base: Trace, head: Trace) -> dict[tuple[str, int], tuple[str, str]]:
+def _reworded(base: RunTrace, head: RunTrace) -> dict[tuple[str, int], tuple[str, str]]:
     """Questions that a person has already seen, and that head puts differently."""
     shown = {answer.question for answer in base.answers[: len(base.shown)]}
     return {
@@ -165,7 +165,7 @@ def _reworded(base: Trace, head: Trace) -> dict[tuple[str, int], tuple[str, str]
     }
 
 
-def _is_unheard(trace: Trace) -> bool:
+def _is_unheard(trace: RunTrace) -> bool:
     return sum(not stored for _, stored in trace.received.values()) < len(trace.answers)
 
 
@@ -205,7 +205,7 @@ class _Difference:
         return self.departs or bool(self.used or self.written or self.questions)
 
 
-def _said(trace: Trace) -> set[str]:
+def _said(trace: RunTrace) -> set[str]:
     return {*trace.acts(), *trace.used(), *(value for _, value in trace.written())}
 
 
@@ -214,13 +214,13 @@ def _renamed(found: set[tuple[str, str]], keys: Mapping[str, str]) -> set[tuple[
     return {(keys.get(key, key) + dot + rest, value) for (key, dot, rest), value in parts}
 
 
-async def _wrong_turn(runs: Runs, fresh: Trace, difference: _Difference) -> Judgement | None:
+async def _wrong_turn(runs: Runs, fresh: RunTrace, difference: _Difference) -> Judgement | None:
     """What both base and a new thread do, this thread must do too."""
     base, head = runs.base, runs.head
     if not (base.whole and head.whole) or head.made_up != base.made_up[: len(head.made_up)]:
         return None
 
-    def site(trace: Trace, act: str) -> Place | None:
+    def site(trace: RunTrace, act: str) -> Place | None:
         return runs.locate(*trace.sites.get(act, ("", 0)))
 
     if head.ending == "paused":
@@ -261,12 +261,12 @@ async def _wrong_turn(runs: Runs, fresh: Trace, difference: _Difference) -> Judg
     return None
 
 
-def _failed_tools(trace: Trace) -> int:
+def _failed_tools(trace: RunTrace) -> int:
     found = (leaf for _, key, value in trace.writes for leaf in leaves(value, key))
     return sum(path.endswith(".failed") and path.startswith("messages") for path, _ in found)
 
 
-def _agreement(runs: Runs, fresh: Trace, difference: _Difference) -> Judgement:
+def _agreement(runs: Runs, fresh: RunTrace, difference: _Difference) -> Judgement:
     head = runs.head
     if fresh.ending not in (head.ending, "outside") or runs.base.ending != head.ending:
         return Judgement("differs", "it acts otherwise than under base, and cannot be begun anew")

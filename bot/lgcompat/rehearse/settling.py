@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lgcompat.gate.rehearsal import Candidate
-from lgcompat.rehearse.trial import Outcome
+from lgcompat.gate.rehearsal import ChosenThread
+from lgcompat.rehearse.trial import TrialResult
 from lgcompat_rules.model.finding import Hit, quoted
 from lgcompat_rules.obligations import Concern
 from lgcompat_rules.upgrades import release_untested
@@ -40,7 +40,7 @@ class Circumstances:
 
 
 def obstacle(
-    concern: Concern, hit: Hit, candidate: Candidate, outcome: Outcome, known: Circumstances
+    concern: Concern, hit: Hit, candidate: ChosenThread, outcome: TrialResult, known: Circumstances
 ) -> str:
     """Why the doubt remains after runs that agreed, or "" if it does not."""
     if concern.rule == release_untested.RULE.name:
@@ -77,7 +77,7 @@ def obstacle(
     return _if_incomplete(outcome) or "a model, a next turn or the outside could lead it elsewhere"
 
 
-def _for_release(concern: Concern, outcome: Outcome, known: Circumstances) -> str:
+def _for_release(concern: Concern, outcome: TrialResult, known: Circumstances) -> str:
     """A release harms a thread as it loads and resumes, whatever route it takes after that."""
     package = concern.change.subject
     if why := release_untested.unrehearsed(concern.transition, package, known.libraries):
@@ -87,5 +87,5 @@ def _for_release(concern: Concern, outcome: Outcome, known: Circumstances) -> st
     return _if_incomplete(outcome) if outcome.intact else "it does not load with all that it holds"
 
 
-def _if_incomplete(outcome: Outcome) -> str:
+def _if_incomplete(outcome: TrialResult) -> str:
     return "" if outcome.complete else outcome.reason or "not every run got to its end"

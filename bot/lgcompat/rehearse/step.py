@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lgcompat.errors import Refusal
 from lgcompat.gate.record import record_of
-from lgcompat.gate.rehearsal import Candidate
+from lgcompat.gate.rehearsal import ChosenThread
 from lgcompat.gate.scan import ThreadScan
 from lgcompat.policy.model import Policy
 from lgcompat.rehearse.copies import Copy, Fetch, copies
@@ -18,9 +18,9 @@ from lgcompat.rehearse.judging import Judgement
 from lgcompat.rehearse.settling import Circumstances, obstacle
 from lgcompat.rehearse.trace import GIVEN
 from lgcompat.rehearse.tree import home_of
-from lgcompat.rehearse.trial import JOBS, Experience, Outcome, Rows, Trial
+from lgcompat.rehearse.trial import JOBS, Experience, Rows, Trial, TrialResult
 from lgcompat.rehearse.wording import wording_of
-from lgcompat.rehearse.worker import Side, TooOld, Worker, started
+from lgcompat.rehearse.worker import SandboxWorker, Side, TooOld, started
 from lgcompat.report.model import Rehearsal, Rehearsed
 from lgcompat.sources.memory import assembled
 from lgcompat.sources.revision import Revision
@@ -66,7 +66,7 @@ class Rehearser:
         return rehearsal
 
     def _sides(
-        self, head: Revision, scan: ThreadScan, group: list[Candidate], policy: Policy
+        self, head: Revision, scan: ThreadScan, group: list[ChosenThread], policy: Policy
     ) -> tuple[Side, Side]:
         ids, sides = dict.fromkeys(candidate.graph for candidate in group), scan.sides
         doubts = [doubt for candidate in group for doubt in candidate.doubts]
@@ -97,13 +97,13 @@ def _with_setup(base: Revision, head: Revision, setup: str) -> Revision:
     return assembled(base.label, origins | {path: (head, path)})
 
 
-def _by_project(scan: ThreadScan) -> Iterator[list[Candidate]]:
+def _by_project(scan: ThreadScan) -> Iterator[list[ChosenThread]]:
     """One sandbox imports all the graphs of a project. The threads that block come first."""
     homes = {
         id: home_of(scan.sides.revision, graph.entry.rpartition(":")[0])
         for id, graph in scan.sides.base.graphs.items()
     }
-    groups: dict[str, list[Candidate]] = defaultdict(list)
+    groups: dict[str, list[ChosenThread]] = defaultdict(list)
     for candidate in sorted(
         scan.candidates, key=lambda c: (not c.doubts, c.hit.state == "finished")
     ):
@@ -129,7 +129,7 @@ class _Tally:
             await asyncio.wait_for(work, seconds)
         self.spent += time.monotonic() - begun
 
-    def give_up(self, group: list[Candidate], reason: str) -> None:
+    def give_up(self, group: list[ChosenThread], reason: str) -> None:
         done = {(thread.graph, thread.stamp) for thread in self.threads}
         for each in group:
             if (each.graph, each.stamp) not in done:
@@ -137,9 +137,9 @@ class _Tally:
 
 
 async def _rehearse(
-    workers: list[Worker],
+    workers: list[SandboxWorker],
     scan: ThreadScan,
-    group: list[Candidate],
+    group: list[ChosenThread],
     policy: Policy,
     add: Callable[[Rehearsed], None],
 ) -> None:
@@ -163,8 +163,8 @@ async def _rehearse(
 class _Stage:
     """One graph's threads in one deployment."""
 
-    base: Worker
-    head: Worker
+    base: SandboxWorker
+    head: SandboxWorker
     graph: str
     experience: Experience
     breakpoints: bool
@@ -172,14 +172,14 @@ class _Stage:
     _copies: dict[str, Copy | str] = field(default_factory=dict)  # of the batch at hand
     _digests: dict[str, str] = field(default_factory=dict)
     # Threads that are equal in all but their ids and times share one trial.
-    _trials: dict[tuple[str, bool], Outcome] = field(default_factory=dict)
+    _trials: dict[tuple[str, bool], TrialResult] = field(default_factory=dict)
 
     async def study(self, examples: list[str]) -> None:
         """Learns how people answer, before any question has to be guessed at."""
         async for _ in self._batches(examples):
             pass
 
-    async def run(self, candidates: list[Candidate], add: Callable[[Rehearsed], None]) -> None:
+    async def run(self, candidates: list[ChosenThread], add: Callable[[Rehearsed], None]) -> None:
         by_id = {candidate.hit.id: candidate for candidate in candidates}
 
         async def work(waiting: Iterator[list[str]]) -> None:
@@ -223,7 +223,7 @@ class _Stage:
                 case ["given", str(node), int(position), answer]:
                     self.experience.learn(node, position, answer, GIVEN)
 
-    async def _rehearsed(self, candidate: Candidate) -> Rehearsed:
+    async def _rehearsed(self, candidate: ChosenThread) -> Rehearsed:
         id, doubted = candidate.hit.id, bool(candidate.doubts)
         copy, digest = self._copies[id], self._digests.pop(id, "")
         if isinstance(copy, str):
@@ -235,13 +235,13 @@ class _Stage:
                 self._trials[digest, doubted] = outcome
         if outcome.finished not in (None, candidate.hit.state == "finished"):
             reason = "under base it is not where the deployment shows it"
-            outcome = Outcome(Judgement("not rehearsed", reason))
+            outcome = TrialResult(Judgement("not rehearsed", reason))
         elif outcome.replays and not copy.exact:
             reason = "the server's API hides the results that it has saved"
-            outcome = Outcome(Judgement("not rehearsed", reason))
+            outcome = TrialResult(Judgement("not rehearsed", reason))
         return self._weighed(candidate, outcome, copy.exact)
 
-    def _weighed(self, candidate: Candidate, outcome: Outcome, exact: bool) -> Rehearsed:
+    def _weighed(self, candidate: ChosenThread, outcome: TrialResult, exact: bool) -> Rehearsed:
         judgement = outcome.judgement
         hit = replace(candidate.hit, effect=judgement.effect or "crash", certain=judgement.certain)
         result = Rehearsed(self.graph, candidate.stamp, hit, judgement.kind, judgement.reason)

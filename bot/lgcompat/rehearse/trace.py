@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lgcompat.rehearse.inside.plain import leaves
-from lgcompat.rehearse.worker import Failure, Reply
+from lgcompat.rehearse.worker import Crash, Reply
 from lgcompat_rules.model.place import Place
 
 GIVEN, COMPARED, GUESSED = "given", "compared", "guessed"  # see `inside.answers`
 
 
-class Answer(NamedTuple):
+class GivenAnswer(NamedTuple):
     node: str
     position: int
     question: str
@@ -22,7 +22,7 @@ class Answer(NamedTuple):
     source: str
 
 
-class Line(NamedTuple):
+class WatchedLine(NamedTuple):
     place: Place
     replaced: frozenset[str]  # the keys that had lost their stored value by then
 
@@ -35,9 +35,9 @@ class Supplied(NamedTuple):
 
 
 @dataclass(repr=False)
-class Trace:
+class RunTrace:
     ending: str  # "finished", "paused", "unknown", or how a `Reply` ends without a result
-    failure: Failure | None = None
+    failure: Crash | None = None
     place: Place | None = None  # where it reached outside
     # On loading.
     loaded: dict[str, Any] = field(default_factory=dict)  # values, by subgraph
@@ -45,7 +45,7 @@ class Trace:
     shown: dict[str, list[Any]] = field(default_factory=dict)  # open questions, by interrupt id
     channels: frozenset[str] = frozenset()
     # What the driver did, and could have done instead.
-    answers: list[Answer] = field(default_factory=list)
+    answers: list[GivenAnswer] = field(default_factory=list)
     candidates: list[list[Any]] = field(default_factory=list)  # for each answer
     alternatives: list[tuple[int, Any, str]] = field(default_factory=list)
     keys: dict[str, list[str]] = field(default_factory=dict)  # read from each question's answer
@@ -61,7 +61,7 @@ class Trace:
     effects: list[tuple[str, str]] = field(default_factory=list)
     uses: list[tuple[str, str]] = field(default_factory=list)
     writes: list[tuple[str, str, Any]] = field(default_factory=list)
-    ran: list[tuple[str, Line]] = field(default_factory=list)
+    ran: list[tuple[str, WatchedLine]] = field(default_factory=list)
     done: dict[str, str] = field(default_factory=dict)  # the node of each task that came to rest
     failed: set[str] = field(default_factory=set)
     sites: dict[str, tuple[object, object]] = field(default_factory=dict)  # of each effect
@@ -88,7 +88,7 @@ class Trace:
         own = ((key, value) for task, key, value in self.writes if self._counts(task))
         return {leaf for key, value in own for leaf in leaves(value, key)}
 
-    def lines(self) -> set[Line]:
+    def lines(self) -> set[WatchedLine]:
         return {line for task, line in self.ran if self._counts(task)}
 
     def questions(self) -> set[str]:
@@ -96,22 +96,22 @@ class Trace:
         return asked | {question for question, _ in self.received.values()}
 
 
-def trace_of(reply: Reply) -> Trace:
+def trace_of(reply: Reply) -> RunTrace:
     returned = reply.ending == "returned"
-    trace = Trace(str(reply.result) if returned else reply.ending, reply.failure, reply.place)
+    trace = RunTrace(str(reply.result) if returned else reply.ending, reply.failure, reply.place)
     for event in reply.events:
         _note_driving(trace, event)
         _note_doing(trace, event)
     return trace
 
 
-def _note_driving(trace: Trace, event: list[Any]) -> None:
+def _note_driving(trace: RunTrace, event: list[Any]) -> None:
     match event:
         case ["loaded", dict(values), int(pending), dict(shown), list(channels)]:
             trace.loaded, trace.pending, trace.shown = values, pending, shown
             trace.channels = frozenset(map(str, channels))
         case ["answered", str(node), int(at), str(question), value, str(source), list(others)]:
-            trace.answers.append(Answer(node, at, question, value, source))
+            trace.answers.append(GivenAnswer(node, at, question, value, source))
             trace.candidates.append([o for o in others if isinstance(o, list) and len(o) == 2])
         case ["alternative", int(turn), value, str(source)] if 0 <= turn < len(trace.answers):
             trace.alternatives.append((turn, value, source))
@@ -128,7 +128,7 @@ def _note_driving(trace: Trace, event: list[Any]) -> None:
             trace.variants, trace.open = max(trace.variants, variants), True
 
 
-def _note_doing(trace: Trace, event: list[Any]) -> None:
+def _note_doing(trace: RunTrace, event: list[Any]) -> None:
     match event:
         case ["received", str(task), int(position), str(question), bool(stored)]:
             trace.received.setdefault((task, position), (question, stored))
@@ -146,7 +146,7 @@ def _note_doing(trace: Trace, event: list[Any]) -> None:
         case ["write", str(task), str(key), value]:
             trace.writes.append((task, key, value))
         case ["line", str(path), int(line), str(task), list(replaced)]:
-            trace.ran.append((task, Line(Place(path, line), frozenset(map(str, replaced)))))
+            trace.ran.append((task, WatchedLine(Place(path, line), frozenset(map(str, replaced)))))
         case ["done", str(task), str(node)]:
             trace.done[task] = node
         case ["failed", str(task), _]:

@@ -10,9 +10,17 @@ from typing import Any
 from lgcompat.rehearse.inside.plain import leaves
 from lgcompat.rehearse.inside.samples import WORD
 from lgcompat.rehearse.judging import Judgement, Runs, judge, stopped
-from lgcompat.rehearse.trace import GIVEN, GUESSED, Answer, Line, Supplied, Trace, trace_of
+from lgcompat.rehearse.trace import (
+    GIVEN,
+    GUESSED,
+    GivenAnswer,
+    RunTrace,
+    Supplied,
+    WatchedLine,
+    trace_of,
+)
 from lgcompat.rehearse.wording import Wording
-from lgcompat.rehearse.worker import Worker
+from lgcompat.rehearse.worker import SandboxWorker
 
 JOBS = "lgcompat.rehearse.inside.drive"
 # No further scenario is begun after this many runs. Each takes two, or up to four.
@@ -54,7 +62,9 @@ class Experience:
 
 @dataclass(frozen=True)
 class Scenario:
-    script: tuple[Answer, ...] = field(default=(), repr=False)  # later answers are the likeliest
+    script: tuple[GivenAnswer, ...] = field(
+        default=(), repr=False
+    )  # later answers are the likeliest
     variant: int = 0  # of the stand-in model's choices
     turn: int = 0  # which of the possible next turns a finished thread gets
     word: str = field(default=WORD, repr=False)  # what the stand-in and a made-up turn say
@@ -62,9 +72,9 @@ class Scenario:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialResult:
     judgement: Judgement
-    lines: frozenset[Line] = frozenset()  # that ran, in scenarios that agreed
+    lines: frozenset[WatchedLine] = frozenset()  # that ran, in scenarios that agreed
     as_base: bool = False  # no scenario needed a new thread to vouch for it
     supplied: frozenset[Supplied] = frozenset()  # in the scenarios that did
     channels: frozenset[str] = frozenset()
@@ -89,8 +99,8 @@ class Outcome:
 
 @dataclass
 class Trial:
-    base: Worker
-    head: Worker
+    base: SandboxWorker
+    head: SandboxWorker
     graph: str
     rows: Rows = field(repr=False)
     moved: Rows | None = field(default=None, repr=False)  # what head resumes, if not `rows`
@@ -100,13 +110,13 @@ class Trial:
     _runs: int = 0
     _inputs: list[Any] = field(default_factory=list, repr=False)
 
-    async def run(self) -> Outcome:
+    async def run(self) -> TrialResult:
         self._inputs = list(self.experience.inputs)  # other trials add to them meanwhile
         queue, tried = deque([Scenario()]), set[str]()
         judged: list[Judgement] = []
-        traces: list[Trace] = []
+        traces: list[RunTrace] = []
         refusals: list[Judgement] = []
-        agreed: list[tuple[Trace, Judgement]] = []
+        agreed: list[tuple[RunTrace, Judgement]] = []
         most = MAX_STEERED_RUNS if self.doubted else MAX_RUNS
         while queue and self._runs - len(refusals) < most and len(refusals) < MAX_REFUSALS:
             scenario = queue.popleft()
@@ -131,8 +141,13 @@ class Trial:
         return _outcome(judged or refusals, agreed, traces, bool(queue))
 
     async def _play(
-        self, worker: Worker, job: str, rows: Rows, scenario: Scenario, after: Trace | None = None
-    ) -> Trace:
+        self,
+        worker: SandboxWorker,
+        job: str,
+        rows: Rows,
+        scenario: Scenario,
+        after: RunTrace | None = None,
+    ) -> RunTrace:
         """`after` is base's run of the scenario, which the others follow."""
         self._runs += 1
         plan = {
@@ -152,11 +167,11 @@ class Trial:
         }
         return trace_of(await worker.run(f"{JOBS}:{job}", graph=self.graph, rows=rows, plan=plan))
 
-    async def _compare(self, scenario: Scenario, base: Trace) -> tuple[Trace, Judgement]:
+    async def _compare(self, scenario: Scenario, base: RunTrace) -> tuple[RunTrace, Judgement]:
         followed = replace(scenario, script=tuple(base.answers))
         head = await self._play(self.head, "resume", self.moved or self.rows, followed, base)
 
-        def anew(worker: Worker, leader: Trace) -> Callable[[], Awaitable[Trace]]:
+        def anew(worker: SandboxWorker, leader: RunTrace) -> Callable[[], Awaitable[RunTrace]]:
             """A thread that crashed under head has not met all of base's questions."""
             rest = base.answers[len(leader.answers) :] if leader.ending == "raised" else []
             again = replace(scenario, script=(*leader.answers, *rest), by_id=False)
@@ -169,14 +184,14 @@ class Trial:
         )
         return head, await judge(runs)
 
-    def _learn(self, base: Trace) -> None:
+    def _learn(self, base: RunTrace) -> None:
         """A guess that base took without asking again spares the next thread its refusals."""
         asked = Counter(answer.node for answer in base.answers)
         for answer in base.answers if base.ending == "finished" else ():
             if answer.source == GUESSED and asked[answer.node] == 1:
                 self.experience.learn(answer.node, answer.position, answer.value, GUESSED)
 
-    def _retries(self, scenario: Scenario, raised: Trace, tried: set[str]) -> Iterator[Scenario]:
+    def _retries(self, scenario: Scenario, raised: RunTrace, tried: set[str]) -> Iterator[Scenario]:
         """The next likeliest answer, in place of the last one that was given."""
         if not raised.answers:
             return
@@ -192,7 +207,7 @@ class Trial:
                 return
 
     def _others(
-        self, scenario: Scenario, trace: Trace, tried: set[str], base: Trace
+        self, scenario: Scenario, trace: RunTrace, tried: set[str], base: RunTrace
     ) -> Iterator[Scenario]:
         """Each further answer, choice and input is tried once, after what led to it here."""
         for answer in trace.answers:
@@ -224,7 +239,7 @@ class Trial:
 
 
 def _is_new(tried: set[str], choice: tuple[Any, ...]) -> bool:
-    if isinstance(choice, Answer):
+    if isinstance(choice, GivenAnswer):
         choice = choice.node, choice.position, choice.value
     mark = json.dumps(choice)
     known = mark in tried
@@ -233,17 +248,20 @@ def _is_new(tried: set[str], choice: tuple[Any, ...]) -> bool:
 
 
 def _outcome(
-    judged: list[Judgement], agreed: list[tuple[Trace, Judgement]], traces: list[Trace], more: bool
-) -> Outcome:
+    judged: list[Judgement],
+    agreed: list[tuple[RunTrace, Judgement]],
+    traces: list[RunTrace],
+    more: bool,
+) -> TrialResult:
     order = ("harmed", "differs", "agrees", "not rehearsed")
     worst = min(judged, key=lambda each: (order.index(each.kind), each.effect is None))
     if not traces:
-        return Outcome(worst)
+        return TrialResult(worst)
     if all(each.kind == "not rehearsed" and each.failure for each in judged):
         reason = f"head raises {worst.failure} on every answer that was tried"
         worst = Judgement("harmed", reason, "crash", worst.failure, certain=False)
     base, head = traces[:2]
-    outcome = Outcome(
+    outcome = TrialResult(
         worst,
         identified=any(trace.identified for trace in traces),
         finished=not base.pending,

@@ -63,7 +63,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Failure:
+class Crash:
     """An exception, as far as it may be shown. Its text can quote state, so it is not kept."""
 
     name: str
@@ -78,11 +78,11 @@ class Reply:
     ending: Ending = "limit"
     result: Any = field(default=None, repr=False)
     events: list[list[Any]] = field(default_factory=list, repr=False)  # those of a cut run too
-    failure: Failure | None = None
+    failure: Crash | None = None
     place: Place | None = None  # where it reached outside
 
 
-class Worker:
+class SandboxWorker:
     def __init__(self, side: Side) -> None:
         self.side = side
         self.about: dict[str, Any] = {}  # what importing showed: see `Project.about`
@@ -150,9 +150,9 @@ class Worker:
         known = isinstance(path, str) and path in self.side.revision.files
         return Place(str(path), line) if known and type(line) is int and 0 < line < 10**6 else None
 
-    def failure(self, name: object, path: object, line: object) -> Failure:
+    def failure(self, name: object, path: object, line: object) -> Crash:
         plausible = isinstance(name, str) and _CLASS_NAME.fullmatch(name)
-        return Failure(str(name) if plausible else "Exception", self.place(path, line))
+        return Crash(str(name) if plausible else "Exception", self.place(path, line))
 
     async def _spawn(self, scratch: Path) -> None:
         """Nothing of the project runs until its orders arrive, so its files can follow."""
@@ -285,9 +285,9 @@ def _parsed(line: bytes) -> list[Any]:
 
 
 @asynccontextmanager
-async def started(*sides: Side) -> AsyncIterator[list[Worker]]:
+async def started(*sides: Side) -> AsyncIterator[list[SandboxWorker]]:
     """Imports the sides at the same time. Raises `Refusal` for the first that cannot be."""
-    workers = [Worker(side) for side in sides]
+    workers = [SandboxWorker(side) for side in sides]
     try:
         for outcome in await asyncio.gather(*(w.start() for w in workers), return_exceptions=True):
             if outcome is not None:

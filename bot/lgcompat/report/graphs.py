@@ -8,7 +8,7 @@ from lgcompat.report.data import VERSION, dumped
 from lgcompat.report.mermaid import box, ids, label
 from lgcompat.report.terminal import BLANK, Line, styled
 from lgcompat.report.wording import counted
-from lgcompat_rules.model.body import Ask, Const, Op, Return, RunGraph, RunTask
+from lgcompat_rules.model.body import Ask, Constant, Op, Return, RunGraph, RunTask
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import (
     END,
@@ -28,9 +28,9 @@ MAX_SUBGRAPH_DEPTH = 4
 _NOTHING = Shape("graph", {}, {})
 
 
-class Branch(NamedTuple):
+class TreeItem(NamedTuple):
     sentence: str
-    children: tuple["Branch", ...] = ()
+    children: tuple["TreeItem", ...] = ()
     style: str = ""
 
 
@@ -87,7 +87,7 @@ def graphs_as_tree(reading: Reading) -> Iterator[Line]:
         if n:
             yield BLANK
         yield Line(styled(graph.id, "bold") + styled(f"  {graph.entry}", "dim"))
-        notes = (Branch(note, style="dim") for note in graph.notes)
+        notes = (TreeItem(note, style="dim") for note in graph.notes)
         if isinstance(graph.shape, Unread):
             yield from _drawn((_doubt("Not read", graph.shape), *notes), "")
         else:
@@ -98,31 +98,33 @@ def graphs_as_tree(reading: Reading) -> Iterator[Line]:
         yield Line(styled(f"Left out {quoted(name)}: {reason}.", "dim"))
 
 
-def _drawn(branches: tuple[Branch, ...], indent: str) -> Iterator[Line]:
+def _drawn(branches: tuple[TreeItem, ...], indent: str) -> Iterator[Line]:
     for n, branch in enumerate(branches, 1):
         fork, stem = ("└── ", "    ") if n == len(branches) else ("├── ", "│   ")
         yield Line(styled(branch.sentence, branch.style), indent + fork, wraps=False)
         yield from _drawn(branch.children, indent + stem)
 
 
-def _branches(shape: Shape, depth: int) -> Iterator[Branch]:
+def _branches(shape: Shape, depth: int) -> Iterator[TreeItem]:
     onward: dict[str, list[Arrow]] = {}
     for arrow in _arrows(shape):
         onward.setdefault(arrow.source, []).append(arrow)
     nodes = (_node(shape, node, onward.get(name, []), depth) for name, node in shape.nodes.items())
-    start = Branch("start" + _leads_to(onward.get(START, [])))
-    yield Branch(counted(len(shape.nodes), "node"), (start, *nodes), "bold")
+    start = TreeItem("start" + _leads_to(onward.get(START, [])))
+    yield TreeItem(counted(len(shape.nodes), "node"), (start, *nodes), "bold")
     if shape.keys:
-        yield Branch(counted(len(shape.keys), "key"), tuple(map(_key, shape.keys.values())), "bold")
+        yield TreeItem(
+            counted(len(shape.keys), "key"), tuple(map(_key, shape.keys.values())), "bold"
+        )
     yield from dict.fromkeys(_doubt(f"Unsure of its {doubt.part}", doubt) for doubt in shape.doubts)
 
 
-def _doubt(heading: str, doubt: Doubt | Unread) -> Branch:
+def _doubt(heading: str, doubt: Doubt | Unread) -> TreeItem:
     place = f" ({doubt.place})" if doubt.place else ""
-    return Branch(f"{heading}{place}: {doubt.reason}", (Branch(doubt.remedy),), "yellow")
+    return TreeItem(f"{heading}{place}: {doubt.reason}", (TreeItem(doubt.remedy),), "yellow")
 
 
-def _node(shape: Shape, node: Node, onward: list[Arrow], depth: int) -> Branch:
+def _node(shape: Shape, node: Node, onward: list[Arrow], depth: int) -> TreeItem:
     parts = list(_parts(node.body))
     remarks = {
         "interrupts": bool(node.approvals) or any(isinstance(part, Ask) for part in parts),
@@ -130,20 +132,20 @@ def _node(shape: Shape, node: Node, onward: list[Arrow], depth: int) -> Branch:
         "breakpoint after": bool({node.name, EVERY_NODE} & shape.interrupt_after),
         "deferred": node.defer,
     }
-    children = [Branch(f"tool {quoted(tool)}") for tool in node.tools]
+    children = [TreeItem(f"tool {quoted(tool)}") for tool in node.tools]
     for part in parts:
         if isinstance(part, RunTask):
-            children.append(Branch(f"task {quoted(part.name)}"))
+            children.append(TreeItem(f"task {quoted(part.name)}"))
         elif isinstance(part, RunGraph):
             inside = _branches(part.graph, depth + 1) if depth < MAX_SUBGRAPH_DEPTH else ()
-            children.append(Branch("subgraph", tuple(inside)))
+            children.append(TreeItem("subgraph", tuple(inside)))
     said = [remark for remark, holds in remarks.items() if holds]
-    return Branch(_named(node, said) + _leads_to(onward), tuple(children))
+    return TreeItem(_named(node, said) + _leads_to(onward), tuple(children))
 
 
-def _key(key: Key) -> Branch:
+def _key(key: Key) -> TreeItem:
     channel = f"reducer {key.reducer}".strip() if key.channel == "reducer" else key.channel
-    return Branch(_named(key, [] if channel == "plain" else [channel]))
+    return TreeItem(_named(key, [] if channel == "plain" else [channel]))
 
 
 def _named(member: Node | Key, remarks: list[str]) -> str:
@@ -192,7 +194,7 @@ def _arrows(shape: Shape) -> list[Arrow]:
 
 
 def _mentioned(shape: Shape, code: object) -> list[str]:
-    constants = (part.value for part in _parts(code) if isinstance(part, Const))
+    constants = (part.value for part in _parts(code) if isinstance(part, Constant))
     return [str(name) for name in constants if name == END or name in shape.nodes]
 
 

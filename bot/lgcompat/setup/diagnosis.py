@@ -15,7 +15,7 @@ from lgcompat.deployments.connect import connect
 from lgcompat.deployments.store import Deployment
 from lgcompat.errors import Refusal
 from lgcompat.setup.manifest import TEMPLATE
-from lgcompat.sources.github_client import Client, InstallationClient, Unavailable
+from lgcompat.sources.github_client import GitHubClient, InstallationClient, Unavailable
 
 MAX_REPOSITORIES = 50  # of an installation; each costs two requests
 MAX_THREADS = 1000
@@ -34,7 +34,7 @@ class Result:
 async def diagnose(settings: Settings) -> AsyncIterator[Result]:
     async with aiohttp.ClientSession(trust_env=True) as session:
         variables = settings.variables
-        github = Client(
+        github = GitHubClient(
             session,
             variables.github_url,
             app_id=str(variables.app_id),
@@ -54,7 +54,7 @@ async def diagnose(settings: Settings) -> AsyncIterator[Result]:
         yield Result("error", "Deployments", f"None, so no thread can be seen: set {names}.")
 
 
-async def _github(github: Client, settings: Settings) -> AsyncIterator[Result]:
+async def _github(github: GitHubClient, settings: Settings) -> AsyncIterator[Result]:
     try:
         app = await github.getitem("/app")
     except HTTPException:
@@ -104,7 +104,7 @@ def _permissions(app: Json) -> Result:
     return Result("ok", "Permissions", "The App has every permission and event that it needs.")
 
 
-async def _webhook(github: Client) -> Result:
+async def _webhook(github: GitHubClient) -> Result:
     """GitHub's own log shows whether it reaches the server, which a request from here cannot."""
     url = (await github.getitem("/app/hook/config")).get("url")
     deliveries = await github.getitem("/app/hook/deliveries?per_page=1")
@@ -122,7 +122,7 @@ async def _webhook(github: Client) -> Result:
 
 
 async def _installation(
-    github: Client, settings: Settings, app: Json, installation: Json, reached: set[str]
+    github: GitHubClient, settings: Settings, app: Json, installation: Json, reached: set[str]
 ) -> AsyncIterator[Result]:
     """Adds to `reached` the names of the deployments that its repositories may use."""
     account = installation["account"]
@@ -155,7 +155,7 @@ async def _installation(
         yield Result("warning", subject, sentence)
 
 
-async def _required_check(github: Client, app_id: int, repository: Json) -> Result:
+async def _required_check(github: GitHubClient, app_id: int, repository: Json) -> Result:
     subject, branch = repository["full_name"], repository["default_branch"]
     name = check_name(branch)
     sources = [app async for check, app in _requirements(github, subject, branch) if check == name]
@@ -169,7 +169,7 @@ async def _required_check(github: Client, app_id: int, repository: Json) -> Resu
 
 
 async def _requirements(
-    github: Client, repository: str, branch: str
+    github: GitHubClient, repository: str, branch: str
 ) -> AsyncIterator[tuple[str, int | None]]:
     """Each check that classic protection or a ruleset requires, and the App it is pinned to."""
     where = {"repository": repository, "branch": branch}

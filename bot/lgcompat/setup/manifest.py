@@ -17,7 +17,7 @@ TEMPLATE: dict[str, Any] = yaml.safe_load(files(__package__).joinpath("app.yaml"
 
 
 @dataclass(frozen=True)
-class Plan:
+class AppPlan:
     github: URL  # the REST API
     server: URL  # where `lgcompat serve` will run
     organization: str  # empty for the person's own account
@@ -44,7 +44,7 @@ class Plan:
         }
 
 
-def plan(github: str, server: str, organization: str) -> Plan:
+def plan(github: str, server: str, organization: str) -> AppPlan:
     """From the command's options, as people type them."""
     try:
         api = URL(api_url(_with_scheme(github)))
@@ -53,7 +53,7 @@ def plan(github: str, server: str, organization: str) -> Plan:
     organization = organization.strip().removeprefix("@")
     if not re.fullmatch(r"[\w-]*", organization, re.ASCII):
         raise Refusal("`--org` takes the organization's login, such as `acme`.")
-    return Plan(api, _server(server), organization)
+    return AppPlan(api, _server(server), organization)
 
 
 def _server(typed: str) -> URL:

@@ -16,9 +16,9 @@ from yarl import URL
 from lgcompat.errors import Refusal
 from lgcompat.setup import pages
 from lgcompat.setup.credentials import Credentials, reserved
-from lgcompat.setup.manifest import Plan
+from lgcompat.setup.manifest import AppPlan
 from lgcompat.setup.steps import Step, remaining
-from lgcompat.sources.github_client import Client, Unavailable
+from lgcompat.sources.github_client import GitHubClient, Unavailable
 
 PATIENCE_SECONDS = 3600  # after which GitHub's code has expired
 
@@ -30,13 +30,13 @@ class Registered:
 
 
 async def register(
-    plan: Plan, env_file: Path, port: int, show: Callable[[str], None]
+    plan: AppPlan, env_file: Path, port: int, show: Callable[[str], None]
 ) -> Registered:
     """Calls `show` with the page to open, and returns once the credentials are saved."""
     with _listener(port) as listener, reserved(env_file) as file:
         async with aiohttp.ClientSession(trust_env=True) as session:
             origin = URL.build(scheme="http", host="127.0.0.1", port=listener.getsockname()[1])
-            flow = _Flow(plan, Client(session, str(plan.github)), origin, env_file, file)
+            flow = _Flow(plan, GitHubClient(session, str(plan.github)), origin, env_file, file)
             application = web.Application()
             application.add_routes([web.get("/", flow.start), web.get("/done", flow.finish)])
             runner = web.AppRunner(application, access_log=None)
@@ -59,7 +59,9 @@ def _listener(port: int) -> socket.socket:
 
 
 class _Flow:
-    def __init__(self, plan: Plan, github: Client, origin: URL, path: Path, file: TextIO) -> None:
+    def __init__(
+        self, plan: AppPlan, github: GitHubClient, origin: URL, path: Path, file: TextIO
+    ) -> None:
         self._plan, self._github, self._origin = plan, github, origin
         self._path, self._file = path, file
         # Keeps other sites and other users of this machine from planting an App of theirs.

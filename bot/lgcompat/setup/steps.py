@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from lgcompat.setup.manifest import Plan
+from lgcompat.setup.manifest import AppPlan
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Step:
     code: str = ""
 
 
-def remaining(plan: Plan, app_page: str, env_file: Path) -> tuple[Step, ...]:
+def remaining(plan: AppPlan, app_page: str, env_file: Path) -> tuple[Step, ...]:
     file = shlex.quote(str(env_file))
     return (
         Step(

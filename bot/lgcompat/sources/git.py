@@ -36,7 +36,7 @@ class Commit(NamedTuple):
         return short if len(name) >= 7 and self.sha.startswith(name) else f"{name} ({short})"
 
 
-def repository_of(directory: Path) -> "Repository | None":
+def repository_of(directory: Path) -> "GitRepository | None":
     try:
         top = Git(directory).run("rev-parse", "--show-toplevel")
     except FileNotFoundError:
@@ -46,10 +46,10 @@ def repository_of(directory: Path) -> "Repository | None":
             return None
         raise
     root = Path(top.decode(errors="surrogateescape").rstrip("\n")).resolve()
-    return Repository(root) if directory.resolve().is_relative_to(root) else None
+    return GitRepository(root) if directory.resolve().is_relative_to(root) else None
 
 
-class Repository:
+class GitRepository:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._git = Git(root)
@@ -87,7 +87,7 @@ class Repository:
     def revision(self, commit: Commit) -> Revision:
         entries = (entry.split("\t", 1) for entry in self._git.records("ls-tree", "-r", commit.sha))
         blobs = {path: (meta.split()[0], meta.split()[2]) for meta, path in entries}
-        return self._with_submodules(self._stored(commit.label, blobs), Repository._at)
+        return self._with_submodules(self._stored(commit.label, blobs), GitRepository._at)
 
     def working_tree(self) -> Revision:
         """What `git add --all` would commit, less any environment that it would take along."""
@@ -105,7 +105,7 @@ class Repository:
         tree = assembled("working tree", origins)
         return self._with_submodules(tree, lambda inner, _: inner.working_tree())
 
-    def superproject(self) -> "Repository | None":
+    def superproject(self) -> "GitRepository | None":
         """The repository that has this one as a submodule."""
         with suppress(Refusal):
             if (outer := repository_of(self.root.parent)) and outer.root != self.root:
@@ -120,7 +120,7 @@ class Repository:
         return self.revision(commit) if commit else None
 
     def _with_submodules(
-        self, revision: Revision, content: Callable[["Repository", str], Revision | None]
+        self, revision: Revision, content: Callable[["GitRepository", str], Revision | None]
     ) -> Revision:
         """Each submodule that is checked out, and has the commit, gives way to its files."""
         opened = {
@@ -136,7 +136,7 @@ class Repository:
             origins |= {f"{at}/{path}": (inner, path) for path in inner.files}
         return assembled(revision.label, origins)
 
-    def _submodule(self, path: str) -> "Repository | None":
+    def _submodule(self, path: str) -> "GitRepository | None":
         directory = self.root / path
         with suppress(Refusal):
             inner = repository_of(directory) if (directory / ".git").exists() else None

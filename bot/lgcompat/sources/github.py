@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from gidgethub import BadRequest, GraphQLException
 
 from lgcompat.errors import Refusal
-from lgcompat.sources.github_client import Client, Unavailable, graphql_url
+from lgcompat.sources.github_client import GitHubClient, Unavailable, graphql_url
 from lgcompat.sources.memory import blob_id, refuse_if_large
 from lgcompat.sources.merge import merged
 from lgcompat.sources.revision import KINDS, Comparison, File, Revision
@@ -54,7 +54,9 @@ class Objects:
 class GitHubSource:
     """One repository, for the length of one job. A fork's commits are read through it too."""
 
-    def __init__(self, client: Client, objects: Objects, repository_id: int, name: str) -> None:
+    def __init__(
+        self, client: GitHubClient, objects: Objects, repository_id: int, name: str
+    ) -> None:
         self._client = client
         self._objects = objects
         self._id = repository_id

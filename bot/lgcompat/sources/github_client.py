@@ -53,7 +53,7 @@ def rate_limit_wait(response: Response) -> float | None:
     return None
 
 
-class Client(GitHubAPI):
+class GitHubClient(GitHubAPI):
     """Raises `Unavailable` for whatever may pass. Given `app_id` and `private_key`, it is the App.
 
     A write that got no clear answer is not sent again: it may have taken effect, so the caller
@@ -148,10 +148,10 @@ def _objects_in(data: object) -> int:
     return len(data) + 1 if isinstance(data, list) else 1
 
 
-class InstallationClient(Client):
+class InstallationClient(GitHubClient):
     """Acts as one installation, with a token, a cache and a rate limit of its own."""
 
-    def __init__(self, app: Client, installation: int) -> None:
+    def __init__(self, app: GitHubClient, installation: int) -> None:
         super().__init__(app.session, app.base_url, app.observe, cache=_Replies())
         self._app = app
         self._installation = installation

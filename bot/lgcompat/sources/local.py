@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lgcompat.errors import Refusal
 from lgcompat.sources.directory import from_directory
-from lgcompat.sources.git import Repository, repository_of
+from lgcompat.sources.git import GitRepository, repository_of
 from lgcompat.sources.memory import within
 from lgcompat.sources.revision import Comparison, Revision
 from lgcompat_rules.model.finding import quoted
@@ -20,7 +20,7 @@ class Checkout:
 
 
 @dataclass(frozen=True)
-class Change:
+class LocalChange:
     comparison: Comparison
     project: str
     root: Path | None  # where head's paths start on disk; None when head is a commit
@@ -37,7 +37,7 @@ def checkout(path: Path) -> Checkout:
     return Checkout(from_directory(path), "", path)
 
 
-async def change(path: Path, base: str | None, head: str | None, merge: bool = True) -> Change:
+async def change(path: Path, base: str | None, head: str | None, merge: bool = True) -> LocalChange:
     if "" in (base, head):  # a script's unset variable, which the default would turn into a pass
         raise Refusal("`--base` or `--head` is empty: give a revision or a directory.")
     if base and head and _spelt_as_directory(base) and _spelt_as_directory(head):
@@ -63,8 +63,8 @@ async def change(path: Path, base: str | None, head: str | None, merge: bool = T
     if head_directory:
         old, new = repository.revision(tip), from_directory(head_directory)
         if _holds(new, project):
-            return Change(Comparison(old, new), project, head_directory)
-        return Change(Comparison(within(old, project), new), "", head_directory)
+            return LocalChange(Comparison(old, new), project, head_directory)
+        return LocalChange(Comparison(within(old, project), new), "", head_directory)
     comparison = await repository.comparison(tip, commit, merge)
     ruling = None
     if base and not merge:
@@ -78,10 +78,10 @@ async def change(path: Path, base: str | None, head: str | None, merge: bool = T
             f"git has no file under {quoted(project)} on either side: "
             "stop ignoring it, or pass `--base DIR`."
         )
-    return Change(comparison, project, None if commit else repository.root, ruling)
+    return LocalChange(comparison, project, None if commit else repository.root, ruling)
 
 
-def _deciding(repository: Repository | None) -> Repository | None:
+def _deciding(repository: GitRepository | None) -> GitRepository | None:
     """Seen from outside, a submodule is at whichever commit its superproject's revisions pin."""
     while repository and not Path.cwd().is_relative_to(repository.root):
         if not (outer := repository.superproject()):
@@ -90,23 +90,25 @@ def _deciding(repository: Repository | None) -> Repository | None:
     return repository
 
 
-def _between_directories(path: Path, base: Path, head: Path) -> Change:
+def _between_directories(path: Path, base: Path, head: Path) -> LocalChange:
     comparison = Comparison(from_directory(base), from_directory(head))
     project = "" if path == Path() else path.as_posix()
     if _holds(comparison.base, project) or _holds(comparison.head, project):
-        return Change(comparison, project, head)
+        return LocalChange(comparison, project, head)
     if path.resolve().is_relative_to(head.resolve()):
-        return Change(comparison, "/".join(path.resolve().relative_to(head.resolve()).parts), head)
+        return LocalChange(
+            comparison, "/".join(path.resolve().relative_to(head.resolve()).parts), head
+        )
     raise Refusal(
         f"{quoted(path)} is in neither directory: give it relative to them, or leave it out."
     )
 
 
-def _mixed(base: Revision, head: Revision, project: str, root: Path | None) -> Change:
+def _mixed(base: Revision, head: Revision, project: str, root: Path | None) -> LocalChange:
     """A directory is a copy of the whole repository if it has the project in the same place."""
     if _holds(base, project):
-        return Change(Comparison(base, head), project, root)
-    return Change(Comparison(base, within(head, project)), "", root and root / project)
+        return LocalChange(Comparison(base, head), project, root)
+    return LocalChange(Comparison(base, within(head, project)), "", root and root / project)
 
 
 def _require_directory(path: Path) -> None:
@@ -114,7 +116,7 @@ def _require_directory(path: Path) -> None:
         raise Refusal(f"{quoted(path)} is not a directory: give the project's directory as PATH.")
 
 
-def _project(repository: Repository, path: Path) -> str:
+def _project(repository: GitRepository, path: Path) -> str:
     return "/".join(path.resolve().relative_to(repository.root).parts)
 
 
@@ -128,7 +130,7 @@ def _spelt_as_directory(name: str) -> bool:
     return name.startswith(".") or Path(name).is_absolute()  # as no revision is
 
 
-def _directory(repository: Repository | None, name: str | None) -> Path | None:
+def _directory(repository: GitRepository | None, name: str | None) -> Path | None:
     """A revision wins over a directory of the same name, which `./name` can still reach."""
     if not name:
         return None

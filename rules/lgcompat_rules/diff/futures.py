@@ -9,13 +9,13 @@ from itertools import groupby
 
 from lgcompat_rules.change import Harm
 from lgcompat_rules.diff.proof import Proof, Safe, Unproven
-from lgcompat_rules.diff.sides import Account, Sides
+from lgcompat_rules.diff.sides import Account, ThreadSides
 from lgcompat_rules.diff.stale import Stale
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.thread import Frame
 from lgcompat_rules.simulate.data import exists, truth
 from lgcompat_rules.simulate.forecast import Simulator
-from lgcompat_rules.simulate.given import Evidence, held, pending_writes
+from lgcompat_rules.simulate.given import FetchedParts, held, pending_writes
 from lgcompat_rules.simulate.graph_index import SideEffect
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import lift
@@ -34,7 +34,7 @@ class Futures:
         position: Position,
         budget: int,
         lens: Lens,
-        evidence: Evidence,
+        evidence: FetchedParts,
     ) -> None:
         self._transition, self._position = transition, position
         ran, origins = position.ran or frozenset(), transition.origins
@@ -54,7 +54,7 @@ class Futures:
         before = {transition.renames.get(node, node): trace for node, trace in base.traces.items()}
         kept = set(transition.base.side_effects) & self._named(transition.head.side_effects)
         skips, strays = (not kept.isdisjoint(side) for side in (self.missing, self.extra))
-        sides = Sides(
+        sides = ThreadSides(
             Account(before),
             Account(head.traces),
             lens,
@@ -174,7 +174,7 @@ class Futures:
         return False
 
 
-def _held(position: Position, root: Path, evidence: Evidence) -> Sym:
+def _held(position: Position, root: Path, evidence: FetchedParts) -> Sym:
     if root == (PREVIOUS,):
         return evidence.previous(position)
 
@@ -182,7 +182,7 @@ def _held(position: Position, root: Path, evidence: Evidence) -> Sym:
         frame, key = position.frame(frame), str(root[-1])
         return next(iter(pending_writes(frame, key)), held(frame, key))
 
-    shown = root[0] == STATE and position.plan.shape.kind != "entrypoint"
+    shown = root[0] == STATE and position.graph.shape.kind != "entrypoint"
     return stored(root, read if shown else None, at=(position.address, "as held"))
 
 

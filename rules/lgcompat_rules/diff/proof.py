@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 
-from lgcompat_rules.diff.sides import ORDERS, Account, Given, Sides, words_of
+from lgcompat_rules.diff.sides import ORDERS, Account, Given, ThreadSides, words_of
 from lgcompat_rules.diff.stale import Stale
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.simulate.trace import WHOLE_STATE, Decision, Trace, Use
 from lgcompat_rules.simulate.values import (
     ARGUMENTS,
+    ListValue,
     Path,
-    Seq,
     Sym,
     Value,
     is_scalar,
@@ -46,7 +46,7 @@ class Unproven:
 class Proof:
     """About one stored thing. `stale` is None if today's code could have written it."""
 
-    def __init__(self, sides: Sides, root: Path, stale: Stale | None, absent: bool) -> None:
+    def __init__(self, sides: ThreadSides, root: Path, stale: Stale | None, absent: bool) -> None:
         self._sides, self._root, self._stale, self._absent = sides, root, stale, absent
         base, head = sides.base, sides.head
         self._operations = [
@@ -274,5 +274,5 @@ def _is_length(value: Value) -> bool:
 
 def _compared(decisions: Iterable[Decision]) -> set[Value]:
     operands = (operand for made in decisions for operand in made.test.operands)
-    items = (item for o in operands for item in (o.items if isinstance(o, Seq) else (o,)))
+    items = (item for o in operands for item in (o.items if isinstance(o, ListValue) else (o,)))
     return {item for item in items if isinstance(item, str)}

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 
 from lgcompat_rules.diff.proof import Proof, Unproven
-from lgcompat_rules.diff.sides import MEASURES, Account, Sides
+from lgcompat_rules.diff.sides import MEASURES, Account, ThreadSides
 from lgcompat_rules.diff.stale import ANY_KEY, Stale, Staleness, stored_path
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.simulate.access import Setting
@@ -29,8 +29,8 @@ from lgcompat_rules.simulate.values import (
     PREVIOUS,
     RESULT,
     STATE,
+    ListValue,
     Path,
-    Seq,
     Text,
     Value,
     origin,
@@ -172,7 +172,7 @@ def _trial(reader: Reader) -> Trial | None:
     if use is None or not (use.name in OPERATIONS or use.name.startswith("validate")):
         return None
     constants = tuple(origin(operand) for operand in use.operands if not sources(operand))
-    words = any(isinstance(operand, str | Seq) for operand in use.operands)
+    words = any(isinstance(operand, str | ListValue) for operand in use.operands)
     if use.name in ("is", "isinstance") or (use.name in ("==", "!=") and not words):
         return None
     is_key = use.name in ("item", ".get") and sources(use.operands[0]) == {ANY_KEY}
@@ -256,7 +256,7 @@ def _is_never_missed(
             return False
         old_account = Account({node: before[0].trace} if before else {})
         skips = len(done) < len(expected)
-        sides = Sides(old_account, Account({node: after[0].trace}), lens, skips, strays=False)
+        sides = ThreadSides(old_account, Account({node: after[0].trace}), lens, skips, strays=False)
         if isinstance(Proof(sides, root, Stale(), absent=True).result(), Unproven):
             return False
     return True

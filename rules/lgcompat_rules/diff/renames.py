@@ -35,9 +35,9 @@ def node_renames(base: GraphIndex, head: GraphIndex) -> dict[str, str]:
 
 
 def _same_place(base: GraphIndex, old: str, head: GraphIndex, new: str) -> float:
-    def neighbours(plan: GraphIndex, node: str) -> set[tuple[str, str]]:
-        before = {("from", n) for n, following in plan.successors.items() if node in following}
-        return before | {("to", n) for n in plan.successors[node]}
+    def neighbours(graph: GraphIndex, node: str) -> set[tuple[str, str]]:
+        before = {("from", n) for n, following in graph.successors.items() if node in following}
+        return before | {("to", n) for n in graph.successors[node]}
 
     ours, theirs = neighbours(base, old), neighbours(head, new)
     return len(ours & theirs) / max(1, len(ours | theirs))

@@ -17,7 +17,7 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.schema import ANY, Type
 from lgcompat_rules.simulate.access import Setting
 from lgcompat_rules.simulate.data import UNPROVEN
-from lgcompat_rules.simulate.given import Evidence, Replayed
+from lgcompat_rules.simulate.given import FetchedParts, Replayed
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import lift
@@ -62,7 +62,7 @@ class Replay:
     # For each side, the body's input, and the state that a tool is handed beside it.
     given: tuple[tuple[Value, Value], tuple[Value, Value]]
     lens: Lens
-    evidence: Evidence
+    evidence: FetchedParts
 
     def mismatches(self) -> ReplayMismatches:
         """Certain when every account of the thread's past leads to them."""
@@ -246,8 +246,8 @@ class Replay:
             answer = Replayed(self.evidence, self.position, self.work).answer(old.slot)
             sides = (old.step.answer, self.transition.base), (new.step.answer, self.transition.head)
             before, after = (
-                head.truth(lift((id(plan), schema), _acceptance(schema, plan.classes), answer))
-                for schema, plan in sides
+                head.truth(lift((id(graph), schema), _acceptance(schema, graph.classes), answer))
+                for schema, graph in sides
             )
             if not after and (after is False or old.step.answer != new.step.answer or before):
                 mismatches["answer"] = Harm("crash", certain=after is False)
@@ -328,8 +328,10 @@ def _questions(event: Event) -> int:
 
 def _may_ask(event: Event) -> bool:
     """An agent asks for an approval only if its model calls such a tool."""
-    plans = GraphIndex(event.step.graph, {}).family() if isinstance(event.step, ir.RunGraph) else ()
-    nodes = (node for plan in plans for node in plan.shape.nodes.values())
+    graphs = (
+        GraphIndex(event.step.graph, {}).family() if isinstance(event.step, ir.RunGraph) else ()
+    )
+    nodes = (node for graph in graphs for node in graph.shape.nodes.values())
     return _questions(event) > 0 or any(node.approvals for node in nodes)
 
 

@@ -114,7 +114,7 @@ def _left(ours: Iterable[Given], theirs: Iterable[Given]) -> list[Given]:
 
 
 @dataclass(frozen=True)
-class Sides:
+class ThreadSides:
     """One thread under both versions. Base's nodes go by the names that head gives them."""
 
     base: Account
@@ -189,7 +189,10 @@ def figures_differ(shown: Value, now: Value, lens: Lens) -> bool:
     one, other = (Account({"": Trace(outputs={(0, 0): use})}) for use in uses)
     return all(
         any(sources(given.value) and sides.is_number(given.value) for given in sides.dropped)
-        for sides in (Sides(one, other, lens, False, False), Sides(other, one, lens, False, False))
+        for sides in (
+            ThreadSides(one, other, lens, False, False),
+            ThreadSides(other, one, lens, False, False),
+        )
     )
 
 

@@ -28,10 +28,10 @@ from lgcompat_rules.simulate.values import (
     PREVIOUS,
     RESULT,
     STATE,
-    Either,
+    ListValue,
+    OneOf,
     Path,
-    Record,
-    Seq,
+    RecordValue,
     Sym,
     Text,
     Value,
@@ -123,14 +123,14 @@ def _written(summary: NodeSummary) -> Iterator[tuple[Path, Value]]:
     handed += [(PAYLOAD, t.payload) for way, _ in summary.ways for t in way if t.sent]
     for place, whole in handed:
         for option in options(whole):
-            fields = option.fields.items() if isinstance(option, Record) else ()
+            fields = option.fields.items() if isinstance(option, RecordValue) else ()
             yield from (((place, name), value) for name, value in fields)
-            rest = option.rest if isinstance(option, Record) else option
+            rest = option.rest if isinstance(option, RecordValue) else option
             if place == PAYLOAD and rest is not None:
                 yield (PAYLOAD,), rest
     if summary.shape.kind == "entrypoint":
         for option in (option for value, _ in run.returns for option in options(value)):
-            final = isinstance(option, Record) and option.ref == FINAL
+            final = isinstance(option, RecordValue) and option.ref == FINAL
             yield (PREVIOUS,), option.fields.get("save") if final else option  # type: ignore[union-attr]
 
 
@@ -290,21 +290,21 @@ def _fields(writes: Iterable[Write]) -> dict[str, dict[int, Write]]:
                 continue
             seen.add(origin(value))
             waiting += parts_of(value)
-            for name, part in value.fields.items() if isinstance(value, Record) else ():
+            for name, part in value.fields.items() if isinstance(value, RecordValue) else ():
                 field = Write(part, write.sent, write.asks)
                 found[str(name)][field.identity] = field
     return found
 
 
 def _fits(held: object, written: Value) -> bool:
-    if isinstance(written, Either):
+    if isinstance(written, OneOf):
         return any(_fits(held, option) for option in written.options)
-    if isinstance(written, Record):
+    if isinstance(written, RecordValue):
         fields = data.fields_of(held)
         sure = (entry for entry in written.fields.items() if ABSENT not in options(entry[1]))
         whole = all(name in fields and _fits(fields[name], part) for name, part in sure)
         return data.kind(held) in ("dict", "object") and whole
-    if isinstance(written, Seq):
+    if isinstance(written, ListValue):
         return isinstance(held, list | set) and all(
             any(_fits(entry, item) for item in written.items) for entry in held if written.items
         )

@@ -10,45 +10,45 @@ from lgcompat_rules.model.shape import START
 from lgcompat_rules.model.thread import HIDDEN, Instance
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.validation import Classes, parts
-from lgcompat_rules.simulate.values import Either, Record, Seq, Value
+from lgcompat_rules.simulate.values import ListValue, OneOf, RecordValue, Value
 
 MAX_DEPTH = 40
 EXCHANGED = ""  # stands for payloads, `@task` results and an entrypoint's values
 
 
-def holders(plan: GraphIndex) -> dict[str, set[str]]:
+def holders(graph: GraphIndex) -> dict[str, set[str]]:
     """By class, the keys that can hold it: by their declared type, or by what nodes write."""
     found: dict[str, set[str]] = {}
 
     def note(key: str, declared: Type) -> None:
-        for part in parts(declared, plan.classes):
-            known = plan.classes.get(part.ref) if part.name == "class" else None
+        for part in parts(declared, graph.classes):
+            known = graph.classes.get(part.ref) if part.name == "class" else None
             if known and known.kind != "typeddict":
                 found.setdefault(known.ref, set()).add(key)
 
-    for key in plan.shape.keys.values():
+    for key in graph.shape.keys.values():
         note(key.name, key.type)
-    for summary in plan.summaries.values():
+    for summary in graph.summaries.values():
         made = [item for outcome, _ in summary.outcomes for item in outcome.update.items()]
         made += [(EXCHANGED, t.payload) for way, _ in summary.ways for t in way if t.sent]
         made += [(EXCHANGED, result) for result in summary.run.results.values()]
-        if plan.shape.kind == "entrypoint":
+        if graph.shape.kind == "entrypoint":
             made = [
                 (EXCHANGED, v)
                 for v in (*summary.run.results.values(), *(r for r, _ in summary.run.returns))
             ]
         for key_name, value in made:
             for ref in (
-                _refs(value, plan.classes) if key_name in (EXCHANGED, *plan.shape.keys) else ()
+                _refs(value, graph.classes) if key_name in (EXCHANGED, *graph.shape.keys) else ()
             ):
                 note(key_name, Type("class", ref=ref))
-        if summary.node.name in plan.sent_to and summary.node.name != START:
-            note(EXCHANGED, Type("class", ref=summary.node.input or plan.shape.state))
+        if summary.node.name in graph.sent_to and summary.node.name != START:
+            note(EXCHANGED, Type("class", ref=summary.node.input or graph.shape.state))
     return found
 
 
 def _refs(value: Value, classes: Classes, depth: int = 6) -> Iterator[str]:
-    if isinstance(value, Record) and value.ref:
+    if isinstance(value, RecordValue) and value.ref:
         yield value.ref
     if isinstance(value, str | int) and not isinstance(value, bool):
         # A body spells an enum's member as its value.
@@ -56,11 +56,11 @@ def _refs(value: Value, classes: Classes, depth: int = 6) -> Iterator[str]:
         yield from (known.ref for known in enums if any(value == v for _, v in known.members))
     inner = (
         value.fields.values()
-        if isinstance(value, Record)
+        if isinstance(value, RecordValue)
         else value.items
-        if isinstance(value, Seq)
+        if isinstance(value, ListValue)
         else value.options
-        if isinstance(value, Either)
+        if isinstance(value, OneOf)
         else ()
     )
     for part in inner if depth else ():

@@ -146,7 +146,7 @@ class Transition:
         found = []
         for node in self.base.shape.nodes:
             name = self.renames.get(node, node)
-            for before, after in _paired(self.base.subplans(node), self.head.subplans(name)):
+            for before, after in _paired(self.base.subgraphs(node), self.head.subgraphs(name)):
                 path, head_path = (*self.path, node), (*self.head_path, name)
                 inner = replace(self, base=before, head=after, path=path, head_path=head_path)
                 found.append(replace(inner, outer=self))
@@ -231,9 +231,9 @@ def _likeness(label: str, other: str) -> float:
     return len(ours & theirs) / len(ours | theirs)
 
 
-def _role(plan: GraphIndex, node: str, label: str) -> tuple[str, str]:
+def _role(graph: GraphIndex, node: str, label: str) -> tuple[str, str]:
     """What is called, and in which `@task`."""
-    summary = plan.summaries.get(node)
+    summary = graph.summaries.get(node)
     return label.partition(" ")[0], summary.tasks.get(label, "") if summary else ""
 
 

@@ -29,18 +29,20 @@ def rehearsal(leaving: Iterable[Member]) -> tuple[list[GraphDiff], Mapping[Conce
 
 
 def _removal(member: Member, root: Transition) -> list[Concern]:
-    name, plan = member.name, member.plan
+    name, graph = member.name, member.owner
     if name.kind == "graph":
         return [Concern(graph_removed.RULE.name, graph_removed.removal(member.graph, {}), root)]
     if name.kind == "key":
-        keys = {own: key for own, key in plan.shape.keys.items() if own != name.own}
-        shape = replace(plan.shape, keys=keys)
+        keys = {own: key for own, key in graph.shape.keys.items() if own != name.own}
+        shape = replace(graph.shape, keys=keys)
     else:
         # A thread in a stretch that only old threads run has all of that stretch still to come.
-        retired = plan.shape.nodes.keys() - plan.reachable
-        upstream = {node for node in retired if name.own in plan.ahead([node])}
-        shape = _without(plan.shape, {name.own, *upstream})
-    transition = Transition(name.graph, plan, GraphIndex(shape, plan.classes), name.path, name.path)
+        retired = graph.shape.nodes.keys() - graph.reachable
+        upstream = {node for node in retired if name.own in graph.ahead([node])}
+        shape = _without(graph.shape, {name.own, *upstream})
+    transition = Transition(
+        name.graph, graph, GraphIndex(shape, graph.classes), name.path, name.path
+    )
     return [
         Concern(rule.RULE.name, change, transition)
         for rule in (node_removed, key_removed, breakpoint_loop)

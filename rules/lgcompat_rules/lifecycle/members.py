@@ -47,7 +47,7 @@ class Member:
     place: Place | None
     graph: Graph
     root: GraphIndex
-    plan: GraphIndex  # the graph or subgraph that declares it
+    owner: GraphIndex  # the graph or subgraph that declares it
 
     @property
     def tier(self) -> str | None:
@@ -75,19 +75,19 @@ def _of(graph: Graph) -> Iterator[Member]:
     root = GraphIndex(shape, graph.classes)
 
     def within(
-        plan: GraphIndex, outer: GraphIndex | None, path: tuple[str, ...]
+        owner: GraphIndex, outer: GraphIndex | None, path: tuple[str, ...]
     ) -> Iterator[Member]:
-        for key in plan.shape.keys.values():
-            if outer is None or not shares(outer, plan, key.name):
+        for key in owner.shape.keys.values():
+            if outer is None or not shares(outer, owner, key.name):
                 name = Name("key", graph.id, path, key.name)
-                yield Member(name, key.mark, key.place, graph, root, plan)
-        for node in plan.shape.nodes.values():
+                yield Member(name, key.mark, key.place, graph, root, owner)
+        for node in owner.shape.nodes.values():
             # An entrypoint's only node is the graph itself.
-            mark = None if plan.shape.kind == "entrypoint" else node.mark
+            mark = None if owner.shape.kind == "entrypoint" else node.mark
             name = Name("node", graph.id, path, node.name)
-            yield Member(name, mark, node.place, graph, root, plan)
-            for inner in plan.subplans(node.name):
-                yield from within(inner, plan, (*path, node.name))
+            yield Member(name, mark, node.place, graph, root, owner)
+            for inner in owner.subgraphs(node.name):
+                yield from within(inner, owner, (*path, node.name))
 
     yield Member(Name("graph", graph.id, (), graph.id), graph.mark, graph.place, graph, root, root)
     yield from within(root, None, ())

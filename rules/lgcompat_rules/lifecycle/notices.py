@@ -9,7 +9,7 @@ from lgcompat_rules.change import Rule
 from lgcompat_rules.lifecycle import rules
 from lgcompat_rules.lifecycle.members import Member, Members
 from lgcompat_rules.lifecycle.standing import Age, Standing
-from lgcompat_rules.lifecycle.uses import Use, uses
+from lgcompat_rules.lifecycle.uses import MemberUse, uses
 from lgcompat_rules.model.finding import Finding, Level, quoted
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Shape
@@ -26,12 +26,12 @@ def touched(base: Members, head: Members) -> Iterator[Member]:
 
 
 def _essence(member: Member) -> object:
-    shape, name = member.plan.shape, member.name
+    shape, name = member.owner.shape, member.name
     code = {"node": shape.nodes.get(name.own), "key": shape.keys.get(name.own), "graph": shape}
     return member.mark, code[name.kind], set(uses(member))
 
 
-def new_uses(base: Members, head: Members, origin: Origin) -> Iterator[tuple[Member, Use]]:
+def new_uses(base: Members, head: Members, origin: Origin) -> Iterator[tuple[Member, MemberUse]]:
     for name, member in head.items():
         if not (member.is_leaving and member.tier == "deprecated") or name not in base:
             continue
@@ -52,8 +52,8 @@ def removed(base: Members, head: Members) -> Iterator[Member]:
         if name.holder is None:
             yield member
         elif holder := head.get(name.holder):
-            plans = holder.plan.subplans(holder.name.own) if name.path else [holder.plan]
-            if isinstance(holder.graph.shape, Shape) and all(p.shape.complete for p in plans):
+            graphs = holder.owner.subgraphs(holder.name.own) if name.path else [holder.owner]
+            if isinstance(holder.graph.shape, Shape) and all(g.shape.complete for g in graphs):
                 yield member
 
 
@@ -76,7 +76,7 @@ def announcement(member: Member) -> Finding:
     return _finding(rules.ANNOUNCED, "notice", member, message, fix, member.marked_at)
 
 
-def misuse(member: Member, use: Use, place: Place | None) -> Finding:
+def misuse(member: Member, use: MemberUse, place: Place | None) -> Finding:
     message = f"Now {use} the {member.name}, which is {status(member)}."
     replacement = member.mark and member.mark.replacement
     fix = f"Use {quoted(replacement)} instead." if replacement else "Do without it."
@@ -92,7 +92,7 @@ def early_removal(member: Member, age: Age, min_age: str, head: Members) -> Find
     elif age.unknown:
         why = f"it may have been deprecated for less than {min_age}. {age.unknown}"
     holder = head.get(member.name.holder) if member.name.holder else None
-    place = None if not holder else holder.place if member.name.path else holder.plan.shape.place
+    place = None if not holder else holder.place if member.name.path else holder.owner.shape.place
     message = f"The {member.name} is removed, but {why}"
     return _finding(rules.REMOVED_EARLY, "warning", member, message, fix, place)
 

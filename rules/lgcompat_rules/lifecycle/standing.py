@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from lgcompat_rules.lifecycle.members import Member
-from lgcompat_rules.lifecycle.uses import Use
+from lgcompat_rules.lifecycle.uses import MemberUse
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ class Visits:
 class Standing:
     member: Member
     age: Age
-    inflow: tuple[Use, ...]  # the live uses
+    inflow: tuple[MemberUse, ...]  # the live uses
     dependents: int | None  # None when some deployment did not show all of its threads
     visits: Visits | None = None
 
     @property
-    def reached_by(self) -> list[Use]:
+    def reached_by(self) -> list[MemberUse]:
         """Traces can close a route that the source leaves open, and no other."""
         quiet = self.visits is not None and self.visits.traced and not self.visits.count
         return [use for use in self.inflow if not (quiet and use.verb == "may route to")]

@@ -16,7 +16,7 @@ from lgcompat_rules.simulate.values import ABSENT, options
 
 
 @dataclass(frozen=True)
-class Use:
+class MemberUse:
     user: tuple[str, ...]  # a node, after the nodes that hold its subgraph
     # "may route to" is a router or a command whose target the source leaves open.
     verb: Literal["routes to", "may route to", "writes", "reads"]
@@ -30,55 +30,55 @@ class Use:
         return f"{user} {self.verb}"
 
 
-def uses(member: Member) -> list[Use]:
+def uses(member: Member) -> list[MemberUse]:
     """None for a graph, since its clients are not in the source."""
-    name, found = member.name, list[Use]()
+    name, found = member.name, list[MemberUse]()
     if name.kind == "node":
-        found += _routes(member.plan, name.path, name.own)
+        found += _routes(member.owner, name.path, name.own)
     elif name.kind == "key":
         replacement = member.mark.replacement if member.mark else ""
-        found += _accesses(member.plan, name.path, name.own, replacement, True)
+        found += _accesses(member.owner, name.path, name.own, replacement, True)
     return list(dict.fromkeys(sorted(found, key=lambda use: not use.live)))
 
 
-def _routes(plan: GraphIndex, path: tuple[str, ...], node: str) -> Iterator[Use]:
-    live = {START, *plan.reachable}
-    for edge in plan.shape.edges:
+def _routes(graph: GraphIndex, path: tuple[str, ...], node: str) -> Iterator[MemberUse]:
+    live = {START, *graph.reachable}
+    for edge in graph.shape.edges:
         if edge.target == node:
-            yield Use((*path, edge.source), "routes to", edge.place, live=edge.source in live)
-    for join in plan.joins_into.get(node, ()):
+            yield MemberUse((*path, edge.source), "routes to", edge.place, live=edge.source in live)
+    for join in graph.joins_into.get(node, ()):
         for source in join.sources:
-            yield Use((*path, source), "routes to", join.place, live=source in live)
-    for source, summary in plan.summaries.items():
-        if node not in (routed := plan.routed(source)):
+            yield MemberUse((*path, source), "routes to", join.place, live=source in live)
+    for source, summary in graph.summaries.items():
+        if node not in (routed := graph.routed(source)):
             continue
         declaring = [
             router for router in summary.routers if node in (router.targets or {}).values()
         ]
         routers = declaring or summary.routers
         code = routers[0] if routers else summary.node
-        named = declaring or node in summary.node.destinations or routed != plan.shape.nodes.keys()
+        named = declaring or node in summary.node.destinations or routed != graph.shape.nodes.keys()
         verb: Literal["routes to", "may route to"] = "routes to" if named else "may route to"
-        yield Use((*path, source), verb, code.place, code.function, source in live)
-    for doubt in plan.shape.doubts:
+        yield MemberUse((*path, source), verb, code.place, code.function, source in live)
+    for doubt in graph.shape.doubts:
         if doubt.part == "edges":
-            yield Use((START,), "may route to", doubt.place)
+            yield MemberUse((START,), "may route to", doubt.place)
 
 
 def _accesses(
-    plan: GraphIndex, path: tuple[str, ...], key: str, replacement: str, reached: bool
-) -> Iterator[Use]:
-    for source, summary in plan.summaries.items():
-        user, live = (*path, source), reached and (source == START or source in plan.reachable)
+    graph: GraphIndex, path: tuple[str, ...], key: str, replacement: str, reached: bool
+) -> Iterator[MemberUse]:
+    for source, summary in graph.summaries.items():
+        user, live = (*path, source), reached and (source == START or source in graph.reachable)
         if _fills(summary, key):
-            yield Use(user, "writes", summary.node.place, summary.node.function, live)
+            yield MemberUse(user, "writes", summary.node.place, summary.node.function, live)
         codes: list[Router | Node] = [summary.node, *summary.routers]
         for code, run in zip(codes, (summary.run, *summary.router_runs), strict=True):
             if key in (read := state_keys(frozenset(run.touched))):
                 fallback = replacement in read or replacement in summary.written
-                yield Use(user, "reads", code.place, code.function, live and not fallback)
-        for inner in plan.subplans(source):
-            if shares(plan, inner, key):
+                yield MemberUse(user, "reads", code.place, code.function, live and not fallback)
+        for inner in graph.subgraphs(source):
+            if shares(graph, inner, key):
                 yield from _accesses(inner, user, key, replacement, live)
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Const:
+class Constant:
     """An enum member lowers to its value, and `END` to "__end__"."""
 
     value: Scalar
@@ -103,7 +103,7 @@ class Opaque:
 
 INJECTED = Opaque("<state>")  # the graph's state, as a tool is handed it beside its arguments
 
-Term = Const | Var | Item | Attr | Method | Op | Opaque
+Term = Constant | Var | Item | Attr | Method | Op | Opaque
 
 
 @dataclass(frozen=True, slots=True)

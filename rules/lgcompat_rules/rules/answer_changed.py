@@ -72,10 +72,10 @@ def _uses(run: Run, ask: Event) -> tuple[set[Path], set[Path]]:
     return {path[2:] for path in run.reads if path[:2] == root}, {path[2:] for path in compared}
 
 
-def _schema(ask: Event, plan: GraphIndex) -> list[object]:
+def _schema(ask: Event, graph: GraphIndex) -> list[object]:
     declared = ask.step.answer if isinstance(ask.step, ir.Ask) else None
-    inside = parts(declared, plan.classes) if declared else ()
-    return [known.fields if (known := plan.classes.get(part.ref)) else part for part in inside]
+    inside = parts(declared, graph.classes) if declared else ()
+    return [known.fields if (known := graph.classes.get(part.ref)) else part for part in inside]
 
 
 def _expects_more(routine: Routine, old: Event, new: Event) -> bool:

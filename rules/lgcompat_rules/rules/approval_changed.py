@@ -74,7 +74,7 @@ def _judge(
     certain = not transition.new_doubts("tools")
     for position, frame in context.at(transition):
         for work in (w for w in position.works if w.node == before.name and w.state == "paused"):
-            calls = open_calls(frame, position.plan, task_at(frame, work.index)) or []
+            calls = open_calls(frame, position.graph, task_at(frame, work.index)) or []
             asked, asks = (
                 [_is_held(call, node, frame) for call in calls] for node in (before, after)
             )

@@ -81,19 +81,19 @@ def _judge(transition: Transition, context: ThreadContext) -> Iterator[Harm]:
             yield Harm("stuck", certain=False)
 
 
-def _is_stale(channel: str, plan: GraphIndex) -> bool:
-    if channel in plan.channels or channel.startswith(_LANGGRAPH_OWN):
+def _is_stale(channel: str, graph: GraphIndex) -> bool:
+    if channel in graph.channels or channel.startswith(_LANGGRAPH_OWN):
         return False
     # The oldest formats have a channel for each node, which LangGraph migrates while it exists.
     node = channel.rpartition(":")[2]
-    migrated = not channel.startswith((_TRIGGER, "join:")) and node in plan.names
-    return not migrated and (plan.shape.complete or channel.startswith("join:"))
+    migrated = not channel.startswith((_TRIGGER, "join:")) and node in graph.names
+    return not migrated and (graph.shape.complete or channel.startswith("join:"))
 
 
 def _stops(
-    plan: GraphIndex, per_run: frozenset[str], side_effects: set[tuple[tuple[str, ...], str]]
+    graph: GraphIndex, per_run: frozenset[str], side_effects: set[tuple[tuple[str, ...], str]]
 ) -> bool:
-    stops = plan.shape.nodes.keys() if EVERY_NODE in per_run else plan.breakpoints | per_run
+    stops = graph.shape.nodes.keys() if EVERY_NODE in per_run else graph.breakpoints | per_run
     return any(((node,), "") in side_effects for node in stops)
 
 
@@ -103,23 +103,23 @@ def _unseen(
     """The channels that have surely changed since the last resume, and those that may have."""
     if frame.unseen is not HIDDEN:
         return frame.unseen, frozenset()
-    plan = position.plan
+    graph = position.graph
     if frame.history is HIDDEN:
-        return frozenset(), plan.channels
-    steps = [[plan.names.get(node, node) for node in step] for step in frame.history]
-    stops = plan.breakpoints | per_run
+        return frozenset(), graph.channels
+    steps = [[graph.names.get(node, node) for node in step] for step in frame.history]
+    stops = graph.breakpoints | per_run
 
     def since(resumes: list[bool], sure: bool) -> frozenset[str]:
         start = max((index for index, resumed in enumerate(resumes) if resumed), default=0)
         nodes = {node for step in steps[start:] for node in step}
         due = {work.node for work in position.works} | position.queued
-        return _changed(plan, frame, nodes, due, from_the_start=not any(resumes), sure=sure)
+        return _changed(graph, frame, nodes, due, from_the_start=not any(resumes), sure=sure)
 
     def resumed(index: int, maybe: bool) -> bool:
-        summaries = [plan.summaries[node] for node in steps[index] if node in plan.summaries]
+        summaries = [graph.summaries[node] for node in steps[index] if node in graph.summaries]
         asks = [e for summary in summaries for e in summary.run.events if e.kind == "ask"]
         opaque = any(summary.subgraphs or summary.node.approvals for summary in summaries)
-        after = index > 0 and not plan.shape.interrupt_after.isdisjoint(steps[index - 1])
+        after = index > 0 and not graph.shape.interrupt_after.isdisjoint(steps[index - 1])
         asked = any(maybe or not ask.guards for ask in asks) or (maybe and opaque)
         return after or asked or not stops.isdisjoint(steps[index])
 
@@ -129,18 +129,18 @@ def _unseen(
 
 
 def _changed(
-    plan: GraphIndex, frame: Frame, ran: set[str], due: set[str], from_the_start: bool, sure: bool
+    graph: GraphIndex, frame: Frame, ran: set[str], due: set[str], from_the_start: bool, sure: bool
 ) -> frozenset[str]:
-    nodes = plan.shape.nodes
+    nodes = graph.shape.nodes
     spelt = (nodes[node].label if node in nodes else node for node in (ran | due) - {START})
     channels = {_TRIGGER + label for label in spelt}
-    channels.update(join.channel for node in ran for join in plan.joins_from.get(node, ()))
-    channels.update(join.channel for node in ran for join in plan.joins_into.get(node, ()))
+    channels.update(join.channel for node in ran for join in graph.joins_from.get(node, ()))
+    channels.update(join.channel for node in ran for join in graph.joins_into.get(node, ()))
     unsure = START in ran or any(
-        plan.summaries[n].writes_unknown for n in ran & plan.summaries.keys()
+        graph.summaries[n].writes_unknown for n in ran & graph.summaries.keys()
     )
-    for key in plan.shape.keys if frame.values is HIDDEN else frame.values:
-        written = from_the_start or not ran.isdisjoint(plan.writers.get(key, ()))
+    for key in graph.shape.keys if frame.values is HIDDEN else frame.values:
+        written = from_the_start or not ran.isdisjoint(graph.writers.get(key, ()))
         if (written and frame.values is not HIDDEN) or (not sure and (written or unsure)):
             channels.add(key)
     return frozenset(channels)

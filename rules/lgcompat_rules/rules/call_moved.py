@@ -11,7 +11,7 @@ from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.thread import Needs
 from lgcompat_rules.resuming import Routine, edited_routines, outline
 from lgcompat_rules.simulate.run import Event, Run
-from lgcompat_rules.simulate.values import Record, Seq, Value, options, origin
+from lgcompat_rules.simulate.values import ListValue, RecordValue, Value, options, origin
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -58,9 +58,9 @@ def _form(value: Value, depth: int = 4) -> frozenset[object]:
     """The classes, keys and lengths in a value, whatever they hold."""
 
     def one(option: Value) -> object:
-        if isinstance(option, Record) and depth:
+        if isinstance(option, RecordValue) and depth:
             return option.ref, frozenset((k, _form(v, depth - 1)) for k, v in option.fields.items())
-        if isinstance(option, Seq) and depth:
+        if isinstance(option, ListValue) and depth:
             return tuple(_form(item, depth - 1) for item in option.items)
         return None
 

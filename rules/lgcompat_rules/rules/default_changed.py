@@ -33,8 +33,8 @@ def changes(transition: Transition) -> Iterator[Change]:
             )
 
 
-def _defaults(plan: GraphIndex) -> dict[str, Field]:
-    state = plan.classes.get(plan.shape.state)
+def _defaults(graph: GraphIndex) -> dict[str, Field]:
+    state = graph.classes.get(graph.shape.state)
     return {field.name: field for field in (state.fields if state else ()) if field.default_known}
 
 

@@ -52,7 +52,7 @@ def _judge(
 
 def _stores_barrier(position: Position, frame: Frame, node: str) -> bool:
     """A join's channel is stored as a set or, for a deferred node, as a pair; even when empty."""
-    joins = position.plan.joins_into[node]
+    joins = position.graph.joins_into[node]
     if any(join.channel in position.barriers for join in joins):
         return True
     if frame.channels is not HIDDEN:

@@ -87,8 +87,8 @@ def _judge(
 
 def _outlives(transition: Transition, key: Key, context: ThreadContext) -> bool:
     """Whether a subgraph's key still matters once its run has finished."""
-    others = [plan for plan in context.root.base.family() if plan is not transition.base]
-    summaries = (summary for plan in others for summary in plan.summaries.values())
+    others = [graph for graph in context.root.base.family() if graph is not transition.base]
+    summaries = (summary for graph in others for summary in graph.summaries.values())
     return (
         transition.base.shape.checkpointer is True
         or key.name in context.root.base.shape.keys

@@ -46,7 +46,7 @@ def _judge(transition: Transition, option: Option, context: ThreadContext) -> It
         depends = any(value is not ABSENT and not is_empty(value) for value in values)
         for work in (work for work in position.works if work.open):
             task = task_at(frame, work.index)
-            calls = open_calls(frame, position.plan, task) if option.tools else []
+            calls = open_calls(frame, position.graph, task) if option.tools else []
             depends |= work.node in option.nodes and work.state == "paused"
             depends |= calls is None or any(call.name in option.tools for call in calls)
         if depends:

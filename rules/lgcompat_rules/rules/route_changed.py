@@ -106,19 +106,19 @@ def _message(transition: Transition, changed: list[tuple[str, str]], rewired: bo
     return f"{what} has changed.{more}"
 
 
-def _next(plan: GraphIndex, node: str, name: Callable[[str], str | None]) -> frozenset[Hashable]:
+def _next(graph: GraphIndex, node: str, name: Callable[[str], str | None]) -> frozenset[Hashable]:
     """A node's edges, by base's names, looking through nodes that `name` leaves out."""
     found: set[Hashable] = set()
     pending, seen = [(node, "edge")], {node}
     while pending:
         source, how = pending.pop()
-        targets = [(target, how) for target in plan.edges.get(source, ())]
-        targets += [(target, "route") for target in plan.routed(source)]
-        targets += [(join.target, "join") for join in plan.joins_from.get(source, ())]
+        targets = [(target, how) for target in graph.edges.get(source, ())]
+        targets += [(target, "route") for target in graph.routed(source)]
+        targets += [(join.target, "join") for join in graph.joins_from.get(source, ())]
         for target, kind in targets:
             if known := name(target):
                 found.add((known, kind))
-            elif target not in seen and target in plan.summaries:
+            elif target not in seen and target in graph.summaries:
                 seen.add(target)
                 pending.append((target, kind))
     return frozenset(found)
@@ -190,15 +190,15 @@ def _decides_otherwise(transition: Transition, old: str, new: str) -> bool:
 
 
 def _chooses_otherwise(transition: Transition, old: str, new: str) -> bool:
-    def decisions(plan: GraphIndex, node: str, name: Callable[[str], str]) -> Hashable:
-        summary = plan.summaries[node]
+    def decisions(graph: GraphIndex, node: str, name: Callable[[str], str]) -> Hashable:
+        summary = graph.summaries[node]
         ways = [(frozenset(name(t.node) for t in way), _on_state(on)) for way, on in summary.ways]
         return tuple(ways), tuple(map(origin, summary.choices)), _refusals(summary)
 
     def guards(
-        plan: GraphIndex, node: str, side_effect: Callable[[SideEffect], SideEffect]
+        graph: GraphIndex, node: str, side_effect: Callable[[SideEffect], SideEffect]
     ) -> dict[SideEffect, Hashable]:
-        events = filter(label, plan.summaries[node].run.events)
+        events = filter(label, graph.summaries[node].run.events)
         return {side_effect(((node,), label(event))): _on_state(event.guards) for event in events}
 
     before = guards(transition.base, old, lambda side_effect: side_effect)
@@ -219,10 +219,10 @@ def _works_otherwise(transition: Transition, old: str, new: str) -> bool:
     )
 
     def notable(
-        plan: GraphIndex, node: str, side_effect: Callable[[SideEffect], SideEffect]
+        graph: GraphIndex, node: str, side_effect: Callable[[SideEffect], SideEffect]
     ) -> list[SideEffect]:
         found: list[SideEffect] = []
-        for event in plan.summaries[node].run.events:
+        for event in graph.summaries[node].run.events:
             own = side_effect(((node,), label(event)))
             matters = event.kind == "ask" or len(event.slot) > 1 or _on_state(event.guards)
             if event.kind == "graph":
@@ -236,9 +236,9 @@ def _works_otherwise(transition: Transition, old: str, new: str) -> bool:
     return before != notable(transition.head, new, transition.base_side_effect)
 
 
-def _tests_answers(plan: GraphIndex, node: str) -> bool:
+def _tests_answers(graph: GraphIndex, node: str) -> bool:
     return any(
-        path[0] == ANSWER for test in plan.summaries[node].run.tests for path in sources(test)
+        path[0] == ANSWER for test in graph.summaries[node].run.tests for path in sources(test)
     )
 
 
@@ -279,9 +279,9 @@ def _out_of_step(futures: Futures, position: Position) -> Iterator[Harm]:
         # A step that has moved behind the thread is missed, even if a loop may come round to it.
         if not certain or side_effect in earlier:
             yield Harm("skipped", certain)
-    for side_effect in futures.extra.intersection(position.plan.side_effects):
+    for side_effect in futures.extra.intersection(position.graph.side_effects):
         node = side_effect[0][0]
-        passed = node in ran if ran is not None else bool(waiting & position.plan.ahead([node]))
+        passed = node in ran if ran is not None else bool(waiting & position.graph.ahead([node]))
         looped_back = side_effect in earlier and side_effect not in futures.head_must
         if passed and node not in waiting and not looped_back:
             yield Harm("repeated", certain and ran is not None)

@@ -11,7 +11,13 @@ from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.schema import Class, Field, Validator
 from lgcompat_rules.model.thread import HIDDEN, Frame, Needs
 from lgcompat_rules.simulate.data import UNPROVEN, Raised
-from lgcompat_rules.simulate.given import Evidence, held, node_input, pending_writes, starts_empty
+from lgcompat_rules.simulate.given import (
+    FetchedParts,
+    held,
+    node_input,
+    pending_writes,
+    starts_empty,
+)
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import data_of
@@ -20,14 +26,14 @@ from lgcompat_rules.simulate.operations import is_gap
 from lgcompat_rules.simulate.position import Position
 from lgcompat_rules.simulate.validation import accepts, coerced, includes, input_names, parts
 from lgcompat_rules.simulate.validators import passed_on, passes
-from lgcompat_rules.simulate.values import ABSENT, STATE, UNREADABLE, Facts, depth, stored
+from lgcompat_rules.simulate.values import ABSENT, STATE, UNREADABLE, ThreadData, depth, stored
 
 
 @dataclass(frozen=True)
 class _Demand:
     """What one schema asks of one key."""
 
-    plan: GraphIndex
+    graph: GraphIndex
     schema: Class | None
     key: str
 
@@ -43,7 +49,7 @@ class _Demand:
 
     @property
     def required(self) -> bool:
-        key = self.plan.shape.keys.get(self.key)
+        key = self.graph.shape.keys.get(self.key)
         return bool(self.field and self.field.required and key and not starts_empty(key))
 
     @property
@@ -54,8 +60,8 @@ class _Demand:
     @property
     def nested(self) -> list[object]:
         """The fields of the classes in its type, which pydantic checks on a plain dict."""
-        inside = parts(self.field.type, self.plan.classes) if self.field else ()
-        known = (self.plan.classes.get(part.ref) for part in inside if part.name == "class")
+        inside = parts(self.field.type, self.graph.classes) if self.field else ()
+        known = (self.graph.classes.get(part.ref) for part in inside if part.name == "class")
         return [(c.fields, c.members, c.extra) for c in known if c]
 
     def met_by(self, value: object, frame: Frame) -> bool | None:
@@ -70,14 +76,14 @@ class _Demand:
         mended = passed_on(validators_of(schema, self.key, before=True), given, lens)
         if isinstance(mended, Raised):
             return False
-        value = UNPROVEN if depth(mended) == UNREADABLE else data_of(mended, Facts(frame))
+        value = UNPROVEN if depth(mended) == UNREADABLE else data_of(mended, ThreadData(frame))
         if is_gap(value):
             return None
-        verdict = not self.typed or accepts(field.type, value, self.plan.classes, schema.strict)
+        verdict = not self.typed or accepts(field.type, value, self.graph.classes, schema.strict)
         if verdict is False and validators_of(schema, "", before=True):
             return None
         if verdict and (checks := validators_of(schema, self.key, before=False)):
-            typed = coerced(field.type, value, self.plan.classes)
+            typed = coerced(field.type, value, self.graph.classes)
             return passes(checks, stored((STATE, self.key), partial(_same, typed)), Lens(frame))
         return verdict
 
@@ -121,7 +127,7 @@ def _tightening(before: _Demand, after: _Demand) -> str:
         return "is now required"
     if {v.digest for v in after.validators} - {v.digest for v in before.validators}:
         return "has a new validator"
-    if not after.typed or after.key not in before.plan.shape.keys:
+    if not after.typed or after.key not in before.graph.shape.keys:
         return ""
     if old is None or before.schema is None or not before.typed:
         return "" if new.type.name == "any" else "now has its type enforced"
@@ -183,13 +189,13 @@ def _callers(
     """The runs around a subgraph that would hand it this key just as they hold it."""
     accepted = transition.head.shape.input_keys
     for outer in context.root.family() if accepted is None or key in accepted else ():
-        depth, plan = len(outer.path), outer.head
+        depth, graph = len(outer.path), outer.head
         if transition.path[:depth] != outer.path or depth == len(transition.path):
             continue
-        if key not in plan.shape.keys:
+        if key not in graph.shape.keys:
             continue
-        demand = _Demand(plan, plan.classes.get(plan.shape.state), key)
-        defaulted = starts_empty(plan.shape.keys[key]) or demand.field is not None
+        demand = _Demand(graph, graph.classes.get(graph.shape.state), key)
+        defaulted = starts_empty(graph.shape.keys[key]) or demand.field is not None
         for position, frame in context.at(outer):
             if position.shown and not (defaulted and held(frame, key) is ABSENT):
                 yield position, frame
@@ -200,7 +206,7 @@ def _same(value: object, _: Frame) -> object:
 
 
 def _validated(transition: Transition, schema: Class, added: list[Validator], node: str) -> Change:
-    def tried(position: Position, lens: Lens, evidence: Evidence) -> bool | None:
+    def tried(position: Position, lens: Lens, evidence: FetchedParts) -> bool | None:
         state = evidence.state(position, transition.head)
         return passes(added, node_input(state, transition.head, node, schema.ref), lens)
 

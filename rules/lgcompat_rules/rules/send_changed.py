@@ -9,7 +9,7 @@ from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.thread import Needs
 from lgcompat_rules.simulate.graph_index import GraphIndex
-from lgcompat_rules.simulate.values import ABSENT, PAYLOAD, STATE, Path, Record, options
+from lgcompat_rules.simulate.values import ABSENT, PAYLOAD, STATE, Path, RecordValue, options
 
 
 def changes(transition: Transition) -> Iterator[Change]:
@@ -37,12 +37,12 @@ def changes(transition: Transition) -> Iterator[Change]:
             )
 
 
-def _always_sent(plan: GraphIndex, node: str, path: Path) -> bool:
-    ways = (way for summary in plan.summaries.values() for way, _ in summary.ways)
+def _always_sent(graph: GraphIndex, node: str, path: Path) -> bool:
+    ways = (way for summary in graph.summaries.values() for way, _ in summary.ways)
     payloads = [t.payload for way in ways for t in way if t.sent and t.node == node]
     name = str(path[-1])
     return bool(payloads) and all(
-        isinstance(payload, Record)
+        isinstance(payload, RecordValue)
         and len(path) == 2
         and bool(payload.ref) == name.startswith(".")
         and ABSENT not in options(payload.fields.get(name.removeprefix("."), ABSENT))

@@ -15,10 +15,10 @@ from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import computed, in_place_of
 from lgcompat_rules.simulate.trace import Decision, Failure, Trace, Use, carries
 from lgcompat_rules.simulate.values import (
-    Either,
+    ListValue,
+    OneOf,
     Path,
-    Record,
-    Seq,
+    RecordValue,
     Sym,
     Value,
     either,
@@ -87,7 +87,7 @@ class Access:
         finally:
             self._disguise = outer
 
-    def each(self, value: Either, use: Callable[[Value], Value]) -> Value:
+    def each(self, value: OneOf, use: Callable[[Value], Value]) -> Value:
         with self.perhaps():
             return either([use(option) for option in value.options])
 
@@ -100,14 +100,14 @@ class Access:
                 self.decided_by = value.sources
                 self.trace.decisions.setdefault(value.origin, Decision(value, seen, self.place))
             return seen
-        if isinstance(value, Either):
+        if isinstance(value, OneOf):
             truths = {self.truth(option) for option in value.options}
             return truths.pop() if len(truths) == 1 else self.assumed.get(value.origin)
-        if isinstance(value, Record):
+        if isinstance(value, RecordValue):
             if value.ref or value.fields or value.rest is None:
                 return bool(value.ref or value.fields)
             return self.truth(value.rest) or (None if value.open else self.truth(value.rest))
-        if isinstance(value, Seq):
+        if isinstance(value, ListValue):
             return None if value.open and is_more(value.items[0]) else bool(value.items)
         return bool(value)
 
@@ -115,9 +115,11 @@ class Access:
         if isinstance(value, Sym):
             seen = self.lens.look(value, data.kind)
             return seen if isinstance(seen, str) else value.kind
-        if isinstance(value, Record):
+        if isinstance(value, RecordValue):
             return "object" if value.ref else "dict"
-        return "list" if isinstance(value, Seq) else data.kind(value) if is_scalar(value) else ""
+        return (
+            "list" if isinstance(value, ListValue) else data.kind(value) if is_scalar(value) else ""
+        )
 
     def settled(self, value: Value) -> Value:
         """The scalar behind a value, where the thread shows it."""
@@ -134,7 +136,7 @@ class Access:
 
     def fail(self, value: Value, step: Scalar, error: Raised = WRONG_TYPE) -> None:
         """Notes that a step fails on a value, or on a constant that stored data has led to."""
-        own = value.path if isinstance(value, Sym | Record) else None
+        own = value.path if isinstance(value, Sym | RecordValue) else None
         blamed = sources(value) or self.decided_by
         if own is not None or blamed:
             path = own or min(blamed, key=str)
@@ -212,7 +214,7 @@ class Access:
 
     def elements(self, of: Value) -> Iterable[Value]:
         """The items of a collection, as far as the thread shows them."""
-        if isinstance(of, Seq):
+        if isinstance(of, ListValue):
             return of.items
         count = self.lens.look(of, data.size) if isinstance(of, Sym) else None
         if not isinstance(count, int):
@@ -220,7 +222,7 @@ class Access:
         items = (computed("element", of, index) for index in range(min(count, MAX_ELEMENTS)))
         return [*(self.part(of, 0, item) for item in items), *[more(of)] * (count > MAX_ELEMENTS)]
 
-    def entries(self, of: Record) -> Seq:
+    def entries(self, of: RecordValue) -> ListValue:
         """The pairs of a dict."""
         pairs: list[Value] = []
         if of.rest is not None:

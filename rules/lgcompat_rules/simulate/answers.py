@@ -18,8 +18,8 @@ from lgcompat_rules.simulate.values import (
     ANSWER,
     PREVIOUS,
     STATE,
+    ListValue,
     Path,
-    Seq,
     Sym,
     is_scalar,
     origin,
@@ -109,7 +109,7 @@ def _named(run: Run, part: Path) -> Iterator[object]:
     for use in run.trace.operations.values():
         if use.name in ("==", "!=", "in", "is") and part in use.sources:
             for operand in use.operands:
-                items = operand.items if isinstance(operand, Seq) else (operand,)
+                items = operand.items if isinstance(operand, ListValue) else (operand,)
                 named = [item for item in items if is_scalar(item) and item is not None]
                 compared |= bool(named)
                 yield from named

@@ -12,9 +12,9 @@ from lgcompat_rules.simulate.lookups import Lookups
 from lgcompat_rules.simulate.values import (
     ABSENT,
     UNREADABLE,
-    Either,
-    Record,
-    Seq,
+    ListValue,
+    OneOf,
+    RecordValue,
     Sym,
     Value,
     depth,
@@ -39,7 +39,7 @@ _NUMBERS = data.NUMBERS | {"bool"}
 
 
 class Containers(Lookups):
-    def _on_list(self, name: str, whole: Seq, rest: Sequence[Value]) -> Value:
+    def _on_list(self, name: str, whole: ListValue, rest: Sequence[Value]) -> Value:
         """What can be told without the data of each item. ABSENT if that is nothing."""
         items = whole.items
         match name, rest:
@@ -70,7 +70,7 @@ class Containers(Lookups):
             else _some(items)
         )
 
-    def any_of(self, lists: Either) -> Value:
+    def any_of(self, lists: OneOf) -> Value:
         """One list with the items of them all, for a loop that must meet each."""
         items = (item for option in lists.options for item in self.elements(option))
         return _some(list({origin(item): item for item in items}.values()))
@@ -98,9 +98,10 @@ class Containers(Lookups):
             if sources(part) and self.kind(part) in ("none", *_NUMBERS):
                 self.fail(part, "for")
         parts = [
-            self.method(p, "keys", []) if isinstance(p, Record) and not p.ref else p for p in parts
+            self.method(p, "keys", []) if isinstance(p, RecordValue) and not p.ref else p
+            for p in parts
         ]
-        literal = all(isinstance(part, Seq) for part in parts)
+        literal = all(isinstance(part, ListValue) for part in parts)
         partly = max(map(depth, parts), default=0) == UNREADABLE
         if literal or (partly and any(depth(p) < UNREADABLE and self.watches(p) for p in parts)):
             items = [item for part in parts for item in self.elements(part)]
@@ -108,7 +109,7 @@ class Containers(Lookups):
                 return seq(items)
         whole = computed("concat", *parts)
         whole = replace(whole, kind="list") if isinstance(whole, Sym) else whole
-        filled = [part for part in parts if not isinstance(part, Seq) or part.items]
+        filled = [part for part in parts if not isinstance(part, ListValue) or part.items]
         return whole if len(filled) != 1 else self.part(filled[0], "concat", whole)
 
     def _dict(self, args: Sequence[Value]) -> Value:
@@ -131,8 +132,8 @@ class Containers(Lookups):
         for part in parts:
             if sources(part) and self.kind(part) in ("list", "str", "none", *_NUMBERS):
                 self.fail(part, "|")
-            known = [option for option in options(part) if isinstance(option, Record)]
-            rests = [o.rest if isinstance(o, Record) else o for o in options(part)]
+            known = [option for option in options(part) if isinstance(option, RecordValue)]
+            rests = [o.rest if isinstance(o, RecordValue) else o for o in options(part)]
             for rest in (rest for rest in rests if isinstance(rest, Sym)):
                 if self.watches(rest) and depth(rest) < UNREADABLE:
                     fields = {name: self.get(rest, name, held) for name, held in fields.items()}
@@ -141,13 +142,13 @@ class Containers(Lookups):
                 fields[name] = either(
                     option.fields.get(name, fields.get(name, ABSENT)) for option in known
                 )
-        first = parts[0] if parts and isinstance(parts[0], Record) else record({})
+        first = parts[0] if parts and isinstance(parts[0], RecordValue) else record({})
         shown = [rest for rest in beyond if depth(rest) < UNREADABLE and self.watches(rest)]
         if shown and self.kind(parts[0]) == "object" and isinstance(parts[0], Sym):
             return self.apply("merge", *parts)  # a copy of a stored object keeps its class
         unseen = bool(shown) and any(depth(rest) == UNREADABLE for rest in beyond)
         merged = record(fields, first.ref, self._rest(shown if unseen else beyond), first.path)
-        was_open = any(isinstance(part, Record) and part.open for part in parts)
+        was_open = any(isinstance(part, RecordValue) and part.open for part in parts)
         return opened(merged) if was_open or unseen else merged
 
     def _rest(self, parts: Sequence[Sym]) -> Sym | None:
@@ -159,7 +160,7 @@ class Containers(Lookups):
     def _as_mapping(self, value: Value) -> Value:
         if isinstance(value, Sym) and value.sources and self.kind(value) == "list":
             return self.apply("merge", value)
-        if not isinstance(value, Seq):
+        if not isinstance(value, ListValue):
             return value
         halves = (
             (pair, pair) if is_more(pair) else (self.item(pair, 0), self.item(pair, 1))
@@ -168,7 +169,7 @@ class Containers(Lookups):
         return self._dict([half for pair in halves for half in pair])
 
 
-def _some(items: Sequence[Value]) -> Seq:
+def _some(items: Sequence[Value]) -> ListValue:
     """These items, at positions that are not known."""
     return seq(
         [

@@ -15,7 +15,7 @@ from lgcompat_rules.simulate import objects, operations
 from lgcompat_rules.simulate.access import Setting
 from lgcompat_rules.simulate.data import Gap, Raised
 from lgcompat_rules.simulate.given import (
-    Evidence,
+    FetchedParts,
     Replayed,
     as_passed,
     initial,
@@ -46,7 +46,7 @@ from lgcompat_rules.simulate.values import (
     ABSENT,
     ARGUMENTS,
     STATE,
-    Record,
+    RecordValue,
     Sym,
     Value,
     either,
@@ -68,39 +68,41 @@ class Simulator:
     """One forecast's view of the thread and its budget, shared with its subgraphs."""
 
     lens: Lens
-    evidence: Evidence
+    evidence: FetchedParts
     left: int
     started: dict[tuple[int, int], Forecast] = field(default_factory=dict)
     traces: dict[str, Trace] = field(default_factory=lambda: defaultdict(Trace))  # by node
     frames: list[Position] = field(default_factory=list)  # that it has resumed
     outermost: GraphIndex | None = None  # whose keys a client gets
 
-    def resumed(self, position: Position, plan: GraphIndex) -> Forecast:
+    def resumed(self, position: Position, graph: GraphIndex) -> Forecast:
         """The rest of an open run, or a finished thread's next turn."""
         self.frames.append(position)
-        self.outermost = self.outermost or plan
-        graph = _Graph(plan, self)
+        self.outermost = self.outermost or graph
+        running = _Graph(graph, self)
         if position.finished and not position.address:
-            return graph.next_turn(position)
-        return graph.resume(position)
+            return running.next_turn(position)
+        return running.resume(position)
 
     def fresh(
-        self, position: Position, plan: GraphIndex, alike: Iterable[tuple[str, str]]
+        self, position: Position, graph: GraphIndex, alike: Iterable[tuple[str, str]]
     ) -> Forecast:
         """A new thread that is given what this one was, and answered as this one was.
 
         `alike` holds the nodes and keys whose writes the change leaves as they were.
         """
-        state = self.evidence.state(position, plan)
+        state = self.evidence.state(position, graph)
         known_writes = {(node, key): state[key] for node, key in alike if not position.finished}
-        for name, key in plan.shape.keys.items():
-            if name in plan.writers and not starts_empty(key):
+        for name, key in graph.shape.keys.items():
+            if name in graph.writers and not starts_empty(key):
                 state[name] = ABSENT
-            elif any(name in summary.tool_writes for summary in plan.summaries.values()):
+            elif any(name in summary.tool_writes for summary in graph.summaries.values()):
                 state[name] = unknown("written by a tool", name)
-            elif name in plan.writers or position.finished or name not in position.plan.shape.keys:
+            elif (
+                name in graph.writers or position.finished or name not in position.graph.shape.keys
+            ):
                 state[name] = _maybe_given(name, initial(key))
-        return _Graph(plan, self, known_writes).start(state)
+        return _Graph(graph, self, known_writes).start(state)
 
 
 def _maybe_given(key: str, otherwise: Value) -> Value:
@@ -114,11 +116,11 @@ def _as_stored(key: str, value: Value) -> bool:
 class _Graph(Supersteps):
     def __init__(
         self,
-        plan: GraphIndex,
+        graph: GraphIndex,
         simulator: Simulator,
         known_writes: Mapping[tuple[str, str], Value] | None = None,
     ) -> None:
-        super().__init__(plan)
+        super().__init__(graph)
         self.simulator = simulator
         self.known_writes = known_writes or {}  # what a node is known to write to a key
         self.calls: list[tuple[str, Value]] | None = []  # the open tool calls; None for any
@@ -130,13 +132,13 @@ class _Graph(Supersteps):
 
     def _runner(self, node: str, saved: Saved | None = None, **more: Any) -> Run:
         simulator = self.simulator
-        setting = Setting(self.plan.classes, simulator.evidence.watched, simulator.traces[node])
+        setting = Setting(self.graph.classes, simulator.evidence.watched, simulator.traces[node])
         return Run(simulator.lens, setting, saved=saved, **more)
 
     def _loaded(self, position: Position) -> State:
         """With what the validators that run ahead of the declared types make of watched keys."""
-        state = self.simulator.evidence.state(position, self.plan)
-        schema = self.plan.classes.get(self.plan.shape.state)
+        state = self.simulator.evidence.state(position, self.graph)
+        schema = self.graph.classes.get(self.graph.shape.state)
         for name, value in state.items() if schema and schema.validators else ():
             run = self._runner(START)
             if schema and run.watches(value) and run.presence(value):
@@ -144,14 +146,14 @@ class _Graph(Supersteps):
         return state
 
     def next_turn(self, position: Position) -> Forecast:
-        state, shape, run = self._loaded(position), self.plan.shape, self._runner(START)
+        state, shape, run = self._loaded(position), self.graph.shape, self._runner(START)
         for name, key in shape.keys.items():
-            given = name not in self.plan.writers or key.channel != "plain"
+            given = name not in self.graph.writers or key.channel != "plain"
             if not given or not (shape.input_keys is None or name in shape.input_keys):
                 continue
-            if name not in self.plan.writers and name in self.plan.summaries[START].tested:
+            if name not in self.graph.writers and name in self.graph.summaries[START].tested:
                 state[name] = unknown("input", name)  # it says what each run is about
-            elif self.plan.accumulating.get(name) == "list" and run.watches(state[name]):
+            elif self.graph.accumulating.get(name) == "list" and run.watches(state[name]):
                 state[name] = self._reduced(run, name, state[name], unknown("input", name))
             else:
                 state[name] = _maybe_given(name, state[name])
@@ -166,19 +168,19 @@ class _Graph(Supersteps):
         return self.go_on(first, state, effects, [self.perform(Target(START), state, effects)])
 
     def resume(self, position: Position) -> Forecast:
-        evidence, plan = self.simulator.evidence, self.plan
+        evidence, graph = self.simulator.evidence, self.graph
         state, effects = self._loaded(position), SideEffects()
-        if plan.tools and (
-            evidence.watched or any(s.stateful_tools for s in plan.summaries.values())
+        if graph.tools and (
+            evidence.watched or any(s.stateful_tools for s in graph.summaries.values())
         ):
             self.calls = calls_ahead(position, evidence, self.simulator.lens)
         self.previous = evidence.previous(position)
         tasks: list[list[Ending]] = []
         due: set[Target] = set()
         for work in position.works:
-            node = survivor(work, position, plan)
+            node = survivor(work, position, graph)
             if node is not None and work.open:
-                given = evidence.given(position, work, plan, node, state)
+                given = evidence.given(position, work, graph, node, state)
                 endings = self._run(node, given, state, effects, (position, work))
                 # Sends to one node mostly end alike, and their mixtures would add nothing.
                 if Target(node, work.sent) not in due or len(endings) == 1:
@@ -200,7 +202,7 @@ class _Graph(Supersteps):
         return frozenset(
             (channel, source)
             for channel, seen in (*waiting, *position.arrivals.items())
-            if channel in self.plan.joins
+            if channel in self.graph.joins
             for source in seen
         )
 
@@ -213,14 +215,14 @@ class _Graph(Supersteps):
             if isinstance(value, Sym) and value.read is not None:
                 write = stored((STATE, name), partial(_last_write, position, name), at="write")
                 if Run(self.simulator.lens).presence(write) is not False:
-                    plain = self.plan.shape.keys[name].channel == "plain"
+                    plain = self.graph.shape.keys[name].channel == "plain"
                     write = replace(write, loose=value.loose)
                     written[name] = write if plain else self._committed(position, name, value)
         return written
 
     def _committed(self, position: Position, key: str, held: Sym) -> Value:
         run = self._runner(START)
-        declared, kind = self.plan.shape.keys[key], self.plan.accumulating.get(key)
+        declared, kind = self.graph.shape.keys[key], self.graph.accumulating.get(key)
         if not run.watches(held):
             return unknown("reduced", key)
         writes = stored((STATE, key), lambda root: pending_writes(position.frame(root), key), at=0)
@@ -235,15 +237,15 @@ class _Graph(Supersteps):
     def _reduced(self, run: Run, key: str, old: Value, write: Value) -> Value:
         if not run.watches(old):
             return unknown("reduced", key)
-        kind = self.plan.accumulating.get(key, "")
-        return reduced(run, self.plan.shape.keys[key], kind, old, write)
+        kind = self.graph.accumulating.get(key, "")
+        return reduced(run, self.graph.shape.keys[key], kind, old, write)
 
     def perform(self, target: Target, state: State, effects: SideEffects) -> list[Ending]:
-        if self.plan.shape.kind == "entrypoint":
+        if self.graph.shape.kind == "entrypoint":
             return self._run(target.node, state.get(START, unknown("input")), state, effects)
         if target.sent:
             return self._run(target.node, state[payload_key(target.node)], state, effects)
-        return self._run(target.node, node_input(state, self.plan, target.node), state, effects)
+        return self._run(target.node, node_input(state, self.graph, target.node), state, effects)
 
     def _run(
         self,
@@ -253,31 +255,31 @@ class _Graph(Supersteps):
         effects: SideEffects,
         saved: tuple[Position, Work] | None = None,
     ) -> list[Ending]:
-        summary, inner = self.plan.summaries[node], dict[int, Forecast]()
+        summary, inner = self.graph.summaries[node], dict[int, Forecast]()
         replayed = saved and self._replayed(*saved)
         run = self._runner(node, replayed, subgraph=partial(self._subgraph, saved, inner))
         if summary.node.body is None:
             results = library_outcomes(summary.node)
         else:
             run.of(summary.node.body, given, self.previous)
-            shape = self.plan.shape
+            shape = self.graph.shape
             results = [o for v, _ in run.returns for o in outcomes(v, summary.node, shape, run)]
         escapes = {Target(t.node, t.sent) for done in inner.values() for t in done.escapes}
         results += [Outcome({}, (target,)) for target in sorted(escapes, key=str)]
         own = _effects_of(summary, run, inner)
-        if isinstance(given, Record) and given.path == (STATE,):
+        if isinstance(given, RecordValue) and given.path == (STATE,):
             own.sees.update(((), k) for k in state if k in given.fields and _as_stored(k, state[k]))
         for failure in self._callbacks_failures(summary, state):
             own.fail((), failure)
         endings = list(self._endings(summary, _alike(results), state, own))
         effects.add(own, sure=True, within=(node,))
         targets = (target for ending in endings for target in ending.targets if not target.parent)
-        effects.astray.update((t.node,) for t in targets if t.node not in self.plan.summaries)
+        effects.astray.update((t.node,) for t in targets if t.node not in self.graph.summaries)
         return endings
 
     def _replayed(self, position: Position, work: Work) -> Replayed:
         """With the results of its `@task` calls, under the names that base has saved them by."""
-        evidence, base = self.simulator.evidence, position.plan
+        evidence, base = self.simulator.evidence, position.graph
         summary = base.summaries.get(work.node)
         if not (evidence.watched and summary and summary.run.results):
             return Replayed(evidence, position, work)
@@ -293,7 +295,7 @@ class _Graph(Supersteps):
         node = summary.node
         if not (node.wrappers or node.tools):
             return
-        given = node_input(state, self.plan, node.name)
+        given = node_input(state, self.graph, node.name)
         for wrapper in node.wrappers:
             yield from self._runner(node.name).of(wrapper, given).failures
         # A finished chat may come to call any tool. For one under way, only its open calls count.
@@ -301,7 +303,7 @@ class _Graph(Supersteps):
         for tool, arguments in possible if self.calls is None else self.calls:
             if body := node.tools.get(tool):
                 run = self._runner(node.name)
-                arguments = as_passed(run, arguments, node.signatures.get(tool), self.plan)
+                arguments = as_passed(run, arguments, node.signatures.get(tool), self.graph)
                 tool_run(run, body, arguments, given)
                 for value, _ in run.returns:
                     run.hand_out("reply", value, body)
@@ -310,20 +312,20 @@ class _Graph(Supersteps):
     def _endings(
         self, summary: NodeSummary, results: list[Outcome], state: State, own: SideEffects
     ) -> Iterator[Ending]:
-        node, shape = summary.node.name, self.plan.shape
+        node, shape = summary.node.name, self.graph.shape
         for outcome in results:
             writes = dict(self._writes(node, outcome, state, own))
             for key in writes:
                 echo = self.known_writes.get((node, key), ABSENT)
                 if Run(self.simulator.lens).presence(echo):
                     writes[key] = echo
-            ways = [(*outcome.way, *map(Target, self.plan.edges.get(node, ())))]
+            ways = [(*outcome.way, *map(Target, self.graph.edges.get(node, ())))]
             for router in summary.routers:
                 run = self._runner(node)
                 if router.body is None:
                     run.returns.append((unknown("library"), ()))
                 else:
-                    run.of(router.body, node_input(state | writes, self.plan, node, router.input))
+                    run.of(router.body, node_input(state | writes, self.graph, node, router.input))
                 chosen = [way for v, _ in run.returns for way in routes(v, router, shape, run)]
                 _note(run, own)
                 chosen = list({frozenset(way): way for way in chosen}.values())
@@ -333,14 +335,18 @@ class _Graph(Supersteps):
     def _writes(
         self, node: str, outcome: Outcome, state: State, own: SideEffects
     ) -> Iterator[tuple[str, Value]]:
-        keys, run = self.plan.shape.keys, self._runner(node)
+        keys, run = self.graph.shape.keys, self._runner(node)
         for name in keys if outcome.open else (name for name in outcome.update if name in keys):
             old, value = state[name], outcome.update.get(name, _maybe_given(name, ABSENT))
             if isinstance(value, Sym) and value.path == (STATE, name):
                 continue  # handed back as it came
             if _as_stored(name, old):
                 own.updates.add(((), name))
-            if run.watched and name in self.plan.outputs and self.plan is self.simulator.outermost:
+            if (
+                run.watched
+                and name in self.graph.outputs
+                and self.graph is self.simulator.outermost
+            ):
                 run.hand_out("reply", value, keys[name])
             new: list[Value] = [option for option in options(value) if option is not ABSENT]
             if keys[name].channel != "plain":
@@ -352,33 +358,33 @@ class _Graph(Supersteps):
         self, saved: tuple[Position, Work] | None, inner: dict[int, Forecast], event: Event
     ) -> Value:
         assert isinstance(event.step, ir.RunGraph)
-        plan, simulator = self.plan.inner(event.step.graph), self.simulator
+        graph, simulator = self.graph.inner(event.step.graph), self.simulator
         caller = saved and saved[1].call(event.slot[:-1])
         position = (caller.inner or {}).get(event.slot[-1]) if caller else None
-        key = (id(plan), origin(event.value))
+        key = (id(graph), origin(event.value))
         if position is not None:
-            forecast = simulator.resumed(position, plan)
+            forecast = simulator.resumed(position, graph)
         elif key in simulator.started:
             forecast = simulator.started[key]
         else:
-            forecast = _Graph(plan, simulator).start(_input_state(event.value, plan, simulator))
+            forecast = _Graph(graph, simulator).start(_input_state(event.value, graph, simulator))
             simulator.started[key] = forecast
         inner[id(event)] = forecast
-        if plan.shape.kind == "entrypoint":
+        if graph.shape.kind == "entrypoint":
             return unknown("result")
-        return record({name: v for name, v in forecast.state.items() if name in plan.shape.keys})
+        return record({name: v for name, v in forecast.state.items() if name in graph.shape.keys})
 
 
-def survivor(work: Work, position: Position, plan: GraphIndex) -> str | None:
-    """The node that runs a saved task under `plan`, if any does."""
-    if plan.shape.kind == "entrypoint":
-        return next(iter(plan.shape.nodes))
+def survivor(work: Work, position: Position, graph: GraphIndex) -> str | None:
+    """The node that runs a saved task under `graph`, if any does."""
+    if graph.shape.kind == "entrypoint":
+        return next(iter(graph.shape.nodes))
     if work.sent or work.node == START:
-        return work.node if work.node in plan.summaries else None
+        return work.node if work.node in graph.summaries else None
     if joins := position.joined(work.node):
-        return work.node if any(channel in plan.joins for channel in joins) else None
-    known = position.plan.shape.nodes.get(work.node)
-    return plan.names.get(known.label if known else work.node)
+        return work.node if any(channel in graph.joins for channel in joins) else None
+    known = position.graph.shape.nodes.get(work.node)
+    return graph.names.get(known.label if known else work.node)
 
 
 def _with_writes(kind: str, held: object, writes: list[object]) -> object:
@@ -390,10 +396,10 @@ def _last_write(position: Position, key: str, root: Frame) -> object:
     return [ABSENT, *pending_writes(position.frame(root), key)][-1]
 
 
-def _input_state(given: Value, plan: GraphIndex, simulator: Simulator) -> State:
+def _input_state(given: Value, graph: GraphIndex, simulator: Simulator) -> State:
     state: State = {START: given}
-    for name, key in plan.shape.keys.items():
-        if isinstance(given, Record) and (name in given.fields or given.rest is None):
+    for name, key in graph.shape.keys.items():
+        if isinstance(given, RecordValue) and (name in given.fields or given.rest is None):
             value = given.fields.get(name, ABSENT)
             watched = any(root_of(path) in simulator.evidence.watched for path in sources(value))
             merged = starts_empty(key) and value is not ABSENT and not watched

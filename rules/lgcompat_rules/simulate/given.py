@@ -26,7 +26,7 @@ from lgcompat_rules.simulate.values import (
     RESULT,
     STATE,
     Path,
-    Record,
+    RecordValue,
     Sym,
     Value,
     either,
@@ -71,16 +71,16 @@ def _key_reader(position: Position, key: Key) -> Callable[[Frame], object]:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class FetchedParts:
     """The parts of a thread that were fetched, and those whose every use is to be checked."""
 
     keys: frozenset[str] | None  # None for all
     plain_json: bool
     watched: frozenset[Path] = frozenset()
 
-    def state(self, position: Position, plan: GraphIndex) -> dict[str, Value]:
-        """The stored state, as the channels of `plan` would load it."""
-        return {name: self.key(position, key) for name, key in plan.shape.keys.items()}
+    def state(self, position: Position, graph: GraphIndex) -> dict[str, Value]:
+        """The stored state, as the channels of `graph` would load it."""
+        return {name: self.key(position, key) for name, key in graph.shape.keys.items()}
 
     def key(self, position: Position, key: Key) -> Sym:
         fetched = self.keys is None or key.name in self.keys
@@ -89,10 +89,10 @@ class Evidence:
         if not self.plain_json:
             return value
         # Only the types that base declares say what the server's JSON stands for.
-        plan = position.plan
-        declared = plan.shape.keys.get(key.name, key).type
-        vague = any(_is_vague(part) for part in parts(declared, plan.classes))
-        return replace(as_declared(value, declared, plan), loose=vague)
+        graph = position.graph
+        declared = graph.shape.keys.get(key.name, key).type
+        vague = any(_is_vague(part) for part in parts(declared, graph.classes))
+        return replace(as_declared(value, declared, graph), loose=vague)
 
     def entry(self, position: Position, key: str, path: Path) -> Sym:
         """An entrypoint's input, or what it saved last."""
@@ -116,21 +116,21 @@ class Evidence:
         return self.of_task(position, work, (), (PAYLOAD,), lambda task: task.payload)
 
     def given(
-        self, position: Position, work: Work, plan: GraphIndex, node: str, state: State
+        self, position: Position, work: Work, graph: GraphIndex, node: str, state: State
     ) -> Value:
         """What an open task's body receives."""
-        if plan.shape.kind == "entrypoint":
+        if graph.shape.kind == "entrypoint":
             return self.entry(position, START, (STATE,))
-        return self.payload(position, work) if work.sent else node_input(state, plan, node)
+        return self.payload(position, work) if work.sent else node_input(state, graph, node)
 
     def previous(self, position: Position) -> Sym:
         return self.entry(position, SAVED, (PREVIOUS,))
 
 
-def node_input(state: State, plan: GraphIndex, node: str, schema: str = "") -> Record:
+def node_input(state: State, graph: GraphIndex, node: str, schema: str = "") -> RecordValue:
     """The state through a node's input schema, with that schema's defaults."""
-    declared = plan.classes.get(schema) or plan.input_class(node)
-    shape = plan.shape
+    declared = graph.classes.get(schema) or graph.input_class(node)
+    shape = graph.shape
     # What the reader has not seen of a schema may hold any key.
     whole = shape.complete and shape.kind != "agent" and (declared is None or declared.complete)
     fields: dict[Scalar, Value] = {name: unknown(name) for name in shape.managed}
@@ -144,7 +144,7 @@ def node_input(state: State, plan: GraphIndex, node: str, schema: str = "") -> R
     for spec in (spec for spec in declared.fields if spec.name in fields):
         choices = options(fields[spec.name])
         if declared.kind == "pydantic":
-            choices = tuple(as_declared(option, spec.type, plan) for option in choices)
+            choices = tuple(as_declared(option, spec.type, graph) for option in choices)
         fields[spec.name] = either(_defaulted(option, spec) for option in choices)
     return replace(record(fields, declared.ref, unknown("attributes"), (STATE,)), given=given)
 
@@ -154,31 +154,31 @@ def _is_vague(part: Type) -> bool:
     return bare or part.name in (ANY.name, "foreign", "unresolved")
 
 
-def as_declared(value: V, declared: Type, plan: GraphIndex) -> V | Sym:
+def as_declared(value: V, declared: Type, graph: GraphIndex) -> V | Sym:
     if not isinstance(value, Sym) or value.read is None or is_plain(declared):
         return value
 
     def convert(data: object) -> object:
-        return data if operations.is_gap(data) else coerced(declared, data, plan.classes)
+        return data if operations.is_gap(data) else coerced(declared, data, graph.classes)
 
-    return converted(value, fingerprint(declared, plan.classes), convert)
+    return converted(value, fingerprint(declared, graph.classes), convert)
 
 
-def as_passed(run: Run, arguments: Value, signature: Signature | None, plan: GraphIndex) -> Value:
+def as_passed(run: Run, arguments: Value, signature: Signature | None, graph: GraphIndex) -> Value:
     """A call's arguments, as a tool's schema hands them to its function."""
     if signature is None or not isinstance(arguments, Sym):
         return arguments
-    if signature.model in plan.classes and run.watches(arguments):
+    if signature.model in graph.classes and run.watches(arguments):
         made = run.construct(signature.model, arguments)
-        return replace(made, ref="") if isinstance(made, Record) else made
+        return replace(made, ref="") if isinstance(made, RecordValue) else made
     types = {f.name: f.type for f in signature.fields if not is_plain(f.type)}
 
     def convert(given: object) -> object:
         if not isinstance(given, dict):
             return given
-        return {k: coerced(types.get(k, ANY), value, plan.classes) for k, value in given.items()}
+        return {k: coerced(types.get(k, ANY), value, graph.classes) for k, value in given.items()}
 
-    how = tuple((name, fingerprint(declared, plan.classes)) for name, declared in types.items())
+    how = tuple((name, fingerprint(declared, graph.classes)) for name, declared in types.items())
     return converted(arguments, how, convert) if types else arguments
 
 
@@ -204,7 +204,7 @@ def initial(key: Key) -> Value:
 class Replayed:
     """The answers and results saved for one open task."""
 
-    evidence: Evidence
+    evidence: FetchedParts
     position: Position
     work: Work
     # The `@task` at each slot when it was saved. None leaves out results, and hands back none.

@@ -46,7 +46,7 @@ class GraphIndex:
             self._inner[id(shape)] = GraphIndex(shape, self.classes)
         return self._inner[id(shape)]
 
-    def subplans(self, node: str) -> list[GraphIndex]:
+    def subgraphs(self, node: str) -> list[GraphIndex]:
         summary = self.summaries.get(node)
         return [self.inner(shape) for shape in summary.subgraphs] if summary else []
 
@@ -58,8 +58,8 @@ class GraphIndex:
     def family(self) -> Iterator[GraphIndex]:
         """Itself and its subgraphs at every depth."""
         yield self
-        for plan in {id(p): p for node in self.summaries for p in self.subplans(node)}.values():
-            yield from plan.family()
+        for graph in {id(p): p for node in self.summaries for p in self.subgraphs(node)}.values():
+            yield from graph.family()
 
     def input_class(self, node: str) -> Class | None:
         return self.classes.get(self.summaries[node].node.input or self.shape.state)
@@ -67,7 +67,7 @@ class GraphIndex:
     def routed(self, node: str) -> frozenset[str]:
         """Where its commands, routers and subgraphs may send a thread."""
         own = {t.node for way, _ in self.summaries[node].ways for t in way if not t.parent}
-        inner = (summary for plan in self.subplans(node) for summary in plan.summaries.values())
+        inner = (summary for graph in self.subgraphs(node) for summary in graph.summaries.values())
         escapes = {t.node for summary in inner for way, _ in summary.ways for t in way if t.parent}
         return frozenset(own | escapes) & self.shape.nodes.keys()
 
@@ -106,7 +106,7 @@ class GraphIndex:
     def writers(self) -> Mapping[str, frozenset[str]]:
         found: dict[str, set[str]] = defaultdict(set)
         for node, summary in self.summaries.items():
-            inner = (key for plan in self.subplans(node) for key in plan.writers)
+            inner = (key for graph in self.subgraphs(node) for key in graph.writers)
             for key in (*summary.written, *inner):
                 found[key].add(node)
         return {key: frozenset(nodes) for key, nodes in found.items()}
@@ -118,7 +118,7 @@ class GraphIndex:
 
     @cached_property
     def read_keys(self) -> frozenset[str]:
-        summaries = (summary for plan in self.family() for summary in plan.summaries.values())
+        summaries = (summary for graph in self.family() for summary in graph.summaries.values())
         return state_keys(frozenset().union(*(summary.touched for summary in summaries)))
 
     @cached_property
@@ -128,7 +128,7 @@ class GraphIndex:
 
     @cached_property
     def tested_keys(self) -> frozenset[str]:
-        summaries = (summary for plan in self.family() for summary in plan.summaries.values())
+        summaries = (summary for graph in self.family() for summary in graph.summaries.values())
         return frozenset().union(*(summary.tested for summary in summaries))
 
     @cached_property
@@ -148,8 +148,8 @@ class GraphIndex:
     @cached_property
     def has_waits(self) -> bool:
         """Whether a thread can wait at a join or a deferred node, which a server does not show."""
-        nodes = (node for plan in self.family() for node in plan.shape.nodes.values())
-        return any(plan.joins for plan in self.family()) or any(node.defer for node in nodes)
+        nodes = (node for graph in self.family() for node in graph.shape.nodes.values())
+        return any(graph.joins for graph in self.family()) or any(node.defer for node in nodes)
 
     @cached_property
     def is_sequential(self) -> bool:
@@ -194,7 +194,7 @@ class GraphIndex:
         for node, summary in self.summaries.items():
             found += [((node,), label) for label in summary.side_effects]
             inner = (
-                side_effect for plan in self.subplans(node) for side_effect in plan.side_effects
+                side_effect for graph in self.subgraphs(node) for side_effect in graph.side_effects
             )
             found += [((node, *path), label) for path, label in inner]
         return tuple(dict.fromkeys(found))

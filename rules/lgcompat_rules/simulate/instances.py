@@ -11,9 +11,9 @@ from lgcompat_rules.simulate.containers import Containers
 from lgcompat_rules.simulate.lifting import computed, lift
 from lgcompat_rules.simulate.values import (
     ABSENT,
-    Either,
-    Record,
-    Seq,
+    ListValue,
+    OneOf,
+    RecordValue,
     Sym,
     Text,
     Value,
@@ -26,20 +26,20 @@ from lgcompat_rules.simulate.values import (
 
 class Instances(Containers):
     def _is_instance(self, value: Value, classes: Sequence[Value]) -> Value:
-        if isinstance(value, Record) and value.ref:
+        if isinstance(value, RecordValue) and value.ref:
             return value.ref in classes or unknown("isinstance", value, *classes)
-        if isinstance(value, Seq) and ("tuple" in classes or "set" in classes):
+        if isinstance(value, ListValue) and ("tuple" in classes or "set" in classes):
             return "list" in classes or unknown("isinstance", value.origin, *classes)
-        if isinstance(value, Record | Seq | Text):
+        if isinstance(value, RecordValue | ListValue | Text):
             like = (
                 ""
                 if isinstance(value, Text)
                 else record({})
-                if isinstance(value, Record)
+                if isinstance(value, RecordValue)
                 else seq(())
             )
             return computed("isinstance", like, *classes)
-        if isinstance(value, Either) or value is ABSENT:
+        if isinstance(value, OneOf) or value is ABSENT:
             return unknown("isinstance", value, *classes)
         if isinstance(value, Sym) and value.loose:
             found = lift(("isinstance", True), _may_be_instance, value, *classes)

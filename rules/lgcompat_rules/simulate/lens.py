@@ -10,7 +10,7 @@ from lgcompat_rules.model.thread import HIDDEN, Frame
 from lgcompat_rules.simulate.data import UNPROVEN
 from lgcompat_rules.simulate.lifting import NO_THREAD
 from lgcompat_rules.simulate.operations import is_gap
-from lgcompat_rules.simulate.values import Facts, Sym
+from lgcompat_rules.simulate.values import Sym, ThreadData
 
 MAX_REMEMBERED = 5_000
 
@@ -21,9 +21,9 @@ View = Callable[[object], Hashable]
 class Lens:
     """The only way from a `Sym` to data. It keeps a log of what was seen."""
 
-    def __init__(self, frame: Frame | None = None, facts: Facts | None = None) -> None:
+    def __init__(self, frame: Frame | None = None, facts: ThreadData | None = None) -> None:
         self.frame = frame
-        self._facts = facts or Facts(frame or NO_THREAD)
+        self._facts = facts or ThreadData(frame or NO_THREAD)
         self.log: dict[tuple[int, View], tuple[Sym, Hashable]] = {}
 
     def look(self, value: Sym, view: View) -> Hashable:
@@ -39,7 +39,7 @@ class Lens:
         return any(answer is HIDDEN for _, answer in self.log.values())
 
 
-def _see(facts: Facts, value: Sym, view: View) -> Hashable:
+def _see(facts: ThreadData, value: Sym, view: View) -> Hashable:
     data = facts.of(value)
     return data if is_gap(data) else view(data)
 
@@ -60,7 +60,7 @@ class Memo(Generic[T]):
 
     def recall(self, key: Hashable, frame: Frame, work: Callable[[Lens], T]) -> T:
         """`work` may depend on the frame only through `key` and the lens."""
-        node, facts = self._roots.get(key), Facts(frame)
+        node, facts = self._roots.get(key), ThreadData(frame)
         while isinstance(node, _Question):
             node = node.next.get(_see(facts, node.value, node.view))
         if node is not None:

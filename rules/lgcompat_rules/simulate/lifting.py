@@ -14,11 +14,11 @@ from lgcompat_rules.simulate.operations import Keywords, is_gap
 from lgcompat_rules.simulate.values import (
     KEYWORDS,
     UNREADABLE,
-    Facts,
+    ListValue,
     Path,
-    Record,
-    Seq,
+    RecordValue,
     Sym,
+    ThreadData,
     Value,
     depth,
     is_scalar,
@@ -33,13 +33,13 @@ _GIVE_TEXT = frozenset({"str", "repr", ".join", "json.dumps", "format!", "format
 NO_THREAD = Frame(HIDDEN)
 
 
-def data_of(value: Value, facts: Facts) -> Any:
+def data_of(value: Value, facts: ThreadData) -> Any:
     if isinstance(value, Sym):
         return facts.of(value)
-    if isinstance(value, Seq):
+    if isinstance(value, ListValue):
         items = [data_of(item, facts) for item in value.items]
         return next(filter(is_gap, items), items)
-    if not isinstance(value, Record):
+    if not isinstance(value, RecordValue):
         return value
     rest = {} if value.rest is None else facts.of(value.rest)
     if not isinstance(rest, dict):
@@ -59,18 +59,18 @@ def lift(what: object, work: Callable[..., object], *args: Value) -> Value:
     if deepest + 1 >= UNREADABLE:
         return result
 
-    def read(facts: Facts) -> object:
+    def read(facts: ThreadData) -> object:
         given = [data_of(arg, facts) for arg in args]
         gap = next(filter(is_gap, given), None)
         return work(*given) if gap is None else HIDDEN if gap is HIDDEN else UNPROVEN
 
     if deepest == 0:
-        return constant(read(Facts(NO_THREAD)), result)
+        return constant(read(ThreadData(NO_THREAD)), result)
     return replace(result, read=read, loose=any(map(_is_loose, args)), depth=deepest + 1)
 
 
 def _is_loose(value: Value) -> bool:
-    if isinstance(value, Seq):
+    if isinstance(value, ListValue):
         return any(isinstance(item, Sym) and item.loose for item in value.items)
     return isinstance(value, Sym) and value.loose
 
@@ -82,7 +82,8 @@ def computed(operation: str, *args: Value) -> Value:
     literals = [
         index
         for index, arg in enumerate(args)
-        if isinstance(arg, Seq) or (isinstance(arg, Sym) and arg.operation in ("concat", "default"))
+        if isinstance(arg, ListValue)
+        or (isinstance(arg, Sym) and arg.operation in ("concat", "default"))
     ]
     work = (
         partial(_tried, operation, literals) if literals else partial(operations.apply, operation)
@@ -132,7 +133,7 @@ def converted(value: Sym, how: object, convert: Callable[[object], object]) -> S
     if value.read is None:
         return value
 
-    def read(facts: Facts) -> object:
+    def read(facts: ThreadData) -> object:
         return convert(facts.of(value))
 
     return replace(value, origin=hash((value.origin, how)), read=read)

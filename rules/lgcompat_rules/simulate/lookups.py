@@ -16,9 +16,9 @@ from lgcompat_rules.simulate.values import (
     KEYWORDS,
     STATE,
     UNREADABLE,
-    Either,
-    Record,
-    Seq,
+    ListValue,
+    OneOf,
+    RecordValue,
     Sym,
     Text,
     Value,
@@ -49,17 +49,17 @@ def default_of(field: Field) -> Value:
 
 class Lookups(Access):
     def item(self, of: Value, key: Value) -> Value:
-        if isinstance(of, Either):
+        if isinstance(of, OneOf):
             # A loop that fills a dict may not have run at all, but then nothing is looked up in it.
             filled = [o for o in of.options if is_scalar(key) or origin(o) != _EMPTY_DICT]
             with self.perhaps():
                 return either([self.item(option, key) for option in filled])
         if isinstance(of, Sym):
             return self._stored_item(of, key)
-        if isinstance(of, Record):
+        if isinstance(of, RecordValue):
             return self._entry(of, key)
-        index = self.settled(key) if isinstance(of, Seq) else key
-        if isinstance(of, Seq) and isinstance(index, int):
+        index = self.settled(key) if isinstance(of, ListValue) else key
+        if isinstance(of, ListValue) and isinstance(index, int):
             if self.watches(key):
                 self.truth(self.apply("==", key, index))  # it decides which item is taken
             passed = of.items[: index + 1] if index >= 0 else of.items[index:]
@@ -69,11 +69,11 @@ class Lookups(Access):
                 return unknown("item", next(filter(is_more, passed)), index)
             if -len(of.items) <= index < len(of.items):
                 return of.items[index]
-        if of is None or (isinstance(of, Seq) and not of.open and is_scalar(index)):
+        if of is None or (isinstance(of, ListValue) and not of.open and is_scalar(index)):
             error = raised(IndexError if isinstance(index, int) and of is not None else TypeError)
             self.fail(seq([of, key]), "item", error)
             return unknown("item", of, key)
-        if isinstance(of, Seq) and depth(key) == UNREADABLE and self.watches(of):
+        if isinstance(of, ListValue) and depth(key) == UNREADABLE and self.watches(of):
             return either(of.items)
         return self.apply("item", of, key)
 
@@ -98,7 +98,7 @@ class Lookups(Access):
         entries = list(self.elements(values))
         return entries[:_ANY_OF] + [unknown("item", values)] * (len(entries) > _ANY_OF)
 
-    def _entry(self, of: Record, wanted: Value) -> Value:
+    def _entry(self, of: RecordValue, wanted: Value) -> Value:
         key = self._key_in(of, wanted)
         if key is ABSENT:
             self.fail(wanted, "lookup", NO_KEY)
@@ -121,7 +121,7 @@ class Lookups(Access):
             self.record(Failure(path, present is False, hidden, self.place), NO_KEY)
         return either(self.present(value))
 
-    def _key_in(self, table: Record, key: Value) -> Value:
+    def _key_in(self, table: RecordValue, key: Value) -> Value:
         """A stored key as a constant, or ABSENT. Those that the table lacks are all one case."""
         if isinstance(key, Sym) and table.rest is None and table.path is None:
             listed = self.truth(self.apply("in", key, seq(table.fields)))
@@ -129,7 +129,7 @@ class Lookups(Access):
                 return ABSENT
         return self.settled(key)
 
-    def _any_entry(self, table: Record, key: Value) -> Value:
+    def _any_entry(self, table: RecordValue, key: Value) -> Value:
         """A table looked up by something unknown still gives one of its entries."""
         entry = unknown("item", table, key)
         if table.rest is not None and (entries := self._some_entries(table.rest)):
@@ -140,10 +140,10 @@ class Lookups(Access):
         return either(table.fields.values(), limit=64)
 
     def has(self, of: Value, key: Value) -> Value:
-        if isinstance(of, Sym | Record) and of.path is not None and isinstance(key, str):
+        if isinstance(of, Sym | RecordValue) and of.path is not None and isinstance(key, str):
             self._probed.add((*of.path, key))
             self.touched.add((*of.path, key))
-        if isinstance(of, Record) and is_scalar(key):
+        if isinstance(of, RecordValue) and is_scalar(key):
             assert isinstance(key, str | int | float | None)
             if key not in of.fields and of.rest is not None:
                 held = self.has(of.rest, key)
@@ -166,12 +166,12 @@ class Lookups(Access):
         return self.checked(found)
 
     def get(self, of: Value, key: Value, default: Value) -> Value:
-        if isinstance(of, Either):
+        if isinstance(of, OneOf):
             return self.each(of, lambda option: self.get(option, key, default))
         if isinstance(of, Sym):
             return self._get_stored(of, key, default)
-        if not isinstance(of, Record):
-            if of is None or isinstance(of, Seq):
+        if not isinstance(of, RecordValue):
+            if of is None or isinstance(of, ListValue):
                 self.fail(of, ".get", NO_ATTRIBUTE)
             return unknown(".get", of, key, default)
         wanted, key = key, self._key_in(of, key)
@@ -225,7 +225,7 @@ class Lookups(Access):
 
     def attribute(self, of: Value, name: str, *default: Value) -> Value:
         """With a default, as `getattr` takes one."""
-        if isinstance(of, Either):
+        if isinstance(of, OneOf):
             return self.each(of, lambda option: self.attribute(option, name, *default))
         if isinstance(of, Sym) and of.path == (STATE,):
             self.attributes.update([] if default else [name])
@@ -233,13 +233,13 @@ class Lookups(Access):
         if isinstance(of, Sym):
             made = _message_fields(of)
             return made[name] if name in made else self._stored_attribute(of, name, default)
-        if isinstance(of, Record) and name in of.fields:
+        if isinstance(of, RecordValue) and name in of.fields:
             return either(self.present(of.fields[name]))
-        if isinstance(of, Record) and of.given and name == "model_fields_set":
+        if isinstance(of, RecordValue) and of.given and name == "model_fields_set":
             return of.given
         if name == "value" and is_scalar(of):
             return of
-        if default and not (isinstance(of, Record) and of.ref) and of is not ABSENT:
+        if default and not (isinstance(of, RecordValue) and of.ref) and of is not ABSENT:
             return default[0]
         if of is None:
             self.fail(of, f".{name}", NO_ATTRIBUTE)
@@ -275,12 +275,14 @@ class Lookups(Access):
     def method(self, of: Value, name: str, args: Sequence[Value]) -> Value:
         if name == "get" and 1 <= len(args) <= 2:
             return self.get(of, args[0], args[1] if len(args) == 2 else None)
-        if isinstance(of, Either) and self.watches(of):
+        if isinstance(of, OneOf) and self.watches(of):
             return self.each(of, lambda option: self.method(option, name, args))
-        if isinstance(of, Record) and name in ("copy", *_DUMPS) and not args:
+        if isinstance(of, RecordValue) and name in ("copy", *_DUMPS) and not args:
             return of if name == "copy" else replace(of, ref="")
-        listable = isinstance(of, Record) and not of.path and (not of.rest or self.watches(of.rest))
-        if isinstance(of, Record) and listable and name in ("items", "keys", "values"):
+        listable = (
+            isinstance(of, RecordValue) and not of.path and (not of.rest or self.watches(of.rest))
+        )
+        if isinstance(of, RecordValue) and listable and name in ("items", "keys", "values"):
             return self._view(self.entries(of), name)
         if isinstance(of, Sym) and of.sources:
             return self._stored_method(of, name, args)
@@ -292,7 +294,7 @@ class Lookups(Access):
     def on_items(self, operation: str, *operands: Value) -> Value:
         """An operation on a list that is known only in part still fails on the part that is."""
         partly = [
-            isinstance(o, Seq) and o.depth == UNREADABLE and self.watches(o) for o in operands
+            isinstance(o, ListValue) and o.depth == UNREADABLE and self.watches(o) for o in operands
         ]
         if partly.count(True) == 1:
             known = [
@@ -308,7 +310,7 @@ class Lookups(Access):
             return self.checked(computed(operation, *operands), path)
         return self.apply(operation, *operands)
 
-    def _view(self, pairs: Seq, name: str) -> Value:
+    def _view(self, pairs: ListValue, name: str) -> Value:
         side = {"keys": 0, "values": 1}.get(name)
         return seq(p if side is None or is_more(p) else self.item(p, side) for p in pairs.items)
 
@@ -338,8 +340,8 @@ def _message_fields(message: Sym) -> Mapping[Scalar, Value]:
         return {}
     fields: dict[Scalar, Value] = {"type": kind}
     for given in message.operands:
-        named = isinstance(given, Record) and given.ref == KEYWORDS
-        fields |= given.fields if isinstance(given, Record) and named else {"content": given}
+        named = isinstance(given, RecordValue) and given.ref == KEYWORDS
+        fields |= given.fields if isinstance(given, RecordValue) and named else {"content": given}
     return fields
 
 

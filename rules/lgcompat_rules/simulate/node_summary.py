@@ -22,10 +22,10 @@ from lgcompat_rules.simulate.values import (
     PREVIOUS,
     SEND,
     STATE,
-    Either,
+    ListValue,
+    OneOf,
     Path,
-    Record,
-    Seq,
+    RecordValue,
     Value,
     either,
     is_more,
@@ -222,13 +222,13 @@ class NodeSummary:
             o for run in self.tool_runs.values() for v, _ in run.returns for o in options(v)
         )
         commands = (
-            value for value in returned if isinstance(value, Record) and value.ref == COMMAND
+            value for value in returned if isinstance(value, RecordValue) and value.ref == COMMAND
         )
         updates = (
             option for command in commands for option in options(command.fields.get("update"))
         )
         found: dict[str, Value] = {}
-        for update in (update for update in updates if isinstance(update, Record)):
+        for update in (update for update in updates if isinstance(update, RecordValue)):
             for key, value in update.fields.items():
                 found[str(key)] = either([found.get(str(key), ABSENT), value], limit=64)
         return found
@@ -256,7 +256,7 @@ class NodeSummary:
             found += [*run.tests, *(name for value, _ in run.returns for name in node_names(value))]
         returned = (option for value, _ in self.run.returns for option in options(value))
         commands = [
-            value for value in returned if isinstance(value, Record) and value.ref == COMMAND
+            value for value in returned if isinstance(value, RecordValue) and value.ref == COMMAND
         ]
         if gotos := [goto for command in commands if (goto := command.fields.get("goto"))]:
             found += [*self.run.tests, *node_names(seq(gotos))]
@@ -270,7 +270,7 @@ class NodeSummary:
         )
         routed = (value for run in unmapped for value, _ in run.returns)
         returned = (option for value, _ in self.run.returns for option in options(value))
-        commands = (value for value in returned if isinstance(value, Record | Seq))
+        commands = (value for value in returned if isinstance(value, RecordValue | ListValue))
         return state_keys(sources_of(node_names(seq((*routed, *commands)))))
 
     @cached_property
@@ -282,11 +282,11 @@ class NodeSummary:
 
 def node_names(route: Value) -> list[Value]:
     """The parts of a route that name nodes, without payloads and updates."""
-    if isinstance(route, Record):
+    if isinstance(route, RecordValue):
         part = {COMMAND: "goto", SEND: "node"}.get(route.ref)
         return node_names(route.fields.get(part) if part else None)
-    if isinstance(route, Seq | Either):
-        parts = route.items if isinstance(route, Seq) else route.options
+    if isinstance(route, ListValue | OneOf):
+        parts = route.items if isinstance(route, ListValue) else route.options
         return [name for part in parts if not is_more(part) for name in node_names(part)]
     return [route]
 

@@ -12,10 +12,10 @@ from lgcompat_rules.simulate import data
 from lgcompat_rules.simulate.access import WRONG_TYPE
 from lgcompat_rules.simulate.lifting import lift
 from lgcompat_rules.simulate.lookups import default_of
-from lgcompat_rules.simulate.terms import Terms
+from lgcompat_rules.simulate.terms import TermEvaluator
 from lgcompat_rules.simulate.validation import Classes, accepts, coerced, fingerprint, input_names
 from lgcompat_rules.simulate.values import (
-    Record,
+    RecordValue,
     Sym,
     Value,
     either,
@@ -30,11 +30,11 @@ from lgcompat_rules.simulate.values import (
 Call = Callable[[ir.Body, Value], Value]
 
 
-def construct(run: Terms, call: Call, ref: str, given: Value) -> Value:
+def construct(run: TermEvaluator, call: Call, ref: str, given: Value) -> Value:
     known = run.classes.get(ref)
     if known is None or not known.complete:
-        fields = given.fields if isinstance(given, Record) else {}
-        rest = given.rest if isinstance(given, Record) else given
+        fields = given.fields if isinstance(given, RecordValue) else {}
+        rest = given.rest if isinstance(given, RecordValue) else given
         if sources(rest):
             run.checked(unknown(ref, rest))
         return record(fields, ref, unknown("defaults", ref, rest))
@@ -51,10 +51,10 @@ def construct(run: Terms, call: Call, ref: str, given: Value) -> Value:
     return made
 
 
-def _by_name(run: Terms, known: Class, given: Value) -> Value:
+def _by_name(run: TermEvaluator, known: Class, given: Value) -> Value:
     """The fields of `Class(*items)`, where the thread shows how many items there are."""
     match given:
-        case Sym(operation="fields", operands=(Record(fields=named), spread)):
+        case Sym(operation="fields", operands=(RecordValue(fields=named), spread)):
             names = [field.name for field in known.fields]
             # A call that names no field comes with a placeholder for each.
             own = {} if len(named) == len(names) else dict(named)
@@ -66,10 +66,10 @@ def _by_name(run: Terms, known: Class, given: Value) -> Value:
     return given
 
 
-def _field(run: Terms, call: Call, known: Class, field: Field, given: Value) -> Value:
+def _field(run: TermEvaluator, call: Call, known: Class, field: Field, given: Value) -> Value:
     names = input_names(field, known)
     name = next((n for n in names[:-1] if run.truth(run.has(given, n))), names[-1])
-    if isinstance(given, Record) and field.name in given.fields:
+    if isinstance(given, RecordValue) and field.name in given.fields:
         name = field.name
     value = run.item(given, name) if field.required else run.get(given, name, default_of(field))
     if known.kind != "pydantic" or not run.watches(value):
@@ -81,7 +81,7 @@ def _field(run: Terms, call: Call, known: Class, field: Field, given: Value) -> 
     return validated(run, call, known, field.name, value, before=False)
 
 
-def typed(run: Terms, declared: Type, value: Value, strict: bool = False) -> Value:
+def typed(run: TermEvaluator, declared: Type, value: Value, strict: bool = False) -> Value:
     """The value as pydantic hands it on, or a failure."""
     if declared.name == "any" or not isinstance(value, Sym):
         return value
@@ -99,7 +99,9 @@ def _as_type(declared: Type, classes: Classes, strict: bool, value: object) -> o
     return coerced(declared, value, classes) if verdict else data.INVALID
 
 
-def validated(run: Terms, call: Call, known: Class, key: str, value: Value, before: bool) -> Value:
+def validated(
+    run: TermEvaluator, call: Call, known: Class, key: str, value: Value, before: bool
+) -> Value:
     """What the validators of a field, or with no `key` of the whole object, make of a value."""
     for validator in validators_of(known, key, before) if run.watches(value) else ():
         if validator.body is None:
@@ -115,8 +117,8 @@ def validators_of(known: Class, key: str, before: bool) -> list[Validator]:
     return [validator for validator in own if validator.before == before]
 
 
-def _refuse_others(run: Terms, known: Class, given: Value) -> None:
-    stored = given.rest if isinstance(given, Record) else given
+def _refuse_others(run: TermEvaluator, known: Class, given: Value) -> None:
+    stored = given.rest if isinstance(given, RecordValue) else given
     if isinstance(stored, Sym) and run.watches(stored) and stored.read:
         names: list[Scalar] = [n for field in known.fields for n in input_names(field, known)]
         run.checked(lift("only", _has_only, stored, seq(names)))

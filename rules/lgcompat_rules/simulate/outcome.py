@@ -13,8 +13,8 @@ from lgcompat_rules.simulate.values import (
     FINAL,
     SEND,
     STATE,
-    Record,
-    Seq,
+    ListValue,
+    RecordValue,
     Sym,
     Value,
     either,
@@ -47,15 +47,15 @@ class Outcome:
 def outcomes(returned: Value, node: Node, shape: Shape, access: Access) -> Iterator[Outcome]:
     """One for each thing that the node may have returned."""
     for value in options(returned):
-        commands = value.items if isinstance(value, Seq) else (value,)
+        commands = value.items if isinstance(value, ListValue) else (value,)
         update: dict[str, Value] = {}
         ways: list[Way] = [()]
         is_open = False
         for part in commands:
-            if isinstance(part, Record) and part.ref == COMMAND:
+            if isinstance(part, RecordValue) and part.ref == COMMAND:
                 ways = _both(ways, _command_ways(part, node, shape, access))
                 part = part.fields.get("update")
-            elif isinstance(part, Record) and part.ref == SEND:
+            elif isinstance(part, RecordValue) and part.ref == SEND:
                 ways, part = _both(ways, _ways(part, {}, (), access)), None
             elif isinstance(part, Sym) and node.destinations:
                 ways = _both(ways, [(Target(name),) for name in node.destinations])
@@ -72,17 +72,17 @@ def library_outcomes(node: Node) -> list[Outcome]:
 
 
 def _add_update(value: Value, update: dict[str, Value]) -> bool:
-    records = [option for option in options(value) if isinstance(option, Record)]
+    records = [option for option in options(value) if isinstance(option, RecordValue)]
     for name in dict.fromkeys(name for r in records if r.ref != FINAL for name in r.fields):
         update[str(name)] = either(
-            option.fields.get(name, ABSENT) if isinstance(option, Record) else ABSENT
+            option.fields.get(name, ABSENT) if isinstance(option, RecordValue) else ABSENT
             for option in options(value)
         )
-    beyond = [o.rest if isinstance(o, Record) and not o.ref else o for o in options(value)]
+    beyond = [o.rest if isinstance(o, RecordValue) and not o.ref else o for o in options(value)]
     return any(isinstance(rest, Sym) and rest.path != (STATE,) for rest in beyond)
 
 
-def _command_ways(command: Record, node: Node, shape: Shape, access: Access) -> list[Way]:
+def _command_ways(command: RecordValue, node: Node, shape: Shape, access: Access) -> list[Way]:
     goto = command.fields.get("goto")
     ways = _ways(goto, {}, node.destinations or (*shape.nodes, END), access)
     if command.fields.get("parent") is True:
@@ -107,12 +107,12 @@ def _ways(
         if is_more(option) and isinstance(option, Sym):  # more of the same, or no more
             like = option.operands[0]
             ways += [(), *(_ways(like, names, anywhere, access) if like is not None else ())]
-        elif isinstance(option, Seq):
+        elif isinstance(option, ListValue):
             together: list[Way] = [()]
             for item in option.items:
                 together = _both(together, _ways(item, names, anywhere, access))
             ways += together
-        elif isinstance(option, Record) and option.ref == SEND:
+        elif isinstance(option, RecordValue) and option.ref == SEND:
             payload = option.fields.get("payload")
             nodes = _ways(option.fields.get("node"), {}, anywhere, access)
             ways += [(Target(t.node, True, payload=payload),) for way in nodes for t in way]

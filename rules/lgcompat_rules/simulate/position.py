@@ -49,7 +49,7 @@ class Work:
 class Position:
     """Threads that stand alike share one of these, so it serves as a key."""
 
-    plan: GraphIndex
+    graph: GraphIndex
     address: Address
     works: tuple[Work, ...] = ()
     shown: bool = True  # false when the store hides the tasks themselves
@@ -79,15 +79,15 @@ class Position:
                 yield from position.family()
 
     def at_breakpoint(self, per_run: frozenset[str]) -> bool:
-        plan, due = self.plan, {work.node for work in self.works}
-        after = plan.shape.interrupt_after
-        stops = plan.breakpoints.union(per_run, *(plan.successors.get(n, ()) for n in after))
+        graph, due = self.graph, {work.node for work in self.works}
+        after = graph.shape.interrupt_after
+        stops = graph.breakpoints.union(per_run, *(graph.successors.get(n, ()) for n in after))
         untouched = all(work.state == "due" for work in self.works)
         return bool(due) and untouched and (EVERY_NODE in after | per_run or bool(due & stops))
 
     def joined(self, node: str) -> list[str]:
         """The full barriers that have made this node due."""
-        joins = self.plan.joins_into.get(node, ())
+        joins = self.graph.joins_into.get(node, ())
         return [j.channel for j in joins if self.barriers.get(j.channel) == frozenset(j.sources)]
 
 
@@ -129,105 +129,109 @@ def names_in(frame: Frame) -> frozenset[str]:
     return frozenset(names - {START, "__interrupt__", "__input__", ""})
 
 
-def position_of(frame: Frame, plan: GraphIndex, address: Address = ()) -> Position:
-    ran = _ran(frame, plan)
+def position_of(frame: Frame, graph: GraphIndex, address: Address = ()) -> Position:
+    ran = _ran(frame, graph)
     if frame.tasks is HIDDEN:
-        return Position(plan, address, shown=False, waits_known=False, ran=ran)
+        return Position(graph, address, shown=False, waits_known=False, ran=ran)
     works = [
-        _work(task, _name(task.node, plan), index, (), plan, address)
+        _work(task, _name(task.node, graph), index, (), graph, address)
         for index, task in enumerate(frame.tasks)
     ]
-    due = {target for source in frame.after for target in plan.edges.get(source, ())}
+    due = {target for source in frame.after for target in graph.edges.get(source, ())}
     works += [Work(n, "due", False, -1, 0, {}, {}) for n in sorted(due - {w.node for w in works})]
-    barriers, deferred, maybe, known = _waits(frame, plan)
+    barriers, deferred, maybe, known = _waits(frame, graph)
     arrivals: dict[str, frozenset[str]] = {}
     for work in works:
-        if not work.open and work.node in plan.summaries:
-            chosen, perhaps, joins = _chosen(task_at(frame, work.index), work.node, plan)
+        if not work.open and work.node in graph.summaries:
+            chosen, perhaps, joins = _chosen(task_at(frame, work.index), work.node, graph)
             deferred, maybe = deferred | chosen, maybe | perhaps
             arrivals |= {join: arrivals.get(join, frozenset()) | {work.node} for join in joins}
-    queued = deferred - {work.node for work in works if work.open and _defers(work.node, plan)}
+    queued = deferred - {work.node for work in works if work.open and _defers(work.node, graph)}
     return Position(
-        plan, address, tuple(works), True, barriers, arrivals, queued, maybe, known, ran
+        graph, address, tuple(works), True, barriers, arrivals, queued, maybe, known, ran
     )
 
 
-def _defers(node: str, plan: GraphIndex) -> bool:
-    return node in plan.shape.nodes and plan.shape.nodes[node].defer
+def _defers(node: str, graph: GraphIndex) -> bool:
+    return node in graph.shape.nodes and graph.shape.nodes[node].defer
 
 
-def _name(spelt: str, plan: GraphIndex) -> str:
-    if spelt == START and plan.shape.kind == "entrypoint":
-        return next(iter(plan.shape.nodes))
-    return plan.names.get(spelt, spelt)
+def _name(spelt: str, graph: GraphIndex) -> str:
+    if spelt == START and graph.shape.kind == "entrypoint":
+        return next(iter(graph.shape.nodes))
+    return graph.names.get(spelt, spelt)
 
 
-def _ran(frame: Frame, plan: GraphIndex) -> frozenset[str] | None:
+def _ran(frame: Frame, graph: GraphIndex) -> frozenset[str] | None:
     if frame.ran is not HIDDEN:
-        return frozenset(plan.names.get(node, node) for node in frame.ran)
+        return frozenset(graph.names.get(node, node) for node in frame.ran)
     if frame.history is not HIDDEN:
-        return frozenset(plan.names.get(node, node) for step in frame.history for node in step)
+        return frozenset(graph.names.get(node, node) for step in frame.history for node in step)
     return None
 
 
 def _work(
-    task: Task, node: str, index: int, slot: tuple[int, ...], plan: GraphIndex, address: Address
+    task: Task, node: str, index: int, slot: tuple[int, ...], graph: GraphIndex, address: Address
 ) -> Work:
     calls = inner = None
     if task.calls is not HIDDEN:
-        calls = {i: _work(t, node, index, (*slot, i), plan, address) for i, t in task.calls.items()}
+        calls = {
+            i: _work(t, node, index, (*slot, i), graph, address) for i, t in task.calls.items()
+        }
     if task.subgraphs is not HIDDEN:
         inner = {}
         for i, frame in task.subgraphs.items():
-            likeliest, *twins = _fitting(frame, i, node, plan)
+            likeliest, *twins = _fitting(frame, i, node, graph)
             position = position_of(frame, likeliest, (*address, (index, slot, i)))
             inner[i] = replace(position, twins=tuple(twins))
     answers = None if task.answers is HIDDEN else len(task.answers)
     return Work(node, task.state, task.sent, index, answers, calls, inner)
 
 
-def _fitting(frame: Frame, position: int, node: str, plan: GraphIndex) -> list[GraphIndex]:
+def _fitting(frame: Frame, position: int, node: str, graph: GraphIndex) -> list[GraphIndex]:
     """The node's subgraphs that a frame can belong to: by its names, then by call order."""
-    names, subplans = names_in(frame), plan.subplans(node)
-    fits = [len(names & (inner.names.keys() | inner.shape.nodes.keys())) for inner in subplans]
-    best = [inner for inner, fit in zip(subplans, fits, strict=True) if fit == max(fits)]
-    if len(best) > 1 and (called := plan.summaries[node].subgraph_at(position)):
-        return [plan.inner(called)] if plan.inner(called) in best else best
-    return best or [plan.unseen]
+    names, subgraphs = names_in(frame), graph.subgraphs(node)
+    fits = [len(names & (inner.names.keys() | inner.shape.nodes.keys())) for inner in subgraphs]
+    best = [inner for inner, fit in zip(subgraphs, fits, strict=True) if fit == max(fits)]
+    if len(best) > 1 and (called := graph.summaries[node].subgraph_at(position)):
+        return [graph.inner(called)] if graph.inner(called) in best else best
+    return best or [graph.unseen]
 
 
 def _chosen(
-    task: Task, node: str, plan: GraphIndex
+    task: Task, node: str, graph: GraphIndex
 ) -> tuple[frozenset[str], frozenset[str], list[str]]:
     """What a finished task has triggered, what it may have, and the joins that it has reached."""
     if task.triggers is HIDDEN:
-        joins = [join.channel for join in plan.joins_from.get(node, ())]
-        return frozenset(plan.edges.get(node, ())), plan.routed(node), joins
+        joins = [join.channel for join in graph.joins_from.get(node, ())]
+        return frozenset(graph.edges.get(node, ())), graph.routed(node), joins
     spelt = [t.removeprefix("branch:to:").removeprefix("send:") for t in task.triggers]
     joins = [name for name in spelt if name.startswith("join:")]
-    return frozenset(_name(name, plan) for name in spelt if name not in joins), frozenset(), joins
+    return frozenset(_name(name, graph) for name in spelt if name not in joins), frozenset(), joins
 
 
-def _waits(frame: Frame, plan: GraphIndex) -> tuple[Barriers, frozenset[str], frozenset[str], bool]:
+def _waits(
+    frame: Frame, graph: GraphIndex
+) -> tuple[Barriers, frozenset[str], frozenset[str], bool]:
     """The barriers, the deferred nodes that wait, those that may, and whether that is known."""
     if frame.barriers is not HIDDEN and frame.deferred is not HIDDEN:
         shown = {name: seen for name, seen in frame.barriers.items() if seen is not HIDDEN}
-        deferred = frozenset(_name(node, plan) for node in frame.deferred)
+        deferred = frozenset(_name(node, graph) for node in frame.deferred)
         return shown, deferred, frozenset(), len(shown) == len(frame.barriers)
     if frame.history is HIDDEN:
-        return {}, frozenset(), frozenset(), not plan.has_waits
+        return {}, frozenset(), frozenset(), not graph.has_waits
     barriers: dict[str, frozenset[str]] = {}
     waiting: set[str] = set()
     maybe: set[str] = set()
     for step in frame.history:
-        nodes = {plan.names.get(node, node) for node in step} & plan.summaries.keys()
+        nodes = {graph.names.get(node, node) for node in step} & graph.summaries.keys()
         waiting, maybe = (set(), set()) if START in nodes else (waiting - nodes, maybe - nodes)
-        for join in (join for node in nodes for join in plan.joins_into.get(node, ())):
+        for join in (join for node in nodes for join in graph.joins_into.get(node, ())):
             if barriers.get(join.channel) == frozenset(join.sources):
                 del barriers[join.channel]
         for node in nodes:
-            waiting.update(n for n in plan.edges.get(node, ()) if _defers(n, plan))
-            maybe.update(n for n in plan.routed(node) if _defers(n, plan))
-            for join in plan.joins_from.get(node, ()):
+            waiting.update(n for n in graph.edges.get(node, ()) if _defers(n, graph))
+            maybe.update(n for n in graph.routed(node) if _defers(n, graph))
+            for join in graph.joins_from.get(node, ()):
                 barriers[join.channel] = barriers.get(join.channel, frozenset()) | {node}
     return barriers, frozenset(waiting), frozenset(maybe if frame.tasks else ()), True

@@ -6,8 +6,8 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.shape import Key
 from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.values import (
-    Record,
-    Seq,
+    ListValue,
+    RecordValue,
     Sym,
     Value,
     either,
@@ -26,7 +26,7 @@ _OPERATORS: dict[str, ir.OpName] = {"add": "+", "iadd": "+", "concat": "+", "or_
 
 def reducer_of(key: Key) -> ir.Body:
     """Its INPUT is the list of the two. Empty for a library's reducer that is not modelled."""
-    left, right = ir.Item(ir.INPUT, ir.Const(0)), ir.Item(ir.INPUT, ir.Const(1))
+    left, right = ir.Item(ir.INPUT, ir.Constant(0)), ir.Item(ir.INPUT, ir.Constant(1))
     operator = _OPERATORS.get(key.reducer.rpartition(".")[2])
     return key.reducer_body or ((ir.Return(ir.Op(operator, (left, right))),) if operator else ())
 
@@ -53,9 +53,9 @@ def reduced(run: Run, key: Key, kind: str, old: Value, write: Value) -> Value:
     How often a node will write is not known, so a list always ends in "more items": no route is
     ruled out by its length, and yet code that expects new entries meets the old ones.
     """
-    if kind == "list" and isinstance(write, Seq | Sym | Record):
+    if kind == "list" and isinstance(write, ListValue | Sym | RecordValue):
         return _appended(run, old, write)
-    if kind == "dict" and isinstance(write, Record | Sym):
+    if kind == "dict" and isinstance(write, RecordValue | Sym):
         return run.operate("merge", [old, write])
     body = reducer_of(key)
     return unsettled(run, run.call(body, seq([old, write])) if body else unknown("either", old))
@@ -65,9 +65,9 @@ def unsettled(run: Run, value: Value) -> Value:
     """A reducer's result, which further writes may have changed by the time that it is read."""
 
     def one(option: Value) -> Value:
-        if isinstance(option, Record) or run.kind(option) == "dict":
+        if isinstance(option, RecordValue) or run.kind(option) == "dict":
             merged = run.operate("merge", [option])
-            return opened(merged) if isinstance(merged, Record) else merged
+            return opened(merged) if isinstance(merged, RecordValue) else merged
         if run.kind(option) == "list":
             return _appended(run, option, None)
         return either([option, unknown("reduced")])
@@ -76,7 +76,7 @@ def unsettled(run: Run, value: Value) -> Value:
 
 
 def _appended(run: Run, old: Value, write: Value) -> Value:
-    if isinstance(old, Seq) and old.items and is_more(old.items[-1]):
+    if isinstance(old, ListValue) and old.items and is_more(old.items[-1]):
         return old
-    added = write.items if isinstance(write, Seq) else ()
+    added = write.items if isinstance(write, ListValue) else ()
     return seq([*run.elements(old), *added, more(None)])

@@ -15,14 +15,14 @@ from lgcompat_rules.simulate.access import MAX_ELEMENTS, Setting
 from lgcompat_rules.simulate.data import Raised
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import computed
-from lgcompat_rules.simulate.terms import Terms
+from lgcompat_rules.simulate.terms import TermEvaluator
 from lgcompat_rules.simulate.trace import Failure, Trace, Use
 from lgcompat_rules.simulate.values import (
     ANSWER,
-    Either,
+    ListValue,
+    OneOf,
     Path,
-    Record,
-    Seq,
+    RecordValue,
     Sym,
     Value,
     either,
@@ -109,7 +109,7 @@ class _TooLong(Exception):
     pass
 
 
-class Run(Terms):
+class Run(TermEvaluator):
     def __init__(
         self,
         lens: Lens | None = None,
@@ -139,7 +139,7 @@ class Run(Terms):
         self.whole = False
         with suppress(_TooLong, RecursionError):
             scope = {ir.INPUT.name: given, ir.PREVIOUS.name: previous}
-            self._block((*body, ir.Return(ir.Const(None))), scope)
+            self._block((*body, ir.Return(ir.Constant(None))), scope)
             self.whole = True
         if not self.whole:
             self.returns.append((unknown("too long"), ()))
@@ -154,7 +154,7 @@ class Run(Terms):
         return either(value for value, _ in inner.returns)
 
     def construct(self, ref: str, fields: Value) -> Value:
-        if isinstance(fields, Either):
+        if isinstance(fields, OneOf):
             return self.each(fields, lambda option: self.construct(ref, option))
         return objects.construct(self, self.call, ref, fields)
 
@@ -172,7 +172,9 @@ class Run(Terms):
         """Notes that a value leaves the graph, for a person, a model or the world."""
         if self.watched is None or self.watched:
             given = (
-                value.items if isinstance(step, ir.Outside) and isinstance(value, Seq) else (value,)
+                value.items
+                if isinstance(step, ir.Outside) and isinstance(value, ListValue)
+                else (value,)
             )
             self.trace.outputs[id(step), origin(value)] = Use(
                 name, given, self.place, sources(value)
@@ -251,7 +253,7 @@ class Run(Terms):
                 return self._subgraph(event)
             return replace(unknown("graph", event.value), path=HANDED_BACK)
         args = self.operate("list", self.all(step.args, scope))
-        assert isinstance(args, Seq)
+        assert isinstance(args, ListValue)
         if isinstance(step, ir.Outside):
             self._event("outside", step, args)
             self.hand_out(step.name, args, step)
@@ -286,7 +288,7 @@ class Run(Terms):
         if truth is not None:
             return self._block(then if truth else otherwise, scope)
         self.tests.append(test)
-        known = self.narrowed(term or ir.Const(None), scope)
+        known = self.narrowed(term or ir.Constant(None), scope)
         self.decided_by = frozenset()
         guards, mark = self._guards, self._mark()
         self._guards = (*guards, (test, True))
@@ -342,7 +344,7 @@ class Run(Terms):
 
     def _turns(self, over: Value) -> Iterator[tuple[Value, Value]]:
         """For each turn, whether it happens and its item."""
-        if isinstance(over, Seq):
+        if isinstance(over, ListValue):
             yield from ((unknown("more") if is_more(item) else True, item) for item in over.items)
             return
         self.tests.append(over)
@@ -354,9 +356,13 @@ class Run(Terms):
             yield happens, more(item) if index == MAX_TURNS and sources(item) else item
 
     def _iterable(self, over: Value) -> Value:
-        if isinstance(over, Record) and not over.ref and (over.rest is None or self.watches(over)):
+        if (
+            isinstance(over, RecordValue)
+            and not over.ref
+            and (over.rest is None or self.watches(over))
+        ):
             return self.method(over, "keys", []) if over.path is None else over
-        if isinstance(over, Either) and self.lens.frame is not None and self.watches(over):
+        if isinstance(over, OneOf) and self.lens.frame is not None and self.watches(over):
             return self.any_of(over)
         if isinstance(over, Sym) and over.sources:
             self.checked(computed("iterable", over), over.path and (*over.path, "for"))
@@ -376,7 +382,7 @@ class Run(Terms):
             # Any one of the items that a thread holds may be the one that the code fails on.
             thorough = self.lens.frame is not None and self.watches(over) and not pausing
             if thorough and (self.truth(happens) or is_more(item)):
-                enough = turn >= MAX_TURNS and not isinstance(over, Seq)
+                enough = turn >= MAX_TURNS and not isinstance(over, ListValue)
             elif self._guards == guards and self.truth(happens):
                 enough = turn >= (MAX_TURNS if pausing or not isinstance(item, Sym) else FEW_TURNS)
             else:
@@ -436,7 +442,7 @@ def _widened(before: Scope, after: Scope | None) -> Scope | None:
     """After a turn that stands for any number of them. A list that grows may grow further."""
     for name, value in (after or {}).items():
         known = before.get(name)
-        if isinstance(known, Seq) and isinstance(value, Seq) and sources(known):
+        if isinstance(known, ListValue) and isinstance(value, ListValue) and sources(known):
             grown = value.items[len(known.items) :]
             if grown and value.items[: len(known.items)] == known.items:
                 assert after is not None

@@ -125,8 +125,8 @@ def _closure(start: set[Stage], links: Mapping[Stage, set[Stage]]) -> set[Stage]
 class Supersteps:
     """LangGraph's scheduling. A subclass says what a task does."""
 
-    def __init__(self, plan: GraphIndex) -> None:
-        self.plan = plan
+    def __init__(self, graph: GraphIndex) -> None:
+        self.graph = graph
         self.forecast = Forecast()
 
     def perform(self, target: Target, state: State, effects: SideEffects) -> list[Ending]:
@@ -193,12 +193,12 @@ class Supersteps:
             yield self._next_stage(stage, targets, arrived), changed
 
     def _next_stage(self, stage: Stage, targets: Iterable[Target], arrived: set[str]) -> Stage:
-        plan, nodes = self.plan, self.plan.shape.nodes
+        graph, nodes = self.graph, self.graph.shape.nodes
         barriers = set(stage.barriers)
-        barriers.update((j.channel, n) for n in arrived for j in plan.joins_from.get(n, ()))
+        barriers.update((j.channel, n) for n in arrived for j in graph.joins_from.get(n, ()))
         due = {Target(t.node, t.sent) for t in targets if not t.parent and t.node in nodes}
         for channel in {channel for channel, _ in barriers}:
-            join = plan.joins[channel]
+            join = graph.joins[channel]
             full = {(channel, source) for source in join.sources}
             if full <= barriers and join.target in nodes:
                 barriers -= full

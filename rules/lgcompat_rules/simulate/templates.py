@@ -9,7 +9,7 @@ from itertools import count
 from string import Formatter, Template
 from typing import NamedTuple
 
-from lgcompat_rules.simulate.values import Record, Seq, Sym, Text, Value
+from lgcompat_rules.simulate.values import ListValue, RecordValue, Sym, Text, Value
 
 MAX_PARTS = 500
 _VARIABLE = re.compile(r"(?<!{){([A-Za-z_]\w*)[^{}\s]*}(?!})")
@@ -61,11 +61,11 @@ def variables_of(chain: Value) -> list[str]:
     for value in waiting:
         if isinstance(value, str | Text):
             texts.append(value if isinstance(value, str) else value.template)
-        elif isinstance(value, Record) and len(waiting) < MAX_PARTS:
+        elif isinstance(value, RecordValue) and len(waiting) < MAX_PARTS:
             given.update(value.fields)
             waiting += value.fields.values()
-        elif isinstance(value, Seq | Sym) and len(waiting) < MAX_PARTS:
-            waiting += value.items if isinstance(value, Seq) else value.operands
+        elif isinstance(value, ListValue | Sym) and len(waiting) < MAX_PARTS:
+            waiting += value.items if isinstance(value, ListValue) else value.operands
     # What follows the role "placeholder" may be left out.
     needed = (
         text for before, text in zip(["", *texts], texts, strict=False) if before != "placeholder"

@@ -11,7 +11,7 @@ from lgcompat_rules.model.body import (
     INJECTED,
     PREVIOUS,
     Attr,
-    Const,
+    Constant,
     Item,
     Method,
     Op,
@@ -34,9 +34,9 @@ from lgcompat_rules.simulate.values import (
     MAX_OPTIONS,
     SEND,
     UNREADABLE,
-    Either,
-    Record,
-    Seq,
+    ListValue,
+    OneOf,
+    RecordValue,
     Sym,
     Text,
     Value,
@@ -62,7 +62,7 @@ _NEVER_FAIL = frozenset({"==", "!=", "is", "str", "format"})
 _VIEWS = frozenset({"slice", "reversed", "enumerate", "concat"})
 
 
-class Terms(Instances):
+class TermEvaluator(Instances):
     uses_previous = False
     injected: Value = unknown(INJECTED.what)
 
@@ -72,7 +72,7 @@ class Terms(Instances):
 
     def value(self, term: Term, scope: Scope) -> Value:
         match term:
-            case Const(value):
+            case Constant(value):
                 return value
             case Var(name):
                 self.uses_previous |= term == PREVIOUS
@@ -138,7 +138,9 @@ class Terms(Instances):
             return in_place_of(sources_of(passed), value)  # as in `state.get("tags") or []`
         if not undecided or (truth is stop_at and isinstance(value, bool)):
             return value
-        if stop_at and isinstance(value, Record | Seq):  # `previous or {}` is one or the other
+        if stop_at and isinstance(
+            value, RecordValue | ListValue
+        ):  # `previous or {}` is one or the other
             return either([*undecided, value])
         if truth is not None and len(undecided) == 1 and isinstance(value, bool):
             return undecided[0]
@@ -157,7 +159,7 @@ class Terms(Instances):
     def narrowed(self, test: Term, scope: Scope) -> Mapping[bool, Scope]:
         """For each outcome of an open test, the alternatives of a local that can lead to it."""
         for name in _locals(test) if self.lens.frame is not None else ():
-            if isinstance(held := scope.get(name), Either) and self.watches(held):
+            if isinstance(held := scope.get(name), OneOf) and self.watches(held):
                 with self.perhaps():
                     truths = [
                         self.truth(self.value(test, {**scope, name: o})) for o in held.options
@@ -187,13 +189,13 @@ class Terms(Instances):
                 return seq(args)
             case "dict", _:
                 return self._dict(args)
-            case "keywords", [Record() as given]:
+            case "keywords", [RecordValue() as given]:
                 return replace(given, ref=KEYWORDS)
             case "keywords", [Sym() as given]:
                 return record({}, KEYWORDS, given)
             case "fill", [template, variables]:
                 return seq(self.item(variables, name) for name in variables_of(template))
-            case "setitem", [Seq(items, open=False), int(at), new] if (
+            case "setitem", [ListValue(items, open=False), int(at), new] if (
                 -len(items) <= at < len(items)
             ):
                 return seq([*items[:at], new, *items[at:][1:]])
@@ -213,25 +215,29 @@ class Terms(Instances):
                 return self._is_instance(value, classes)
             case "member" | "as member", [value, str(ref)]:
                 return self._member(name, value, ref)
-            case "in", [key, Record() | Sym() as of] if isinstance(key, str):
+            case "in", [key, RecordValue() | Sym() as of] if isinstance(key, str):
                 return self.has(of, key)
-            case "is" | "==", [Record() | Seq() | Text(), None]:
+            case "is" | "==", [RecordValue() | ListValue() | Text(), None]:
                 return False
             case "has method", [Sym() as of, str(method)]:
                 return self.strict(of, f".{method}", computed(name, of, method))
-            case "has method" | "unpack", [Seq() | Record(), _] if not self._is_short(name, args):
+            case "has method" | "unpack", [ListValue() | RecordValue(), _] if not self._is_short(
+                name, args
+            ):
                 return True
             case "unpack", [Sym() as of, int(count)]:
                 return self.strict(of, f"{count} items", computed(name, of, count))
             case "dataclasses.asdict", [of]:
-                return replace(of, ref="") if isinstance(of, Record) else self.apply("dump", of)
-            case "|", [Record(), _] | [_, Record()]:
+                return (
+                    replace(of, ref="") if isinstance(of, RecordValue) else self.apply("dump", of)
+                )
+            case "|", [RecordValue(), _] | [_, RecordValue()]:
                 return self._merge(args, strict=True)
             case "concat", _:
                 return self._concat(name, args)
-            case "+", _ if any(isinstance(arg, Seq) for arg in args):
+            case "+", _ if any(isinstance(arg, ListValue) for arg in args):
                 return self._concat(name, args)
-            case _, [Seq() as items, *rest] if (
+            case _, [ListValue() as items, *rest] if (
                 known := self._on_list(name, items, rest)
             ) is not ABSENT:
                 return known
@@ -240,7 +246,7 @@ class Terms(Instances):
         return self._plain(name, args)
 
     def _call_on(self, receiver: Value, name: str, given: Sequence[Value]) -> Value:
-        if isinstance(receiver, Either) and all(blanks_of(o, name) for o in receiver.options):
+        if isinstance(receiver, OneOf) and all(blanks_of(o, name) for o in receiver.options):
             return self.each(receiver, lambda option: self._call_on(option, name, given))
         chosen = isinstance(receiver, Sym) and receiver.operation == "default"
         template = receiver.operands[0] if isinstance(receiver, Sym) and chosen else receiver
@@ -258,7 +264,7 @@ class Terms(Instances):
         else:
             named = given[-1:] if method == "format" else given
             variables = self._merge(named) if named[1:] else named[0] if named else record({})
-            if isinstance(variables, Record) and variables.ref == KEYWORDS:
+            if isinstance(variables, RecordValue) and variables.ref == KEYWORDS:
                 variables = replace(variables, ref="")
             value = self.item(variables, blank.name)
         if blank.spec or blank.conversion not in ("", "s"):
@@ -269,14 +275,14 @@ class Terms(Instances):
     def _is_short(self, name: str, args: Sequence[Value]) -> bool:
         """Whether a list that the code has made of stored items unpacks into too many or few."""
         whole, count = args
-        exact = name == "unpack" and isinstance(whole, Seq) and not whole.open
-        return exact and isinstance(whole, Seq) and len(whole.items) != count
+        exact = name == "unpack" and isinstance(whole, ListValue) and not whole.open
+        return exact and isinstance(whole, ListValue) and len(whole.items) != count
 
     def _plain(self, name: str, args: Sequence[Value]) -> Value:
         parts = [arg for arg in args if isinstance(arg, Sym) and arg.path is not None]
         for part in parts if name in ("==", "in") else ():
             assert part.path is not None
-            others = (a.items if isinstance(a, Seq) else (a,) for a in args if a is not part)
+            others = (a.items if isinstance(a, ListValue) else (a,) for a in args if a is not part)
             words = (wording(item) for items in others for item in items)
             self.touched.update((*part.path, f"=={word}") for word in words if word)
         is_text = name == "format" or (name == "+" and any(isinstance(a, str | Text) for a in args))

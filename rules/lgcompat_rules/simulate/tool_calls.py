@@ -8,7 +8,7 @@ from functools import partial
 
 from lgcompat_rules.model.thread import HIDDEN, Frame, Needs, Task
 from lgcompat_rules.simulate.data import fields_of
-from lgcompat_rules.simulate.given import Evidence, held
+from lgcompat_rules.simulate.given import FetchedParts, held
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.position import Position, task_at
@@ -21,20 +21,20 @@ class ToolCall:
     args: object = field(repr=False)
 
 
-def message_keys(plan: GraphIndex) -> frozenset[str]:
-    keys = plan.shape.keys.values()
+def message_keys(graph: GraphIndex) -> frozenset[str]:
+    keys = graph.shape.keys.values()
     return frozenset({"messages", *(key.name for key in keys if "messages" in key.reducer)})
 
 
-def needs_for_calls(plan: GraphIndex) -> Needs:
-    return Needs(keys=message_keys(plan), exchanges=True)
+def needs_for_calls(graph: GraphIndex) -> Needs:
+    return Needs(keys=message_keys(graph), exchanges=True)
 
 
-def open_calls(frame: Frame, plan: GraphIndex, task: Task | None = None) -> list[ToolCall] | None:
+def open_calls(frame: Frame, graph: GraphIndex, task: Task | None = None) -> list[ToolCall] | None:
     """Those of one task, where its payload says, or else the thread's. None if they are hidden."""
     if task is not None and task.sent and (calls := list(_calls_in(task.payload))):
         return calls
-    histories = [held(frame, key) for key in sorted(message_keys(plan))]
+    histories = [held(frame, key) for key in sorted(message_keys(graph))]
     for messages in histories:
         if isinstance(messages, list) and (calls := _unanswered(messages)):
             return calls
@@ -45,7 +45,7 @@ def open_calls(frame: Frame, plan: GraphIndex, task: Task | None = None) -> list
 
 
 def calls_ahead(
-    position: Position, evidence: Evidence, lens: Lens
+    position: Position, evidence: FetchedParts, lens: Lens
 ) -> list[tuple[str, Value]] | None:
     """The open calls, each with its arguments as a stored value. None if they are not shown."""
 
@@ -53,7 +53,7 @@ def calls_ahead(
         frame = position.frame(root)
         tasks = [task_at(frame, work.index) for work in position.works if work.open]
         sent = [call for task in tasks if task.sent for call in _calls_in(task.payload)]
-        calls = sent or open_calls(frame, position.plan, next(iter(tasks), None))
+        calls = sent or open_calls(frame, position.graph, next(iter(tasks), None))
         return HIDDEN if calls is None else calls
 
     def arguments(index: int, root: Frame) -> object:

@@ -10,10 +10,10 @@ from lgcompat_rules.model.schema import Scalar
 from lgcompat_rules.simulate.values import (
     MORE,
     STATE,
-    Either,
+    ListValue,
+    OneOf,
     Path,
-    Record,
-    Seq,
+    RecordValue,
     Sym,
     Text,
     Value,
@@ -85,7 +85,7 @@ class Use:
         for position, operand in enumerate(self.operands):
             start = len(found)
             _gather(Leaf(operand, None, as_text), found, seen, self.is_prompt)
-            if position and not (isinstance(operand, Record) and operand.fields):
+            if position and not (isinstance(operand, RecordValue) and operand.fields):
                 found[start:] = (replace(leaf, position=position) for leaf in found[start:])
         return found
 
@@ -131,14 +131,14 @@ def _gather(leaf: Leaf, found: list[Leaf], seen: set[int], prompt: bool) -> None
     if isinstance(value, Text):
         parts = list(_text_parts(value))
         inner = [Leaf(part, None, True, _around(parts, at)) for at, part in enumerate(parts)]
-    elif isinstance(value, Record) and value.path == (STATE,) and (prompt or not leaf.in_text):
+    elif isinstance(value, RecordValue) and value.path == (STATE,) and (prompt or not leaf.in_text):
         # What takes the whole state is a template or a chain, which knows its keys by name.
         inner = [Leaf(part, WHOLE_STATE) for part in value.fields.values()]
-    elif isinstance(value, Record):
+    elif isinstance(value, RecordValue):
         entries = (*value.fields.items(), (leaf.field, value.rest))
         inner = [Leaf(part, name, leaf.in_text) for name, part in entries]
-    elif isinstance(value, Seq | Either):
-        items = value.items if isinstance(value, Seq) else value.options
+    elif isinstance(value, ListValue | OneOf):
+        items = value.items if isinstance(value, ListValue) else value.options
         inner = [Leaf(item, leaf.field, leaf.in_text, leaf.words) for item in items]
     elif isinstance(value, Sym) and value.path is None and carries(value):
         as_text = leaf.in_text or _is_wording(value.operation)

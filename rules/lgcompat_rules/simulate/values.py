@@ -25,12 +25,12 @@ Path = tuple[Scalar, ...]
 STATE, PAYLOAD, PREVIOUS, ANSWER, RESULT = "state", "payload", "previous", "answer", "result"
 ARGUMENTS = "arguments"  # of an open tool call
 SEND, COMMAND, FINAL, KEYWORDS = "<send>", "<command>", "<final>", "<keywords>"
-MORE = "more items"  # the operation of what stands, in a `Seq`, for any number of items
+MORE = "more items"  # the operation of what stands, in a `ListValue`, for any number of items
 
-Read = Callable[["Facts"], object]  # gives data, a Gap, HIDDEN or what was Raised
+Read = Callable[["ThreadData"], object]  # gives data, a Gap, HIDDEN or what was Raised
 
 
-class Facts:
+class ThreadData:
     """One thread's data, and what has been computed from it."""
 
     __slots__ = ("_known", "frame")
@@ -69,7 +69,7 @@ class Text(Sym):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Seq:
+class ListValue:
     items: tuple[Value, ...]
     origin: int
     sources: frozenset[Path]
@@ -78,8 +78,8 @@ class Seq:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Record:
-    """A dict, or with `ref` an object. A field may be ABSENT, or an `Either` that includes it."""
+class RecordValue:
+    """A dict, or with `ref` an object. A field may be ABSENT, or an `OneOf` that includes it."""
 
     fields: Mapping[Scalar, Value]
     origin: int
@@ -89,17 +89,17 @@ class Record:
     rest: Sym | None = None  # stands for the fields beyond those listed
     path: Path | None = None
     open: bool = False  # entries under unknown keys have been added to `rest`
-    given: Record | None = None  # a pydantic state's fields, before its defaults fill the gaps
+    given: RecordValue | None = None  # a pydantic state's fields, before its defaults fill the gaps
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Either:
+class OneOf:
     options: tuple[Value, ...]
     origin: int
 
 
-Value = Scalar | Gap | Sym | Seq | Record | Either
-_COMPOUND = (Sym, Seq, Record, Either)
+Value = Scalar | Gap | Sym | ListValue | RecordValue | OneOf
+_COMPOUND = (Sym, ListValue, RecordValue, OneOf)
 _NOWHERE = frozenset[Path]()
 
 
@@ -112,9 +112,9 @@ def origin(value: Value) -> int:
 
 
 def sources(value: Value) -> frozenset[Path]:
-    if isinstance(value, Either):
+    if isinstance(value, OneOf):
         return sources_of(value.options)
-    return value.sources if isinstance(value, Sym | Seq | Record) else _NOWHERE
+    return value.sources if isinstance(value, Sym | ListValue | RecordValue) else _NOWHERE
 
 
 def sources_of(values: Iterable[Value]) -> frozenset[Path]:
@@ -129,9 +129,9 @@ def root_of(path: Path) -> Path:
 def depth(value: Value) -> int:
     if isinstance(value, Sym):
         return value.depth if value.read else UNREADABLE
-    if isinstance(value, Seq | Record):
+    if isinstance(value, ListValue | RecordValue):
         return value.depth
-    return UNREADABLE if isinstance(value, Either) else 0
+    return UNREADABLE if isinstance(value, OneOf) else 0
 
 
 def unknown(what: object, *args: Value, kind: str = "") -> Sym:
@@ -152,10 +152,10 @@ def stored(
     return Sym(hash((at, path)), reader, path, frozenset({path}), loose=loose)
 
 
-def seq(items: Iterable[Value]) -> Seq:
+def seq(items: Iterable[Value]) -> ListValue:
     held = tuple(items)
     deepest, identity = max(map(depth, held), default=0), hash(("seq", *map(origin, held)))
-    return Seq(held, identity, sources_of(held), deepest, any(map(is_more, held)))
+    return ListValue(held, identity, sources_of(held), deepest, any(map(is_more, held)))
 
 
 def more(of: Value) -> Sym:
@@ -168,28 +168,28 @@ def is_more(value: Value) -> bool:
 
 def record(
     fields: Mapping[Scalar, Value], ref: str = "", rest: Sym | None = None, path: Path | None = None
-) -> Record:
+) -> RecordValue:
     content = frozenset((name, origin(value)) for name, value in fields.items())
     parts = (*fields.values(), rest)
     identity = hash((content, rest and rest.origin))
-    return Record(fields, identity, sources_of(parts), max(map(depth, parts)), ref, rest, path)
+    return RecordValue(fields, identity, sources_of(parts), max(map(depth, parts)), ref, rest, path)
 
 
-def opened(value: Record) -> Record:
+def opened(value: RecordValue) -> RecordValue:
     if value.open:
         return value
     return replace(value, origin=hash((value.origin, MORE)), depth=UNREADABLE, open=True)
 
 
 def options(value: Value) -> tuple[Value, ...]:
-    return value.options if isinstance(value, Either) else (value,)
+    return value.options if isinstance(value, OneOf) else (value,)
 
 
 def parts_of(value: Value) -> Iterable[Value]:
-    if isinstance(value, Record):
+    if isinstance(value, RecordValue):
         return (*value.fields.values(), value.rest)
-    if isinstance(value, Seq | Either):
-        return value.items if isinstance(value, Seq) else value.options
+    if isinstance(value, ListValue | OneOf):
+        return value.items if isinstance(value, ListValue) else value.options
     return value.operands if isinstance(value, Sym) else ()
 
 
@@ -210,18 +210,18 @@ def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
         # Whether it can be absent outlives the detail: a missing key is what crashes a thread.
         blur = unknown("either", *distinct.values())
         return either([blur, ABSENT]) if ABSENT in distinct.values() else blur
-    return Either(tuple(distinct.values()), hash(frozenset(distinct)))
+    return OneOf(tuple(distinct.values()), hash(frozenset(distinct)))
 
 
 def wording(value: Value, depth: int = 4, *, through: bool = False) -> str:
     """The text that the code itself puts into a value; with `through`, by way of libraries too."""
     inner = partial(wording, depth=depth - 1, through=through)
-    if isinstance(value, Seq) and depth:
+    if isinstance(value, ListValue) and depth:
         return " ".join(filter(None, map(inner, value.items)))
-    if isinstance(value, Record) and depth:
+    if isinstance(value, RecordValue) and depth:
         fields = sorted(value.fields.items(), key=lambda entry: str(entry[0]))
         return " ".join(f"{name}={inner(item)}" for name, item in fields)
-    if isinstance(value, Either) and depth:
+    if isinstance(value, OneOf) and depth:
         return "|".join(sorted(set(map(inner, value.options))))
     if isinstance(value, Text):
         return value.template

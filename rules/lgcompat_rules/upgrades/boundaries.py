@@ -14,7 +14,7 @@ from lgcompat_rules.upgrades import evidence
 from lgcompat_rules.upgrades.evidence import Shows
 from lgcompat_rules.upgrades.holdings import EVERYTHING
 from lgcompat_rules.upgrades.maybe import Maybe
-from lgcompat_rules.upgrades.move import Move
+from lgcompat_rules.upgrades.move import Upgrade
 
 _IN_FLIGHT = Needs(encoding=True)
 _ANY_AGE = Needs(finished=True, encoding=True)
@@ -36,7 +36,7 @@ class Boundary:
     way_out: str
     # One of the two: a test of each thread, or of the database where every run would fail.
     in_thread: Shows | None = None
-    in_database: Callable[[SaverSchema, Move], Maybe] | None = None
+    in_database: Callable[[SaverSchema, Upgrade], Maybe] | None = None
     needs: Needs = _IN_FLIGHT
     saver: str = ""  # the package whose databases alone it concerns
 

@@ -10,7 +10,7 @@ from lgcompat_rules.model.runtime import SERVER, Saver
 from lgcompat_rules.model.thread import HIDDEN, Needs, SaverSchema
 from lgcompat_rules.upgrades.boundaries import BOUNDARIES
 from lgcompat_rules.upgrades.maybe import Maybe, agreed, every, opposite, some
-from lgcompat_rules.upgrades.move import Move, Stack, harm
+from lgcompat_rules.upgrades.move import Stack, Upgrade, harm
 from lgcompat_rules.upgrades.release_changed import crossings
 from lgcompat_rules.upgrades.tested import SAVER_PACKAGES
 
@@ -21,7 +21,7 @@ Test = Callable[[SaverSchema | None], Maybe]
 def changes(transition: Transition) -> Iterator[Change]:
     if transition.path:
         return
-    move = Move(transition)
+    move = Upgrade(transition)
     yield from crossings(move, (boundary for boundary in BOUNDARIES if boundary.in_database))
     before, after = (
         {(s.kind, s.collections): s for s in side.savers if s.kind != SERVER}
@@ -58,7 +58,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         )
 
 
-def _misfits(move: Move) -> Test:
+def _misfits(move: Upgrade) -> Test:
     def fits(side: Stack, schema: SaverSchema) -> Maybe:
         return agreed(saver.kind == schema.kind for saver in side.own_savers(schema))
 
@@ -70,13 +70,13 @@ def _misfits(move: Move) -> Test:
     return test
 
 
-def _may_strand(saver: Saver, move: Move) -> bool:
+def _may_strand(saver: Saver, move: Upgrade) -> bool:
     """The two PostgreSQL savers look in the same tables."""
     kinds = (other.kind for other in move.head.runtime.savers)
     return not (saver.kind.endswith("postgres") and any(k.endswith("postgres") for k in kinds))
 
 
-def _abandons(move: Move) -> Test:
+def _abandons(move: Upgrade) -> Test:
     def is_same_place(old: Saver, new: Saver) -> Maybe:
         pairs = zip(old.collections, new.collections, strict=True)
         return every(a == b or (False if a and b else None) for a, b in pairs)

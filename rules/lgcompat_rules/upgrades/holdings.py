@@ -27,7 +27,7 @@ class Holdings:
         self.frames.append(frame)
         if frame.tasks is HIDDEN:
             self._all_tasks = False
-            self._all_frames &= not any(map(self.graph.subplans, self.graph.shape.nodes))
+            self._all_frames &= not any(map(self.graph.subgraphs, self.graph.shape.nodes))
         else:
             for task in frame.tasks:
                 self._add_task(task)
@@ -39,7 +39,7 @@ class Holdings:
         if task.subgraphs is not HIDDEN:
             for frame in task.subgraphs.values():
                 self._add_frame(frame)
-        elif self.graph.subplans(task.node):
+        elif self.graph.subgraphs(task.node):
             self._all_tasks = self._all_frames = False
 
     def _remembers_unseen(self) -> bool:
@@ -51,7 +51,7 @@ class Holdings:
             inner.shape.checkpointer is True and (inner is not called or node not in running)
             for node in self.graph.shape.nodes
             if self.root.ran is HIDDEN or node in self.root.ran or node in running
-            for called in self.graph.subplans(node)
+            for called in self.graph.subgraphs(node)
             for inner in called.family()
         )
 

@@ -69,7 +69,7 @@ def _is_same_class(stored: str, defined: str) -> bool:
     return longer.endswith(shorter)
 
 
-class Declared:
+class DeclaredClasses:
     """The classes that LangGraph finds in some graphs' schemas, and allows in strict mode."""
 
     def __init__(self, graphs: Iterable[GraphIndex]) -> None:

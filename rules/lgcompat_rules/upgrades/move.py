@@ -32,7 +32,7 @@ class Stack:
         return own or [s for s in self.runtime.savers if s.kind == SERVER] or [Saver(SERVER)]
 
 
-class Move:
+class Upgrade:
     def __init__(self, transition: Transition) -> None:
         self.transition = transition
         self.base = Stack(transition.runtimes[0], fresh=False)

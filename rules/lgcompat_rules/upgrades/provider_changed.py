@@ -10,7 +10,7 @@ from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.thread import HIDDEN, Instance, Needs
 from lgcompat_rules.upgrades.holdings import Holdings, within
 from lgcompat_rules.upgrades.maybe import Maybe, some
-from lgcompat_rules.upgrades.move import Move
+from lgcompat_rules.upgrades.move import Upgrade
 
 # The content blocks that every client takes. A tool call is sent from the message's own field.
 _PORTABLE = frozenset({"text", "image", "image_url", "tool_use", "tool_call", "function_call"})
@@ -32,7 +32,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             fix="Keep only the text and the tool calls of earlier replies when you call the model, "
             "or try such a thread with the new provider. Then accept this finding.",
             judge=partial(_judge, transition, chats, frozenset(taken)),
-            place=Move(transition).place(taken),
+            place=Upgrade(transition).place(taken),
             needs=Needs(finished=True, keys=chats),
             speculative=True,
         )

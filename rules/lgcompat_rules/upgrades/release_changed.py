@@ -9,31 +9,31 @@ from lgcompat_rules.model.thread import SaverSchema
 from lgcompat_rules.upgrades.boundaries import BOUNDARIES, Boundary
 from lgcompat_rules.upgrades.holdings import Holdings
 from lgcompat_rules.upgrades.maybe import Maybe, every, some
-from lgcompat_rules.upgrades.move import Move, harm
+from lgcompat_rules.upgrades.move import Upgrade, harm
 from lgcompat_rules.upgrades.tested import SAVER_PACKAGES
 from lgcompat_rules.upgrades.versions import requirements
 
 
 def changes(transition: Transition) -> Iterator[Change]:
     if not transition.path:
-        yield from crossings(Move(transition), (b for b in BOUNDARIES if b.in_thread))
+        yield from crossings(Upgrade(transition), (b for b in BOUNDARIES if b.in_thread))
 
 
-def crossings(move: Move, boundaries: Iterable[Boundary]) -> Iterator[Change]:
+def crossings(move: Upgrade, boundaries: Iterable[Boundary]) -> Iterator[Change]:
     for boundary in boundaries:
         crossed = some(map(move.enters, boundary.entering))
         if crossed is not False and (not boundary.saver or _may_use(move, boundary.saver)):
             yield _crossing(move, boundary, crossed)
 
 
-def _may_use(move: Move, package: str) -> bool:
+def _may_use(move: Upgrade, package: str) -> bool:
     head = move.head.runtime
     return package in head.versions or any(
         SAVER_PACKAGES.get(s.kind) == package for s in head.savers
     )
 
 
-def _crossing(move: Move, boundary: Boundary, crossed: Maybe) -> Change:
+def _crossing(move: Upgrade, boundary: Boundary, crossed: Maybe) -> Change:
     def concerns(schema: SaverSchema | None) -> bool:
         return not boundary.saver or bool(schema and SAVER_PACKAGES[schema.kind] == boundary.saver)
 

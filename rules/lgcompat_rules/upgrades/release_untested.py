@@ -13,7 +13,7 @@ from lgcompat_rules.model.pin import Pin
 from lgcompat_rules.model.thread import HIDDEN, Needs
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.validation import parts
-from lgcompat_rules.upgrades.move import Move, Stack
+from lgcompat_rules.upgrades.move import Stack, Upgrade
 from lgcompat_rules.upgrades.tested import RUN_BY_REHEARSAL, SAVER_PACKAGES, TESTED, is_unread_saver
 from lgcompat_rules.upgrades.versions import CHECKPOINT, releases
 
@@ -29,7 +29,7 @@ _TRY = (
 
 
 def changes(transition: Transition) -> Iterator[Change]:
-    move = Move(transition)
+    move = Upgrade(transition)
     for package in () if transition.path else TESTED:
         if (
             move.changes(package)
@@ -61,7 +61,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             )
 
 
-def _bears_on_graph(move: Move, package: str) -> bool:
+def _bears_on_graph(move: Upgrade, package: str) -> bool:
     graphs = [*move.transition.base.family()]
     if package in ("langgraph", CHECKPOINT, *SAVER_PACKAGES.values()):
         return True
@@ -76,14 +76,14 @@ def _declares(graph: GraphIndex, library: str) -> bool:
     return any(part.name == "foreign" and part.ref.startswith(library) for part in types)
 
 
-def _builds_agent(move: Move, package: str) -> bool:
+def _builds_agent(move: Upgrade, package: str) -> bool:
     """The reader doubts a prebuilt agent unless its library is locked to a known release."""
     sides = move.transition.base, move.transition.head
     doubts = (doubt for side in sides for graph in side.family() for doubt in graph.shape.doubts)
     return any(doubt.part == "library" and doubt.digest.split()[0] == package for doubt in doubts)
 
 
-def _why(move: Move, package: str) -> str:
+def _why(move: Upgrade, package: str) -> str:
     oldest, newest = TESTED[package]
     if any(_is_outside(side, package) for side in (move.base, move.head)):
         return f"lgcompat knows its releases from {oldest} to {newest}"
@@ -108,7 +108,7 @@ def unrehearsed(
     """Why runs under base's and head's `installed` releases miss this move, if they do."""
     if package not in RUN_BY_REHEARSAL:
         return f"a rehearsal does not run the queries of {quoted(package)}"
-    move = Move(transition)
+    move = Upgrade(transition)
     sides = zip((move.base, move.head), installed, ("--base-python", "--python"), strict=True)
     for side, found, option in sides:
         if not _is_pinned(Pin(str(found.get(package, ""))), side.installed.pin(package)):

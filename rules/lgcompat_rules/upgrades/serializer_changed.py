@@ -15,13 +15,13 @@ from lgcompat_rules.upgrades.evidence import may_hold_objects
 from lgcompat_rules.upgrades.holdings import EVERYTHING, Holdings, within
 from lgcompat_rules.upgrades.loading import (
     ALWAYS_ALLOWED,
-    Declared,
+    DeclaredClasses,
     is_listed,
     loads_json,
     loads_msgpack,
 )
 from lgcompat_rules.upgrades.maybe import Maybe, agreed, every, opposite, some
-from lgcompat_rules.upgrades.move import Move, Stack, harm
+from lgcompat_rules.upgrades.move import Stack, Upgrade, harm
 from lgcompat_rules.upgrades.tested import SAVER_PACKAGES
 
 _ANY_CLASS = "a.module:AnyClass"
@@ -32,7 +32,7 @@ _AS_DATA = "Such an object loads as its raw data, with only a line in the log."
 class _Serializers:
     """Of both sides, for one kind of store."""
 
-    def __init__(self, move: Move, schema: SaverSchema | None) -> None:
+    def __init__(self, move: Upgrade, schema: SaverSchema | None) -> None:
         self.move = move
         self.before, self.after = (
             [saver.serializer for saver in side.savers(schema)] for side in (move.base, move.head)
@@ -49,11 +49,13 @@ class _Serializers:
     def _loses_class(self, ref: str, nested: bool) -> Maybe:
         """A release can switch a setting on, and strict mode follows the graph's schemas."""
 
-        def loads(side: Stack, serializers: list[Serializer], declared: Declared) -> set[Maybe]:
+        def loads(
+            side: Stack, serializers: list[Serializer], declared: DeclaredClasses
+        ) -> set[Maybe]:
             return {loads_msgpack(ref, s, side.installed, declared.has(ref)) for s in serializers}
 
         graphs = self.move.transition.base, self.move.transition.head
-        old, new = (Declared(graph.family() if nested else [graph]) for graph in graphs)
+        old, new = (DeclaredClasses(graph.family() if nested else [graph]) for graph in graphs)
         if self.differs_in_lists and not ALWAYS_ALLOWED.fullmatch(ref):
             return None
         before = loads(self.move.base, self.before, old)
@@ -219,7 +221,7 @@ _SETTINGS = (
 def changes(transition: Transition) -> Iterator[Change]:
     if transition.path:
         return
-    move = Move(transition)
+    move = Upgrade(transition)
     by_package = {_package(schema): _Serializers(move, schema) for schema in _SCHEMAS}
     for setting in _SETTINGS:
         narrowed = {k: s for k, s in by_package.items() if setting.narrows(s) is not False}

@@ -1,6 +1,6 @@
 import pytest
 
-from lgcompat.reader.agents.versions import Versions
+from lgcompat.reader.agents.versions import LibraryVersions
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.shape import Approval
 from tests.reader.bodies.machine import Machine
@@ -190,4 +190,4 @@ def test_a_version_that_the_tables_may_not_cover_is_stated(pin, note):
     ],
 )
 def test_a_range_is_read_as_its_newest_release(allowed, series):
-    assert str(Versions({"deepagents": allowed}).assumed("deepagents")).startswith(series)
+    assert str(LibraryVersions({"deepagents": allowed}).assumed("deepagents")).startswith(series)

@@ -12,7 +12,7 @@ from langchain.agents.middleware import AgentMiddleware
 from langgraph.graph import StateGraph
 
 from lgcompat.reader.agents.releases import COVERED, HOOKS, MIDDLEWARE, WRAPPERS, Channel, Hook
-from lgcompat.reader.agents.versions import Versions
+from lgcompat.reader.agents.versions import LibraryVersions
 from tests.reader.agents.compiled import kinds_of, of_graph, of_shape
 from tests.reader.bodies.reading import graph_of
 
@@ -203,7 +203,7 @@ def test_every_middleware_is_in_the_tables(package):
     library = package.partition(".")[0]
     standard = kinds_of(StateGraph(AgentMiddleware.state_schema)).keys()
     for name, cls in public_middleware(package):
-        facts = Versions(INSTALLED).current(library, MIDDLEWARE[library][name])
+        facts = LibraryVersions(INSTALLED).current(library, MIDDLEWARE[library][name])
         hooks = {}
         for hook in (*HOOKS, *WRAPPERS):
             for form in (f"a{hook}", hook):

@@ -72,7 +72,7 @@ class Machine:
 
     def value(self, term):
         match term:
-            case ir.Const(value):
+            case ir.Constant(value):
                 return value
             case ir.Var(name):
                 return self.scope[name]

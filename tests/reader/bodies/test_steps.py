@@ -162,7 +162,7 @@ def test_classes_that_a_body_uses_are_described():
     body = reading.graphs["graph"].shape.nodes["node"].body
     (ask,) = steps_of(body, ir.Ask)
     assert ask.answer.ref == "graph:Day"
-    assert body[-1].value.args[1].args[0] == ir.Const("graph:Slot")
+    assert body[-1].value.args[1].args[0] == ir.Constant("graph:Slot")
     assert {"graph:Day", "graph:Slot"} <= reading.classes.keys()
 
 

@@ -8,18 +8,18 @@ from typing import Any
 
 from lgcompat.deployments import layout
 from lgcompat.deployments.checkpoints import codec
-from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Row, Write
-from lgcompat.deployments.checkpoints.codec import Unreadable
+from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, PendingWrite, Row
+from lgcompat.deployments.checkpoints.codec import Undecodable
 from lgcompat.deployments.checkpoints.schedule import Schedule
 from lgcompat.deployments.layout import Address, Segment
 
 
 @dataclass(slots=True, repr=False)
-class Record:
+class TaskRecord:
     """What one task has left behind."""
 
     id: str = ""
-    writes: list[Write] = field(default_factory=list)
+    writes: list[PendingWrite] = field(default_factory=list)
     subgraphs: dict[int, Row] = field(default_factory=dict)
 
     def control(self, channel: str) -> codec.Blob | None:
@@ -38,8 +38,8 @@ class Record:
 
 @dataclass(slots=True, repr=False)
 class Attribution:
-    records: dict[Address, Record]
-    strays: list[Record]  # whose task could not be told
+    records: dict[Address, TaskRecord]
+    strays: list[TaskRecord]  # whose task could not be told
     stray_subgraphs: bool = False
 
 
@@ -50,7 +50,7 @@ Child = tuple[Sequence[Segment], Row]
 def attribute(
     row: Row, checkpoint: Checkpoint, step: int, due: Schedule, children: Sequence[Child]
 ) -> Attribution:
-    by_id: defaultdict[str, list[Write]] = defaultdict(list)
+    by_id: defaultdict[str, list[PendingWrite]] = defaultdict(list)
     for write in row.writes:
         # An error handler's work counts as the failure of its node, whose name it depends on.
         if write.task != layout.COMMAND_TASK and layout.ERROR_HANDLER not in write.path:
@@ -63,7 +63,7 @@ def attribute(
 
     found = Attribution({}, [])
     for task, writes in by_id.items():
-        record = Record(task, writes)
+        record = TaskRecord(task, writes)
         address = addresses[task] or computed.get(task) or _old_name(record, checkpoint)
         if address is None:
             found.strays.append(record)
@@ -75,7 +75,7 @@ def attribute(
     known = computed | {record.id: address for address, record in found.records.items()}
     for levels, child in children:
         if address := known.get(levels[-1].task) or _by_name(levels, due):
-            record = found.records.setdefault(address, Record(levels[-1].task))
+            record = found.records.setdefault(address, TaskRecord(levels[-1].task))
             record.subgraphs[levels[-1].position] = child
         else:
             found.stray_subgraphs = True
@@ -95,15 +95,15 @@ def _task_ids(
         yield layout.task_id(*place, node, (layout.PULL, *sorted(triggers))), (node,)
 
 
-def _old_name(record: Record, checkpoint: Checkpoint) -> Address | None:
+def _old_name(record: TaskRecord, checkpoint: Checkpoint) -> Address | None:
     """In formats 1 and 2 a node signs its output, and an interrupt carries its namespace."""
     if checkpoint.format > 2 or record.control(layout.RETURN):
         return None
     for write in reversed(record.writes):
-        with suppress(Unreadable):
+        with suppress(Undecodable):
             if write.channel not in layout.CONTROL and codec.unpack(write.value) == write.channel:
                 return (write.channel,)
-    with suppress(Unreadable):
+    with suppress(Undecodable):
         for interrupt in record.interrupts():
             for level in layout.segments("|".join(interrupt.get("ns") or ())):
                 if level.task == record.id:

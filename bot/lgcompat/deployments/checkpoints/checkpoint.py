@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lgcompat.deployments import layout
-from lgcompat.deployments.checkpoints.codec import PLAIN_JSON, Blob, Unreadable, unpack
+from lgcompat.deployments.checkpoints.codec import PLAIN_JSON, Blob, Undecodable, unpack
 
 
-class Write(NamedTuple):
+class PendingWrite(NamedTuple):
     task: str
     path: str  # "" in tables that have no `task_path`
     channel: str
@@ -23,7 +23,7 @@ class Row:
     id: str
     body: Blob | dict[str, Any]
     metadata: Blob | dict[str, Any]
-    writes: Sequence[Write] = ()
+    writes: Sequence[PendingWrite] = ()
     type: str = PLAIN_JSON  # of the body, also once that is unpacked
     holds_values: bool = True  # it has `channel_values`, which older PostgreSQL savers leave out
     typed_metadata: bool = True  # see `Encoding`
@@ -43,14 +43,14 @@ class Checkpoint:
 def mapping(stored: Blob | dict[str, Any]) -> dict[str, Any]:
     found = unpack(stored) if isinstance(stored, Blob) else stored
     if not isinstance(found, dict):
-        raise Unreadable("corrupt")
+        raise Undecodable("corrupt")
     return found
 
 
 def load(row: Row) -> Checkpoint:
     body = mapping(row.body)
     if not 1 <= body["v"] <= layout.NEWEST_FORMAT:
-        raise Unreadable("in a checkpoint format newer than this lgcompat")
+        raise Undecodable("in a checkpoint format newer than this lgcompat")
     values = body["channel_values"]
     if body.get("pending_sends"):  # formats 1 to 3
         values = values | {layout.SENDS: body["pending_sends"]}

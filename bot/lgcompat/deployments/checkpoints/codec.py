@@ -18,7 +18,7 @@ from lgcompat_rules.model.thread import HIDDEN, Instance
 PLAIN_JSON = "plain-json"
 
 
-class Unreadable(Exception):
+class Undecodable(Exception):
     """Its message is the reason, as `Thread.opaque` gives it."""
 
 
@@ -74,9 +74,9 @@ def unpack(blob: Blob) -> Any:
     if kind == "null" or kind.startswith("null+"):
         return None
     if "+" in kind:
-        raise Unreadable("encrypted")
+        raise Undecodable("encrypted")
     if kind == "pickle":
-        raise Unreadable("pickled")
+        raise Undecodable("pickled")
     if data is None or len(data) > limits.VALUE_BYTES:
         raise _too_large()
     try:
@@ -88,7 +88,7 @@ def unpack(blob: Blob) -> Any:
         raise _fault(error) from None
     if kind in ("bytes", "bytearray"):
         return data if kind == "bytes" else bytearray(data)
-    raise Unreadable("written by a custom serializer")
+    raise Undecodable("written by a custom serializer")
 
 
 def decode(stored: object) -> Any:
@@ -107,7 +107,7 @@ def items(stored: object) -> list[Any]:
     """A stored list, with its items still packed."""
     found = unpack(stored) if isinstance(stored, Blob) else stored
     if not isinstance(found, list):
-        raise Unreadable("corrupt")
+        raise Undecodable("corrupt")
     return found
 
 
@@ -119,7 +119,7 @@ def send(stored: object) -> tuple[str, object]:
             return name(packet["node"]), packet.get("args")
         node, payload, *_ = _unpack(packet.data)[2]  # type: ignore[union-attr]
     except MALFORMED:
-        raise Unreadable("corrupt") from None
+        raise Undecodable("corrupt") from None
     return name(node), payload
 
 
@@ -129,7 +129,7 @@ def name(stored: object) -> str:
     if isinstance(value, Instance):
         value = value.data
     if not isinstance(value, str):
-        raise Unreadable("corrupt")
+        raise Undecodable("corrupt")
     return value
 
 
@@ -159,22 +159,22 @@ def _count_items(data: bytes) -> None:
     msgpack.unpackb(data, raw=True, strict_map_key=False, **hooks)
 
 
-def _fault(error: Exception) -> Unreadable:
+def _fault(error: Exception) -> Undecodable:
     """Each parser has a limit on depth of its own, above ours."""
     deep = isinstance(error, msgpack.StackError) or str(error).lower().startswith("recursion limit")
-    return _too_deep() if deep else Unreadable("corrupt")
+    return _too_deep() if deep else Undecodable("corrupt")
 
 
-def _too_deep() -> Unreadable:
-    return Unreadable(f"nested more than {limits.VALUE_DEPTH} deep")
+def _too_deep() -> Undecodable:
+    return Undecodable(f"nested more than {limits.VALUE_DEPTH} deep")
 
 
-def _too_many_items() -> Unreadable:
-    return Unreadable(f"made of more than {limits.VALUE_ITEMS:,} items")
+def _too_many_items() -> Undecodable:
+    return Undecodable(f"made of more than {limits.VALUE_ITEMS:,} items")
 
 
-def _too_large() -> Unreadable:
-    return Unreadable(f"larger than {limits.VALUE_BYTES // 2**20} MiB")
+def _too_large() -> Undecodable:
+    return Undecodable(f"larger than {limits.VALUE_BYTES // 2**20} MiB")
 
 
 class _Walk:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from lgcompat.deployments.checkpoints import codec
 from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Row
-from lgcompat.deployments.checkpoints.codec import PLAIN_JSON, Blob, Unreadable
+from lgcompat.deployments.checkpoints.codec import PLAIN_JSON, Blob, Undecodable
 from lgcompat_rules.model.thread import Encoding, SaverSchema
 
 
@@ -20,7 +20,7 @@ def encoding(schema: SaverSchema, row: Row, checkpoint: Checkpoint | None) -> En
     ]
     as_json: list[object] = [*values] if row.type == "json" else []
     for blob in blobs:
-        with suppress(Unreadable):  # reported when the value is decoded
+        with suppress(Undecodable):  # reported when the value is decoded
             as_json += [codec.unpack(blob)] if blob.type == "json" else []
     return Encoding(
         schema,

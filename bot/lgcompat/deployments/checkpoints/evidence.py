@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from lgcompat.deployments.checkpoints import codec
 from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Row
-from lgcompat.deployments.checkpoints.codec import Unreadable
+from lgcompat.deployments.checkpoints.codec import Undecodable
 from lgcompat.deployments.checkpoints.encoding import encoding
 from lgcompat_rules.model.thread import HIDDEN, Encoding, Hidden, Needs, SaverSchema
 
 
 @dataclass(slots=True)
-class Evidence:
+class RowEvidence:
     """Of one thread."""
 
     needs: Needs
@@ -18,7 +18,7 @@ class Evidence:
     opaque: str = ""
 
     def note(self, error: Exception) -> None:
-        self.opaque = self.opaque or (str(error) if isinstance(error, Unreadable) else "corrupt")
+        self.opaque = self.opaque or (str(error) if isinstance(error, Undecodable) else "corrupt")
 
     def encoding(self, row: Row, checkpoint: Checkpoint | None = None) -> Encoding | Hidden:
         return encoding(self.schema, row, checkpoint) if self.needs.encoding else HIDDEN
@@ -29,7 +29,7 @@ class Evidence:
     def value(self, stored: object) -> object:
         try:
             return codec.decode(stored)
-        except Unreadable as reason:
+        except Undecodable as reason:
             self.note(reason)
             return HIDDEN
 

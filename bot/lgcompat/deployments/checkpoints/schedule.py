@@ -6,8 +6,8 @@ from typing import Any
 
 from lgcompat.deployments import layout
 from lgcompat.deployments.checkpoints import codec
-from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Write, modern_name
-from lgcompat.deployments.checkpoints.codec import Blob, Unreadable
+from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, PendingWrite, modern_name
+from lgcompat.deployments.checkpoints.codec import Blob, Undecodable
 from lgcompat_rules.model.thread import HIDDEN, Hidden
 
 _WAKING = (layout.START, *layout.ROUTING)
@@ -24,10 +24,10 @@ class Schedule:
     sends: list[tuple[str, object]] = field(default_factory=list)  # payloads still packed
     barriers: dict[str, frozenset[str] | Hidden] = field(default_factory=dict)
     deferred: set[str] = field(default_factory=set)
-    unreadable: dict[str, Unreadable] = field(default_factory=dict)  # by channel
+    unreadable: dict[str, Undecodable] = field(default_factory=dict)  # by channel
 
 
-def schedule(checkpoint: Checkpoint, writes: Sequence[Write]) -> Schedule:
+def schedule(checkpoint: Checkpoint, writes: Sequence[PendingWrite]) -> Schedule:
     found = Schedule()
     channels = {k: v for k, v in checkpoint.values.items() if k.startswith(layout.ROUTING)}
     if layout.START in checkpoint.values:
@@ -50,7 +50,7 @@ def schedule(checkpoint: Checkpoint, writes: Sequence[Write]) -> Schedule:
                 _add_barrier(found, channel, stored)
             elif channel.startswith(layout.TRIGGER):
                 _add_trigger(found, checkpoint, channel, stored)
-        except Unreadable as reason:
+        except Undecodable as reason:
             found.unreadable[channel] = reason
             if channel.startswith(layout.JOIN):
                 found.barriers[channel] = HIDDEN

@@ -18,7 +18,7 @@ from lgcompat.deployments.checkpoints.checkpoint import Row
 from lgcompat.deployments.checkpoints.export import ThreadRows
 from lgcompat.deployments.checkpoints.threads import step
 from lgcompat.deployments.scanning import Batches, ahead, too_slow
-from lgcompat.deployments.store import Query, Step
+from lgcompat.deployments.store import HistoryStep, Query
 from lgcompat.errors import Refusal
 from lgcompat_rules.model.thread import SaverSchema, Thread
 
@@ -31,7 +31,7 @@ _LARGEST_INTEGER = 2**63 - 1
 SECOND_CONNECTION_SECONDS = 2.0
 
 
-class Database(Protocol):
+class SaverDatabase(Protocol):
     kind: str
     address: str
     saver_schema: SaverSchema  # once it is open
@@ -46,7 +46,7 @@ class Database(Protocol):
         """Some threads, perhaps with finished ones, and where the next page starts, if any."""
         ...
 
-    def halves(self) -> "tuple[Start, Start, Database] | None":
+    def halves(self) -> "tuple[Start, Start, SaverDatabase] | None":
         """If a second connection would pay: where each half starts, and that connection."""
         ...
 
@@ -66,7 +66,7 @@ class Database(Protocol):
 
 
 @asynccontextmanager
-async def opened(database: Database) -> AsyncIterator["DatabaseStore"]:
+async def opened(database: SaverDatabase) -> AsyncIterator["DatabaseStore"]:
     worker = ThreadPoolExecutor(1, "lgcompat-database")
     try:
         store = DatabaseStore(database, worker)
@@ -79,7 +79,7 @@ async def opened(database: Database) -> AsyncIterator["DatabaseStore"]:
 
 
 class DatabaseStore:
-    def __init__(self, database: Database, worker: ThreadPoolExecutor) -> None:
+    def __init__(self, database: SaverDatabase, worker: ThreadPoolExecutor) -> None:
         self.kind, self.address = database.kind, database.address
         self._database, self._worker = database, worker
 
@@ -148,7 +148,7 @@ class DatabaseStore:
     async def served_nodes(self, graph: str) -> frozenset[str] | None:
         return None
 
-    async def history(self, thread: str) -> Sequence[Step]:
+    async def history(self, thread: str) -> Sequence[HistoryStep]:
         rows = await self._read(self._database.checkpoints, thread)
         return [step(row) for row in reversed(rows)]
 

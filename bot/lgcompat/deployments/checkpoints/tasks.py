@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from lgcompat.deployments import layout, limits
 from lgcompat.deployments.checkpoints import codec
-from lgcompat.deployments.checkpoints.attribution import Attribution, Record
+from lgcompat.deployments.checkpoints.attribution import Attribution, TaskRecord
 from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Row, modern_name
-from lgcompat.deployments.checkpoints.codec import Unreadable
-from lgcompat.deployments.checkpoints.evidence import Evidence
+from lgcompat.deployments.checkpoints.codec import Undecodable
+from lgcompat.deployments.checkpoints.evidence import RowEvidence
 from lgcompat.deployments.checkpoints.schedule import Schedule
 from lgcompat.deployments.layout import Address
 from lgcompat_rules.model.thread import HIDDEN, Frame, Hidden, Task
@@ -18,7 +18,7 @@ ReadFrame = Callable[[Row], Frame]
 
 
 def tasks(
-    evidence: Evidence,
+    evidence: RowEvidence,
     namespace: str,
     checkpoint: Checkpoint,
     due: Schedule,
@@ -47,7 +47,7 @@ def tasks(
 class _Work:
     def __init__(
         self,
-        evidence: Evidence,
+        evidence: RowEvidence,
         namespace: str,
         checkpoint: Checkpoint,
         found: Attribution,
@@ -59,12 +59,12 @@ class _Work:
         self._calls: defaultdict[Address, set[int]] = defaultdict(set)
         for address in found.records:
             if len(address) > limits.NESTING:
-                raise Unreadable(f"nested more than {limits.NESTING} tasks deep")
+                raise Undecodable(f"nested more than {limits.NESTING} tasks deep")
             for depth in range(1, len(address)):
                 self._calls[address[:depth]].add(int(address[depth]))
 
     def task(self, address: Address, node: str = "", payload: object = HIDDEN) -> Task:
-        record = self._found.records.get(address) or Record()
+        record = self._found.records.get(address) or TaskRecord()
         sent = len(address) == 1 and isinstance(address[0], int)
         calls = {n: self.task((*address, n)) for n in sorted(self._calls.get(address, ()))}
         # A finished task never enters its subgraphs again.
@@ -90,7 +90,7 @@ class _Work:
         )
 
     def _state(
-        self, record: Record, node: str, answers: tuple[object, ...] | Hidden, inner: set[str]
+        self, record: TaskRecord, node: str, answers: tuple[object, ...] | Hidden, inner: set[str]
     ) -> Literal["due", "paused", "failed", "finished"]:
         if record.finished:
             return "finished"
@@ -104,40 +104,40 @@ class _Work:
         unanswered = any(raised.get("id") == waiting for raised in self._interrupts(record))
         return "paused" if unanswered or (not node and not answers) else "failed"
 
-    def _interrupts(self, record: Record) -> list[Mapping[str, Any]]:
+    def _interrupts(self, record: TaskRecord) -> list[Mapping[str, Any]]:
         try:
             return record.interrupts()
-        except Unreadable as reason:
+        except Undecodable as reason:
             self._evidence.note(reason)
             return []
 
-    def _question(self, record: Record) -> object:
+    def _question(self, record: TaskRecord) -> object:
         raised = self._interrupts(record) if self._evidence.needs.exchanges else []
         return raised[0]["value"] if raised else HIDDEN
 
-    def _answers(self, record: Record) -> tuple[object, ...] | Hidden:
+    def _answers(self, record: TaskRecord) -> tuple[object, ...] | Hidden:
         stored = record.control(layout.RESUME)
         try:
             return tuple(map(self._evidence.exchanged, codec.items(stored or [])))
-        except Unreadable as reason:
+        except Undecodable as reason:
             self._evidence.note(reason)
             return HIDDEN
 
-    def _writes(self, record: Record, node: str) -> dict[str, object]:
+    def _writes(self, record: TaskRecord, node: str) -> dict[str, object]:
         return {
             key: self._evidence.value(stored) if self._evidence.asked(key) else HIDDEN
             for _, _, key, stored in record.writes
             if layout.is_state(key) and not (self._signed and key == node)
         }
 
-    def _triggers(self, record: Record) -> frozenset[str] | Hidden:
+    def _triggers(self, record: TaskRecord) -> frozenset[str] | Hidden:
         try:
             return frozenset(
                 f"send:{codec.send(stored)[0]}" if channel == layout.SENDS else modern_name(channel)
                 for _, _, channel, stored in record.writes
                 if channel.startswith(layout.ROUTING)
             )
-        except Unreadable as reason:
+        except Undecodable as reason:
             self._evidence.note(reason)
             return HIDDEN
 

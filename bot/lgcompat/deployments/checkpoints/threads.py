@@ -10,11 +10,11 @@ from lgcompat.deployments import layout, limits
 from lgcompat.deployments.checkpoints import codec
 from lgcompat.deployments.checkpoints.attribution import Child, attribute
 from lgcompat.deployments.checkpoints.checkpoint import Checkpoint, Row, load, mapping
-from lgcompat.deployments.checkpoints.codec import MALFORMED, Unreadable
-from lgcompat.deployments.checkpoints.evidence import Evidence
+from lgcompat.deployments.checkpoints.codec import MALFORMED, Undecodable
+from lgcompat.deployments.checkpoints.evidence import RowEvidence
 from lgcompat.deployments.checkpoints.schedule import Schedule, schedule
 from lgcompat.deployments.checkpoints.tasks import tasks
-from lgcompat.deployments.store import Query, Step
+from lgcompat.deployments.store import HistoryStep, Query
 from lgcompat_rules.model.thread import (
     HIDDEN,
     Frame,
@@ -25,7 +25,7 @@ from lgcompat_rules.model.thread import (
     ThreadState,
 )
 
-_UNDECODABLE = (Unreadable, *MALFORMED)
+_UNDECODABLE = (Undecodable, *MALFORMED)
 _NOTHING_DUE = Schedule()
 
 
@@ -39,7 +39,7 @@ def thread(
     labels: dict[str, Any] | None = None,
 ) -> Thread:
     """`idle` says that it plainly has no work. `labels` win over the checkpoint's metadata."""
-    evidence = Evidence(query.needs, schema)
+    evidence = RowEvidence(query.needs, schema)
     metadata = labels or {}
     updated: datetime | None = None
     several_turns: bool | Hidden = HIDDEN
@@ -75,7 +75,7 @@ def alike(
 
 
 def holding(model: Frame, stored: Iterable[tuple[str, object]]) -> Frame:
-    """A finished frame with other values under the same keys. Raises `Unreadable`."""
+    """A finished frame with other values under the same keys. Raises `Undecodable`."""
     assert model.values is not HIDDEN
     values = dict(model.values)
     for key, value in stored:
@@ -92,17 +92,19 @@ def _labels(metadata: dict[str, Any], query: Query) -> tuple[str | None, dict[st
     return graph if isinstance(graph, str) else None, asked
 
 
-def step(row: Row) -> Step:
+def step(row: Row) -> HistoryStep:
     try:
         checkpoint = load(row)
         due = schedule(checkpoint, ())
-        return Step(_time(checkpoint.at), (*sorted(due.due), *(node for node, _ in due.sends)))
+        return HistoryStep(
+            _time(checkpoint.at), (*sorted(due.due), *(node for node, _ in due.sends))
+        )
     except _UNDECODABLE:
-        return Step(layout.written_at(row.id), ())
+        return HistoryStep(layout.written_at(row.id), ())
 
 
 class _Frames:
-    def __init__(self, evidence: Evidence, root: Row, subgraphs: Sequence[Row]) -> None:
+    def __init__(self, evidence: RowEvidence, root: Row, subgraphs: Sequence[Row]) -> None:
         self._evidence = evidence
         self._children: defaultdict[str, list[Child]] = defaultdict(list)
         self._remembered: defaultdict[tuple[str, ...], list[Child]] = defaultdict(list)
@@ -121,7 +123,7 @@ class _Frames:
             parents = row.metadata["parents"]
             levels = layout.segments(row.namespace)
             if len(levels) > limits.NESTING:
-                raise Unreadable(f"nested more than {limits.NESTING} subgraphs deep")
+                raise Undecodable(f"nested more than {limits.NESTING} subgraphs deep")
             depths = {name: len(layout.segments(name)) for name in parents if name in latest}
             above = [name for name, depth in depths.items() if depth < len(levels)]
             parent = max(above, key=depths.__getitem__, default="")
@@ -159,7 +161,7 @@ class _Frames:
 
 
 def _frame(
-    evidence: Evidence,
+    evidence: RowEvidence,
     row: Row,
     checkpoint: Checkpoint,
     due: Schedule,
@@ -187,7 +189,7 @@ def _frame(
     )
 
 
-def _values(evidence: Evidence, row: Row, checkpoint: Checkpoint) -> dict[str, object]:
+def _values(evidence: RowEvidence, row: Row, checkpoint: Checkpoint) -> dict[str, object]:
     needs, stored, metadata = evidence.needs, checkpoint.values, mapping(row.metadata)
     if not needs.every_key and not needs.keys:
         return {}

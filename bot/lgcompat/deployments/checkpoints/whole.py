@@ -3,7 +3,7 @@
 from typing import Any
 
 from lgcompat.deployments import layout
-from lgcompat.deployments.checkpoints.codec import MALFORMED, Blob, Unreadable, unpack
+from lgcompat.deployments.checkpoints.codec import MALFORMED, Blob, Undecodable, unpack
 from lgcompat.deployments.checkpoints.schedule import is_idle, is_packed_idle
 
 
@@ -14,7 +14,7 @@ def wanted(body: Blob, has_writes: bool, finished: bool) -> tuple[Any, bool] | N
     try:
         loaded = unpack(body)
         idle = loaded["v"] == layout.NEWEST_FORMAT and is_idle(loaded["channel_values"])
-    except (Unreadable, *MALFORMED):
+    except (Undecodable, *MALFORMED):
         return body, False
     idle = idle and not has_writes
     return (loaded, idle) if finished or not idle else None

@@ -7,8 +7,8 @@ from bson import ObjectId
 
 from lgcompat.deployments import layout, limits
 from lgcompat.deployments.checkpoints import codec
-from lgcompat.deployments.checkpoints.checkpoint import Row, Write
-from lgcompat.deployments.checkpoints.codec import Blob, Unreadable
+from lgcompat.deployments.checkpoints.checkpoint import PendingWrite, Row
+from lgcompat.deployments.checkpoints.codec import Blob, Undecodable
 from lgcompat.deployments.checkpoints.export import CheckpointRow, Metadata, WriteRow
 from lgcompat.errors import Refusal
 
@@ -52,11 +52,11 @@ def row(document: Document, writes: Iterable[Document], labels: frozenset[str]) 
         wanted = (_METADATA | labels) & metadata.keys()
         try:
             found.metadata = {key: _decoded(_leaves(metadata[key])) for key in wanted}
-        except Unreadable:
+        except Undecodable:
             found.metadata = CORRUPT if stored.type in ("msgpack", "json") else stored
     try:
         ordered = sorted(map(write_row, writes), key=lambda write: write[:4])
-        found.writes = [Write(w.task, w.path, w.channel, w.value) for w in ordered]
+        found.writes = [PendingWrite(w.task, w.path, w.channel, w.value) for w in ordered]
     except Refusal:
         found.metadata = CORRUPT
     return found

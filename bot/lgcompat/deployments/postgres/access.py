@@ -52,13 +52,13 @@ _CAUSES = {
 
 
 @dataclass(frozen=True)
-class Target:
+class ConnectionTarget:
     conninfo: str = field(repr=False)
     schema: str
     address: str
 
 
-def target(url: str) -> Target:
+def target(url: str) -> ConnectionTarget:
     location, _, query = url.partition("?")
     authority, slash, database = location.removeprefix("postgresql://").partition("/")
     # libpq would take what follows an @ in the password for the host, and look it up.
@@ -83,7 +83,9 @@ def target(url: str) -> Target:
         ) from None
     defaults = {"connect_timeout": str(limits.CONNECT_SECONDS), "application_name": "lgcompat"}
     conninfo = make_conninfo("", **defaults | given | {"client_encoding": "UTF8"})
-    return Target(conninfo, schema, f"postgresql://{authority.rpartition('@')[2]}{slash}{database}")
+    return ConnectionTarget(
+        conninfo, schema, f"postgresql://{authority.rpartition('@')[2]}{slash}{database}"
+    )
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from lgcompat.deployments.checkpoints.export import ThreadRows
 from lgcompat.deployments.checkpoints.store import Fetched, opened
 from lgcompat.deployments.postgres import queries
 from lgcompat.deployments.postgres import rows as postgres_rows
-from lgcompat.deployments.postgres.access import Target, explained, target
+from lgcompat.deployments.postgres.access import ConnectionTarget, explained, target
 from lgcompat.deployments.postgres.export import export
 from lgcompat.deployments.store import Deployment, Query, Store
 from lgcompat.errors import Refusal
@@ -58,7 +58,7 @@ class PostgresDatabase:
     tables: queries.Tables
     saver_schema: SaverSchema
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: ConnectionTarget) -> None:
         self.address = target.address
         self._target = target
         self.schema = target.schema or "pg_catalog"

@@ -6,8 +6,8 @@ from typing import Any
 
 from lgcompat.deployments import layout
 from lgcompat.deployments.checkpoints import threads
-from lgcompat.deployments.checkpoints.checkpoint import Row, Write, mapping
-from lgcompat.deployments.checkpoints.codec import MALFORMED, Blob, Unreadable
+from lgcompat.deployments.checkpoints.checkpoint import PendingWrite, Row, mapping
+from lgcompat.deployments.checkpoints.codec import MALFORMED, Blob, Undecodable
 from lgcompat.deployments.store import Query
 from lgcompat_rules.model.thread import Frame, SaverSchema, Thread
 
@@ -35,7 +35,7 @@ class Page:
                 if kind in self._models:
                     own = own | _labels(labels) if labels else own
                     return self._alike(*self._models[kind], id, brief[0], values, own)
-        except (Unreadable, *MALFORMED):  # met again below, and reported
+        except (Undecodable, *MALFORMED):  # met again below, and reported
             kind = None
         root, *subgraphs = sorted([row(*columns) for columns in rows], key=_NAMESPACE)
         thread = threads.thread(
@@ -101,7 +101,7 @@ def row(
         }
     try:
         found.body = mapping(found.body)
-    except Unreadable:  # met again, and reported, when the row is read
+    except Undecodable:  # met again, and reported, when the row is read
         return found
     found.holds_values = bool(brief) or "channel_values" in found.body
     found.body["channel_values"] = {k: blob for k, blob in stored.items() if blob.type != "empty"}
@@ -109,7 +109,7 @@ def row(
         found.body["pending_sends"] = [Blob(kind.decode(), data) for kind, data in sends]
     if writes:
         found.writes = [
-            Write(task.decode(), path.decode(), channel.decode(), Blob(kind.decode(), data))
+            PendingWrite(task.decode(), path.decode(), channel.decode(), Blob(kind.decode(), data))
             for task, path, channel, kind, data in writes
         ]
     return found
@@ -132,5 +132,5 @@ def _json(text: str) -> dict[str, Any]:
 def _labels(text: str | None) -> dict[str, Any]:
     try:
         return _json(text) if text else {}
-    except Unreadable:
+    except Undecodable:
         return {}

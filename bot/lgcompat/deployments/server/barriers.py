@@ -7,14 +7,14 @@ from collections.abc import Collection
 
 from lgcompat.deployments import layout
 from lgcompat.deployments.server.paging import Json
-from lgcompat.deployments.store import Join
+from lgcompat.deployments.store import JoinChannel
 
 
 class Barriers:
     """Those of one graph or subgraph run, as its supersteps are played through them."""
 
-    def __init__(self, joins: Collection[Join]) -> None:
-        self._arrived: dict[Join, set[str]] = {join: set() for join in joins}
+    def __init__(self, joins: Collection[JoinChannel]) -> None:
+        self._arrived: dict[JoinChannel, set[str]] = {join: set() for join in joins}
 
     def targets(self) -> list[str]:
         return sorted({layout.target(join.channel) for join in self._arrived})
@@ -51,5 +51,5 @@ class Barriers:
             (layout.PULL, *sorted({layout.TRIGGER + node, *joins})),
         )
 
-    def _full(self) -> list[Join]:
+    def _full(self) -> list[JoinChannel]:
         return [j for j, arrived in self._arrived.items() if layout.is_full(j.channel, arrived)]

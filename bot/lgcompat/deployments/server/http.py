@@ -67,7 +67,7 @@ async def expect(kind: type[T], reply: Awaitable[object]) -> T:
     return found
 
 
-class Client(httpx.AsyncClient):
+class ServerClient(httpx.AsyncClient):
     """Sends only the deployment's own key, and only to its own address."""
 
     def __init__(self, deployment: Deployment) -> None:

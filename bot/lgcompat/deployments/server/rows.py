@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from lgcompat.deployments import layout
 from lgcompat.deployments.server import interrupts
 from lgcompat.deployments.server.paging import Json
-from lgcompat.deployments.store import Join, Query
+from lgcompat.deployments.store import JoinChannel, Query
 from lgcompat_rules.model.thread import HIDDEN, Frame, Hidden, Needs, Task, Thread, ThreadState
 
 FIELDS = ["thread_id", "status", "updated_at", "state_updated_at", "metadata", "interrupts"]
@@ -18,7 +18,7 @@ def label(row: Json) -> str | None:
     return graph if isinstance(graph, str) else None
 
 
-def joins(row: Json, query: Query) -> frozenset[Join]:
+def joins(row: Json, query: Query) -> frozenset[JoinChannel]:
     """Those that its graph may have."""
     own = query.joins.get(label(row) or "")
     return frozenset().union(*query.joins.values()) if own is None else own

@@ -12,7 +12,7 @@ from lgcompat.deployments.server.barriers import Barriers
 from lgcompat.deployments.server.history import History, names, supersteps
 from lgcompat.deployments.server.http import Declined, TooLarge, expect
 from lgcompat.deployments.server.paging import Json
-from lgcompat.deployments.store import Join
+from lgcompat.deployments.store import JoinChannel
 from lgcompat_rules.model.thread import HIDDEN, Hidden
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ UNLOADABLE = (400, 409, 422, 500)
 
 
 class States:
-    def __init__(self, client: LangGraphClient, row: Json, joins: Collection[Join]) -> None:
+    def __init__(self, client: LangGraphClient, row: Json, joins: Collection[JoinChannel]) -> None:
         self._threads, self._row, self._joins = client.threads, row, joins
         self._id = row["thread_id"]
         self._pasts: dict[str, tuple[History | Hidden, Barriers]] = {}

@@ -16,8 +16,8 @@ from lgcompat.deployments.server import rows
 from lgcompat.deployments.server.history import names
 from lgcompat.deployments.server.http import (
     CONCURRENCY,
-    Client,
     Declined,
+    ServerClient,
     expect,
     understood,
 )
@@ -27,7 +27,7 @@ from lgcompat.deployments.server.paging import Json, Pages, finite, pages
 from lgcompat.deployments.server.search import ThreadSearch
 from lgcompat.deployments.server.served import Served
 from lgcompat.deployments.server.states import STEP_FIELDS
-from lgcompat.deployments.store import Deployment, Query, Step, Store
+from lgcompat.deployments.store import Deployment, HistoryStep, Query, Store
 from lgcompat.errors import Refusal
 from lgcompat_rules.model.thread import HIDDEN, Frame, Thread
 
@@ -37,7 +37,7 @@ _INSPECTED_AT_ONCE = 250
 
 @asynccontextmanager
 async def connect(deployment: Deployment, memory: Memory | None = None) -> AsyncIterator[Store]:
-    async with Client(deployment) as http:
+    async with ServerClient(deployment) as http:
         client = LangGraphClient(http)
         info: Json = {}
         try:
@@ -168,7 +168,7 @@ class _Server:
         drawing = await self._served.drawing(graph)
         return drawing.nodes if drawing else None
 
-    async def history(self, thread: str) -> Sequence[Step]:
+    async def history(self, thread: str) -> Sequence[HistoryStep]:
         if not _is_uuid(thread):
             return []
         try:
@@ -181,7 +181,7 @@ class _Server:
             return []
         with understood():
             return [
-                Step(datetime.fromisoformat(state["created_at"]), names(state["tasks"]))
+                HistoryStep(datetime.fromisoformat(state["created_at"]), names(state["tasks"]))
                 for state in reversed(states)
             ]
 

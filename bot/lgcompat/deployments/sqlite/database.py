@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from lgcompat.deployments import layout, limits
 from lgcompat.deployments.checkpoints import whole
-from lgcompat.deployments.checkpoints.checkpoint import Row, Write
+from lgcompat.deployments.checkpoints.checkpoint import PendingWrite, Row
 from lgcompat.deployments.checkpoints.codec import Blob
 from lgcompat.deployments.checkpoints.export import ThreadRows
 from lgcompat.deployments.checkpoints.store import Fetched, opened
@@ -197,10 +197,10 @@ class SqliteDatabase:
                 return threads, left._replace(after=id)
         return threads, None
 
-    def _writes_of(self, id: str, row: Row) -> list[Write]:
+    def _writes_of(self, id: str, row: Row) -> list[PendingWrite]:
         found = self._execute(self._writes, (id, row.namespace, row.id))
         return [
-            Write(task, path, channel, Blob(kind, data))
+            PendingWrite(task, path, channel, Blob(kind, data))
             for task, path, channel, kind, data in found
         ]
 

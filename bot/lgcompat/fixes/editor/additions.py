@@ -7,7 +7,7 @@ import libcst as cst
 
 from lgcompat.fixes.editor import builders, syntax
 from lgcompat.fixes.editor.document import Document
-from lgcompat.fixes.editor.workspace import Side, Workspace, unfamiliar
+from lgcompat.fixes.editor.workspace import SideSources, Workspace, unfamiliar
 from lgcompat.fixes.edits import Original
 
 _NOT_ROWS = ("add_edge", "add_conditional_edges", "Send", "get")
@@ -56,7 +56,7 @@ def _given(document: Document, call: cst.Call, node: Original) -> Addition | Non
     return next((Addition(document, *step, call=call) for step in named or running), None)
 
 
-def _rows(side: Side, node: Original, files: Collection[str]) -> Iterator[Addition]:
+def _rows(side: SideSources, node: Original, files: Collection[str]) -> Iterator[Addition]:
     """What a table, or a helper's caller, pairs with its name. Else its function, where listed."""
     documents = list(side.mentioning(files, node.name, node.function or node.name))
     documents.sort(key=lambda document: document.path != node.place.path)

@@ -13,7 +13,7 @@ from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document
 from lgcompat.fixes.editor.fields import optional
 from lgcompat.fixes.editor.imports import require
-from lgcompat.fixes.editor.workspace import Side, Workspace, unfamiliar
+from lgcompat.fixes.editor.workspace import SideSources, Workspace, unfamiliar
 from lgcompat_rules.model.finding import quoted
 
 _WHY = "# Calls that are still open use the old name."
@@ -43,7 +43,7 @@ def keep_argument(work: Workspace, edit: edits.KeepArgument) -> None:
 
 
 def _taking(
-    side: Side, edit: edits.KeepArgument, name: str
+    side: SideSources, edit: edits.KeepArgument, name: str
 ) -> Iterator[tuple[Document, cst.FunctionDef]]:
     """The functions that take all of the tool's arguments, with `name` for the renamed one."""
     wanted = {name} if name == edit.old else set(edit.arguments)
@@ -58,7 +58,7 @@ def _parameters(function: cst.FunctionDef) -> dict[str, cst.Param]:
 
 
 def _require_same_use(
-    base: Side, document: Document, function: cst.FunctionDef, edit: edits.KeepArgument
+    base: SideSources, document: Document, function: cst.FunctionDef, edit: edits.KeepArgument
 ) -> None:
     """`amount` may have become `amount_cents`."""
     if _uses(document, function, edit.old):

@@ -8,7 +8,7 @@ import libcst as cst
 from lgcompat.errors import Refusal
 from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document, Statement
-from lgcompat.fixes.editor.workspace import Side, place_of, unfamiliar
+from lgcompat.fixes.editor.workspace import SideSources, place_of, unfamiliar
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 
@@ -107,7 +107,7 @@ def beside(document: Document, call: cst.Call, name: cst.BaseExpression, text: s
     return opening
 
 
-def anywhere(head: Side, near: Sequence[Place], made: Place) -> Opening:
+def anywhere(head: SideSources, near: Sequence[Place], made: Place) -> Opening:
     """After a call that adds one fixed node, or else after the calls where the builder is made."""
     for place in near:
         document = head.open(place.path)
@@ -169,7 +169,7 @@ def _is_on(document: Document, call: cst.Call, builder: str) -> bool:
 
 
 def compile_call(
-    head: Side, opening: Opening, files: frozenset[str], keyword: str
+    head: SideSources, opening: Opening, files: frozenset[str], keyword: str
 ) -> tuple[Document, cst.Call]:
     """The builder's own, or else the only one in the project that is given `keyword`."""
     document, scope = opening.document, syntax.scope_of(opening.document, opening.statement)

@@ -8,7 +8,7 @@ from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document
 from lgcompat.fixes.editor.imports import require
 from lgcompat.fixes.editor.restoring import provide
-from lgcompat.fixes.editor.workspace import Side, Workspace, unfamiliar
+from lgcompat.fixes.editor.workspace import SideSources, Workspace, unfamiliar
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 
@@ -73,7 +73,7 @@ def store_whole(work: Workspace, edit: edits.StoreWhole) -> None:
     document.replace(calls[0], f"lambda value, update: {function}(value, [update])")
 
 
-def _field(side: Side, place: Place, name: str) -> tuple[Document, cst.AnnAssign]:
+def _field(side: SideSources, place: Place, name: str) -> tuple[Document, cst.AnnAssign]:
     document = side.open(place.path)
     for field in document.at(cst.AnnAssign, place.line):
         if syntax.last_name(field.target) == name:

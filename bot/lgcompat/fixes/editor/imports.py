@@ -5,11 +5,11 @@ import libcst as cst
 from lgcompat.errors import Refusal
 from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document
-from lgcompat.fixes.editor.workspace import Side, Workspace
+from lgcompat.fixes.editor.workspace import SideSources, Workspace
 from lgcompat_rules.model.finding import quoted
 
 
-def origin(side: Side, document: Document, alias: cst.ImportAlias) -> tuple[str | None, str]:
+def origin(side: SideSources, document: Document, alias: cst.ImportAlias) -> tuple[str | None, str]:
     """The project's file that an import reads, and the name that it takes; "" for the module."""
     statement, name = document.parent(alias), alias.evaluated_name
     if not isinstance(statement, cst.ImportFrom):
@@ -21,7 +21,7 @@ def origin(side: Side, document: Document, alias: cst.ImportAlias) -> tuple[str 
     return side.module(document.path, module, level), name
 
 
-def reaches(side: Side, start: str, goal: str) -> bool:
+def reaches(side: SideSources, start: str, goal: str) -> bool:
     """Whether importing one file imports another."""
     seen, waiting = {start}, [start]
     while waiting:

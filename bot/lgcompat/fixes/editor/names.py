@@ -8,7 +8,7 @@ from lgcompat.errors import Refusal
 from lgcompat.fixes import edits
 from lgcompat.fixes.editor import builders, syntax
 from lgcompat.fixes.editor.document import Document, Node
-from lgcompat.fixes.editor.workspace import Side, Workspace, unfamiliar
+from lgcompat.fixes.editor.workspace import SideSources, Workspace, unfamiliar
 from lgcompat_rules.model.finding import quoted
 
 _WHY = "# Threads are stored under this name."
@@ -96,7 +96,7 @@ def spell_by_value(work: Workspace, edit: edits.SpellByValue) -> None:
 
 
 def _definition(
-    head: Side, files: Collection[str], name: str, *kinds: type[Node]
+    head: SideSources, files: Collection[str], name: str, *kinds: type[Node]
 ) -> tuple[Document, Node]:
     found = [
         (document, node)

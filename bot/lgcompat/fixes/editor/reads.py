@@ -10,7 +10,7 @@ from lgcompat.fixes import edits
 from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document
 from lgcompat.fixes.editor.imports import add_import, origin
-from lgcompat.fixes.editor.workspace import Side, Workspace, place_of
+from lgcompat.fixes.editor.workspace import SideSources, Workspace, place_of
 from lgcompat_rules.model.finding import quoted
 
 _EMPTY = {"": "", "list": ", []", "dict": ", {}", "set": ", set()", "tuple": ", ()"}
@@ -26,7 +26,7 @@ class _Read(NamedTuple):
 class _Key:
     """How one side's code spells a key: as a string, or as a constant that holds it."""
 
-    def __init__(self, side: Side, files: Collection[str], name: str) -> None:
+    def __init__(self, side: SideSources, files: Collection[str], name: str) -> None:
         self.name = name
         self.constants = {
             syntax.last_name(target.target)

@@ -8,7 +8,7 @@ from lgcompat.errors import Refusal
 from lgcompat.fixes.editor import syntax
 from lgcompat.fixes.editor.document import Document, Statement
 from lgcompat.fixes.editor.imports import add_import, origin
-from lgcompat.fixes.editor.workspace import Side, Workspace
+from lgcompat.fixes.editor.workspace import SideSources, Workspace
 from lgcompat.reader.python.syntax import fingerprint
 from lgcompat_rules.model.finding import quoted
 
@@ -53,7 +53,7 @@ def provide_old_version(
 
 
 def _function(
-    side: Side, document: Document, use: cst.BaseExpression, at: cst.CSTNode
+    side: SideSources, document: Document, use: cst.BaseExpression, at: cst.CSTNode
 ) -> tuple[Document, cst.FunctionDef] | None:
     """The top-level function that `name` or `module.name` stands for."""
     first = use.value if isinstance(use, cst.Attribute) else use

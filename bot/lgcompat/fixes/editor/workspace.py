@@ -15,7 +15,7 @@ from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 
 
-class Side:
+class SideSources:
     def __init__(self, sources: Sources, prefix: str) -> None:
         self._sources = sources
         self._prefix = prefix
@@ -63,8 +63,8 @@ class Side:
 
 class Workspace:
     def __init__(self, sources: Sources) -> None:
-        self.base = Side(sources, BASE)
-        self.head = Side(sources, "")
+        self.base = SideSources(sources, BASE)
+        self.head = SideSources(sources, "")
         self.written: dict[str, bytes] = {}  # whole files: new ones, and manifests
         self.provided: set[tuple[str, str]] = set()  # the names that this edit adds, by file
 

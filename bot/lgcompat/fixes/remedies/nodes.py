@@ -27,7 +27,7 @@ def for_removed(problem: Problem) -> Iterator[Remedy]:
         raise Refusal("no new thread reaches it, so it only has to drain")
     if base.joins_into[name] or base.joins_from[name]:
         raise Refusal("it is part of a join, whose stored name an alias cannot keep")
-    if successor and any(inner.shape.checkpointer for inner in base.subplans(name)):
+    if successor and any(inner.shape.checkpointer for inner in base.subgraphs(name)):
         raise Refusal("its subgraph keeps a memory under that name, which would not follow it")
     if successor and merges_triggers(base, name):
         raise Refusal("parallel branches meet there, so a thread could run it under both names")

@@ -50,7 +50,7 @@ def takes_old_argument(concern: Concern) -> bool:
     arguments: dict[str, object] = {}  # by variable
     for step in steps(after.tools[tool]):
         match step:
-            case ir.Assign(into, ir.Method(ir.INPUT, "get", (ir.Const(name), _))):
+            case ir.Assign(into, ir.Method(ir.INPUT, "get", (ir.Constant(name), _))):
                 arguments[into] = name
             case ir.Branch(_, (ir.Assign(new, ir.Var(old)),), ()) if new in arguments:
                 return arguments.get(old) in known and arguments[new] not in known

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from lgcompat.sources.revision import Comparison, Revision, changed_paths
 from lgcompat_rules.lifecycle.members import Member
-from lgcompat_rules.lifecycle.uses import Use
+from lgcompat_rules.lifecycle.uses import MemberUse
 from lgcompat_rules.model.place import Place
 
 
-async def line_of(use: Use, member: Member, comparison: Comparison) -> Place | None:
+async def line_of(use: MemberUse, member: Member, comparison: Comparison) -> Place | None:
     """The first added line that names the member, in the user's function if there is one."""
     if not use.function:
         return use.place

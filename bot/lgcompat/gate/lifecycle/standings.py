@@ -17,7 +17,7 @@ from lgcompat.policy.model import DeploymentPolicy, Policy
 from lgcompat_rules.lifecycle.dependence import rehearsal
 from lgcompat_rules.lifecycle.members import Member, Name, members
 from lgcompat_rules.lifecycle.standing import Age, Standing, Visits
-from lgcompat_rules.lifecycle.uses import Use, uses
+from lgcompat_rules.lifecycle.uses import MemberUse, uses
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import Reading
 
@@ -36,7 +36,7 @@ class Live:
 
 @dataclass(frozen=True)
 class _Answer:
-    inflow: Mapping[Name, Sequence[Use]]
+    inflow: Mapping[Name, Sequence[MemberUse]]
     threads: Mapping[Name, set[str]]
     failure: str
 
@@ -80,7 +80,7 @@ async def _visits(
     return totals if answers else {}, failures
 
 
-def _live_uses(leaving: Iterable[Member]) -> dict[Name, list[Use]]:
+def _live_uses(leaving: Iterable[Member]) -> dict[Name, list[MemberUse]]:
     return {member.name: [use for use in uses(member) if use.live] for member in leaving}
 
 

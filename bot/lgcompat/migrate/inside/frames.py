@@ -16,7 +16,7 @@ COMMAND_TASK = "00000000-0000-0000-0000-000000000000"  # writes what a `Command`
 
 
 @dataclass(frozen=True)
-class Change:
+class GraphPair:
     """Both versions of one graph, and the plan for it."""
 
     base: Sequence[Wiring]  # as `graphs.describe` gives them
@@ -55,7 +55,7 @@ class AlreadyFits(Exception):
     """Its pending writes are those of head's tasks."""
 
 
-def live_frames(thread: StoredThread, change: Change) -> Iterator[LiveFrame]:
+def live_frames(thread: StoredThread, change: GraphPair) -> Iterator[LiveFrame]:
     section = change.sections.get((), change.blank)
     root = LiveFrame(
         thread.head(""), "", (), ChannelMap(change.base[0], change.head[0], section), 0
@@ -70,7 +70,9 @@ def live_frames(thread: StoredThread, change: Change) -> Iterator[LiveFrame]:
             yield from _with_subgraphs(frame, thread, change)
 
 
-def _with_subgraphs(frame: LiveFrame, thread: StoredThread, change: Change) -> Iterator[LiveFrame]:
+def _with_subgraphs(
+    frame: LiveFrame, thread: StoredThread, change: GraphPair
+) -> Iterator[LiveFrame]:
     _match_tasks(frame, thread, change)
     yield frame
     for old, new in frame.tasks.values():
@@ -81,7 +83,7 @@ def _with_subgraphs(frame: LiveFrame, thread: StoredThread, change: Change) -> I
                 yield from _with_subgraphs(inner, thread, change)
 
 
-def _inner(outer: LiveFrame, node: str, old: Head, namespace: str, change: Change) -> LiveFrame:
+def _inner(outer: LiveFrame, node: str, old: Head, namespace: str, change: GraphPair) -> LiveFrame:
     path, around = (*outer.path, node), outer.channels
     section = change.sections.get(path, change.blank)
     graph = best_fit(change.base, around.base.subgraphs.get(node, ()), old.versions)
@@ -95,7 +97,7 @@ def _inner(outer: LiveFrame, node: str, old: Head, namespace: str, change: Chang
 
 
 def _memory(
-    namespace: str, root: LiveFrame, thread: StoredThread, change: Change
+    namespace: str, root: LiveFrame, thread: StoredThread, change: GraphPair
 ) -> LiveFrame | None:
     """None if base no longer has the node."""
     frame, old, parts = root, thread.head(namespace), list[str]()
@@ -116,7 +118,7 @@ def _memory(
     return frame
 
 
-def _match_tasks(frame: LiveFrame, thread: StoredThread, change: Change) -> None:
+def _match_tasks(frame: LiveFrame, thread: StoredThread, change: GraphPair) -> None:
     old, channels = frame.old, frame.channels
     before = Superstep(channels.base, old.namespace, old.id, old.metadata.get("step", -1) + 1)
     ids = {write["task"] for write in old.writes} - {COMMAND_TASK}

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from lgcompat.migrate.inside import graphs
-from lgcompat.migrate.inside.frames import AlreadyFits, Change, live_frames
+from lgcompat.migrate.inside.frames import AlreadyFits, GraphPair, live_frames
 from lgcompat.migrate.inside.packing import Unmovable
 from lgcompat.migrate.inside.rewrite import NeedsReplay, rewrite
 from lgcompat.migrate.inside.stored import Row, StoredThread
@@ -38,7 +38,7 @@ async def move(
     ]
 
 
-def _moved(thread: Row, change: Change, converter: Converter) -> Row:
+def _moved(thread: Row, change: GraphPair, converter: Converter) -> Row:
     try:
         frames = list(live_frames(StoredThread(thread["rows"]), change))
         found = rewrite(frames, change, converter, thread["replayed"])
@@ -76,11 +76,11 @@ async def replay(project: Project, graph: str, change: Row, rows: Row) -> Any:
     return _encoded(found)
 
 
-def _change(given: Row) -> Change:
+def _change(given: Row) -> GraphPair:
     sides: Row = {
         side: [graphs.Wiring(**each) for each in given[side]] for side in ("base", "head")
     }
-    return Change(**given | sides)
+    return GraphPair(**given | sides)
 
 
 def _encoded(part: Any) -> Any:

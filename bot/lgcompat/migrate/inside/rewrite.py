@@ -11,7 +11,7 @@ from lgcompat.migrate.inside.frames import (
     INTERRUPT,
     RESUME,
     RETURN,
-    Change,
+    GraphPair,
     LiveFrame,
 )
 from lgcompat.migrate.inside.graphs import SENDS, is_key
@@ -46,7 +46,7 @@ class Rewritten:
 
 
 def rewrite(
-    frames: list[LiveFrame], change: Change, converter: Converter, replayed: Replayed | None
+    frames: list[LiveFrame], change: GraphPair, converter: Converter, replayed: Replayed | None
 ) -> Rewritten | None:
     """None if head can resume it as it is. A move changes its interrupt ids, so it must matter."""
     edits = [_FrameEdit(f, converter, (replayed or {}).get(f.old.namespace, {})) for f in frames]

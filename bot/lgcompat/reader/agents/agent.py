@@ -70,12 +70,12 @@ def _declare_state(draft: Draft, middleware: Middleware) -> None:
     draft.declare_class(middleware.state, middleware.when)
 
 
-def _wrappers(draft: Draft, stack: Sequence[Middleware], hook: str) -> list[v.Item]:
+def _wrappers(draft: Draft, stack: Sequence[Middleware], hook: str) -> list[v.Element]:
     return pausing(draft.reader, _own(stack, hook), draft.site)
 
 
-def _own(stack: Sequence[Middleware], hook: str) -> list[v.Item]:
-    hooks = (v.Item(each.hooks[hook].action, each.when) for each in stack if hook in each.hooks)
+def _own(stack: Sequence[Middleware], hook: str) -> list[v.Element]:
+    hooks = (v.Element(each.hooks[hook].action, each.when) for each in stack if hook in each.hooks)
     return [own for own in hooks if own.value is not v.MISSING]
 
 

@@ -18,7 +18,7 @@ from lgcompat_rules.model.body import (
     INPUT,
     Body,
     Branch,
-    Const,
+    Constant,
     Item,
     Op,
     Opaque,
@@ -130,7 +130,7 @@ def _delegation(draft: Draft, specs: list[Spec]) -> Body:
     steps: list[Step] = []
     for name, spec in named.items():
         if shape := _subagent(draft, spec):
-            chosen = Op("==", (Item(INPUT, Const("subagent_type")), Const(name)))
+            chosen = Op("==", (Item(INPUT, Constant("subagent_type")), Constant(name)))
             run = RunGraph("result", shape, Opaque("description"), place)
             steps.append(Branch(chosen, (run, Return(Var("result")))))
         else:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from lgcompat.reader.agents.releases import COVERED, STATES, Channel
-from lgcompat.reader.agents.versions import Versions
+from lgcompat.reader.agents.versions import LibraryVersions
 from lgcompat.reader.graphs.compiled import Definition
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.graphs.schema import Schema
@@ -40,7 +40,7 @@ class Draft:
         self.py = reader.py
         self.call = call
         self.site = call.site
-        self.versions = Versions(reader.libraries)
+        self.versions = LibraryVersions(reader.libraries)
         self.nodes: dict[str, Node] = {}
         self.keys: dict[str, tuple[Key, Guard]] = {}
         self.managed: set[str] = set()
@@ -181,7 +181,7 @@ def library_state(reader: GraphReader, external: v.External) -> Schema | None:
     channels = STATES.get(package, {}).get(name)
     if channels is None:
         return None
-    current = Versions(reader.libraries).current(package, channels)
+    current = LibraryVersions(reader.libraries).current(package, channels)
     schema = Schema()
     schema.keys.update({channel.name: key_of(channel) for channel in current})
     if package == "langgraph":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from lgcompat.reader.bodies.wrapped import Task, function_name
+from lgcompat.reader.bodies.wrapped import WrappedTask, function_name
 from lgcompat.reader.graphs.compiled import Definition, compiled
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import values as v
@@ -44,8 +44,8 @@ def _entrypoint(py: Interpreter, options: Call) -> Value:
 def _task(py: Interpreter, call: Call) -> Value:
     name = call.get(None, "name")
     if call.get(0) is MISSING:
-        return v.Builtin(lambda _, inner: Task(inner.get(0), name), name)
-    return Task(call.get(0), name)
+        return v.Builtin(lambda _, inner: WrappedTask(inner.get(0), name), name)
+    return WrappedTask(call.get(0), name)
 
 
 MODELS: Mapping[str, Model] = {"langgraph.entrypoint": _entrypoint, "langgraph.task": _task}

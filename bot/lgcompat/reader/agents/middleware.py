@@ -18,7 +18,7 @@ from lgcompat.reader.agents.releases import (
     Hook,
 )
 from lgcompat.reader.bodies.wrapped import function_name
-from lgcompat.reader.bodies.wrappers import Condition
+from lgcompat.reader.bodies.wrappers import ApprovalCondition
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
@@ -87,7 +87,7 @@ def read_all(draft: Draft, listed: Value) -> list[Middleware]:
         for then, value in py.options(item.value)
         if (when := guard & item.when & then) is not NEVER and value != NONE
     ]
-    instances = (value for _, value in members if isinstance(value, v.Instance))
+    instances = (value for _, value in members if isinstance(value, v.InstanceValue))
     draft.middleware_classes.update(base for each in instances for base in lineage(py, each.cls))
     found: dict[str, Middleware] = {}
     for when, value in members:
@@ -108,7 +108,7 @@ def _read(draft: Draft, value: Value) -> Middleware | None:
     match value:
         case Decorated():
             return _decorated(draft, value)
-        case v.Instance():
+        case v.InstanceValue():
             return _subclassed(draft, value)
         case v.Made():
             package, _, name = value.maker.key.partition(".")
@@ -151,7 +151,7 @@ def _keeps_files_in_state(draft: Draft, backend: Value) -> Guard:
     py = draft.py
     when = NEVER
     for guard, option in py.options(backend):
-        made = option.inner if isinstance(option, v.Instance) else option
+        made = option.inner if isinstance(option, v.InstanceValue) else option
         kind = made.maker.key if isinstance(made, v.Made) else ""
         if option in (MISSING, NONE) or kind == "deepagents.StateBackend":
             when |= guard
@@ -200,7 +200,7 @@ def _approval(draft: Draft, tool: str, rule: Value) -> Approval:
     body = (
         None
         if py.force(when) == NONE
-        else draft.reader.body(Condition(when, tool), "node", draft.site)
+        else draft.reader.body(ApprovalCondition(when, tool), "node", draft.site)
     )
     return Approval(_decisions(draft, given.get("allowed_decisions", MISSING)), body)
 
@@ -235,7 +235,7 @@ def _decorated(draft: Draft, made: Decorated) -> Middleware | None:
     )
 
 
-def _subclassed(draft: Draft, instance: v.Instance) -> Middleware | None:
+def _subclassed(draft: Draft, instance: v.InstanceValue) -> Middleware | None:
     py, cls, site = draft.py, instance.cls, draft.site
     middleware = Middleware(cls.name)
     for base in lineage(py, cls):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from lgcompat.reader.bodies.runs import is_injected
-from lgcompat.reader.bodies.wrapped import Tool, signature
+from lgcompat.reader.bodies.wrapped import WrappedTool, signature
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.graphs.records import field_of
 from lgcompat.reader.python import values as v
@@ -15,7 +15,7 @@ from lgcompat_rules.model.schema import Field
 from lgcompat_rules.model.shape import Signature
 
 
-def signature_of(reader: GraphReader, tool: Tool) -> Signature | None:
+def signature_of(reader: GraphReader, tool: WrappedTool) -> Signature | None:
     """None where the source does not show it."""
     py = reader.py
     schema, function = py.force(tool.schema), py.force(tool.function)

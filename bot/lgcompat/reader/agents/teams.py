@@ -13,7 +13,7 @@ from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.values import MISSING, Model, Value
-from lgcompat_rules.model.body import INPUT, Const, Method, Return, RunGraph, Var
+from lgcompat_rules.model.body import INPUT, Constant, Method, Return, RunGraph, Var
 from lgcompat_rules.model.shape import END, START, Router, Shape
 
 
@@ -61,7 +61,9 @@ class Swarm(Prebuilt):
             draft.node(member, when, agent, destinations=_handoffs(draft, agent))
         # A finished thread goes back to the agent that spoke last, by its stored name.
         default = draft.py.text(draft.argument(None, "default_active_agent"))
-        active = Method(INPUT, "get", (Const("active_agent"), Const(default)), draft.site.place)
+        active = Method(
+            INPUT, "get", (Constant("active_agent"), Constant(default)), draft.site.place
+        )
         body = (Return(active),) if default and reader.bodies else None
         targets: dict[object, str] = {member: member for member in team}
         draft.routers.append(Router(START, body, targets=targets, place=draft.site.place))

@@ -8,7 +8,13 @@ from dataclasses import dataclass, field, replace
 
 from lgcompat.reader.agents.signatures import signature_of
 from lgcompat.reader.bodies.lowering import shared_by
-from lgcompat.reader.bodies.wrapped import Tool, as_tool, as_tool_node, is_code, tool_node_tools
+from lgcompat.reader.bodies.wrapped import (
+    WrappedTool,
+    as_tool,
+    as_tool_node,
+    is_code,
+    tool_node_tools,
+)
 from lgcompat.reader.bodies.wrappers import Handler
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import digests
@@ -17,7 +23,7 @@ from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
-from lgcompat_rules.model.body import Ask, Body, Const, Op, Opaque, Return, RunGraph, RunTask
+from lgcompat_rules.model.body import Ask, Body, Constant, Op, Opaque, Return, RunGraph, RunTask
 from lgcompat_rules.model.shape import Doubt, Signature
 from lgcompat_rules.simulate.node_summary import steps
 
@@ -34,7 +40,7 @@ class Toolbox:
     filled: Guard = NEVER  # when it holds a tool that the graph runs
     returns_directly: bool = False
     handoffs: list[str] = field(default_factory=list)
-    wrappers: list[v.Item] = field(default_factory=list)  # see `pausing`
+    wrappers: list[v.Element] = field(default_factory=list)  # see `pausing`
 
     def add_all(self, tools: Value, when: Guard = ALWAYS) -> None:
         py = self.reader.py
@@ -42,7 +48,7 @@ class Toolbox:
             if node := as_tool_node(py, option):
                 hooks = (node.call.kwargs.get(f"{form}wrap_tool_call") for form in ("a", ""))
                 if hook := next(filter(None, hooks), None):
-                    self.wrappers += pausing(self.reader, [v.Item(hook)], self.site)
+                    self.wrappers += pausing(self.reader, [v.Element(hook)], self.site)
                 self.add_all(tool_node_tools(py, node), when & guard)
             elif option is not MISSING and option != NONE:
                 for item in py.items(option, self.site):
@@ -54,11 +60,11 @@ class Toolbox:
         self.filled |= when
 
     def add_handoff(self, agent: str, name: str | None = None) -> None:
-        goto = Op("command", (Const(agent), Opaque("handoff"), Const(True)))
+        goto = Op("command", (Constant(agent), Opaque("handoff"), Constant(True)))
         self.add_named(name or handoff_name(agent), (Return(goto),) if self.reader.bodies else None)
         self.handoffs.append(agent)
 
-    def _body(self, name: str, tool: Tool | None) -> Body | None:
+    def _body(self, name: str, tool: WrappedTool | None) -> Body | None:
         action = Handler(self.wrappers, name, tool) if self.wrappers else tool
         return self.reader.body(action, "node", self.site) if action else None
 
@@ -82,11 +88,11 @@ class Toolbox:
             digest, deferred = digests.built(py, [value])
             self.doubts.append(self._doubt(value, digest))
             # The project's tools that it may stand for are compared like any other.
-            possible = (each for each in deferred if isinstance(each, Tool))
+            possible = (each for each in deferred if isinstance(each, WrappedTool))
             for each in sorted(possible, key=py.built_digest):
                 self._add_possible(each)
 
-    def _add_possible(self, tool: Tool) -> None:
+    def _add_possible(self, tool: WrappedTool) -> None:
         py = self.reader.py
         if not (name := tool.known_name(py)):
             self.doubts.append(self._doubt(tool, py.digest(tool)))
@@ -104,7 +110,9 @@ class Toolbox:
         return doubt
 
 
-def reading_state(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> tuple[Body, ...]:
+def reading_state(
+    reader: GraphReader, wrappers: Iterable[v.Element], site: Site
+) -> tuple[Body, ...]:
     """The bodies of those that may look at the state."""
     if not reader.bodies:
         return ()
@@ -113,10 +121,10 @@ def reading_state(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -
     return tuple(filter(None, (_wrapper_body(reader, wrapper, site) for wrapper in own)))
 
 
-def pausing(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> list[v.Item]:
+def pausing(reader: GraphReader, wrappers: Iterable[v.Element], site: Site) -> list[v.Element]:
     """Those that ask, or call a task or a graph. The others leave no trace in a checkpoint."""
 
-    def pauses(wrapper: v.Item) -> bool:
+    def pauses(wrapper: v.Element) -> bool:
         body = _wrapper_body(reader, wrapper, site)
         return any(isinstance(step, Ask | RunGraph | RunTask) for step in steps(body))
 
@@ -126,7 +134,7 @@ def pausing(reader: GraphReader, wrappers: Iterable[v.Item], site: Site) -> list
     return [each for each in wrappers if reach.may_pause(each.value) and pauses(each)]
 
 
-def _wrapper_body(reader: GraphReader, wrapper: v.Item, site: Site) -> Body | None:
+def _wrapper_body(reader: GraphReader, wrapper: v.Element, site: Site) -> Body | None:
     """A factory often builds the same middleware on each of its paths."""
     py, code = reader.py, reader.py.force(wrapper.value)
     function = code.function if isinstance(code, v.Bound) else code
@@ -150,8 +158,8 @@ def tools_of(reader: GraphReader, action: Value, site: Site) -> Toolbox:
     return box
 
 
-def _made(function: Value, name: Value, call: Call) -> Tool:
-    tool = Tool(function, name)
+def _made(function: Value, name: Value, call: Call) -> WrappedTool:
+    tool = WrappedTool(function, name)
     tool.return_direct = call.kwargs.get("return_direct", MISSING)
     tool.description = call.kwargs.get("description", MISSING)
     tool.schema = call.kwargs.get("args_schema", MISSING)
@@ -169,7 +177,9 @@ def _tool(py: Interpreter, call: Call) -> Value:
 
 
 def _is_callable(value: Value) -> bool:
-    return is_code(value) or isinstance(value, v.Instance | v.Native | v.External | v.ClassValue)
+    return is_code(value) or isinstance(
+        value, v.InstanceValue | v.Native | v.External | v.ClassValue
+    )
 
 
 def _from_function(py: Interpreter, call: Call) -> Value:
@@ -184,11 +194,11 @@ def _constructed(py: Interpreter, call: Call) -> Value:
 
 
 def _retriever(py: Interpreter, call: Call) -> Value:
-    return Tool(MISSING, call.get(1, "name"))
+    return WrappedTool(MISSING, call.get(1, "name"))
 
 
 def _handoff(py: Interpreter, call: Call) -> Value:
-    tool = Tool(MISSING, call.get(None, "name"))
+    tool = WrappedTool(MISSING, call.get(None, "name"))
     tool.handoff = call.get(None, "agent_name")
     return tool
 

@@ -17,7 +17,7 @@ F = TypeVar("F", bound=Fact)
 
 
 @dataclass(frozen=True)
-class Versions:
+class LibraryVersions:
     libraries: Mapping[str, str]
 
     def assumed(self, library: str) -> Version:

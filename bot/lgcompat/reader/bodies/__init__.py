@@ -14,11 +14,11 @@ from lgcompat.reader.bodies import calls, choices, methods, runs, statements, wr
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.reach import hidden_code, origin_of
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref
-from lgcompat.reader.bodies.wrapped import Tool, as_tool_node
+from lgcompat.reader.bodies.wrapped import WrappedTool, as_tool_node
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.scopes import Site
-from lgcompat_rules.model.body import INPUT, Body, Const, Item, Unfollowed
+from lgcompat_rules.model.body import INPUT, Body, Constant, Item, Unfollowed
 
 
 class PythonLowering(Lowering):
@@ -51,11 +51,11 @@ def lower(
 
     def run(option: v.Value) -> Ref:
         if role == "reducer":
-            pair = [Ref(Item(INPUT, Const(position)), origin=DATA) for position in (0, 1)]
+            pair = [Ref(Item(INPUT, Constant(position)), origin=DATA) for position in (0, 1)]
             return calls.call(cx, Ref(value=option), Args(pair))
         if isinstance(option, wrappers.Handler):
             return wrappers.run(cx, option)
-        if isinstance(option, wrappers.Condition):
+        if isinstance(option, wrappers.ApprovalCondition):
             return wrappers.decide(cx, option)
         if _is_untraceable(cx, option):
             into = cx.fresh()
@@ -73,7 +73,7 @@ def lower(
 
 
 def _global_tool(cx: Lowering, action: v.Value) -> v.Function | None:
-    function = cx.py.force(action.function) if isinstance(action, Tool) else None
+    function = cx.py.force(action.function) if isinstance(action, WrappedTool) else None
     if isinstance(function, v.Function) and function.closure.kind == "module":
         return function
     return None

@@ -21,10 +21,10 @@ from lgcompat.reader.bodies import (
     wrappers,
 )
 from lgcompat.reader.bodies.effects import RUNS
-from lgcompat.reader.bodies.lowering import Frame, Lowering
+from lgcompat.reader.bodies.lowering import InlinedCall, Lowering
 from lgcompat.reader.bodies.reach import GRAPH_MAKERS, hidden_code, origin_of
 from lgcompat.reader.bodies.refs import FOREIGN, Args, Ref, given, holding, listed, mapping, one_of
-from lgcompat.reader.bodies.wrapped import Task, Tool, decorated
+from lgcompat.reader.bodies.wrapped import WrappedTask, WrappedTool, decorated
 from lgcompat.reader.graphs.compiled import is_graph
 from lgcompat.reader.python import paths
 from lgcompat.reader.python import values as v
@@ -34,7 +34,7 @@ from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import (
     INPUT,
     PREVIOUS,
-    Const,
+    Constant,
     Helper,
     Item,
     Op,
@@ -134,15 +134,15 @@ def _call(cx: Lowering, callee: Value, args: Args) -> Ref:
             return call(cx, Ref(value=callee.origin), args)
         case v.ClassValue():
             return classes.construct(cx, callee, args)
-        case v.Instance() if find(cx.py, callee.cls, "__call__") is not v.MISSING:
+        case v.InstanceValue() if find(cx.py, callee.cls, "__call__") is not v.MISSING:
             return methods.call(cx, Ref(value=callee), "__call__", args)
         case v.External():
             return library.call(cx, callee, args)
         case wrappers.Handler():
             return wrappers.handle(cx, callee, args.get(0, "request") or Ref())
-        case Task():
+        case WrappedTask():
             return runs.run_task(cx, callee, args)
-        case Tool():
+        case WrappedTool():
             return call(cx, Ref(value=callee.function), args)
         case v.Made() if library.is_getter(cx, Ref(value=callee)):
             return library.call_getter(cx, callee, args.get(0) or Ref())
@@ -162,7 +162,7 @@ def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
     found, aside = outline(function.node.body), cx.aside
     if aside is None and cx.stack and _is_given_no_data(cx, function, args):
         cx.aside = cx.size
-    frame = Frame(function, found, function.closure.child("function", cx.py.path))
+    frame = InlinedCall(function, found, function.closure.child("function", cx.py.path))
     frame.scope.function = function
     frame.receiver = args.get(0)
     building = bool(found.called & _BUILDING)
@@ -194,7 +194,7 @@ def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
 
 
 def _is_object(cx: Lowering, ref: Ref) -> bool:
-    kinds = v.Function | v.Bound | v.Partial | v.Instance | v.Native | v.ClassValue
+    kinds = v.Function | v.Bound | v.Partial | v.InstanceValue | v.Native | v.ClassValue
     return ref.value is not None and isinstance(cx.py.force(ref.value), kinds)
 
 
@@ -215,7 +215,7 @@ def _is_given_no_data(cx: Lowering, function: v.Function, args: Args) -> bool:
     """Such code mostly loads settings, at great length, and does the same for every thread."""
     given = (ref.value and cx.py.ready(ref.value) for ref in args.all())
     fixed = all(
-        isinstance(value, v.Const | v.ClassValue | v.Instance) and value not in cx.made
+        isinstance(value, v.Const | v.ClassValue | v.InstanceValue) and value not in cx.made
         for value in given
     )
     return fixed and function.closure.kind != "function"
@@ -231,12 +231,12 @@ def _bind_parameters(cx: Lowering, function: v.Function, args: Args) -> None:
         ref = args.get(position if by_position else None) or named.pop(name, None)
         default = Ref(value=function.defaults[name]) if name in function.defaults else None
         if ref is None and by_position and args.star and not default:
-            index = Const(position - len(args.positional))
+            index = Constant(position - len(args.positional))
             ref = args.star.part(Item(args.star.term, index))
         elif ref is None and args.double and default:
             ref = choices.keyword(args.double, name, cx.term(default))
         elif ref is None and args.double:
-            ref = args.double.part(Item(args.double.term, Const(name), cx.place))
+            ref = args.double.part(Item(args.double.term, Constant(name), cx.place))
         ref = ref or default or given("argument")
         _bind_parameter(cx, name, names.annotated(cx, ref, parameter.annotation, function.closure))
     if isinstance(declared.star_arg, cst.Param):

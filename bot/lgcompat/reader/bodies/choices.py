@@ -15,7 +15,7 @@ from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.outline import outline
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import (
-    Const,
+    Constant,
     Method,
     Op,
     Opaque,
@@ -92,14 +92,14 @@ def mirrored(cx: Lowering, args: Args) -> v.Call:
 
 
 def keyword(keywords: Ref, name: str, default: Term) -> Ref:
-    return keywords.part(Method(keywords.term, "get", (Const(name), default)))
+    return keywords.part(Method(keywords.term, "get", (Constant(name), default)))
 
 
 def mirror(cx: Lowering, ref: Ref) -> Value:
     """The same value, for the interpreter."""
     if ref.value is not None:
         return ref.value
-    if isinstance(ref.term, Const) and not ref.objects:
+    if isinstance(ref.term, Constant) and not ref.objects:
         return v.Const(ref.term.value)
     return v.Unknown(("local", *ref.objects, *ref.inner), cx.site)
 

@@ -10,7 +10,7 @@ from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import DATA, FOREIGN, Args, Ref, holding, listed, mapping, negated
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage, namespace
-from lgcompat_rules.model.body import Branch, Const, Jump, Op, Opaque, Term
+from lgcompat_rules.model.body import Branch, Constant, Jump, Op, Opaque, Term
 
 
 def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:
@@ -33,7 +33,7 @@ def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:
         if args.double:
             term = Op("merge", (args.double.term, term))
         return replace(_record(cx, cls, holding(term, [*fields.values()])), fields=fields)
-    instance = v.Instance(cls, born=cx.py.path)
+    instance = v.InstanceValue(cls, born=cx.py.path)
     cx.made[instance] = {}
     if isinstance(initializer, v.Function):
         receiver = Ref(value=instance)
@@ -46,7 +46,7 @@ def construct(cx: Lowering, cls: v.ClassValue, args: Args) -> Ref:
 def _defaults(cx: Lowering, cls: v.ClassValue) -> dict[str, Ref]:
     """The fields of an object that is made with no arguments, as settings are."""
     made = cx.py.force(cx.py.call(cls, v.Call([], {}, cx.site)))
-    attributes = made.attributes if isinstance(made, v.Instance) else {}
+    attributes = made.attributes if isinstance(made, v.InstanceValue) else {}
     return {name: cx.dynamic(Ref(value=value)) for name, value in attributes.items()}
 
 
@@ -57,7 +57,7 @@ def parsed(cx: Lowering, cls: v.ClassValue, data: Ref) -> Ref:
 
 
 def _record(cx: Lowering, cls: v.ClassValue, fields: Ref) -> Ref:
-    term = Op("new", (Const(cx.reader.types.ref(cls)), fields.term))
+    term = Op("new", (Constant(cx.reader.types.ref(cls)), fields.term))
     return Ref(term, inner=fields.inner, origin=DATA, hint=cls)
 
 
@@ -67,7 +67,7 @@ def _member(cx: Lowering, cls: v.ClassValue, value: Ref) -> Ref:
     described = cx.reader.types.describe(cls)
     term = cx.term(value)
     if described.complete and not described.validators:
-        allowed: Term = listed(*(Const(scalar) for _, scalar in described.members))
+        allowed: Term = listed(*(Constant(scalar) for _, scalar in described.members))
         cx.emit(
             Branch(
                 negated(Op("in", (term, allowed))),
@@ -76,7 +76,7 @@ def _member(cx: Lowering, cls: v.ClassValue, value: Ref) -> Ref:
                 cx.line,
             )
         )
-    return Ref(Opaque("as member", (term, Const(described.ref))), origin=DATA, hint=cls)
+    return Ref(Opaque("as member", (term, Constant(described.ref))), origin=DATA, hint=cls)
 
 
 def call_inherited(cx: Lowering, name: str, args: Args) -> Ref:
@@ -84,7 +84,7 @@ def call_inherited(cx: Lowering, name: str, args: Args) -> Ref:
     frame = next((frame for frame in reversed(cx.stack) if frame.function.owner), cx.frame)
     receiver, owner = frame.receiver or Ref(), frame.function.owner
     actual = cx.py.force(receiver.value) if receiver.value else owner
-    actual = actual.cls if isinstance(actual, v.Instance) else actual
+    actual = actual.cls if isinstance(actual, v.InstanceValue) else actual
     bases = lineage(cx.py, actual) if isinstance(actual, v.ClassValue) else []
     later = bases[bases.index(owner) + 1 :] if owner and owner in bases else []
     for base in later:

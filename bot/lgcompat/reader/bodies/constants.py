@@ -12,7 +12,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter, per_value
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.model.body import Const, Op, Opaque, Term
+from lgcompat_rules.model.body import Constant, Op, Opaque, Term
 from lgcompat_rules.simulate.operations import OPERATIONS
 
 RECORDS = ("dataclass", "pydantic", "namedtuple")
@@ -25,7 +25,7 @@ class Constants:
         self.reader = reader
         self.py = reader.py
         self.reach = reach
-        self.tokens: dict[Value, Const] = {}
+        self.tokens: dict[Value, Constant] = {}
 
     def fold(self, value: Value, depth: int = 0) -> Ref:
         value = self.py.force(value)
@@ -33,10 +33,10 @@ class Constants:
             return self._opaque(value)
         match value:
             case v.Const(str() | int() | float() | None as scalar):
-                return Ref(Const(scalar))
+                return Ref(Constant(scalar))
             case v.Const(other):
                 return Ref(Opaque(repr(other)))
-            case v.Member():
+            case v.EnumMember():
                 self.reader.types.ref(value.cls)
                 return replace(self.fold(value.value, depth + 1), hint=value.cls, members=value.cls)
             case v.External():
@@ -47,7 +47,7 @@ class Constants:
                 return one_of(Op("if", (test, *(arm.term for arm in arms))), arms)
             case v.Seq() | v.Table():
                 return self._container(value, depth + 1)
-            case v.Instance() if self.reader.types.describe(value.cls).kind in RECORDS:
+            case v.InstanceValue() if self.reader.types.describe(value.cls).kind in RECORDS:
                 return self._record(value, depth + 1)
             case v.Made(maker=maker, call=call) if _computed_name(maker) and not call.rest:
                 args = [self.fold(arg, depth + 1).term for arg in call.args]
@@ -55,19 +55,19 @@ class Constants:
                 keywords = [Op("keywords", (mapping(named),))] if named else []
                 return Ref(Opaque(_computed_name(maker), (*args, *keywords)), origin=maker.name)
             case v.Unknown() if (text := paths.text_of(self.py, value)) is not None:
-                return Ref(Const(text))
+                return Ref(Constant(text))
             case v.Unknown() | v.Alias():
                 return self._opaque(value)
         if value is v.MISSING:
             return Ref(Opaque("undefined"))
         return Ref(self.token(value), objects=(value,))
 
-    def token(self, value: Value) -> Const:
+    def token(self, value: Value) -> Constant:
         """Stands for a function, a graph or a service, so that a run can tell which it holds."""
         if value not in self.tokens:
             name = _name(value)
             same = sum(_name(other) == name for other in self.tokens)
-            self.tokens[value] = Const(f"<{name} {same + 1}>" if same else f"<{name}>")
+            self.tokens[value] = Constant(f"<{name} {same + 1}>" if same else f"<{name}>")
         return self.tokens[value]
 
     def _opaque(self, value: Value) -> Ref:
@@ -94,11 +94,11 @@ class Constants:
             term = Opaque(self.py.built_digest(value))
         return replace(holding(term, refs), members=refs[0].members if refs else None)
 
-    def _record(self, value: v.Instance, depth: int) -> Ref:
+    def _record(self, value: v.InstanceValue, depth: int) -> Ref:
         if value.origin:
             return replace(self._opaque(value.origin), origin=DATA, hint=value.cls)
         fields = {name: self.fold(held, depth) for name, held in value.attributes.items()}
-        ref = Const(self.reader.types.ref(value.cls))
+        ref = Constant(self.reader.types.ref(value.cls))
         term = Op("new", (ref, mapping({name: held.term for name, held in fields.items()})))
         return replace(holding(term, list(fields.values())), origin=DATA, hint=value.cls)
 
@@ -122,8 +122,8 @@ def _template(py: Interpreter, value: Value) -> tuple[Term, ...]:
         for call in p.parts
         if isinstance(call, v.Call)
     )
-    given = mapping({name: Const(None) for call in calls for name in call.kwargs})
-    return (*map(Const, filter(None, texts)), given)
+    given = mapping({name: Constant(None) for call in calls for name in call.kwargs})
+    return (*map(Constant, filter(None, texts)), given)
 
 
 def _name(value: Value) -> str:
@@ -132,7 +132,7 @@ def _name(value: Value) -> str:
             return value.name
         case v.Bound() | v.Partial():
             return _name(value.function)
-        case v.Instance():
+        case v.InstanceValue():
             return value.cls.name
         case v.ClassValue():
             return value.name

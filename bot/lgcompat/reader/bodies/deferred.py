@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from lgcompat.reader.bodies.wrapped import Tool
+from lgcompat.reader.bodies.wrapped import WrappedTool
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage
 from lgcompat.reader.python.guards import ALWAYS
@@ -23,7 +23,9 @@ _HOOKS = frozenset(
 
 
 def split(py: Interpreter, value: v.Value) -> Split | None:
-    if isinstance(value, Tool) and isinstance(function := py.force(value.function), v.Function):
+    if isinstance(value, WrappedTool) and isinstance(
+        function := py.force(value.function), v.Function
+    ):
         declared = function.name, fingerprint(function.node.params), value.schema
         return Split((*declared, value.name, value.return_direct), value.parts())
     if isinstance(value, v.ClassValue) and isinstance(node := value.site.node, cst.ClassDef):

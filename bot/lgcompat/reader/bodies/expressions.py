@@ -14,7 +14,7 @@ from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, listed, neg
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.outline import target_names
 from lgcompat.reader.python.syntax import literal
-from lgcompat_rules.model.body import Branch, Const, Item, Loop, Op, Opaque, OpName, Step, Term
+from lgcompat_rules.model.body import Branch, Constant, Item, Loop, Op, Opaque, OpName, Step, Term
 
 # fmt: off
 _OPERATORS: Mapping[str, OpName] = {
@@ -124,19 +124,19 @@ def _comparison(cx: Lowering, left: Ref, targets: Sequence[cst.ComparisonTarget]
 
 def as_compared(cx: Lowering, data: Ref, other: Ref, by_identity: bool = False) -> Ref:
     """A member lowers to its value, but that value, if it is what was stored, is no member."""
-    if not other.members or data.members or isinstance(data.term, Const):
+    if not other.members or data.members or isinstance(data.term, Constant):
         return data
     known = cx.reader.types.describe(other.members)
     if known.scalar and not by_identity:
         return data
-    return replace(data, term=Opaque("member", (data.term, Const(known.ref))))
+    return replace(data, term=Opaque("member", (data.term, Constant(known.ref))))
 
 
 def _unary(operator: cst.BaseUnaryOp, operand: Term) -> Ref:
     match operator, operand:
         case cst.Not(), _:
             return Ref(negated(operand))
-        case cst.Minus(), Const(int() | float() as number):
+        case cst.Minus(), Constant(int() | float() as number):
             return Ref(value=v.Const(-number))
     return Ref(Opaque(type(operator).__name__, (operand,)))
 
@@ -187,7 +187,7 @@ def subscript_parts(cx: Lowering, node: cst.Subscript) -> list[Ref]:
 
 def item(cx: Lowering, of: Ref, key: Ref) -> Ref:
     index = cx.term(key)
-    constant = index.value if isinstance(index, Const) else None
+    constant = index.value if isinstance(index, Constant) else None
     if of.packed and isinstance(constant, int) and (packed := of.packed.get(constant)):
         return packed
     if of.value is not None:
@@ -218,7 +218,7 @@ def _text_parts(cx: Lowering, node: cst.CSTNode, quotes: str = "") -> list[Calla
         case cst.FormattedStringText():
             written = node.value.replace("{{", "{").replace("}}", "}")
             padded = cst.SimpleString(f"{quotes}{written} {quotes.lstrip('r')}")
-            return [lambda: Ref(Const(str(literal(padded))[:-1]))]
+            return [lambda: Ref(Constant(str(literal(padded))[:-1]))]
         case cst.FormattedStringExpression():
             return [partial(_placeholder, cx, node, quotes)]
     assert isinstance(node, cst.BaseExpression)
@@ -238,14 +238,14 @@ def formatted(parts: Sequence[Term]) -> Ref:
     joined: list[Term] = []
     for part in parts:
         match joined[-1:], part:
-            case [Const(str() as before)], Const(str() as text):
-                joined[-1] = Const(before + text)
+            case [Constant(str() as before)], Constant(str() as text):
+                joined[-1] = Constant(before + text)
             case _:
                 joined.append(part)
     match joined:
         case []:
             return Ref(value=v.Const(""))
-        case [Const(str() as text)]:
+        case [Constant(str() as text)]:
             return Ref(value=v.Const(text))
     return Ref(Op("format", tuple(joined)))
 

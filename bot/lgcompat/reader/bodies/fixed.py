@@ -12,7 +12,7 @@ from lgcompat.reader.bodies.wrapped import is_code
 from lgcompat.reader.python import classes, containers, instances
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.model.body import Const, Op, Term
+from lgcompat_rules.model.body import Constant, Op, Term
 
 FUNCTIONS = frozenset(
     {f"builtins.{name}" for name in ("zip", "reversed", "sorted", "enumerate", "filter", "type")}
@@ -38,7 +38,10 @@ def call(cx: Lowering, callee: Value, args: Args) -> Ref | None:
 def sliced(cx: Lowering, of: Ref, bounds: Term) -> Ref | None:
     whole = _value(cx, of)
     match bounds:
-        case Op("list", (Const(int() | None as start), Const(int() | None as stop), Const(step))):
+        case Op(
+            "list",
+            (Constant(int() | None as start), Constant(int() | None as stop), Constant(step)),
+        ):
             known = isinstance(whole, v.Seq) and _exact(cx, whole)
             if known and (step is None or step == -1):
                 items = cx.py.items(whole, cx.site)[start : stop : -1 if step else 1]
@@ -60,8 +63,8 @@ def field_table(cx: Lowering, cls: v.ClassValue) -> Ref:
     for field in cx.reader.types.describe(cls).fields:
         spec = instances.field_call(cx.py.force(classes.find(cx.py, cls, field.name)))
         given = {name: cx.term(Ref(value=arg)) for name, arg in spec.kwargs.items()} if spec else {}
-        described = mapping({"name": Const(field.name), **given})
-        table[field.name] = Op("new", (Const("<field>"), described))
+        described = mapping({"name": Constant(field.name), **given})
+        table[field.name] = Op("new", (Constant("<field>"), described))
     return Ref(mapping(table), origin=DATA)
 
 
@@ -83,11 +86,11 @@ def _value(cx: Lowering, ref: Ref) -> Value:
 
 
 def _literal(term: Term) -> Value:
-    if isinstance(term, Const):
+    if isinstance(term, Constant):
         return v.Const(term.value)
     if isinstance(term, Op) and term.name == "list":
         items = [_literal(item) for item in term.args]
-        return v.MISSING if v.MISSING in items else v.Seq("tuple", [*map(v.Item, items)])
+        return v.MISSING if v.MISSING in items else v.Seq("tuple", [*map(v.Element, items)])
     return v.MISSING
 
 

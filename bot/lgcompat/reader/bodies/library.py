@@ -24,7 +24,7 @@ from lgcompat.reader.bodies.refs import (
 )
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.python import values as v
-from lgcompat_rules.model.body import Ask, Const, Method, Op, Opaque, OpName, Term
+from lgcompat_rules.model.body import Ask, Constant, Method, Op, Opaque, OpName, Term
 
 Lower = Callable[[Lowering, Args], Ref]
 
@@ -80,7 +80,9 @@ def _command(cx: Lowering, args: Args) -> Ref:
         }
         args = replace(args, named=unpacked | args.named)
     graph = cx.term(args.get(None, "graph"))
-    parent = Const(True) if graph in (Const("__parent__"), Opaque("langgraph.PARENT")) else graph
+    parent = (
+        Constant(True) if graph in (Constant("__parent__"), Opaque("langgraph.PARENT")) else graph
+    )
     goto, update = (cx.term(args.get(None, name)) for name in ("goto", "update"))
     cx.drop(args.get(None, "resume") or Ref())
     return Ref(Op("command", (goto, update, parent)))
@@ -136,9 +138,9 @@ def is_instance(cx: Lowering, subject: Term, classes: Ref) -> Term:
             case v.Alias(origin=v.External("typing.Union"), args=members):
                 waiting += members
             case v.External(name):
-                found.append(Const(name.removeprefix("builtins.")))
+                found.append(Constant(name.removeprefix("builtins.")))
             case v.ClassValue() as cls:
-                found.append(Const(cx.reader.types.ref(cls)))
+                found.append(Constant(cx.reader.types.ref(cls)))
             case _:
                 return Opaque("instance of", (subject, cx.term(classes)))
     return Op("isinstance", (subject, *found))
@@ -147,7 +149,7 @@ def is_instance(cx: Lowering, subject: Term, classes: Ref) -> Term:
 def _getattr(cx: Lowering, args: Args) -> Ref:
     of, name = args.get(0) or Ref(), cx.term(args.get(1))
     held = cx.dynamic(of)
-    if isinstance(name, Const) and (held.objects or not args.get(2)):
+    if isinstance(name, Constant) and (held.objects or not args.get(2)):
         return names.attribute(cx, of, str(name.value))
     if held.objects:
         return _any_attribute(cx, held, name)
@@ -158,9 +160,9 @@ def _getattr(cx: Lowering, args: Args) -> Ref:
 def _any_attribute(cx: Lowering, owner: Ref, name: Term) -> Ref:
     """`getattr(self, f"on_{event}")` is one of the methods whose names begin with "on_"."""
     first = name.args[0] if isinstance(name, Op) and name.name in ("format", "+") else None
-    prefix = first.value if isinstance(first, Const) and isinstance(first.value, str) else ""
+    prefix = first.value if isinstance(first, Constant) and isinstance(first.value, str) else ""
     instance, *others = owner.objects
-    if prefix and isinstance(instance, v.Instance) and not others and instance not in cx.made:
+    if prefix and isinstance(instance, v.InstanceValue) and not others and instance not in cx.made:
         methods = {
             key: cx.dynamic(names.attribute(cx, Ref(value=instance), key))
             for key in names.methods_of(cx, instance.cls)

@@ -16,13 +16,13 @@ from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, mapping, on
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python.outline import Outline
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.values import Function, Instance, Value
+from lgcompat.reader.python.values import Function, InstanceValue, Value
 from lgcompat_rules.model.body import (
     Assign,
     Attr,
     Body,
     Branch,
-    Const,
+    Constant,
     Helper,
     Item,
     Method,
@@ -40,7 +40,7 @@ Arm = tuple[Term, Callable[[], Ref]]  # a test, and what to lower under it
 
 
 @dataclass(eq=False)
-class Frame:
+class InlinedCall:
     """One inlined call. Its scope mirrors the locals for the interpreter, as far as known."""
 
     function: Function
@@ -87,10 +87,12 @@ class Lowering(ABC):
         self.steps: list[Step] = []
         self.size = 0
         self.aside: int | None = None  # the size when a call that is given no data was entered
-        self.stack: list[Frame] = []
-        self.frames: dict[Scope, Frame] = {}  # finished ones too, for closures
+        self.stack: list[InlinedCall] = []
+        self.frames: dict[Scope, InlinedCall] = {}  # finished ones too, for closures
         self.variables: dict[str, Ref] = {}
-        self.made: dict[Instance, dict[str, Ref]] = {}  # objects made here, and their attributes
+        self.made: dict[
+            InstanceValue, dict[str, Ref]
+        ] = {}  # objects made here, and their attributes
         self.stored: dict[tuple[object, str], Ref] = {}  # into globals and other objects
 
     # The parts of the language call one another through these. `PythonLowering` supplies them.
@@ -114,7 +116,7 @@ class Lowering(ABC):
     def suite(self, suite: cst.BaseSuite) -> Body: ...
 
     @property
-    def frame(self) -> Frame:
+    def frame(self) -> InlinedCall:
         return self.stack[-1]
 
     @property
@@ -182,13 +184,13 @@ class Lowering(ABC):
 
     def keep(self, ref: Ref) -> Ref:
         """Evaluates it now, so that it can be used later or twice."""
-        if ref.value is not None or ref.packed or isinstance(ref.term, Const | Var):
+        if ref.value is not None or ref.packed or isinstance(ref.term, Constant | Var):
             return ref
         return self.assign(self.fresh(), ref, always=True)
 
     def drop(self, ref: Ref) -> None:
         """Evaluates it for what it reads."""
-        if ref.value is None and not isinstance(ref.term, Const | Var):
+        if ref.value is None and not isinstance(ref.term, Constant | Var):
             self.emit(Assign("", ref.term, self.line))
 
     def in_order(self, parts: Sequence[Callable[[], Ref]]) -> list[Ref]:
@@ -226,7 +228,7 @@ class Lowering(ABC):
         match path:
             case Var():
                 self.assign(path, new)
-            case Item(of, key) if not (isinstance(key, Const) and isinstance(key.value, str)):
+            case Item(of, key) if not (isinstance(key, Constant) and isinstance(key.value, str)):
                 self.put(of, holding(Opaque("setitem", (of, key, new.term)), [new]))
             case Item(of, key) | Method(of, "get", (key, *_)):
                 self.put(of, holding(Op("merge", (of, Op("dict", (key, new.term)))), [new]))

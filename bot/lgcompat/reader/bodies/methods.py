@@ -25,7 +25,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage
 from lgcompat.reader.python.outline import MUTATORS
 from lgcompat.reader.python.values import Value
-from lgcompat_rules.model.body import Attr, Const, Item, Method, Op, Opaque, Outside, Term
+from lgcompat_rules.model.body import Attr, Constant, Item, Method, Op, Opaque, Outside, Term
 from lgcompat_rules.simulate.operations import OPERATIONS
 
 _PARSERS = ("model_validate", "parse_obj")
@@ -48,7 +48,7 @@ def call(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
 
 
 def _answers(cx: Lowering, value: Value, name: str) -> bool:
-    if isinstance(value, v.Instance) and find(cx.py, value.cls, name) is not v.MISSING:
+    if isinstance(value, v.InstanceValue) and find(cx.py, value.cls, name) is not v.MISSING:
         return True
     return name not in effects.DATA_METHODS and name not in MUTATORS
 
@@ -61,7 +61,7 @@ def _on_value(cx: Lowering, receiver: Value, name: str, args: Args) -> Ref:
             return Ref(value=receiver)
         case _ if name in (*RUNS, "run", "arun") and runs.is_runnable(cx, receiver):
             return runs.invoke(cx, receiver, args.get(0, "input") or Ref())
-        case v.Instance() | v.ClassValue() | v.Member():
+        case v.InstanceValue() | v.ClassValue() | v.EnumMember():
             return _on_object(cx, receiver, name, args)
         case v.Module() | v.External() | v.Function() | v.Native():
             return cx.call(names.attribute(cx, Ref(value=receiver), name), args)
@@ -88,10 +88,10 @@ def _on_value(cx: Lowering, receiver: Value, name: str, args: Args) -> Ref:
 
 
 def _on_object(
-    cx: Lowering, receiver: v.Instance | v.ClassValue | v.Member, name: str, args: Args
+    cx: Lowering, receiver: v.InstanceValue | v.ClassValue | v.EnumMember, name: str, args: Args
 ) -> Ref:
     cls = receiver if isinstance(receiver, v.ClassValue) else receiver.cls
-    own = isinstance(receiver, v.Instance) and name in receiver.attributes
+    own = isinstance(receiver, v.InstanceValue) and name in receiver.attributes
     if own or find(cx.py, cls, name) is not v.MISSING or cx.reach.is_reassigned(cls, name):
         return cx.call(names.attribute(cx, Ref(value=receiver), name), args)
     if receiver is cls:
@@ -102,7 +102,7 @@ def _on_object(
                 cx, cls, Ref(Opaque("json.loads", cx.terms(args)[:1]), origin=DATA)
             )
         if name.startswith(("model_", "parse_", "schema")):
-            made = Opaque(name, (Const(cx.reader.types.ref(cls)), *cx.terms(args)))
+            made = Opaque(name, (Constant(cx.reader.types.ref(cls)), *cx.terms(args)))
             return Ref(made, origin=DATA, hint=cls)
     elif cx.reader.types.describe(cls).kind != "other":
         return _on_term(cx, cx.constants.fold(receiver), name, args)
@@ -161,7 +161,7 @@ def _read(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
     if name != "get":
         return replace(one_of(term, [receiver]), objects=())
     key, default = cx.term(args.get(0)), cx.dynamic(args.get(1, "default") or Ref())
-    hint = names.field_hint(cx, receiver, key.value if isinstance(key, Const) else None)
+    hint = names.field_hint(cx, receiver, key.value if isinstance(key, Constant) else None)
     return one_of(term, [replace(receiver.part(term), hint=hint), default])
 
 
@@ -171,13 +171,13 @@ def _mutate(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
     result = Ref()
     new: Term = Opaque(name, (of, *cx.arguments(args)))
     if receiver.origin == DATA:  # what it comes to below would work on other kinds of value too
-        cx.drop(Ref(Opaque("has method", (of, Const(name)))))
+        cx.drop(Ref(Opaque("has method", (of, Constant(name)))))
     match name, terms:
         case "append" | "add", [added]:
             new = Op("concat", (of, listed(added)))
         case "extend", [added]:
             new = Op("concat", (of, added))
-        case "insert", [Const(0), added]:
+        case "insert", [Constant(0), added]:
             new = Op("concat", (listed(added), of))
         case "update", _:
             new = Op("merge", (of, *terms))
@@ -187,7 +187,7 @@ def _mutate(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
         case "pop", [_, _]:
             result = cx.keep(receiver.part(Method(of, "get", terms, cx.place)))
         case "pop" | "popleft", [] | [_]:
-            key = terms[0] if terms else Const(-1 if name == "pop" else 0)
+            key = terms[0] if terms else Constant(-1 if name == "pop" else 0)
             result = cx.keep(receiver.part(Item(of, key, cx.place)))
         case "popitem", _:
             result = cx.keep(receiver.part(new))

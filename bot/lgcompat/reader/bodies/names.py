@@ -7,7 +7,7 @@ from dataclasses import replace
 import libcst as cst
 
 from lgcompat.reader.bodies import choices, fixed
-from lgcompat.reader.bodies.lowering import Frame, Lowering
+from lgcompat.reader.bodies.lowering import InlinedCall, Lowering
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, one_of
 from lgcompat.reader.graphs.compiled import is_graph
 from lgcompat.reader.python import values as v
@@ -41,7 +41,7 @@ def declare(cx: Lowering, parameter: str, ref: Ref) -> None:
     _bind(cx, cx.frame, parameter, ref)
 
 
-def _bind(cx: Lowering, frame: Frame, name: str, ref: Ref) -> None:
+def _bind(cx: Lowering, frame: InlinedCall, name: str, ref: Ref) -> None:
     if not frame.interpreted:
         frame.scope.names[name] = choices.mirror(cx, ref)
     elif is_graph(cx.py, built := frame.scope.names.get(name, v.MISSING)):
@@ -58,14 +58,14 @@ def _bind(cx: Lowering, frame: Frame, name: str, ref: Ref) -> None:
     frame.locals[name] = cx.assign(variable, ref, always=always)
 
 
-def _stays(frame: Frame, name: str, ref: Ref) -> bool:
+def _stays(frame: InlinedCall, name: str, ref: Ref) -> bool:
     """Whether a name that is bound once can stand for its value, with no variable."""
     if name in frame.outline.mutated and (ref.packed or isinstance(ref.value, v.Seq | v.Table)):
         return False
     return ref.value is not None or ref.packed is not None
 
 
-def _owner(cx: Lowering, name: str) -> Frame | None:
+def _owner(cx: Lowering, name: str) -> InlinedCall | None:
     scope: Scope | None = cx.frame.scope
     while scope:
         frame = cx.frames.get(scope)
@@ -102,7 +102,9 @@ def _remember(cx: Lowering, owner: object, name: str, ref: Ref) -> None:
 def attribute(cx: Lowering, of: Ref, name: str) -> Ref:
     if of.value is not None:
         return cx.choose(choices.alternatives(cx, of.value, lambda o: _fixed(cx, o, name)))
-    if owners := [o for o in of.objects if isinstance(o, v.Instance | v.ClassValue | v.Module)]:
+    if owners := [
+        o for o in of.objects if isinstance(o, v.InstanceValue | v.ClassValue | v.Module)
+    ]:
         return choices.dispatch(cx, of, owners, lambda owner: _fixed(cx, owner, name))
     cls = declared_class(cx, of)
     member = cx.py.force(find(cx.py, cls, name)) if cls else None
@@ -124,8 +126,8 @@ def attribute(cx: Lowering, of: Ref, name: str) -> Ref:
 
 
 def _fixed(cx: Lowering, owner: Value, name: str) -> Ref:
-    cls = owner.cls if isinstance(owner, v.Instance | v.Member) else owner
-    if isinstance(owner, v.Instance) and name in cx.made.get(owner, ()):
+    cls = owner.cls if isinstance(owner, v.InstanceValue | v.EnumMember) else owner
+    if isinstance(owner, v.InstanceValue) and name in cx.made.get(owner, ()):
         return _current(cx, cx.made[owner][name])
     if isinstance(cls, v.ClassValue) and cls is not owner:
         member = cx.py.force(find(cx.py, cls, name))
@@ -146,7 +148,7 @@ def set_attribute(cx: Lowering, of: Ref, name: str, ref: Ref) -> None:
         cx.put(Attr(of.term, name), cx.dynamic(ref))
         return
     owner = cx.py.force(of.value or of.objects[0])
-    if not isinstance(owner, v.Instance) or owner not in cx.made:
+    if not isinstance(owner, v.InstanceValue) or owner not in cx.made:
         _remember(cx, owner.scope if isinstance(owner, v.Module) else owner, name, ref)
         return
     attributes = cx.made[owner]

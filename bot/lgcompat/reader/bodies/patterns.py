@@ -10,7 +10,7 @@ from lgcompat.reader.bodies import expressions, library, names
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import Ref, negated, one_of
 from lgcompat.reader.python import values as v
-from lgcompat_rules.model.body import Assign, Attr, Branch, Const, Item, Op, Opaque, Term
+from lgcompat_rules.model.body import Assign, Attr, Branch, Constant, Item, Op, Opaque, Term
 
 Captures = list[tuple[cst.Name, Ref]]
 
@@ -32,17 +32,17 @@ def _cases(cx: Lowering, subject: Ref, cases: Sequence[cst.MatchCase]) -> None:
         if matched and case.guard:
             cx.assign(matched, expressions.lower(cx, case.guard))
     if matched:
-        cx.emit(Branch(test, tuple(then), (Assign(matched.name, Const(False)),)))
+        cx.emit(Branch(test, tuple(then), (Assign(matched.name, Constant(False)),)))
         test, then = matched, []
     body = (*then, *cx.suite(case.body))
     with cx.block() as otherwise:
         _cases(cx, subject, cases[1:])
-    cx.steps += body if test == Const(True) else (Branch(test, body, tuple(otherwise), cx.line),)
+    cx.steps += body if test == Constant(True) else (Branch(test, body, tuple(otherwise), cx.line),)
 
 
 def _all(tests: Sequence[Term]) -> Term:
     if len(tests) <= 1:
-        return tests[0] if tests else Const(True)
+        return tests[0] if tests else Constant(True)
     return Op("and", (tests[0], _all(tests[1:])))
 
 
@@ -61,7 +61,7 @@ def _tests(cx: Lowering, pattern: cst.CSTNode, subject: Ref, captures: Captures)
         case cst.MatchOr():
             return [_alternatives(cx, pattern, subject, captures)]
         case cst.MatchMapping():
-            tests: list[Term] = [Op("isinstance", (term, Const("dict")))]
+            tests: list[Term] = [Op("isinstance", (term, Constant("dict")))]
             for element in pattern.elements:
                 key = expressions.value(cx, element.key).term
                 tests.append(Op("in", (key, term)))
@@ -89,7 +89,7 @@ def _alternatives(cx: Lowering, pattern: cst.MatchOr, subject: Ref, captures: Ca
             bound[name.value] = (name, ref)
         test = Op("or", (test, alternative)) if test else alternative
     captures += bound.values()
-    return test or Const(False)
+    return test or Constant(False)
 
 
 def _sequence(
@@ -101,17 +101,19 @@ def _sequence(
     term = subject.term
     starred = any(isinstance(element, cst.MatchStar) for element in elements)
     tests: list[Term] = [
-        Op("isinstance", (term, Const("list"), Const("tuple"))),
-        Op(">=" if starred else "==", (Op("len", (term,)), Const(len(elements) - starred))),
+        Op("isinstance", (term, Constant("list"), Constant("tuple"))),
+        Op(">=" if starred else "==", (Op("len", (term,)), Constant(len(elements) - starred))),
     ]
     index = 0
     for position, element in enumerate(elements):
         if isinstance(element, cst.MatchStar):
             index = position + 1 - len(elements)
-            rest = Opaque("slice", (term, Const(position), Const(index or None), Const(None)))
+            rest = Opaque(
+                "slice", (term, Constant(position), Constant(index or None), Constant(None))
+            )
             captures += [(element.name, one_of(rest, [subject]))] if element.name else []
         else:
-            tests += _tests(cx, element.value, subject.part(Item(term, Const(index))), captures)
+            tests += _tests(cx, element.value, subject.part(Item(term, Constant(index))), captures)
             index += 1
     return tests
 

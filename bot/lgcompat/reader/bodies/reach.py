@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from lgcompat.reader.bodies.refs import FOREIGN
-from lgcompat.reader.bodies.wrapped import Task, Tool
+from lgcompat.reader.bodies.wrapped import WrappedTask, WrappedTool
 from lgcompat.reader.files import Files, question
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.limits import MAX_SEARCHED
@@ -95,7 +95,7 @@ class Reach:
                     parts.add(self.py.built_digest(value))
                 elif isinstance(value, v.Function):
                     parts.add(fingerprint(value.node))
-                if not isinstance(value, Tool):  # which only a model's call runs
+                if not isinstance(value, WrappedTool):  # which only a model's call runs
                     way += (each for each in dict.fromkeys(onward) if each not in seen)
                     seen.update(onward)
             self.py.facts[key] = self.py.digest(*sorted(parts))
@@ -130,7 +130,7 @@ class Reach:
             case v.ClassValue():
                 yield from value.bases
                 yield from namespace(self.py, value).names.values()
-            case v.Instance():
+            case v.InstanceValue():
                 yield from (value.cls, *value.attributes.values())
             case v.Bound():
                 yield from (value.function, value.receiver)
@@ -208,7 +208,7 @@ def _own_lead(value: Value) -> int:
             used = mentions(value.node)
             by_text = "getattr" in used.names and "state" in used.strings
             return STATE if by_text or "state" in used.attributes else 0
-    return PAUSE if isinstance(value, Task) else 0
+    return PAUSE if isinstance(value, WrappedTask) else 0
 
 
 def _is_maker(value: Value) -> bool:
@@ -239,7 +239,7 @@ def _parts(value: object) -> Iterator[Value]:
             for part in value.parts:
                 if isinstance(part, v.Call):
                     yield from part.values()
-                elif isinstance(part, v.Item):
+                elif isinstance(part, v.Element):
                     yield part.value
                 elif isinstance(part, Value):
                     yield part

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lgcompat.reader.python.values import ClassValue, Value
-from lgcompat_rules.model.body import Const, Op, Opaque, Term
+from lgcompat_rules.model.body import Constant, Op, Opaque, Term
 
-NOTHING = Const(None)
+NOTHING = Constant(None)
 DATA = "<data>"  # the origin of state, answers and the like, whose methods do not act
 FOREIGN = "<foreign>"  # the origin of an object from a library that cannot be named
 
@@ -82,7 +82,9 @@ def listed(*items: Term) -> Term:
 
 
 def mapping(entries: Mapping[str, Term]) -> Term:
-    return Op("dict", tuple(term for key, value in entries.items() for term in (Const(key), value)))
+    return Op(
+        "dict", tuple(term for key, value in entries.items() for term in (Constant(key), value))
+    )
 
 
 def negated(term: Term) -> Term:

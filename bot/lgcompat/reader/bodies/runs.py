@@ -11,8 +11,8 @@ from lgcompat.reader.bodies.effects import RUNS
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, given, listed, one_of
 from lgcompat.reader.bodies.wrapped import (
-    Task,
-    Tool,
+    WrappedTask,
+    WrappedTool,
     as_tool,
     configured,
     is_code,
@@ -31,7 +31,7 @@ from lgcompat_rules.model.body import (
     INJECTED,
     INPUT,
     PREVIOUS,
-    Const,
+    Constant,
     Item,
     Method,
     Op,
@@ -53,13 +53,15 @@ _LAMBDAS = ("langchain_core.RunnableLambda", "langgraph.RunnableCallable")
 def is_runnable(cx: Lowering, value: Value) -> bool:
     if isinstance(value, v.Made):
         return value.maker.key in _LAMBDAS or is_tool_node(value)
-    if isinstance(value, v.Instance):
+    if isinstance(value, v.InstanceValue):
         return bool(tool_method(cx.py, value)) and find(cx.py, value.cls, "invoke") is v.MISSING
     if isinstance(value, v.Unknown):  # a chain that cannot pause is not worth looking into
         is_chain = configured(cx.py, value) or stages(cx.py, value)[1:]
         return bool(is_chain) and cx.reach.may_pause(value)
     # A library's decorator, such as `@chain`, may have made a runnable of a function.
-    return isinstance(value, Tool) or (isinstance(value, v.Function) and bool(value.decorators))
+    return isinstance(value, WrappedTool) or (
+        isinstance(value, v.Function) and bool(value.decorators)
+    )
 
 
 def invoke(cx: Lowering, action: Value, argument: Ref) -> Ref:
@@ -67,7 +69,7 @@ def invoke(cx: Lowering, action: Value, argument: Ref) -> Ref:
     match action:
         case Compiled() | Definition():
             return _run_graph(cx, action, argument)
-        case Tool() | v.Instance() if is_runnable(cx, action):
+        case WrappedTool() | v.InstanceValue() if is_runnable(cx, action):
             return _run_tool(cx, as_tool(cx.py, action, cx.site), _arguments(cx, argument))
         case v.Made() if action.maker.key in _LAMBDAS:
             function = action.call.get(0, "func", "afunc")
@@ -80,7 +82,7 @@ def invoke(cx: Lowering, action: Value, argument: Ref) -> Ref:
             for stage in stages(cx.py, configured(cx.py, action) or action):
                 argument = cx.keep(_run_stage(cx, stage, argument))
             return argument
-        case v.Instance() if find(cx.py, action.cls, "__call__") is v.MISSING:
+        case v.InstanceValue() if find(cx.py, action.cls, "__call__") is v.MISSING:
             return cx.call_method(Ref(value=action), "invoke", Args([argument]))
     asked = [parameter.name.value for parameter in signature(cx.py, action)[1:]]
     injected = {name: given(name) for name in _INJECTED if name in asked}
@@ -99,17 +101,17 @@ def _arguments(cx: Lowering, given: Ref) -> Ref:
     """A tool takes its arguments, or a whole call from a model, which holds them."""
     given = cx.dynamic(given)
     match given.term:
-        case Op("dict", entries) if Const("tool_call") not in entries[1::2]:
+        case Op("dict", entries) if Constant("tool_call") not in entries[1::2]:
             return given
         case term if term == INPUT or _is_text(term):
             return given
     call = cx.keep(given).term
-    is_call = Op("==", (Method(call, "get", (Const("type"),)), Const("tool_call")))
-    return cx.keep(given.part(Op("if", (is_call, Item(call, Const("args")), call))))
+    is_call = Op("==", (Method(call, "get", (Constant("type"),)), Constant("tool_call")))
+    return cx.keep(given.part(Op("if", (is_call, Item(call, Constant("args")), call))))
 
 
 def _is_text(term: Term) -> bool:
-    return isinstance(term, Const) or (isinstance(term, Op) and term.name == "format")
+    return isinstance(term, Constant) or (isinstance(term, Op) and term.name == "format")
 
 
 def on_graph(cx: Lowering, graph: Compiled | Definition, method: str, args: Args) -> Ref:
@@ -159,7 +161,7 @@ def _run_graph(cx: Lowering, graph: Compiled | Definition, argument: Ref) -> Ref
     return cx.learn(into, Ref(origin=DATA), always=True)
 
 
-def run_task(cx: Lowering, task: Task, args: Args) -> Ref:
+def run_task(cx: Lowering, task: WrappedTask, args: Args) -> Ref:
     place = cx.place
     into = cx.fresh()
     body, result = cx.whole(lambda: cx.call(Ref(value=task.function), args))
@@ -167,7 +169,7 @@ def run_task(cx: Lowering, task: Task, args: Args) -> Ref:
     return cx.learn(into, replace(result, origin=result.origin or DATA), always=True)
 
 
-def _run_tool(cx: Lowering, tool: Tool, arguments: Ref) -> Ref:
+def _run_tool(cx: Lowering, tool: WrappedTool, arguments: Ref) -> Ref:
     parameters = filter(is_injected, signature(cx.py, tool.function))
     injected = {parameter.name.value: _injected(parameter) for parameter in parameters}
     is_text = _is_text(arguments.term)
@@ -186,7 +188,7 @@ def _injected(parameter: cst.Param) -> Ref:
     if "InjectedState" not in written.names:
         return given("runtime")
     key = min(written.strings, default=None)  # as in `InjectedState("key")`
-    return Ref(INJECTED if key is None else Method(INJECTED, "get", (Const(key),)), origin=DATA)
+    return Ref(INJECTED if key is None else Method(INJECTED, "get", (Constant(key),)), origin=DATA)
 
 
 def _run_tool_node(cx: Lowering, node: v.Made, state: Ref) -> Ref:
@@ -197,8 +199,8 @@ def _run_tool_node(cx: Lowering, node: v.Made, state: Ref) -> Ref:
     held = cx.constants.fold(tools)
 
     def run(request: Ref) -> Ref:
-        chosen = held.part(Item(request.term, Const("name")))
-        arguments = Ref(Item(request.term, Const("args")), origin=DATA)
+        chosen = held.part(Item(request.term, Constant("name")))
+        arguments = Ref(Item(request.term, Constant("args")), origin=DATA)
         return choices.dispatch(
             cx,
             chosen,

@@ -20,7 +20,7 @@ from lgcompat_rules.model.body import (
     Assign,
     Body,
     Branch,
-    Const,
+    Constant,
     Item,
     Jump,
     Loop,
@@ -82,7 +82,7 @@ def _statement(cx: Lowering, node: cst.CSTNode) -> None:
             _loop(cx, node)
         case cst.Break():
             if flag := cx.frame.loop_flags[-1]:
-                cx.emit(Assign(flag.name, Const(False)))
+                cx.emit(Assign(flag.name, Constant(False)))
             cx.emit(Jump("break"))
         case cst.Continue():
             cx.emit(Jump("continue"))
@@ -143,12 +143,12 @@ def store(cx: Lowering, target: cst.BaseExpression, ref: Ref) -> None:
 
 def _unpack(cx: Lowering, elements: Sequence[cst.BaseElement], whole: Ref) -> None:
     if whole.value is None and not any(isinstance(e, cst.StarredElement) for e in elements):
-        cx.drop(Ref(Op("unpack", (whole.term, Const(len(elements))))))
+        cx.drop(Ref(Op("unpack", (whole.term, Constant(len(elements))))))
     index = 0
     for position, element in enumerate(elements):
         if isinstance(element, cst.StarredElement):
             index = position + 1 - len(elements)
-            bounds = (Const(position), Const(index or None), NOTHING)
+            bounds = (Constant(position), Constant(index or None), NOTHING)
             rest = one_of(Opaque("slice", (cx.term(whole), *bounds)), [cx.dynamic(whole)])
             store(cx, element.value, fixed.sliced(cx, whole, listed(*bounds)) or rest)
         else:
@@ -180,15 +180,15 @@ def _define(
 
 def _if(cx: Lowering, node: cst.If) -> None:
     test = expressions.value(cx, node.test).term
-    then = () if isinstance(test, Const) and not test.value else block(cx, node.body)
+    then = () if isinstance(test, Constant) and not test.value else block(cx, node.body)
     with cx.block() as otherwise:
-        if isinstance(test, Const) and test.value:
+        if isinstance(test, Constant) and test.value:
             pass
         elif isinstance(node.orelse, cst.If):
             _if(cx, node.orelse)
         elif node.orelse:
             run(cx, node.orelse.body)
-    if isinstance(test, Const):
+    if isinstance(test, Constant):
         cx.steps += (*then, *otherwise)
     else:
         cx.emit(Branch(test, then, tuple(otherwise), cx.line))
@@ -200,13 +200,13 @@ def _loop(cx: Lowering, node: cst.For | cst.While) -> None:
         over = fixed.iterable(cx, expressions.lower(cx, node.iter))
     unbroken = cx.fresh() if node.orelse else None
     if unbroken:
-        cx.emit(Assign(unbroken.name, Const(True)))
+        cx.emit(Assign(unbroken.name, Constant(True)))
     into = ""
     cx.frame.loop_flags.append(unbroken)
     with cx.block() as steps:
         if isinstance(node, cst.While):
             test = expressions.value(cx, node.test).term
-            if test != Const(True):
+            if test != Constant(True):
                 cx.emit(Branch(negated(test), (Jump("break"),)))
         elif over:
             element = cx.fresh()
@@ -225,8 +225,8 @@ def _try(cx: Lowering, node: cst.Try | cst.TryStar) -> None:
     passed = cx.fresh() if node.orelse else None
     body = block(cx, node.body)
     if passed:
-        cx.emit(Assign(passed.name, Const(False)))
-        body += (Assign(passed.name, Const(True)),)
+        cx.emit(Assign(passed.name, Constant(False)))
+        body += (Assign(passed.name, Constant(True)),)
     handlers = []
     for handler in node.handlers:
         with cx.block() as steps:
@@ -278,7 +278,7 @@ def _with(cx: Lowering, items: Sequence[cst.WithItem], body: cst.BaseSuite) -> N
 def _special(cx: Lowering, manager: Ref, name: str, arguments: int) -> Ref | None:
     """Calls `__enter__` or its kin, if the project defines it."""
     instance = cx.py.force(manager.value) if manager.value else None
-    if isinstance(instance, v.Instance):
+    if isinstance(instance, v.InstanceValue):
         for method in (f"__{name}__", f"__a{name}__"):
             if find(cx.py, instance.cls, method) is not v.MISSING:
                 return methods.call(cx, manager, method, Args([Ref()] * arguments))

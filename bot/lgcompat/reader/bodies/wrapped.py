@@ -39,11 +39,11 @@ class Wrapped(v.Native):
             self.name = value
 
 
-class Task(Wrapped):
+class WrappedTask(Wrapped):
     pass
 
 
-class Tool(Wrapped):
+class WrappedTool(Wrapped):
     return_direct: Value = MISSING
     schema: Value = MISSING  # its `args_schema`
     description: Value = MISSING
@@ -54,16 +54,16 @@ def is_code(value: Value) -> bool:
     return isinstance(value, v.Function | v.Bound | v.Partial)
 
 
-def as_tool(py: Interpreter, value: Value, site: Site) -> Tool:
+def as_tool(py: Interpreter, value: Value, site: Site) -> WrappedTool:
     """Libraries take a plain function for a tool too."""
-    if isinstance(value, v.Instance) and (method := tool_method(py, value)):
-        return Tool(py.attribute(value, method, site), py.attribute(value, "name", site))
+    if isinstance(value, v.InstanceValue) and (method := tool_method(py, value)):
+        return WrappedTool(py.attribute(value, method, site), py.attribute(value, "name", site))
     if isinstance(value, v.Made) and "name" in value.call.kwargs:  # one of a library's own
-        return Tool(MISSING, value.call.kwargs["name"])
-    return value if isinstance(value, Tool) else Tool(value)
+        return WrappedTool(MISSING, value.call.kwargs["name"])
+    return value if isinstance(value, WrappedTool) else WrappedTool(value)
 
 
-def tool_method(py: Interpreter, instance: v.Instance) -> str | None:
+def tool_method(py: Interpreter, instance: v.InstanceValue) -> str | None:
     """What a subclass of `BaseTool` runs."""
     return next((n for n in ("_run", "_arun") if find(py, instance.cls, n) is not MISSING), None)
 
@@ -101,7 +101,7 @@ def function_name(py: Interpreter, function: Value) -> str | None:
             return py.text(name)
         case v.Bound(function=inner) | v.Partial(function=inner):
             return function_name(py, inner)
-        case v.Instance(cls=cls):
+        case v.InstanceValue(cls=cls):
             return cls.name
         case Wrapped() as wrapped:
             return wrapped.known_name(py)
@@ -121,7 +121,7 @@ def signature(py: Interpreter, function: Value) -> list[cst.Param]:
         case v.Partial(function=inner, call=call):
             left = signature(py, inner)[len(call.args) :]
             return [parameter for parameter in left if parameter.name.value not in call.kwargs]
-        case v.Instance(cls=cls):
+        case v.InstanceValue(cls=cls):
             return signature(py, find(py, cls, "__call__"))[1:]
         case v.Unknown() as unknown if original := decorated(py, unknown):
             return signature(py, original)
@@ -135,7 +135,7 @@ def is_tool_node(value: Value | None) -> bool:
 def as_tool_node(py: Interpreter, value: Value) -> v.Made | None:
     """The `ToolNode(...)` behind a value, also through a subclass or `.with_fallbacks(...)`."""
     value = py.force(value)
-    if isinstance(value, v.Instance) and value.inner and len(lineage(py, value.cls)) > 1:
+    if isinstance(value, v.InstanceValue) and value.inner and len(lineage(py, value.cls)) > 1:
         return as_tool_node(py, value.inner)
     if isinstance(value, v.Made):
         return value if is_tool_node(value) else None

@@ -8,29 +8,29 @@ from dataclasses import dataclass, replace
 from lgcompat.reader.bodies import runs
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import DATA, Args, Ref, mapping
-from lgcompat.reader.bodies.wrapped import Tool
+from lgcompat.reader.bodies.wrapped import WrappedTool
 from lgcompat.reader.python import values as v
-from lgcompat_rules.model.body import INJECTED, INPUT, Const, Op, Opaque, Term
+from lgcompat_rules.model.body import INJECTED, INPUT, Constant, Op, Opaque, Term
 
 
 @dataclass(eq=False)
 class Handler(v.Native):
     """A call to a tool, or else to the model, inside the wrappers that have yet to run."""
 
-    wrappers: Sequence[v.Item]  # outermost first
+    wrappers: Sequence[v.Element]  # outermost first
     name: str = ""  # the tool's
-    tool: Tool | None = None  # None for a library's code
+    tool: WrappedTool | None = None  # None for a library's code
 
 
 @dataclass(eq=False)
-class Condition(v.Native):
+class ApprovalCondition(v.Native):
     """The `when` of an approval rule, as a function of a call's arguments."""
 
     function: v.Value
     tool: str
 
 
-def decide(cx: Lowering, condition: Condition) -> Ref:
+def decide(cx: Lowering, condition: ApprovalCondition) -> Ref:
     return cx.call(Ref(value=condition.function), Args([_request(condition.tool)]))
 
 
@@ -56,9 +56,9 @@ def handle(cx: Lowering, handler: Handler, request: Ref) -> Ref:
 
 def _request(tool: str) -> Ref:
     def made(**fields: Term) -> Term:
-        return Op("new", (Const("<request>"), mapping(fields)))
+        return Op("new", (Constant("<request>"), mapping(fields)))
 
     if not tool:
         return Ref(made(state=INPUT, tool_call=Opaque("call")), origin=DATA)
-    call = mapping({"name": Const(tool), "args": INPUT, "id": Opaque("id")})
-    return Ref(made(tool_call=call, tool=made(name=Const(tool)), state=INJECTED), origin=DATA)
+    call = mapping({"name": Constant(tool), "args": INPUT, "id": Opaque("id")})
+    return Ref(made(tool_call=call, tool=made(name=Constant(tool)), state=INJECTED), origin=DATA)

@@ -26,7 +26,7 @@ from lgcompat.reader.python.values import (
     Call,
     ClassValue,
     Function,
-    Instance,
+    InstanceValue,
     Lazy,
     Made,
     Partial,
@@ -128,7 +128,7 @@ class _Opener:
             return self._produced(value, depth)
         entered = (
             py.force(statements.enter(py, value, self.site))
-            if isinstance(value, Instance)
+            if isinstance(value, InstanceValue)
             else value
         )
         return value if entered is value else self.graph(entered, depth + 1)
@@ -153,7 +153,7 @@ class _Opener:
     def _held(self, value: Value) -> list[Value]:
         """The graphs in a tuple, on an object, or inside a library's wrapper."""
         py = self.py
-        if isinstance(value, Instance):
+        if isinstance(value, InstanceValue):
             py.catch_up(value)
             inside = list(value.attributes.values())
         elif isinstance(value, Seq):

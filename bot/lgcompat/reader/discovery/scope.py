@@ -21,12 +21,12 @@ _IMPORT = re.compile(
 )
 
 
-class Scope(NamedTuple):
+class SearchScope(NamedTuple):
     application: Contents
     examples: Contents  # and documentation, which the application does not import
 
 
-def scope(files: Files, request: Request) -> Scope:
+def scope(files: Files, request: Request) -> SearchScope:
     """`docs/` holds documentation, but a package `docs` that the application imports is code."""
     aside = {
         path: _set_aside_by(files, path, request.project)
@@ -49,7 +49,7 @@ def scope(files: Files, request: Request) -> Scope:
         if aside:
             imported |= _imported(filter(None, added.values()))
     examples = [path for path in aside if not is_test(path[len(request.project) :])]
-    return Scope(application, contents(files, examples[: MAX_SEARCHED - len(application)]))
+    return SearchScope(application, contents(files, examples[: MAX_SEARCHED - len(application)]))
 
 
 def contents(files: Files, paths: list[str]) -> Contents:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from lgcompat.reader.graphs import hints, naming
 from lgcompat.reader.graphs.compiled import Definition
-from lgcompat.reader.graphs.naming import Name
+from lgcompat.reader.graphs.naming import NodeName
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.graphs.schema import Schema
 from lgcompat.reader.python import containers
@@ -20,9 +20,9 @@ from lgcompat.reader.python.values import (
     NONE,
     Call,
     Const,
-    Instance,
-    Item,
-    Member,
+    Element,
+    EnumMember,
+    InstanceValue,
     Seq,
     Table,
     Unknown,
@@ -54,9 +54,9 @@ class Recording(Definition):
 class _Added:
     """A node, which more than one branch of the code may add."""
 
-    name: Name
+    name: NodeName
     site: Site
-    actions: list[Item] = field(default_factory=list)
+    actions: list[Element] = field(default_factory=list)
     when: Guard = NEVER
     input: str = ""
     defer: bool = False
@@ -83,17 +83,17 @@ class Assembly:
     def doubt(self, part: Part, cause: Value, site: Site, what: str) -> None:
         self.doubts.append(self.reader.doubt(part, cause, site, what, when=self.when))
 
-    def cases(self, found: naming.Names, site: Site, part: Part, what: str) -> Iterator[Name]:
+    def cases(self, found: naming.Names, site: Site, part: Part, what: str) -> Iterator[NodeName]:
         """Yields each known name while on the path that gives it."""
         for when, name in found:
             if (path := self.py.path & when) is not NEVER:
                 with self.py.under(path):
-                    if isinstance(name, Name):
+                    if isinstance(name, NodeName):
                         yield name
                     else:
                         self.doubt(part, name, site, what)
 
-    def ends(self, value: Value, site: Site) -> Iterator[Name]:
+    def ends(self, value: Value, site: Site) -> Iterator[NodeName]:
         return self.cases(naming.written(self.py, value, site), site, "edges", "an edge's end")
 
     def options(self, value: Value) -> Iterator[Value]:
@@ -137,12 +137,12 @@ class Assembly:
             node.destinations |= dict.fromkeys(targets)
             for handler in self.options(call.kwargs.get("error_handler", NONE)):
                 guard = f"__error_handler__{name.label}"
-                self._node(Name(guard, guard), handler, site, ref)
+                self._node(NodeName(guard, guard), handler, site, ref)
 
-    def _node(self, name: Name, action: Value, site: Site, ref: str = "") -> _Added:
+    def _node(self, name: NodeName, action: Value, site: Site, ref: str = "") -> _Added:
         node = self.nodes.setdefault(name.text, _Added(name, site))
         if (fresh := self.when & ~node.when) is not NEVER:
-            node.actions.append(Item(action, fresh))
+            node.actions.append(Element(action, fresh))
         node.when |= self.when
         node.input = node.input or ref
         return node
@@ -163,7 +163,7 @@ class Assembly:
                     Call([name, py.each(item.value, lambda step: pick(step, 1))], {}, site)
                 )
                 self._edge(previous, name, site)
-            previous = py.merge([Item(name, item.when), Item(previous)])
+            previous = py.merge([Element(name, item.when), Element(previous)])
 
     def add_edge(self, call: Call) -> None:
         target = call.get(1, "end_key")
@@ -206,12 +206,12 @@ class Assembly:
         for option in self.options(path):
             found = hints.of(py, option, router=True)
             ref = self.add_schema(hints.input_schema(py, found), site).ref or ref
-            if not isinstance(option, Instance):
+            if not isinstance(option, InstanceValue):
                 members = hints.answers(py, option, found)
-                targets = self._targets([(m, Item(m)) for m in members], site) or targets
+                targets = self._targets([(m, Element(m)) for m in members], site) or targets
         mapped = [m for m in self.options(path_map) if not isinstance(m, Seq) or m.kind == "list"]
         if mapped:
-            pairs: list[tuple[Value, Item]] = []
+            pairs: list[tuple[Value, Element]] = []
             for option in mapped:
                 if isinstance(option, Table | Unknown):
                     pairs += py.entries(option, site)
@@ -224,17 +224,17 @@ class Assembly:
             router = Router(start.text, body, function, ref, targets, place=site.place)
             self.routers.append((router, self.when))
 
-    def _targets(self, pairs: list[tuple[Value, Item]], site: Site) -> dict[object, str] | None:
+    def _targets(self, pairs: list[tuple[Value, Element]], site: Site) -> dict[object, str] | None:
         """None, with a doubt, if the router may have targets beyond those that can be read."""
         py, targets, complete = self.py, {}, True
         for key, item in pairs:
             with py.under(py.path & item.when):
                 for _, option in py.options(key):
-                    answer = py.force(option.value) if isinstance(option, Member) else option
+                    answer = py.force(option.value) if isinstance(option, EnumMember) else option
                     names = naming.written(
                         py, item.value if key is not item.value else option, site
                     )
-                    if isinstance(answer, Const) and names and isinstance(names[0][1], Name):
+                    if isinstance(answer, Const) and names and isinstance(names[0][1], NodeName):
                         targets[answer.value] = names[0][1].text
                     if (
                         not isinstance(answer, Const)
@@ -248,7 +248,7 @@ class Assembly:
     def set_node_defaults(self, call: Call) -> None:
         for handler in self.options(call.kwargs.get("error_handler", NONE)):
             name = "__default_error_handler__"
-            self._node(Name(name, name), handler, call.site)
+            self._node(NodeName(name, name), handler, call.site)
 
     def finished_node(self, added: _Added, state: str) -> Node:
         reader, action = self.reader, self.py.merge(added.actions)

@@ -18,7 +18,7 @@ from lgcompat.reader.python.values import (
     Either,
     External,
     Function,
-    Instance,
+    InstanceValue,
     Made,
     Partial,
     Unknown,
@@ -150,7 +150,7 @@ def _key(reader: GraphReader, name: str, hint: Value, site: Site, default: Value
 def _channel(py: Interpreter, metadata: list[Value]) -> tuple[ChannelKind, Value]:
     """The kind of channel, and its reducer or MISSING."""
     for item in metadata:
-        made = item.inner if isinstance(item, Instance) and item.inner else item
+        made = item.inner if isinstance(item, InstanceValue) and item.inner else item
         maker = made.maker if isinstance(made, Made) else made
         for kind in classes.lineage(py, maker) if isinstance(maker, ClassValue) else [maker]:
             if isinstance(kind, External) and (channel := _CHANNELS.get(kind.key)):

@@ -20,7 +20,7 @@ from lgcompat.reader.python.values import (
     Const,
     External,
     Function,
-    Instance,
+    InstanceValue,
     Made,
     Unknown,
     Value,
@@ -40,7 +40,7 @@ def underlying(py: Interpreter, action: Value) -> tuple[Function, bool] | None:
     """The function whose signature a callable shows, and whether its first parameter is bound."""
     bound = False
     for _ in range(_MAX_WRAPPERS):
-        if isinstance(action, Instance):
+        if isinstance(action, InstanceValue):
             action = classes.special(py, action, "__call__")
         elif isinstance(action, Bound):
             action, bound = action.function, True

@@ -18,7 +18,7 @@ from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
     ClassValue,
     External,
-    Instance,
+    InstanceValue,
     Made,
     Partial,
     Value,
@@ -105,7 +105,7 @@ def of_code(py: Interpreter, action: Value) -> Mark | None:
     """The mark on the function or class behind a node or a graph."""
     for _, option in py.options(action):
         option = py.force(option.function) if isinstance(option, Partial) else option
-        cls = option.cls if isinstance(option, Instance) else option
+        cls = option.cls if isinstance(option, InstanceValue) else option
         marked = [(cls.decorators, cls.site)] if isinstance(cls, ClassValue) else []
         if found := hints.underlying(py, option):
             function = found[0]

@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from lgcompat_rules.model.body import Branch, Const, Opaque, Return
+from lgcompat_rules.model.body import Branch, Constant, Opaque, Return
 from lgcompat_rules.model.shape import Doubt, Edge, Join, Key, Node, Router, Shape
 
 Part = TypeVar("Part", Node, Key, Edge, Join, Router)
@@ -81,7 +81,7 @@ def _either(when: str, a: Part, b: Part) -> Part:
         )
     if isinstance(a, Node | Router) and b.body and a.body != b.body:
         return dataclasses.replace(
-            a, body=(Branch(Opaque(when), a.body or (), b.body), Return(Const(None)))
+            a, body=(Branch(Opaque(when), a.body or (), b.body), Return(Constant(None)))
         )
     return a
 

@@ -16,11 +16,11 @@ from lgcompat.reader.python.values import (
     Call,
     ClassValue,
     Const,
+    EnumMember,
     External,
     Function,
-    Instance,
+    InstanceValue,
     Made,
-    Member,
     Native,
     Partial,
     Unknown,
@@ -31,12 +31,12 @@ _DEFAULT_NAMES = {"ToolNode": "tools", "ValidationNode": "validation"}
 _LAMBDAS = ("RunnableLambda", "RunnableCallable")
 
 
-class Name(NamedTuple):
+class NodeName(NamedTuple):
     text: str
     label: str  # as an f-string spells it, which is how it gets into a channel's name
 
 
-Names = list[tuple[Guard, Name | Unknown]]
+Names = list[tuple[Guard, NodeName | Unknown]]
 
 
 def written(py: Interpreter, value: Value, site: Site) -> Names:
@@ -45,8 +45,12 @@ def written(py: Interpreter, value: Value, site: Site) -> Names:
     for when, option in py.options(value):
         text = py.text(option)
         if text is not None:
-            label = py.text(strings.spelt(py, option, site)) if isinstance(option, Member) else text
-            found.append((when, Unknown((option,), site) if label is None else Name(text, label)))
+            label = (
+                py.text(strings.spelt(py, option, site)) if isinstance(option, EnumMember) else text
+            )
+            found.append(
+                (when, Unknown((option,), site) if label is None else NodeName(text, label))
+            )
         elif option is not MISSING and option != NONE:
             found.append(
                 (when, option if isinstance(option, Unknown) else Unknown((option,), site))
@@ -65,7 +69,7 @@ def of_added(py: Interpreter, call: Call) -> Names:
     first = call.get(0, "node", "key")
 
     def name(option: Value) -> Value:
-        if len(call.args) > 1 or "action" in call.kwargs or isinstance(option, Const | Member):
+        if len(call.args) > 1 or "action" in call.kwargs or isinstance(option, Const | EnumMember):
             return _implicit(py, option, call.site) if isinstance(option, Function) else option
         return _implicit(py, option, call.site)
 
@@ -102,7 +106,7 @@ def _implicit(py: Interpreter, action: Value, site: Site) -> Value:
             return py.attribute(action, "__name__", site)
         case Partial():
             return action.attributes.get("__name__", Const("partial"))
-        case Instance():
+        case InstanceValue():
             return _of_instance(py, action, site)
         case Made() if _maker(action) in _DEFAULT_NAMES:
             return action.call.kwargs.get("name", Const(_DEFAULT_NAMES[_maker(action)]))
@@ -117,7 +121,7 @@ def _implicit(py: Interpreter, action: Value, site: Site) -> Value:
     return action
 
 
-def _of_instance(py: Interpreter, action: Instance, site: Site) -> Value:
+def _of_instance(py: Interpreter, action: InstanceValue, site: Site) -> Value:
     bases = [base.name.rpartition(".")[2] for base in classes.library_bases(py, action.cls)]
     if not any(
         base.startswith("Runnable") or base in (*_DEFAULT_NAMES, "BaseTool") for base in bases
@@ -137,7 +141,7 @@ def of_function(py: Interpreter, action: Value, site: Site) -> str:
     for _, option in py.options(action):
         if isinstance(option, Partial) and option.function is not option:
             return of_function(py, option.function, site)
-        if isinstance(option, Instance):
+        if isinstance(option, InstanceValue):
             return option.cls.name
         if isinstance(option, Made) and _maker(option) not in _LAMBDAS:
             return _maker(option)

@@ -22,8 +22,8 @@ from lgcompat.reader.python.values import (
     Call,
     ClassValue,
     Either,
+    Element,
     External,
-    Item,
     Lazy,
     Seq,
     Unknown,
@@ -120,14 +120,14 @@ class GraphReader(ABC):
     def _breakpoints(self, value: Value, site: Site, doubts: list[Doubt]) -> frozenset[str]:
         py, names, sure = self.py, set(), True
         for when, option in py.options(value):
-            found = [Item(option)] if py.text(option) == EVERY_NODE else py.items(option, site)
+            found = [Element(option)] if py.text(option) == EVERY_NODE else py.items(option, site)
             for item in found:
                 for chosen, name in naming.written(py, item.value, site):
                     sure &= (
-                        isinstance(name, naming.Name)
+                        isinstance(name, naming.NodeName)
                         and py.path & ~(when & item.when & chosen) is NEVER
                     )
-                    names |= {name.text} if isinstance(name, naming.Name) else set()
+                    names |= {name.text} if isinstance(name, naming.NodeName) else set()
         if not sure:
             doubts.append(self.doubt("breakpoints", value, site, "the list of breakpoints"))
         return frozenset(names)

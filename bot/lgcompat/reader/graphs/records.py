@@ -21,10 +21,10 @@ from lgcompat.reader.python.values import (
     ClassValue,
     Const,
     Declared,
+    EnumMember,
     External,
     Function,
     Made,
-    Member,
     Seq,
     Table,
     Value,
@@ -189,7 +189,7 @@ def field_of(known: Types, name: str, declared: Declared, default: Value) -> Fie
         )
         default = MISSING
     default = py.force(given.get("default", MISSING) if default is MISSING else default)
-    default = py.force(default.value) if isinstance(default, Member) else default
+    default = py.force(default.value) if isinstance(default, EnumMember) else default
     initialised = py.truth(given.get("init", TRUE)) is not NEVER
     known_default = isinstance(default, Const) and types.is_scalar(default.value)
     return dataclasses.replace(

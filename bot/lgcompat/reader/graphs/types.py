@@ -19,9 +19,9 @@ from lgcompat.reader.python.values import (
     Alias,
     ClassValue,
     Const,
+    EnumMember,
     External,
     Made,
-    Member,
     Value,
 )
 from lgcompat_rules.model.schema import ANY, Scalar, Type, TypeName
@@ -160,7 +160,7 @@ class Types:
 
     def _literal(self, hint: Alias) -> Type:
         members = [self.py.force(member) for member in literal_members(self.py, hint)]
-        values = [self.py.force(m.value) if isinstance(m, Member) else m for m in members]
+        values = [self.py.force(m.value) if isinstance(m, EnumMember) else m for m in members]
         if not all(isinstance(value, Const) and is_scalar(value.value) for value in values):
             return Type("unresolved", ref=hint.site.text)
         return Type("literal", values=tuple(cast(Const, value).value for value in values))

@@ -22,11 +22,11 @@ from lgcompat.reader.python.values import (
     Call,
     ClassValue,
     Const,
+    Element,
+    EnumMember,
     External,
     Function,
-    Instance,
-    Item,
-    Member,
+    InstanceValue,
     Module,
     Native,
     Partial,
@@ -59,11 +59,11 @@ def probe(py: Interpreter, value: Value, name: str, site: Site) -> Value:
             return unknowns.derive(value, name, site)
         case Native():
             return value.attribute(py, name, site)
-        case Instance():
+        case InstanceValue():
             return _of_instance(py, value, name, site)
         case ClassValue():
             return _of_class(py, value, name, site)
-        case Member():
+        case EnumMember():
             return _of_member(py, value, name, site)
         case Seq() | Table():
             return methods.method(value, name)
@@ -82,13 +82,13 @@ def probe(py: Interpreter, value: Value, name: str, site: Site) -> Value:
         case Partial():
             return value.function if name == "func" else value.attributes.get(name, MISSING)
         case Alias() if name == "__args__":
-            return Seq("tuple", [Item(argument) for argument in value.args])
+            return Seq("tuple", [Element(argument) for argument in value.args])
         case Alias():
             return py.attribute(value.origin, name, site)
     return MISSING
 
 
-def _of_instance(py: Interpreter, instance: Instance, name: str, site: Site) -> Value:
+def _of_instance(py: Interpreter, instance: InstanceValue, name: str, site: Site) -> Value:
     py.catch_up(instance)
     cls = instance.cls
     if (value := names.bound(py, instance.attributes.get(name, MISSING))) is not MISSING:
@@ -144,7 +144,7 @@ def _of_class(py: Interpreter, cls: ClassValue, name: str, site: Site) -> Value:
     return py.memo.setdefault((cls, name), Unknown((cls, name), site))
 
 
-def _of_member(py: Interpreter, member: Member, name: str, site: Site) -> Value:
+def _of_member(py: Interpreter, member: EnumMember, name: str, site: Site) -> Value:
     if name in ("name", "_name_"):
         return Const(member.name)
     if name in ("value", "_value_"):
@@ -159,7 +159,7 @@ def _of_member(py: Interpreter, member: Member, name: str, site: Site) -> Value:
 def assign(py: Interpreter, target: Value, name: str, value: Value, site: Site) -> None:
     def write(option: Value) -> Value:
         match option:
-            case Instance():
+            case InstanceValue():
                 py.catch_up(option)
                 old = option.attributes.get(name, MISSING)
                 if old is MISSING and py.path is not option.born:

@@ -21,8 +21,8 @@ from lgcompat.reader.python.values import (
     TRUE,
     Call,
     Const,
+    Element,
     External,
-    Item,
     Model,
     Seq,
     Table,
@@ -52,7 +52,7 @@ def boolean(guard: Guard) -> Value:
     return either(guard, TRUE, FALSE)
 
 
-def _first(py: Interpreter, call: Call) -> list[Item]:
+def _first(py: Interpreter, call: Call) -> list[Element]:
     return py.items(call.get(0, "iterable"), call.site)
 
 
@@ -78,7 +78,7 @@ def _range(py: Interpreter, call: Call) -> Value | None:
     numbers = range(*bounds)
     if numbers[MAX_ITEMS:]:
         return Unknown(("range", call), call.site, containers.TOO_MANY)
-    return containers.sequence(py, "tuple", [Item(Const(n)) for n in numbers], call.site)
+    return containers.sequence(py, "tuple", [Element(Const(n)) for n in numbers], call.site)
 
 
 def _len(py: Interpreter, call: Call) -> Value | None:
@@ -89,13 +89,13 @@ def _len(py: Interpreter, call: Call) -> Value | None:
 
 
 def pair(*values: Value) -> Seq:
-    return Seq("tuple", [Item(value) for value in values])
+    return Seq("tuple", [Element(value) for value in values])
 
 
 def _enumerate(py: Interpreter, call: Call) -> Value:
     start = or_default(call.get(1, "start"), Const(0))
     found, numbers = _first(py, call), _integers(py, [start])
-    numbered: list[Item] = []
+    numbered: list[Element] = []
     for position, item in enumerate(found):
         index: Value = Const(numbers[0] + position if numbers else None)
         if not numbers or item.many:
@@ -111,7 +111,7 @@ def _zip(py: Interpreter, call: Call) -> Value | None:
     columns = [py.items(value, call.site) for value in call.args]
     if not all(map(containers.is_exact, columns)):
         return None
-    rows = [Item(pair(*(item.value for item in row))) for row in zip(*columns, strict=False)]
+    rows = [Element(pair(*(item.value for item in row))) for row in zip(*columns, strict=False)]
     return containers.sequence(py, "list", rows, call.site)
 
 
@@ -119,7 +119,7 @@ def _sorted(py: Interpreter, call: Call) -> Value:
     found = _first(py, call)
     ordered = methods.ordered(py, found, call)
     if ordered is None:  # the same items, but nothing may rest on their order
-        ordered = [Item(Unknown(("order", call), call.site), many=True), *found]
+        ordered = [Element(Unknown(("order", call), call.site), many=True), *found]
     return containers.sequence(py, "list", ordered, call.site)
 
 
@@ -131,7 +131,7 @@ def _map(py: Interpreter, call: Call) -> Value:
         with py.under(path):
             value = py.call(call.args[0], Call([item.value], {}, call.site))
         found.append(
-            Item(
+            Element(
                 Unknown((value, item.value), call.site) if item.many else value,
                 path.given(born),
                 item.many,
@@ -169,12 +169,12 @@ def _next(py: Interpreter, call: Call) -> Value:
         iterator.items = found[1:]
     elif found:
         containers.lose_track(iterator, Unknown(("next", *found), call.site))
-    return py.merge([*found[: last + 1], Item(fallback)])
+    return py.merge([*found[: last + 1], Element(fallback)])
 
 
 def _aggregate(function: Callable[[list[int]], int]) -> Pure:
     def run(py: Interpreter, call: Call) -> Value | None:
-        found = _first(py, call) if len(call.args) == 1 else [Item(value) for value in call.args]
+        found = _first(py, call) if len(call.args) == 1 else [Element(value) for value in call.args]
         numbers = _integers(py, [item.value for item in found])
         if not numbers or call.kwargs or not containers.is_exact(found):
             return None

@@ -20,10 +20,10 @@ from lgcompat.reader.python.values import (
     ClassValue,
     Const,
     Either,
+    Element,
     External,
     Function,
-    Instance,
-    Item,
+    InstanceValue,
     Lazy,
     Made,
     Native,
@@ -121,7 +121,9 @@ def _call(py: Interpreter, function: Value, call: Call) -> Value:
             if model := py.models.get(function.key):
                 return model(py, call)
             return unmodelled(py, function, call)
-        case Instance() if (method := classes.special(py, function, "__call__")) is not MISSING:
+        case InstanceValue() if (
+            method := classes.special(py, function, "__call__")
+        ) is not MISSING:
             return py.call(method, call)
     return _call_unknown(py, function, call)
 
@@ -143,9 +145,9 @@ def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
     if isinstance(receiver, Unknown) and (known := paths.method(py, receiver, method, call)):
         return known
     if isinstance(receiver, Unknown) and method in _ADDING and call.args:
-        receiver.added.append(Item(Unknown((method, call), call.site), py.path, many=True))
+        receiver.added.append(Element(Unknown((method, call), call.site), py.path, many=True))
         if method in ("append", "add", "insert"):
-            receiver.added.append(Item(call.args[-1], py.path))
+            receiver.added.append(Element(call.args[-1], py.path))
     if call.args and not call.kwargs and all(isinstance(arg, Const) for arg in call.args):
         return unknowns.derive(function, ("call", *call.args), call.site)
     result = Unknown((function, call), call.site)
@@ -193,7 +195,7 @@ def _run(py: Interpreter, function: Function, call: Call) -> Value:
                 return py.evaluate(function.node.body, scope)
             py.execute(function.node.body, scope)
             if py.path is not NEVER:
-                scope.returns.append(Item(NONE))
+                scope.returns.append(Element(NONE))
     finally:
         py.stack.pop()
     result: Value
@@ -220,8 +222,8 @@ def _bind(py: Interpreter, function: Function, call: Call) -> dict[str, Value]:
             fallback = other if fallback is MISSING else either(ask(other), other, fallback)
         bound[name] = or_default(kwargs.pop(name, MISSING), fallback)
     if isinstance(declared.star_arg, cst.Param):
-        extra = [Item(value) for value in call.args[len(positional) :]]
-        extra += [Item(call.rest, many=True)] if call.rest else []
+        extra = [Element(value) for value in call.args[len(positional) :]]
+        extra += [Element(call.rest, many=True)] if call.rest else []
         bound[declared.star_arg.name.value] = Seq("tuple", extra, born=py.path)
     if declared.star_kwarg:
         table = Table({name: (Const(name), value) for name, value in kwargs.items()}, born=py.path)

@@ -16,11 +16,11 @@ from lgcompat.reader.python.values import (
     ClassValue,
     Const,
     Declared,
+    EnumMember,
     External,
     Function,
-    Instance,
+    InstanceValue,
     Made,
-    Member,
     Unknown,
     Value,
 )
@@ -185,13 +185,13 @@ def bind(py: Interpreter, found: Value, receiver: Value, cls: ClassValue, site: 
 
 def special(py: Interpreter, value: Value, name: str) -> Value:
     """A method such as `__call__` of an instance of the project's, or MISSING."""
-    if not isinstance(value, Instance | Member):
+    if not isinstance(value, InstanceValue | EnumMember):
         return MISSING
     found = find(py, value.cls, name)
     return found if found is MISSING else bind(py, found, value, value.cls, value.cls.site)
 
 
-def members(py: Interpreter, cls: ClassValue) -> dict[str, Member]:
+def members(py: Interpreter, cls: ClassValue) -> dict[str, EnumMember]:
     """An enum's members by name. An alias is the member that it repeats."""
     if cls.members is None:
         cls.members = {}
@@ -206,7 +206,7 @@ def members(py: Interpreter, cls: ClassValue) -> dict[str, Member]:
             if isinstance(value, Const) and type(value.value) is int:
                 last = value.value
             same = (member for member in cls.members.values() if member.value == value)
-            cls.members[name] = next(same, None) or Member(cls, name, value)
+            cls.members[name] = next(same, None) or EnumMember(cls, name, value)
     return cls.members
 
 

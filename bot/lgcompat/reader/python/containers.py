@@ -19,10 +19,10 @@ from lgcompat.reader.python.values import (
     ClassValue,
     Const,
     Either,
+    Element,
+    EnumMember,
     External,
-    Instance,
-    Item,
-    Member,
+    InstanceValue,
     Mutable,
     Seq,
     Table,
@@ -36,19 +36,19 @@ TOO_MANY = f"{MAX_ITEMS:,} items in a collection"
 _MAPPINGS = ("os.environ", "sys.modules", "sys.argv")
 
 
-def is_exact(found: Sequence[Item]) -> bool:
+def is_exact(found: Sequence[Element]) -> bool:
     """Whether each item's position is known."""
     return all(item.when is ALWAYS and not item.many for item in found)
 
 
-def sequence(py: Interpreter, kind: Any, found: list[Item], site: Site) -> Seq:
+def sequence(py: Interpreter, kind: Any, found: list[Element], site: Site) -> Seq:
     py.steps += len(found) // 20
     if len(found) > MAX_ITEMS:
-        found = [Item(Unknown(tuple(found), site, TOO_MANY), many=True)]
+        found = [Element(Unknown(tuple(found), site, TOO_MANY), many=True)]
     if kind == "set":
-        distinct: dict[Hashable, Item] = {}
+        distinct: dict[Hashable, Element] = {}
         for item in found:
-            key = hashed(py, item.value) if type(item.value) in (Const, Member) else item.value
+            key = hashed(py, item.value) if type(item.value) in (Const, EnumMember) else item.value
             distinct[key] = item._replace(when=item.when | distinct.get(key, item).when)
         found = list(distinct.values())
     return Seq(kind, found, born=py.path)
@@ -56,7 +56,7 @@ def sequence(py: Interpreter, kind: Any, found: list[Item], site: Site) -> Seq:
 
 def hashed(py: Interpreter, key: Value) -> Hashable:
     """What a forced value is in a dict's eyes."""
-    if isinstance(key, Member) and classes.is_scalar(py, key.cls):
+    if isinstance(key, EnumMember) and classes.is_scalar(py, key.cls):
         key = key.value
     if isinstance(key, Seq) and key.kind == "tuple" and is_exact(key.items):
         return tuple(hashed(py, py.force(item.value)) for item in key.items)
@@ -73,8 +73,8 @@ def is_known(*keys: Hashable) -> bool:
     )
 
 
-def items(py: Interpreter, value: Value, site: Site) -> list[Item]:
-    found: list[Item] = []
+def items(py: Interpreter, value: Value, site: Site) -> list[Element]:
+    found: list[Element] = []
     for when, option in py.options(value):
         with py.under(py.path & when):
             for item in _items(py, option, site):
@@ -86,33 +86,35 @@ def items(py: Interpreter, value: Value, site: Site) -> list[Item]:
     return found
 
 
-def _items(py: Interpreter, value: Value, site: Site) -> list[Item]:
+def _items(py: Interpreter, value: Value, site: Site) -> list[Element]:
     match value:
         case Seq():
             py.catch_up(value)
             registries.fill(py, value)
             return value.items
         case Table():
-            return [Item(key, item.when, item.many) for key, item in entries(py, value, site)]
+            return [Element(key, item.when, item.many) for key, item in entries(py, value, site)]
         case Const(value=str() as text) if len(text) <= MAX_ITEMS:
-            return [Item(Const(char)) for char in text]
+            return [Element(Const(char)) for char in text]
         case Const(value=None):
             return []
         case ClassValue() if classes.kind(py, value) == "enum":
-            return [Item(member) for member in dict.fromkeys(classes.members(py, value).values())]
-        case Instance() if (method := classes.special(py, value, "__iter__")) is not MISSING:
+            return [
+                Element(member) for member in dict.fromkeys(classes.members(py, value).values())
+            ]
+        case InstanceValue() if (method := classes.special(py, value, "__iter__")) is not MISSING:
             if py.force(iterator := py.call(method, Call([], {}, site))) is not value:
                 return items(py, iterator, site)
-        case Instance() if classes.kind(py, value.cls) == "namedtuple" and not value.origin:
-            return [Item(held) for held in value.attributes.values()]
+        case InstanceValue() if classes.kind(py, value.cls) == "namedtuple" and not value.origin:
+            return [Element(held) for held in value.attributes.values()]
     if value is MISSING:
         return []
     origin = value.site if isinstance(value, Unknown) and value.site else site
     added = value.added if isinstance(value, Unknown) else []
-    return [Item(unknowns.derive(value, ("each",), origin), many=True), *added]
+    return [Element(unknowns.derive(value, ("each",), origin), many=True), *added]
 
 
-def turns(py: Interpreter, value: Value, site: Site) -> Iterator[tuple[Guard, Item]]:
+def turns(py: Interpreter, value: Value, site: Site) -> Iterator[tuple[Guard, Element]]:
     """The path and the item for each turn of a loop. One turn stands for an unknown number."""
     before = py.path
     found = items(py, value, site)
@@ -120,14 +122,14 @@ def turns(py: Interpreter, value: Value, site: Site) -> Iterator[tuple[Guard, It
         py.steps += 1
         if limit := py.exhausted():
             rest = Unknown(tuple(found[position:]), site, limit)
-            yield before & ask(rest), Item(rest, many=True)
+            yield before & ask(rest), Element(rest, many=True)
             return
         if (path := before & item.when) is not NEVER:
             yield path & unknowns.question(py, item.value, "any") if item.many else path, item
 
 
-def entries(py: Interpreter, value: Value, site: Site) -> list[tuple[Value, Item]]:
-    found: list[tuple[Value, Item]] = []
+def entries(py: Interpreter, value: Value, site: Site) -> list[tuple[Value, Element]]:
+    found: list[tuple[Value, Element]] = []
     for when, option in py.options(value):
         rest: list[Unknown] = []
         if isinstance(option, Table):
@@ -138,14 +140,14 @@ def entries(py: Interpreter, value: Value, site: Site) -> list[tuple[Value, Item
                 present = when & presence(held).given(py.path & when)
                 if present is ALWAYS or py.path & present is not NEVER:
                     with py.under(py.path & present):
-                        found.append((key, Item(py.narrow(held), present)))
+                        found.append((key, Element(py.narrow(held), present)))
         elif option is not MISSING and option != Const(None):
             rest = [option if isinstance(option, Unknown) else Unknown((option,), site)]
         for source in rest:
             key, held = (
                 unknowns.derive(source, (p,), source.site or site) for p in ("key", "value")
             )
-            found.append((key, Item(held, when, many=True)))
+            found.append((key, Element(held, when, many=True)))
     py.steps += len(found) // 20
     return found
 
@@ -175,7 +177,7 @@ def lose_track(target: Seq | Table, cause: Unknown) -> None:
         if not (target.items and target.items[-1].many):
             kept = ask(cause)
             target.items = [item._replace(when=item.when & kept) for item in target.items]
-        target.items.append(Item(cause, many=True))
+        target.items.append(Element(cause, many=True))
 
 
 def put(py: Interpreter, table: Table, key: Value, value: Value, site: Site) -> None:
@@ -209,7 +211,7 @@ def update(py: Interpreter, table: Table, source: Value, site: Site) -> None:
                     put(py, table, key, item.value, site)
 
 
-def _pair(py: Interpreter, item: Item, site: Site) -> tuple[Value, Item]:
+def _pair(py: Interpreter, item: Element, site: Site) -> tuple[Value, Element]:
     key, value = (subscript(py, item.value, Const(position), site) for position in (0, 1))
     return key, item._replace(value=value)
 
@@ -247,7 +249,7 @@ def _subscript(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
         if value.factory and presence(found) is not ALWAYS:
             found = or_default(found, py.call(value.factory, Call([], {}, site)))
             put(py, value, key, found, site)
-        present = [Item(v, when) for when, v in _leaves(py, found) if v is not MISSING]
+        present = [Element(v, when) for when, v in _leaves(py, found) if v is not MISSING]
         return py.merge(present) if present else Unknown((value, key), site)
     if isinstance(value, ClassValue) and classes.kind(py, value) == "enum":
         return classes.members(py, value).get(py.text(key) or "") or Unknown((value, key), site)
@@ -271,7 +273,7 @@ def _leaves(py: Interpreter, value: Value) -> list[tuple[Guard, Value]]:
 
 def _at(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
     if (
-        isinstance(value, Seq | Const | Instance)
+        isinstance(value, Seq | Const | InstanceValue)
         and isinstance(key, Const)
         and type(key.value) is int
     ):
@@ -317,11 +319,11 @@ def store(py: Interpreter, target: Value, key: Value, value: Value, site: Site) 
                 option.items[position] = option.items[position]._replace(when=~when)
                 option.items = [item for item in option.items if item.when is not NEVER]
             else:
-                option.items[position] = Item(either(when, value, option.items[position].value))
+                option.items[position] = Element(either(when, value, option.items[position].value))
         elif (method := classes.special(py, option, "__setitem__")) is not MISSING:
             py.call(method, Call([key, value], {}, site))
         elif isinstance(option, Unknown):
-            option.added.append(Item(Unknown((key, value), site), py.path, many=True))
+            option.added.append(Element(Unknown((key, value), site), py.path, many=True))
             if isinstance(slot := py.force(key), Const) and value is not MISSING:
                 old = unknowns.derive(option, ("item", slot), site)
                 option.derived["item", slot] = either(py.path, value, old)

@@ -54,7 +54,9 @@ def _value(py: Interpreter, data: object, site: Site, parts: Iterator[int]) -> v
     if next(parts) > MAX_DATA_PARTS:  # YAML's aliases can make a short file endless
         raise ValueError
     if isinstance(data, list):
-        return v.Seq("list", [v.Item(_value(py, item, site, parts)) for item in data], born=py.path)
+        return v.Seq(
+            "list", [v.Element(_value(py, item, site, parts)) for item in data], born=py.path
+        )
     if isinstance(data, dict):
         table = v.Table(born=py.path)
         for pair in data.items():

@@ -23,10 +23,10 @@ from lgcompat.reader.python.values import (
     Call,
     ClassValue,
     Either,
+    EnumMember,
     Function,
-    Instance,
+    InstanceValue,
     Lazy,
-    Member,
     Module,
     Native,
     Partial,
@@ -79,9 +79,9 @@ def parts_of(py: Interpreter, part: object) -> Iterable[object]:
             return part.function, part.call
         case ClassValue():
             return part.site, *part.bases
-        case Instance():
+        case InstanceValue():
             return part.cls, part.inner, part.origin, *itertools.chain(*part.attributes.items())
-        case Member():
+        case EnumMember():
             return part.cls.name, part.name, part.value
         case Alias():
             return part.origin, *part.args

@@ -26,7 +26,7 @@ from lgcompat.reader.python.values import (
     TRUE,
     Call,
     Const,
-    Item,
+    Element,
     Seq,
     Table,
     Unknown,
@@ -86,14 +86,14 @@ def _subscript(py: Interpreter, node: cst.Subscript, scope: Scope) -> Value:
 
 def index(py: Interpreter, node: cst.Subscript, scope: Scope) -> Value:
     """What stands between the brackets."""
-    found: list[Item] = []
+    found: list[Element] = []
     for element in node.slice:
         if not isinstance(element.slice, cst.Index):
             return _opaque(py, node, scope)
         value = evaluate(py, element.slice.value, scope)
         if len(node.slice) == 1 and not element.slice.star:
             return value
-        found += py.items(value, Site(node, scope)) if element.slice.star else [Item(value)]
+        found += py.items(value, Site(node, scope)) if element.slice.star else [Element(value)]
     return Seq("tuple", found, born=py.path)
 
 
@@ -123,7 +123,7 @@ def arguments(py: Interpreter, args: Sequence[cst.Arg], site: Site) -> Call:
                         item.when, item.value, call.kwargs.get(name, MISSING)
                     )
         else:
-            for item in py.items(value, site) if arg.star else [Item(value)]:
+            for item in py.items(value, site) if arg.star else [Element(value)]:
                 if unplaced or item.many or item.when is not ALWAYS:
                     unplaced += (item.value, item.when)
                 else:
@@ -135,11 +135,11 @@ def arguments(py: Interpreter, args: Sequence[cst.Arg], site: Site) -> Call:
 
 
 def _sequence(py: Interpreter, node: cst.List | cst.Tuple | cst.Set, scope: Scope) -> Value:
-    found: list[Item] = []
+    found: list[Element] = []
     site = Site(node, scope)
     for element in node.elements:
         value = evaluate(py, element.value, scope)
-        found += py.items(value, site) if type(element) is cst.StarredElement else [Item(value)]
+        found += py.items(value, site) if type(element) is cst.StarredElement else [Element(value)]
     return containers.sequence(py, _KINDS[type(node)], found, site)
 
 
@@ -158,7 +158,7 @@ def _comprehension(py: Interpreter, node: cst.ListComp | cst.DictComp, scope: Sc
     site, born = Site(node, scope), py.path
     inner = scope.child("comprehension", born)
     table = Table(born=born)
-    found: list[Item] = []
+    found: list[Element] = []
 
     def emit(many: Unknown | None) -> None:
         if isinstance(node, cst.DictComp):
@@ -166,9 +166,9 @@ def _comprehension(py: Interpreter, node: cst.ListComp | cst.DictComp, scope: Sc
             containers.put(py, table, key, evaluate(py, node.value, inner), site)
             return
         value = evaluate(py, node.elt, inner)
-        found.append(Item(value, py.path.given(born)))
+        found.append(Element(value, py.path.given(born)))
         if many:
-            found.append(Item(Unknown((many, value), many.site, many.limit), many=True))
+            found.append(Element(Unknown((many, value), many.site, many.limit), many=True))
 
     def clause(loop: cst.CompFor | None, where: Scope, many: Unknown | None) -> None:
         if loop is None:
@@ -209,7 +209,7 @@ def _conditional(py: Interpreter, node: cst.IfExp, scope: Scope) -> Value:
     for when, arm in ((test, node.body), (~test, node.orelse)):
         if (path := py.path & when) is not NEVER:
             with py.under(path):
-                results.append(Item(evaluate(py, arm, scope), when))
+                results.append(Element(evaluate(py, arm, scope), when))
     return py.merge(results)
 
 
@@ -261,7 +261,7 @@ def _yield(py: Interpreter, node: cst.Yield, scope: Scope) -> Value:
     if isinstance(node.value, cst.From):
         found = py.items(evaluate(py, node.value.item, scope), site)
     else:
-        found = [Item(evaluate(py, node.value, scope) if node.value else NONE)]
+        found = [Element(evaluate(py, node.value, scope) if node.value else NONE)]
     scope.yields += (item._replace(when=item.when & when) for item in found)
     return Unknown(("sent",), site)
 

@@ -17,7 +17,7 @@ from lgcompat.reader.python.values import (
     ClassValue,
     Const,
     External,
-    Instance,
+    InstanceValue,
     Lazy,
     Made,
     Native,
@@ -37,18 +37,18 @@ def create(py: Interpreter, cls: ClassValue, call: Call) -> Value:
     if kind == "typeddict":
         return py.call(External("builtins.dict"), call)
     if (new := classes.find(py, cls, "__new__")) is MISSING:
-        return _initialised(py, Instance(cls, born=py.path), call)
+        return _initialised(py, InstanceValue(cls, born=py.path), call)
     made = py.call(new, Call([cls, *call.args], call.kwargs, call.site, call.rest))
 
     def finish(option: Value) -> Value:
         # A `__new__` that cannot be followed nearly always gives an instance of its class.
-        instance = option if isinstance(option, Instance) else Instance(cls, born=py.path)
+        instance = option if isinstance(option, InstanceValue) else InstanceValue(cls, born=py.path)
         return _initialised(py, instance, call)
 
     return py.each(made, finish)
 
 
-def _initialised(py: Interpreter, instance: Instance, call: Call) -> Instance:
+def _initialised(py: Interpreter, instance: InstanceValue, call: Call) -> InstanceValue:
     if (init := classes.special(py, instance, "__init__")) is MISSING:
         _initialise(py, instance, call)
     else:
@@ -64,7 +64,7 @@ def _member(py: Interpreter, cls: ClassValue, call: Call) -> Value:
     return Unknown((cls, call), call.site)
 
 
-def _initialise(py: Interpreter, instance: Instance, call: Call) -> None:
+def _initialise(py: Interpreter, instance: InstanceValue, call: Call) -> None:
     """What the `__init__` that the project did not write would do."""
     if classes.kind(py, instance.cls) == "other":
         if bases := classes.library_bases(py, instance.cls):
@@ -117,9 +117,9 @@ def default(py: Interpreter, cls: ClassValue, name: str, site: Site) -> Value:
     return Unknown(("no default", name), site) if value in (MISSING, Const(...)) else value
 
 
-def outsider(cls: ClassValue, origin: Unknown) -> Instance:
+def outsider(cls: ClassValue, origin: Unknown) -> InstanceValue:
     """An object that someone else made: its methods are known, its attributes are not."""
-    return Instance(cls, origin=origin, born=ALWAYS)
+    return InstanceValue(cls, origin=origin, born=ALWAYS)
 
 
 class Super(Native):
@@ -129,14 +129,14 @@ class Super(Native):
 
     def attribute(self, py: Interpreter, name: str, site: Site) -> Value:
         receiver = self.receiver
-        cls = receiver.cls if isinstance(receiver, Instance) else receiver
+        cls = receiver.cls if isinstance(receiver, InstanceValue) else receiver
         if not isinstance(cls, ClassValue):
             return Unknown((receiver, name), site)
         if (found := classes.find(py, cls, name, after=self.owner)) is not MISSING:
             return classes.bind(py, found, receiver, cls, site)
         if name == "__new__":
-            return Builtin(lambda py, call: Instance(cls, born=py.path))
-        if not isinstance(receiver, Instance):
+            return Builtin(lambda py, call: InstanceValue(cls, born=py.path))
+        if not isinstance(receiver, InstanceValue):
             return Unknown((receiver, name), site)
         if name != "__init__":
             return inherited(py, receiver, name, site)
@@ -148,7 +148,7 @@ class Super(Native):
         return Builtin(initialise, receiver)
 
 
-def inherited(py: Interpreter, instance: Instance, name: str, site: Site) -> Value:
+def inherited(py: Interpreter, instance: InstanceValue, name: str, site: Site) -> Value:
     """An attribute that only a library's base class can have given it."""
     if isinstance(instance.inner, Native):
         return instance.inner.attribute(py, name, site)

@@ -27,10 +27,10 @@ from lgcompat.reader.python.values import (
     Call,
     Const,
     Either,
+    Element,
+    EnumMember,
     Function,
-    Item,
     Lazy,
-    Member,
     Model,
     Mutable,
     Native,
@@ -167,10 +167,10 @@ class Interpreter(ABC):
     def call(self, function: Value, call: Call) -> Value: ...
 
     @abstractmethod
-    def items(self, value: Value, site: Site) -> list[Item]: ...
+    def items(self, value: Value, site: Site) -> list[Element]: ...
 
     @abstractmethod
-    def entries(self, value: Value, site: Site) -> list[tuple[Value, Item]]: ...
+    def entries(self, value: Value, site: Site) -> list[tuple[Value, Element]]: ...
 
     @abstractmethod
     def snapshot(self, call: Call) -> Call:
@@ -194,7 +194,7 @@ class Interpreter(ABC):
 
     def text(self, value: Value) -> str | None:
         value = self.force(value)
-        if isinstance(value, Member):
+        if isinstance(value, EnumMember):
             value = self.force(value.value)
         return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
 
@@ -250,19 +250,19 @@ class Interpreter(ABC):
         results = []
         for when, option in self.options(value):
             with self.under(self.path & when):
-                results.append(Item(operation(option), when))
+                results.append(Element(operation(option), when))
         return self.merge(results)
 
     def each_object(self, value: Value, operation: Callable[[Value], Value]) -> Value:
         """`each`, for an operation that raises on None. A path that raises builds no graph."""
         if isinstance(value := self.force(value), Either):
-            options = [Item(option, when) for when, option in self.options(value)]
+            options = [Element(option, when) for when, option in self.options(value)]
             objects = [item for item in options if item.value != NONE]
             value = self.merge(objects) if 0 < len(objects) < len(options) else value
         return self.each(value, operation)
 
     @staticmethod
-    def merge(results: Sequence[Item]) -> Value:
+    def merge(results: Sequence[Element]) -> Value:
         """One value from results whose guards exclude each other."""
         merged = results[-1].value if results else MISSING
         for result in reversed(results[:-1]):

@@ -32,7 +32,7 @@ from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.source import Sources
 from lgcompat.reader.python.values import (
     Call,
-    Item,
+    Element,
     Unknown,
     Value,
 )
@@ -80,10 +80,10 @@ class Python(Interpreter):
     def call(self, function: Value, call: Call) -> Value:
         return calls.call(self, function, call)
 
-    def items(self, value: Value, site: Site) -> list[Item]:
+    def items(self, value: Value, site: Site) -> list[Element]:
         return containers.items(self, value, site)
 
-    def entries(self, value: Value, site: Site) -> list[tuple[Value, Item]]:
+    def entries(self, value: Value, site: Site) -> list[tuple[Value, Element]]:
         return containers.entries(self, value, site)
 
     def snapshot(self, call: Call) -> Call:

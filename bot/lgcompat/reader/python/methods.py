@@ -18,7 +18,7 @@ from lgcompat.reader.python.values import (
     Builtin,
     Call,
     Const,
-    Item,
+    Element,
     Seq,
     Table,
     Unknown,
@@ -48,7 +48,7 @@ def method(receiver: Seq | Table, name: str) -> Value:
     return Builtin(run, receiver, name)
 
 
-def extend(py: Interpreter, target: Seq, found: list[Item], site: Site) -> Value:
+def extend(py: Interpreter, target: Seq, found: list[Element], site: Site) -> Value:
     when = containers.changing(py, target, site)
     found = [item._replace(when=item.when & when) for item in found]
     if target.kind == "set" or len(target.items) + len(found) > MAX_ITEMS:
@@ -59,7 +59,7 @@ def extend(py: Interpreter, target: Seq, found: list[Item], site: Site) -> Value
 
 
 def _append(py: Interpreter, target: Seq, call: Call) -> Value:
-    return extend(py, target, [Item(py.narrow(call.get(0)))], call.site)
+    return extend(py, target, [Element(py.narrow(call.get(0)))], call.site)
 
 
 def _extend(py: Interpreter, target: Seq, call: Call) -> Value:
@@ -73,7 +73,7 @@ def _insert(py: Interpreter, target: Seq, call: Call) -> Value:
     # Where the position is unknown, the item is still known to be there.
     fits = type(position) is int and abs(position) <= MAX_ITEMS
     target.items.insert(
-        position if fits and position is not None else len(target.items), Item(call.get(1), when)
+        position if fits and position is not None else len(target.items), Element(call.get(1), when)
     )
     return NONE
 
@@ -113,7 +113,7 @@ def _reverse(py: Interpreter, target: Seq, call: Call) -> Value | None:
     return NONE
 
 
-def ordered(py: Interpreter, found: list[Item], call: Call) -> list[Item] | None:
+def ordered(py: Interpreter, found: list[Element], call: Call) -> list[Element] | None:
     """As `sorted` would have them, or None if the order is not known."""
     key = call.kwargs.get("key", NONE)
     ranks: list[object] = []
@@ -226,7 +226,7 @@ _SEQUENCE: dict[str, Callable[[Interpreter, Seq, Call], Value | None]] = {
 _TABLE: dict[str, Callable[[Interpreter, Table, Call], Value | None]] = {
     "keys": _view(lambda key, value: key),
     "values": _view(lambda key, value: value),
-    "items": _view(lambda key, value: Seq("tuple", [Item(key), Item(value)])),
+    "items": _view(lambda key, value: Seq("tuple", [Element(key), Element(value)])),
     "get": _get,
     "setdefault": _setdefault,
     "pop": _take,

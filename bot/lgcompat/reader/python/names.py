@@ -18,7 +18,7 @@ from lgcompat.reader.python.values import (
     Const,
     Either,
     External,
-    Instance,
+    InstanceValue,
     Unknown,
     Value,
     either,
@@ -61,7 +61,7 @@ def bind(py: Interpreter, name: str, value: Value, scope: Scope) -> None:
 
 def _shared(py: Interpreter, name: str, value: Value, module: Scope, reader: Scope) -> Value:
     """A setting that another function assigns with `global` may hold anything by now."""
-    if not isinstance(value, Const | Instance) or value == NONE:
+    if not isinstance(value, Const | InstanceValue) or value == NONE:
         return value
     setters = global_setters(module.source).get(name, ())
     if not setters or (reader.function and reader.function.node in setters):

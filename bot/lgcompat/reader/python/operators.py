@@ -19,11 +19,11 @@ from lgcompat.reader.python.values import (
     Alias,
     ClassValue,
     Const,
+    Element,
+    EnumMember,
     External,
-    Instance,
-    Item,
+    InstanceValue,
     Made,
-    Member,
     Seq,
     Table,
     Unknown,
@@ -89,9 +89,9 @@ def _truth(py: Interpreter, value: Value) -> Guard:
             return found
         case Unknown() | External() if not is_object(value):
             return ~_equal(py, value, NONE) & unknowns.question(py, value, "true")
-        case Member() if classes.is_scalar(py, value.cls):
+        case EnumMember() if classes.is_scalar(py, value.cls):
             return truth(py, value.value)
-        case Instance():
+        case InstanceValue():
             for name in ("__bool__", "__len__"):
                 if (method := classes.special(py, value, name)) is not MISSING:
                     return unknowns.question(py, value, (name, method))
@@ -135,10 +135,12 @@ def _equal(py: Interpreter, a: Value, b: Value) -> Guard:
         if isinstance(a, External) and isinstance(b, External | ClassValue):
             return known(isinstance(b, External) and a.key == b.key)
         return unknowns.question(py, a, ("==", b))
-    if NONE in (a, b) or (type(a) is not type(b) and Member not in (type(a), type(b))):
+    if NONE in (a, b) or (type(a) is not type(b) and EnumMember not in (type(a), type(b))):
         return NEVER
     first, second = containers.hashed(py, a), containers.hashed(py, b)
-    if isinstance(a, Seq | Table | Instance | Alias) and not containers.is_known(first, second):
+    if isinstance(a, Seq | Table | InstanceValue | Alias) and not containers.is_known(
+        first, second
+    ):
         return unknowns.question(py, a, ("==", b))
     return known(first == second)
 
@@ -184,7 +186,7 @@ def _binary(py: Interpreter, kind: type, a: Value, b: Value, site: Site) -> Valu
     if kind is cst.Modulo and isinstance(a, Const) and isinstance(a.value, str):
         return strings.percent(py, a.value, b, site)
     a, b = (
-        v.value if isinstance(v, Member) and classes.is_scalar(py, v.cls) else v for v in (a, b)
+        v.value if isinstance(v, EnumMember) and classes.is_scalar(py, v.cls) else v for v in (a, b)
     )
     if isinstance(a, Const) and isinstance(b, Const):
         return _arithmetic(kind, a, b, site)
@@ -199,7 +201,7 @@ def _binary(py: Interpreter, kind: type, a: Value, b: Value, site: Site) -> Valu
     return Unknown((a, kind.__name__, b), site)
 
 
-def _combined(py: Interpreter, kind: type, a: Value, b: Value, site: Site) -> list[Item] | None:
+def _combined(py: Interpreter, kind: type, a: Value, b: Value, site: Site) -> list[Element] | None:
     if kind in (cst.Add, cst.BitOr):
         return py.items(a, site) + py.items(b, site)
     if kind is cst.Multiply and isinstance(b, Const) and type(b.value) is int:

@@ -111,7 +111,7 @@ def method(py: Interpreter, of: v.Value, name: str, call: v.Call) -> v.Value | N
         return v.Const(answer) if is_directory or is_file or _is_listed(of) else None
     pattern = "*" if name == "iterdir" else py.text(call.get(0))
     found = pattern and matching(py.files, path, f"**/{pattern}" if name == "rglob" else pattern)
-    items = [v.Item(listed(each, call.site)) for each in found or ()]
+    items = [v.Element(listed(each, call.site)) for each in found or ()]
     return v.Seq("list", items, born=py.path) if items else None
 
 

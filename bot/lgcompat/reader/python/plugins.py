@@ -13,8 +13,8 @@ from lgcompat.reader.python.values import (
     Builtin,
     Call,
     Const,
+    Element,
     External,
-    Item,
     Model,
     Module,
     Native,
@@ -53,7 +53,7 @@ def _module(py: Interpreter, call: Call) -> Value | None:
 def _names(py: Interpreter, call: Call) -> Value | None:
     directory = paths.path_of(py, call.get(0, "path"))
     found = [] if directory is None else paths.matching(py.files, directory, "*")
-    names = [Item(Const(posixpath.basename(path))) for path in found]
+    names = [Element(Const(posixpath.basename(path))) for path in found]
     return Seq("list", names, born=py.path) if names else None
 
 

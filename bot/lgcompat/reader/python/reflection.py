@@ -26,11 +26,11 @@ from lgcompat.reader.python.values import (
     Call,
     ClassValue,
     Const,
+    EnumMember,
     External,
     Function,
-    Instance,
+    InstanceValue,
     Made,
-    Member,
     Model,
     Module,
     Native,
@@ -65,7 +65,7 @@ def _hasattr(py: Interpreter, call: Call) -> Value | None:
         return None
 
     def has(target: Value) -> Value:
-        if isinstance(target, Instance) and name in target.attributes:
+        if isinstance(target, InstanceValue) and name in target.attributes:
             return boolean(containers.presence(target.attributes[name]))
         if isinstance(target, Module):
             return boolean(known(py.export(target, name, call.site) is not MISSING))
@@ -80,7 +80,7 @@ def _hasattr(py: Interpreter, call: Call) -> Value | None:
 def _setattr(py: Interpreter, call: Call) -> Value:
     if (name := py.text(call.get(1))) is not None:
         attributes.assign(py, call.get(0), name, call.get(2), call.site)
-    elif isinstance(target := py.force(call.get(0)), Instance):
+    elif isinstance(target := py.force(call.get(0)), InstanceValue):
         target.origin = Unknown((target.origin, call.get(1), call.get(2)), call.site)
     else:
         unknowns.escape(py, [target], Unknown((call,), call.site))
@@ -99,7 +99,7 @@ def _ancestry(py: Interpreter, value: Value) -> tuple[list[Value], bool]:
             return [], True
         case ClassValue():
             return [External("builtins.type")], True
-        case Instance() | Member():
+        case InstanceValue() | EnumMember():
             found = classes.lineage(py, value.cls)
             if classes.inherits(py, value.cls, "enum.StrEnum"):
                 found = [*found, External("builtins.str"), External("enum.Enum")]
@@ -140,7 +140,7 @@ def _isinstance(py: Interpreter, call: Call) -> Value:
             return NEVER
         if closed and not abstract and isinstance(wanted, External | ClassValue):
             return NEVER
-        if (foreign or isinstance(value, Instance | Member)) and (
+        if (foreign or isinstance(value, InstanceValue | EnumMember)) and (
             builtin or isinstance(wanted, ClassValue)
         ):
             return NEVER
@@ -151,10 +151,10 @@ def _isinstance(py: Interpreter, call: Call) -> Value:
 
 def _callable(py: Interpreter, call: Call) -> Value:
     def test(value: Value) -> Value:
-        opaque = isinstance(value, Unknown | External | Native | Instance)
+        opaque = isinstance(value, Unknown | External | Native | InstanceValue)
         if opaque and classes.special(py, value, "__call__") is MISSING:
             return unknowns.derive(value, ("callable",), call.site)
-        return boolean(known(not isinstance(value, Const | Seq | Table | Member | Module)))
+        return boolean(known(not isinstance(value, Const | Seq | Table | EnumMember | Module)))
 
     return py.each(call.get(0), test)
 
@@ -162,7 +162,7 @@ def _callable(py: Interpreter, call: Call) -> Value:
 def _type(py: Interpreter, call: Call) -> Value | None:
     value = py.force(call.get(0))
     if len(call.args) == 1:
-        return value.cls if isinstance(value, Instance | Member) else None
+        return value.cls if isinstance(value, InstanceValue | EnumMember) else None
     body, bases = py.force(call.get(2)), py.items(call.get(1), call.site)
     if not isinstance(body, Table) or not containers.is_exact(bases):
         return None

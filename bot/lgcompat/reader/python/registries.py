@@ -16,8 +16,8 @@ from lgcompat.reader.python.outline import outline
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.syntax import dotted, mentions, walk
 from lgcompat.reader.python.values import (
-    Instance,
-    Item,
+    Element,
+    InstanceValue,
     Lazy,
     Module,
     Native,
@@ -41,7 +41,7 @@ def adopt(py: Interpreter, value: Value, scope: Scope, name: str) -> None:
     if isinstance(value, Native) and value.fragile and value.home is None:
         value.home = (scope, name)
         value.imports_before = len(scope.imported)
-    elif isinstance(value, Instance):
+    elif isinstance(value, InstanceValue):
         for held in value.attributes.values():
             if isinstance(held, Seq | Table) and _is_empty(held):
                 held.home = held.home or (scope, name)
@@ -77,7 +77,7 @@ def fill(py: Interpreter, registry: Seq | Table) -> None:
         site = _definition(scope, name)
         rest = Unknown((name, Lazy(lambda: _everywhere(py, words), ALWAYS, site)), site)
         if isinstance(registry, Seq):
-            registry.items.append(Item(rest, many=True))
+            registry.items.append(Element(rest, many=True))
         else:
             registry.rest.append(rest)
     elif not scope.cls and _is_filled_only_by_imports(py, name):

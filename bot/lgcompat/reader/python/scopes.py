@@ -9,7 +9,7 @@ import libcst as cst
 
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.source import Source
-from lgcompat.reader.python.values import ClassValue, Function, Item, Module, Value
+from lgcompat.reader.python.values import ClassValue, Element, Function, Module, Value
 from lgcompat_rules.model.place import Place
 
 
@@ -26,8 +26,8 @@ class Scope:
     typing_only: set[str] = field(default_factory=set)  # bound under `if TYPE_CHECKING`
     cls: ClassValue | None = None  # whose body this is
     function: Function | None = None  # whose call this is
-    returns: list[Item] = field(default_factory=list)
-    yields: list[Item] = field(default_factory=list)
+    returns: list[Element] = field(default_factory=list)
+    yields: list[Element] = field(default_factory=list)
     # When control has left: the function, the innermost loop, and that loop's current turn.
     returned: Guard = NEVER
     broken: Guard = NEVER

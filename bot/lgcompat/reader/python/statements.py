@@ -27,7 +27,7 @@ from lgcompat.reader.python.values import (
     NONE,
     Const,
     Declared,
-    Item,
+    Element,
     Lazy,
     Seq,
     Unknown,
@@ -124,7 +124,7 @@ def _augmented(py: Interpreter, node: cst.AugAssign, scope: Scope) -> None:
 
 def _return(py: Interpreter, node: cst.Return, scope: Scope) -> None:
     value = py.evaluate(node.value, scope) if node.value else NONE
-    scope.returns.append(Item(py.narrow(value), py.path.given(scope.born)))
+    scope.returns.append(Element(py.narrow(value), py.path.given(scope.born)))
     scope.returned |= py.path
     py.path = NEVER
 

@@ -20,10 +20,10 @@ from lgcompat.reader.python.values import (
     Builtin,
     Call,
     Const,
+    Element,
     External,
     Function,
-    Instance,
-    Item,
+    InstanceValue,
     Model,
     Native,
     Partial,
@@ -69,7 +69,7 @@ def _partial(py: Interpreter, call: Call) -> Value:
 
 
 def _reduce(py: Interpreter, call: Call) -> Value:
-    found = [*map(Item, call.args[2:]), *py.items(call.get(1), call.site)]
+    found = [*map(Element, call.args[2:]), *py.items(call.get(1), call.site)]
     if not found or not containers.is_exact(found):
         return calls.unmodelled(py, External("functools.reduce"), call)
     total = found[0].value
@@ -98,7 +98,7 @@ def _flatten(py: Interpreter, call: Call) -> Value:
 
 def _pairwise(py: Interpreter, call: Call) -> Value | None:
     found = py.items(call.get(0), call.site)
-    pairs = [Item(pair(a.value, b.value)) for a, b in itertools.pairwise(found)]
+    pairs = [Element(pair(a.value, b.value)) for a, b in itertools.pairwise(found)]
     return Seq("list", pairs, born=py.path) if containers.is_exact(found) else None
 
 
@@ -107,7 +107,7 @@ def _product(py: Interpreter, call: Call) -> Value | None:
     exact = all(map(containers.is_exact, columns)) and not call.kwargs
     if not exact or math.prod(map(len, columns)) > MAX_ITEMS:
         return None
-    rows = [Item(pair(*(item.value for item in row))) for row in itertools.product(*columns)]
+    rows = [Element(pair(*(item.value for item in row))) for row in itertools.product(*columns)]
     return Seq("list", rows, born=py.path)
 
 
@@ -129,9 +129,9 @@ def _copy(py: Interpreter, call: Call) -> Value:
     def duplicate(value: Value) -> Value:
         if isinstance(value, Seq | Table):
             return py.call(py.attribute(value, "copy", call.site), Call([], {}, call.site))
-        if isinstance(value, Instance):
+        if isinstance(value, InstanceValue):
             held = value.attributes | call.kwargs
-            return Instance(value.cls, held, value.inner, value.origin, born=py.path)
+            return InstanceValue(value.cls, held, value.inner, value.origin, born=py.path)
         return value.copy() if isinstance(value, Native) else value
 
     return py.each(call.get(0), duplicate)
@@ -139,14 +139,16 @@ def _copy(py: Interpreter, call: Call) -> Value:
 
 def _namespace(py: Interpreter, call: Call) -> Value:
     cls = classes.synthesize(py, Const("SimpleNamespace"), (), {}, call)
-    return Instance(cls, dict(call.kwargs), origin=call.rest, born=py.path)
+    return InstanceValue(cls, dict(call.kwargs), origin=call.rest, born=py.path)
 
 
 def _record(base: str) -> Model:
     def make(py: Interpreter, call: Call) -> Value:
         fields = call.get(1, "fields", "field_names")
         if (listed := py.text(fields)) is not None:
-            fields = Seq("list", [Item(Const(name)) for name in listed.replace(",", " ").split()])
+            fields = Seq(
+                "list", [Element(Const(name)) for name in listed.replace(",", " ").split()]
+            )
         table = Table(born=py.path)
         if base == "collections.namedtuple":
             fields = _fromkeys(py, Call([fields, External("typing.Any")], {}, call.site))

@@ -19,8 +19,8 @@ from lgcompat.reader.python.values import (
     Builtin,
     Call,
     Const,
-    Item,
-    Member,
+    Element,
+    EnumMember,
     Seq,
     Unknown,
     Value,
@@ -50,7 +50,7 @@ def spelt(py: Interpreter, value: Value, site: Site) -> Value:
         for name in ("__format__", "__str__"):
             if (method := classes.special(py, option, name)) is not MISSING:
                 return py.call(method, Call([Const("")] if name == "__format__" else [], {}, site))
-        if not isinstance(option, Member):
+        if not isinstance(option, EnumMember):
             return Unknown((option, "str"), site)
         if classes.inherits(py, option.cls, "enum.StrEnum", "strenum.StrEnum", "enum.IntEnum"):
             return spelt(py, option.value, site)
@@ -61,7 +61,7 @@ def spelt(py: Interpreter, value: Value, site: Site) -> Value:
 
 def _plain(py: Interpreter, value: Value, site: Site) -> Any:
     value = py.force(value)
-    if isinstance(value, Member) and classes.is_scalar(py, value.cls):
+    if isinstance(value, EnumMember) and classes.is_scalar(py, value.cls):
         value = value.value
     if isinstance(value, Const):
         return value.value
@@ -83,7 +83,7 @@ def _computed(
         except (_NotText, TypeError, ValueError, LookupError, OverflowError):
             return Unknown((*chosen, *how), site)
         if isinstance(result, list | tuple):
-            return containers.sequence(py, "list", [Item(Const(part)) for part in result], site)
+            return containers.sequence(py, "list", [Element(Const(part)) for part in result], site)
         py.steps += len(result) // 1000 if isinstance(result, str) else 0
         return Const(result)
 
@@ -162,12 +162,12 @@ def _replacement(py: Interpreter, part: cst.FormattedStringExpression, site: Sit
 
 def _shown(py: Interpreter, value: Value, site: Site) -> Value:
     """An enum member is formatted by its `__str__`, not as the string that it also is."""
-    return spelt(py, value, site) if isinstance(py.force(value), Member) else value
+    return spelt(py, value, site) if isinstance(py.force(value), EnumMember) else value
 
 
 def percent(py: Interpreter, template: str, given: Value, site: Site) -> Value:
     several = isinstance(given, Seq) and given.kind == "tuple"
-    found = py.items(given, site) if several else [Item(given)]
+    found = py.items(given, site) if several else [Element(given)]
     if _PERCENT.search(template.replace("%%", "")) or not containers.is_exact(found):
         return Unknown((template, given), site)
 

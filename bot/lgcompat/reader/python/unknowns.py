@@ -14,7 +14,7 @@ from lgcompat.reader.python.values import (
     Const,
     Either,
     Function,
-    Instance,
+    InstanceValue,
     Lazy,
     Mutable,
     Native,
@@ -69,7 +69,7 @@ def reachable(py: Interpreter, values: Iterable[Value], deep: bool) -> Iterator[
                 waiting += (part for part in value.held if isinstance(part, Value))
             case Lazy(value=Value() as known):
                 waiting.append(known)
-            case Instance() if deep or isinstance(value.inner, Native):
+            case InstanceValue() if deep or isinstance(value.inner, Native):
                 waiting += (*value.attributes.values(), value.inner or NONE)
             case Function() if value.closure.kind != "module" or value.name == "<lambda>":
                 near = (value.closure.names.get(name) for name in names_in(value.node))

@@ -55,7 +55,7 @@ class Unknown(Value):
     limit: str = ""  # the budget that ran out, if that is the cause
     # Asking the same thing twice gives the same value, so that two tests of it agree.
     derived: dict[Hashable, Any] = field(default_factory=dict)
-    added: list[Item] = field(default_factory=list)  # what was put into it since
+    added: list[Element] = field(default_factory=list)  # what was put into it since
 
 
 @dataclass(eq=False, slots=True)
@@ -121,7 +121,7 @@ class Mutable(Value):
     owner: Native | None = None  # whose internals it shows: changing it is an escape
 
 
-class Item(NamedTuple):
+class Element(NamedTuple):
     value: Value
     when: Guard = ALWAYS
     many: bool = False  # stands for any number of items; `value` is then an Unknown
@@ -132,7 +132,7 @@ class Seq(Mutable):
     """Read it with `Interpreter.items`."""
 
     kind: Literal["list", "tuple", "set", "generator"]
-    items: list[Item]
+    items: list[Element]
 
 
 @dataclass(eq=False, slots=True)
@@ -195,11 +195,11 @@ class ClassValue(Value):
     assigned: dict[str, Site] = field(default_factory=dict)
     born: Guard = ALWAYS
     lineage: list[Value] | None = None
-    members: dict[str, Member] | None = None
+    members: dict[str, EnumMember] | None = None
 
 
 @dataclass(eq=False, slots=True)
-class Instance(Mutable):
+class InstanceValue(Mutable):
     cls: ClassValue
     attributes: dict[str, Value] = field(default_factory=dict)
     inner: Value | None = None  # what a library's base class made of the arguments it was given
@@ -207,7 +207,7 @@ class Instance(Mutable):
 
 
 @dataclass(eq=False, slots=True)
-class Member(Value):
+class EnumMember(Value):
     """Of an enum."""
 
     cls: ClassValue

@@ -19,7 +19,7 @@ from lgcompat.reader.python.values import (
     ClassValue,
     Const,
     External,
-    Instance,
+    InstanceValue,
     Model,
     Native,
     Seq,
@@ -89,7 +89,7 @@ class Serializers:
     def _of(self, value: Value, site: Site) -> list[Serializer]:
         if value is MISSING or value == NONE:
             return [self._default]
-        if isinstance(value, Instance) and isinstance(value.inner, SerializerValue):
+        if isinstance(value, InstanceValue) and isinstance(value.inner, SerializerValue):
             inherited = self._of(value.inner, site)
             if self._only_sets_options(value.cls):
                 return inherited

@@ -91,7 +91,7 @@ class Driver:
         self.past: list[history.Exchange] = []
         self.asked: Counter[str] = Counter()
         self.steering = answers.Steering(plan["word"])
-        self.run = watch.Run(plan["now"], on_compare=self.steering.compared)
+        self.run = watch.WatchedRun(plan["now"], on_compare=self.steering.compared)
 
     @classmethod
     async def of(cls, project: Project, id: str, rows: Row, plan: dict[str, Any]) -> "Driver":

@@ -44,7 +44,7 @@ _SCALARS = (str, int, float)
 
 
 @dataclass
-class Run:
+class WatchedRun:
     now: float = 0.0  # the same in every run that is compared
     supplied: set[str] = field(default_factory=set)  # scalars that a person or a model gave
     holders: dict[str, set[str]] = field(default_factory=dict)  # the stored keys with each scalar
@@ -58,7 +58,7 @@ class Run:
     said: set[Any] = field(default_factory=set)
 
 
-run: Run | None = None
+run: WatchedRun | None = None
 fakes = ""  # the set-up function's file, whose functions stand for the outside world
 
 
