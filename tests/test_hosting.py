@@ -18,7 +18,7 @@ def test_herokus_buildpack_finds_one_package_file_and_it_installs_lgcompat():
     """It refuses none, and more than one. Git ignores uv.lock."""
     known = "requirements.txt", "Pipfile", "Pipfile.lock", "poetry.lock"
     assert [name for name in known if (ROOT / name).exists()] == ["requirements.txt"]
-    assert lines("requirements.txt") == ["--constraint requirements-dev.txt", "."]
+    assert lines("requirements.txt") == ["--constraint requirements-dev.txt", ".[mongodb]"]
 
 
 def test_the_pins_can_serve_as_constraints_for_every_dependency():

@@ -19,6 +19,7 @@ from lgcompat_rules.model.finding import quoted
 if TYPE_CHECKING:
     from lgcompat.rehearse.step import Rehearser
     from lgcompat.report.model import Report
+    from lgcompat.sources.local import LocalChange
 
 WORKFLOW_HINT = (
     "Set `LGCOMPAT_DEPLOYMENT_<NAME>_URL` from a secret, under this step's `env:`. "

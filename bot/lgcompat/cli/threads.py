@@ -17,6 +17,7 @@ from lgcompat_rules.model.finding import quoted
 if TYPE_CHECKING:
     from lgcompat.gate.overview import Watcher
     from lgcompat.report.overview import Overview
+    from lgcompat.sources.local import LocalChange
 
 
 class ThreadsFormat(StrEnum):
