@@ -133,7 +133,8 @@ runs:
         BASE_REPOSITORY: ${{ github.event.pull_request.base.repo.id }}
         MERGED: ${{ github.event.pull_request.merged }}
       run: |
-        case "${REHEARSE,,} ${INSTALL,,}" in
+        shopt -s nocasematch # macOS has bash 3, which cannot lower a variable's case
+        case "$REHEARSE $INSTALL" in
           "true true") ;;
           "true false" | "false false" | "false true") exit 0 ;;
           *)
@@ -199,10 +200,11 @@ runs:
           options+=(--withheld "This pull request comes from a fork, so no deployment was asked: a maintainer can review it and re-run this job.")
         fi
 
-        if [ "${REHEARSE,,}" = true ] && [ "$HEAD_REPOSITORY" != "$BASE_REPOSITORY" ]; then
+        shopt -s nocasematch
+        if [[ "$REHEARSE" = true ]] && [ "$HEAD_REPOSITORY" != "$BASE_REPOSITORY" ]; then
           echo "::notice title=lgcompat::A fork's code is never rehearsed, so the source alone decides."
-        elif [ "${REHEARSE,,}" = true ]; then
-          if [ "${INSTALL,,}" = true ]; then
+        elif [[ "$REHEARSE" = true ]]; then
+          if [[ "$INSTALL" = true ]]; then
             OWN_PYTHON="$RUNNER_TEMP/lgcompat-sides/head"
             BASE_PYTHON="$RUNNER_TEMP/lgcompat-sides/base"
           fi

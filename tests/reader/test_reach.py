@@ -175,7 +175,7 @@ REGISTRY = PRELUDE + dedent("""
 )
 def test_a_table_that_only_decorators_fill_is_a_constant(later, is_constant):
     body = repr(shape_of(REGISTRY.replace("LATER", later)).nodes["node"].body)
-    assert "Const(value=90)" in body
+    assert "Constant(value=90)" in body
     assert ("what='variable'" not in body) == is_constant
 
 

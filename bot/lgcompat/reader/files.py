@@ -168,6 +168,10 @@ class Files:
         return self._by_name.get(name, [])
 
     @cached_property
+    def suffixes(self) -> set[str]:
+        return {f".{name.rpartition('.')[2]}" for name in self._by_name}
+
+    @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in sorted(self.listing):

@@ -6,9 +6,13 @@ from fnmatch import fnmatchcase
 
 MANIFESTS = ("langgraph.json", "aegra.json")
 JAVASCRIPT = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
-# Locked versions, and tables that a builder may load its nodes from.
-DATA = (".json", ".yaml", ".yml", ".toml", ".lock", ".txt", ".in", ".ini", ".cfg", ".csv", ".xml")
-_SETTINGS = (".conf", ".properties", ".vars", ".sh")
+_MEDIA = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|mp[34]|wav|woff2?|ttf|s?css|vue|svelte)$", re.I)
+_PROSE = re.compile(r"\.(mdx?|rst|adoc|html|pdf|ipynb)$", re.I)
+# The files that people and tools read: README.md, LICENSE, Dockerfile, AGENTS.md.
+_FOR_PEOPLE = re.compile(
+    r"(?i:readme|changelog|changes|news|todo|contributing|security|code_of_conduct|agents|claude)"
+    r"([._-][\w-]+)?\.(md|rst)|[A-Z][^.]*|\.\w*ignore|\.gitattributes"
+)
 
 _VENDORED = re.compile(r"(^|/)(\.?venv|site-packages|node_modules|\.tox|\.git|__pycache__)/")
 _TEST = re.compile(r"(^|/)((tests?|e2e|fixtures)/|(test_[^/]*|[^/]*_test|tests|conftest)\.py$)")
@@ -20,13 +24,12 @@ _EXAMPLE = re.compile(
 
 def matters(path: str) -> bool:
     """False only when no change to this file can change what the reader finds."""
-    if path.startswith(".github/") and not path.endswith(".py"):
-        return False
     name = path.rpartition("/")[2]
-    if "env" in name.lower() or name.endswith(_SETTINGS):  # `.env-prod`: a saver's settings
-        return True
-    # A name with no suffix may be a link to a package, or a submodule.
-    return name.endswith((".py", *JAVASCRIPT, *DATA)) or ("." not in name and name.islower())
+    if path.startswith(".github/") and not name.endswith(".py"):
+        return False
+    # Any other file may be a table of nodes, a template, a saver's settings or a link to a package.
+    manual = _PROSE.search(name) and is_aside(path)
+    return not (manual or _MEDIA.search(name) or _FOR_PEOPLE.fullmatch(name))
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

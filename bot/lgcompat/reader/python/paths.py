@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -12,12 +13,11 @@ from lgcompat.reader.limits import MAX_LISTED
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
-from lgcompat.sources.relevance import DATA, is_aside
+from lgcompat.sources.relevance import JAVASCRIPT, is_aside, matters
 
 MAX_TEXT_BYTES = 100_000
 NAMES = frozenset({"name", "stem", "suffix", "parent"})
-_TEMPLATES = (".md", ".j2", ".jinja", ".jinja2", ".html", ".tmpl", ".tpl", ".mustache", ".prompt")
-_READ = (*DATA, *_TEMPLATES, ".sql", ".geojson", ".jsonl", ".tsv")
+_SUFFIX = re.compile(r"\.[a-zA-Z]\w{0,9}\Z")
 _METHODS = frozenset({"iterdir", "glob", "rglob", "exists", "is_dir", "is_file"})
 _SAME = frozenset(
     {"resolve", "absolute", "pathlib.Path", "builtins.str"}
@@ -149,11 +149,19 @@ def named_blobs(files: Files, text: object, beside: str | None = None) -> list[s
 
     Given the source file that holds it, also of those below it whose names it could end.
     """
-    if not isinstance(text, str) or not text.endswith(_READ) or len(text) > 300:
+    if not isinstance(text, str) or len(text) > 300 or not (suffix := _SUFFIX.search(text)):
+        return []
+    if not _is_data(files, suffix[0]):
         return []
     name = posixpath.basename(text)
     whole = [files.blob(path) for path in files.named(name)]
     return whole or (_ending(files, posixpath.dirname(beside), name) if beside else [])
+
+
+@question
+def _is_data(files: Files, suffix: str) -> bool:
+    """Whether the repository has such files, and they are neither code nor pictures."""
+    return suffix in files.suffixes and suffix not in (".py", *JAVASCRIPT) and matters(suffix)
 
 
 @question
