@@ -120,6 +120,15 @@ def _skip_validation() -> None:
     cst.Try.__post_init__ = cst.Try._validate  # type: ignore[method-assign,assignment]
 
 
+def _serve() -> None:
+    _Reader().serve()
+
+
+# CPython keeps frames in blocks of 16 KB, and maps and unmaps one each time a recursion crosses an
+# edge. One large frame makes it take a block with as much room again, which all later frames share.
+_serve.__code__ = _serve.__code__.replace(co_stacksize=1 << 20)
+
+
 def _fail(failure: Any) -> None:
     os._exit(wire.OUT_OF_MEMORY if failure.exc_type is MemoryError else 1)
 
@@ -136,7 +145,7 @@ def main(memory: int) -> None:
     sys.setrecursionlimit(_MAX_FRAMES)
     threading.stack_size(_STACK_BYTES)
     threading.excepthook = _fail
-    thread = threading.Thread(target=_Reader().serve)
+    thread = threading.Thread(target=_serve)
     thread.start()
     thread.join()
     os._exit(0)  # freeing the trees one by one would take longer than parsing them
