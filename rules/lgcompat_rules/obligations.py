@@ -10,6 +10,7 @@ from operator import or_
 from lgcompat_rules.catalog import RULES
 from lgcompat_rules.change import Change, Harm
 from lgcompat_rules.context import ForecastCache, ThreadContext
+from lgcompat_rules.diff.sharing import SharedCode
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import EFFECTS
 from lgcompat_rules.model.shape import Graph, Reading, Shape
@@ -123,6 +124,7 @@ def diffs(
     `breakpoints` are those that a graph's runs bring along, by its id.
     """
     added = {name: graph for name, graph in head.graphs.items() if name not in base.graphs}
+    shared = SharedCode()
     for name, before in base.graphs.items():
         after = head.graphs.get(name)
         shapes = before.shape, _NOTHING if after is None else after.shape
@@ -130,6 +132,7 @@ def diffs(
             shapes = _NOTHING, _NOTHING
         if not isinstance(shapes[0], Shape) or not isinstance(shapes[1], Shape):
             continue
+        shapes = shared.pair(shapes[0], shapes[1])
         stops = (breakpoints or {}).get(name, frozenset())
         graphs = _graph(shapes[0], before, stops), _graph(shapes[1], after or before, stops)
         langgraph = (after or before).libraries.get("langgraph", "")

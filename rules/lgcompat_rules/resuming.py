@@ -14,10 +14,11 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.simulate.blank_runs import shared_run
 from lgcompat_rules.simulate.given import FetchedParts, node_input
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
-from lgcompat_rules.simulate.node_summary import NodeSummary, blank_run, label, state_keys
+from lgcompat_rules.simulate.node_summary import NodeSummary, label, state_keys
 from lgcompat_rules.simulate.position import Position, Work, task_at
 from lgcompat_rules.simulate.run import Event, Run
 from lgcompat_rules.simulate.tool_calls import calls_ahead, needs_for_calls, open_calls
@@ -53,9 +54,9 @@ class Routine:
     def runs(self) -> tuple[Run, Run]:
         if not self.tool:
             return self.base.run, self.head.run
-        return blank_run(self.bodies[0], self.base.classes), blank_run(
-            self.bodies[1], self.head.classes
-        )
+        sides = zip(self.bodies, (self.base, self.head), strict=True)
+        before, after = (shared_run(body, side.classes, self.tool) for body, side in sides)
+        return before, after
 
     def events(self, kind: str) -> tuple[list[Event], list[Event]]:
         before, after = ([e for e in run.events if e.kind == kind] for run in self.runs)

@@ -11,11 +11,12 @@ from lgcompat_rules.diff.sides import MEASURES, Account, ThreadSides
 from lgcompat_rules.diff.stale import ANY_KEY, Stale, Staleness, stored_path
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.simulate.access import Setting
+from lgcompat_rules.simulate.blank_runs import tool_run
 from lgcompat_rules.simulate.given import node_input, starts_empty
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import NO_THREAD
-from lgcompat_rules.simulate.node_summary import NodeSummary, label, tool_run
+from lgcompat_rules.simulate.node_summary import NodeSummary, label
 from lgcompat_rules.simulate.operations import OPERATIONS
 from lgcompat_rules.simulate.outcome import routes
 from lgcompat_rules.simulate.run import Run

@@ -13,6 +13,7 @@ from lgcompat_rules.model.shape import START
 from lgcompat_rules.model.thread import Frame
 from lgcompat_rules.simulate import objects, operations
 from lgcompat_rules.simulate.access import Setting
+from lgcompat_rules.simulate.blank_runs import tool_run
 from lgcompat_rules.simulate.data import Gap, Raised
 from lgcompat_rules.simulate.given import (
     FetchedParts,
@@ -26,7 +27,7 @@ from lgcompat_rules.simulate.given import (
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import lift
-from lgcompat_rules.simulate.node_summary import NodeSummary, tool_run
+from lgcompat_rules.simulate.node_summary import NodeSummary
 from lgcompat_rules.simulate.outcome import Outcome, Target, library_outcomes, outcomes, routes
 from lgcompat_rules.simulate.position import Position, Work
 from lgcompat_rules.simulate.reducers import reduced, reducer_of, unsettled

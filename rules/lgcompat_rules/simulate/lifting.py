@@ -66,7 +66,8 @@ def lift(what: object, work: Callable[..., object], *args: Value) -> Value:
 
     if deepest == 0:
         return constant(read(ThreadData(NO_THREAD)), result)
-    return replace(result, read=read, loose=any(map(_is_loose, args)), depth=deepest + 1)
+    result.read, result.loose, result.depth = read, any(map(_is_loose, args)), deepest + 1
+    return result
 
 
 def _is_loose(value: Value) -> bool:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakValueDictionary
 
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Class
 from lgcompat_rules.model.shape import START, Node, Router, Shape
-from lgcompat_rules.simulate.access import Setting
+from lgcompat_rules.simulate.blank_runs import blank_run, shared_run
 from lgcompat_rules.simulate.outcome import Outcome, Way, library_outcomes, outcomes, routes
 from lgcompat_rules.simulate.run import Event, Run
 from lgcompat_rules.simulate.run import Guards as Guards
@@ -19,7 +18,6 @@ from lgcompat_rules.simulate.values import (
     ABSENT,
     ARGUMENTS,
     COMMAND,
-    PREVIOUS,
     SEND,
     STATE,
     ListValue,
@@ -34,43 +32,8 @@ from lgcompat_rules.simulate.values import (
     seq,
     sources,
     sources_of,
-    stored,
-    unknown,
     wording,
 )
-
-
-@dataclass(frozen=True, eq=False)
-class _ToolSummary:
-    body: ir.Body  # held, so that its id is not used again
-    classes: Mapping[str, Class]
-    run: Run
-
-
-# Most tools are the same object in base and head, and in each agent that lists them.
-_tools: WeakValueDictionary[tuple[str, int], _ToolSummary] = WeakValueDictionary()
-
-
-def _summary_of(name: str, body: ir.Body, classes: Mapping[str, Class]) -> _ToolSummary:
-    known = _tools.get((name, id(body)))
-    if known is None or known.classes != classes:
-        blank = Run(setting=Setting(classes, watched=None))
-        run = tool_run(blank, body, stored((ARGUMENTS, name)), stored((STATE,)))
-        known = _tools[name, id(body)] = _ToolSummary(body, classes, run)
-    return known
-
-
-def blank_run(body: ir.Body | None, classes: Mapping[str, Class] | None = None) -> Run:
-    run = Run(setting=Setting(classes or {}, watched=None))
-    if body is None:
-        run.returns.append((unknown("library"), ()))
-        return run
-    return run.of(body, stored((STATE,)), stored((PREVIOUS,)))
-
-
-def tool_run(run: Run, body: ir.Body, arguments: Value, state: Value) -> Run:
-    run.injected = state
-    return run.of(body, arguments)
 
 
 def label(event: Event) -> str:
@@ -113,7 +76,7 @@ class NodeSummary:
 
     @cached_property
     def run(self) -> Run:
-        return blank_run(self.node.body, self.classes)
+        return shared_run(self.node.body, self.classes)
 
     @cached_property
     def router_runs(self) -> tuple[Run, ...]:
@@ -201,13 +164,9 @@ class NodeSummary:
         return {path: place for path, place in reads if path[0] != ARGUMENTS}
 
     @cached_property
-    def _tool_summaries(self) -> Mapping[str, _ToolSummary]:
-        tools = self.node.tools.items()
-        return {name: _summary_of(name, body, self.classes) for name, body in tools if body}
-
-    @cached_property
     def tool_runs(self) -> Mapping[str, Run]:
-        return {name: summary.run for name, summary in self._tool_summaries.items()}
+        tools = self.node.tools.items()
+        return {name: shared_run(body, self.classes, name) for name, body in tools if body}
 
     @cached_property
     def stateful_tools(self) -> Mapping[str, Run]:
@@ -236,7 +195,7 @@ class NodeSummary:
     @cached_property
     def _callback_runs(self) -> tuple[Run, ...]:
         """Of the project's code to which a library's node hands the state."""
-        wrappers = (blank_run(body, self.classes) for body in self.node.wrappers)
+        wrappers = (shared_run(body, self.classes) for body in self.node.wrappers)
         return (*wrappers, *self.stateful_tools.values())
 
     @cached_property

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import compress, count, repeat
+from operator import is_not
 from typing import Literal, Protocol
 
 from lgcompat_rules.model import body as ir
@@ -49,6 +50,7 @@ Slot = tuple[int, ...]
 Scope = dict[str, Value]
 Guards = tuple[tuple[Value, bool], ...]
 _ANY_ERROR = Raised(("Exception", "BaseException"))
+_UNSET = repeat(object())
 RAISES = "raise"  # ends the path of a failure that the code itself raises
 
 
@@ -456,8 +458,9 @@ def _merged(scopes: Sequence[Scope | None]) -> Scope | None:
         return None
     merged = alive[0]
     for other in alive[1:]:
-        for name, value in other.items():
-            known = merged.setdefault(name, value)
-            if known is not value and origin(known) != origin(value):
+        # A scope holds hundreds of names, of which a branch has changed a few.
+        for name in compress(other, map(is_not, other.values(), map(merged.get, other, _UNSET))):
+            known = merged.setdefault(name, value := other[name])
+            if origin(known) != origin(value):
                 merged[name] = either([known, value], limit=16)
     return merged

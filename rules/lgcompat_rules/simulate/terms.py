@@ -72,11 +72,11 @@ class TermEvaluator(Instances):
 
     def value(self, term: Term, scope: Scope) -> Value:
         match term:
-            case Constant(value):
-                return value
-            case Var(name):
-                self.uses_previous |= term == PREVIOUS
+            case Var():
+                self.uses_previous |= (name := term.name) == PREVIOUS.name
                 return scope[name] if name in scope else unknown("unassigned")
+            case Constant():
+                return term.value
             case Item(of, key):
                 return self.item(*self._at(term.place, self.all((of, key), scope)))
             case Attr(of, name):

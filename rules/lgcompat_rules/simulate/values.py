@@ -45,7 +45,8 @@ class ThreadData:
         return self._known[value.origin]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+# None of these changes once it is in use. Freezing them would make them slow to create.
+@dataclass(slots=True, eq=False)
 class Sym:
     """A value that the code alone does not give. Equal origins are the same value."""
 
@@ -61,14 +62,14 @@ class Sym:
     quotes: bool = False  # a library made it of the operands, as `json.dumps(question)` does
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Text(Sym):
     """A string with gaps, such as an f-string."""
 
     template: str = ""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ListValue:
     items: tuple[Value, ...]
     origin: int
@@ -77,7 +78,7 @@ class ListValue:
     open: bool  # some item stands for MORE
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class RecordValue:
     """A dict, or with `ref` an object. A field may be ABSENT, or an `OneOf` that includes it."""
 
@@ -92,10 +93,11 @@ class RecordValue:
     given: RecordValue | None = None  # a pydantic state's fields, before its defaults fill the gaps
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class OneOf:
     options: tuple[Value, ...]
     origin: int
+    sources: frozenset[Path]
 
 
 Value = Scalar | Gap | Sym | ListValue | RecordValue | OneOf
@@ -104,7 +106,7 @@ _NOWHERE = frozenset[Path]()
 
 
 def is_scalar(value: object) -> bool:
-    return isinstance(value, str | int | float | None)
+    return value is None or isinstance(value, (str, int, float))
 
 
 def origin(value: Value) -> int:
@@ -112,13 +114,15 @@ def origin(value: Value) -> int:
 
 
 def sources(value: Value) -> frozenset[Path]:
-    if isinstance(value, OneOf):
-        return sources_of(value.options)
-    return value.sources if isinstance(value, Sym | ListValue | RecordValue) else _NOWHERE
+    return value.sources if isinstance(value, _COMPOUND) else _NOWHERE
 
 
 def sources_of(values: Iterable[Value]) -> frozenset[Path]:
-    return _NOWHERE.union(*map(sources, values))
+    found = _NOWHERE
+    for value in values:  # most add nothing, and then the set is not copied
+        if isinstance(value, _COMPOUND) and not (own := value.sources) <= found:
+            found = found | own if found else own
+    return found
 
 
 def root_of(path: Path) -> Path:
@@ -129,7 +133,7 @@ def root_of(path: Path) -> Path:
 def depth(value: Value) -> int:
     if isinstance(value, Sym):
         return value.depth if value.read else UNREADABLE
-    if isinstance(value, ListValue | RecordValue):
+    if isinstance(value, (ListValue, RecordValue)):
         return value.depth
     return UNREADABLE if isinstance(value, OneOf) else 0
 
@@ -210,7 +214,8 @@ def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
         # Whether it can be absent outlives the detail: a missing key is what crashes a thread.
         blur = unknown("either", *distinct.values())
         return either([blur, ABSENT]) if ABSENT in distinct.values() else blur
-    return OneOf(tuple(distinct.values()), hash(frozenset(distinct)))
+    held = tuple(distinct.values())
+    return OneOf(held, hash(frozenset(distinct)), sources_of(held))
 
 
 def wording(value: Value, depth: int = 4, *, through: bool = False) -> str:

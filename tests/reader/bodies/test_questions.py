@@ -2,7 +2,8 @@
 
 import pytest
 
-from lgcompat_rules.simulate.node_summary import blank_run, label
+from lgcompat_rules.simulate.blank_runs import blank_run
+from lgcompat_rules.simulate.node_summary import label
 from tests.reader.bodies.reading import PRELUDE, graph_of, node_body
 
 IMPORTS = """

@@ -179,7 +179,9 @@ class GraphReader(ABC):
         if limit:
             reason += f", which goes past the limit of {limit}"
         place = site.place if site else None
-        digest = digest or self.py.digest(cause, self.py.only_if(when))
+        # What tools and hooks do inside a thread cannot change which keys the state has.
+        digest_of = self.py.built_digest if part == "keys" else self.py.digest
+        digest = digest or digest_of(cause, self.py.only_if(when))
         return Doubt(part, digest, reason, remedy, place)
 
     def escaped(self, into: Unknown, site: Site) -> list[Doubt]:
