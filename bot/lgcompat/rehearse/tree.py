@@ -28,6 +28,8 @@ _SECRET_NAME = re.compile(
 _SECRET_CONTENT = re.compile(rb"PRIVATE KEY-----|\ASQLite format 3\0.*checkpoint_ns", re.DOTALL)
 _NOT_NEEDED = re.compile(r"(\.(pyc|[cm]?[jt]sx?|map|ipynb|gif|mp4|mov|woff2?)|-wal|-shm)$")
 _EXAMPLES = (".env.example", ".env.sample", ".env.template")
+# Counts as blank, so that the key of that provider does not switch it on.
+_UNUSED_ENDPOINT = re.compile(r"^#[ \t]*(\w+_ENDPOINT)=", re.MULTILINE)
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _HOME_FILES = (*MANIFESTS, *_PROJECT_FILES, "requirements.txt")
 # All that is taken from a real env file: it decides how stored values are loaded.
@@ -57,7 +59,9 @@ async def write_tree(revision: Revision, entry: str, target: Path) -> Tree:
     (target / home).mkdir(parents=True, exist_ok=True)
     environment: dict[str, str] = {}
     for name in _EXAMPLES:
-        environment |= await _variables(revision, _within(home, name))
+        example = _within(home, name)
+        environment |= dict.fromkeys(_UNUSED_ENDPOINT.findall(await _text(revision, example)), "")
+        environment |= await _variables(revision, example)
     real = named if isinstance(named, dict) else await _variables(revision, env_file)
     environment = {name: value for name, value in environment.items() if name not in _SETTINGS}
     environment |= {name: str(real[name]) for name in _SETTINGS if name in real}
