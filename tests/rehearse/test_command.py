@@ -112,6 +112,23 @@ def test_a_head_that_cannot_be_imported_is_never_clear(tmp_path):
     assert result.code == 3 and "acme_billing" in " ".join(result.json["unknowns"])
 
 
+def test_a_key_gets_no_placeholder_while_its_endpoint_is_commented_out(tmp_path):
+    example = "ACME_API_KEY=\nCLOUD_API_KEY=\n# CLOUD_ENDPOINT=https://example.com\n"
+    settings = 'import os\nassert [n for n in os.environ if "API_KEY" in n] == ["ACME_API_KEY"]\n'
+    check = scene(tmp_path, {"pay": UNPROVEN})
+    write(tmp_path, {"pay": settings + UNPROVEN}, **{".env.example": example})
+    assert lgcompat(*check, *REHEARSE).code == 0
+
+
+def test_a_thread_that_fits_two_graphs_is_counted_once(tmp_path):
+    check = scene(tmp_path, {"pay": UNPROVEN})
+    twin = UNPROVEN.replace('interrupt("Pay?")', "1 / 0 or interrupt('Pay?')")
+    write(tmp_path, {"pay": UNPROVEN, "twin": twin})
+    said = " ".join(lgcompat(*check, *REHEARSE).out.split())
+    assert "Rehearsed 1 thread (`pay`): 1 went as expected." in said
+    assert "Could not rehearse 1 thread as `twin`: base itself raises" in said
+
+
 def test_nothing_runs_unless_it_is_asked_for(tmp_path):
     result = lgcompat(*scene(tmp_path, {"pay": CENTS}), "--python", sys.executable)
     assert result.code == 2 and "--rehearse" in result.err
