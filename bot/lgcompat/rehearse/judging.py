@@ -231,10 +231,13 @@ async def _wrong_turn(runs: Runs, fresh: RunTrace, difference: _Difference) -> J
         reason = "{} takes its answer for another question than the one that was shown"
         return _harmed("misdelivered", reason, site(fresh, f"asks {question}"))
     if difference.added:
-        before, now, anew = (await runs.past()).acts(), base.acts(), fresh.acts()
+        past = await runs.past()
+        before, now, anew = past.acts(), base.acts(), fresh.acts()
+        misread = past.inferred - {value for _, value in past.written()}  # base changes it again
         in_all = (before - now) + head.acts()
         for act in difference.added:
-            if now[act] < before[act] and in_all[act] > anew[act]:
+            again = now[act] < before[act] and in_all[act] > anew[act]
+            if again and not any(text in act for text in misread):
                 return _harmed(
                     "repeated", "{} does again what it did before the pause", site(head, act)
                 )
@@ -248,6 +251,9 @@ async def _wrong_turn(runs: Runs, fresh: RunTrace, difference: _Difference) -> J
                 "skipped", "{} acts on other values than under base and for a new thread", place
             )
         return _harmed("skipped", "it misses what {} does under base and for a new thread", place)
+    if await _passes_on_other_values(runs, fresh, difference):
+        reason = "it gives a model or a library other values than under base and for a new thread"
+        return _harmed("lost", reason)
     if fresh.ending == base.ending == "finished":
         expected = set(leaves(base.final)) & set(leaves(fresh.final))
         if lost := expected - set(leaves(head.final)):
@@ -259,6 +265,18 @@ async def _wrong_turn(runs: Runs, fresh: RunTrace, difference: _Difference) -> J
             )
             return _harmed("lost", f"it ends with {what} than under base and for a new thread")
     return None
+
+
+async def _passes_on_other_values(runs: Runs, fresh: RunTrace, difference: _Difference) -> bool:
+    """A new thread also has the part before the pause, so it must use a value as often as base."""
+    base, head, anew = runs.base, runs.head, fresh.used()
+    strange = set(difference.used) - anew
+    nodes = {head.done.get(task) for task, text in head.uses if text in strange}
+    replaced = {text for task, text in base.uses if base.done.get(task) in nodes}
+    if not (missed := replaced & anew & set(difference.unused)):
+        return False
+    past = await runs.past()
+    return any(0 < past.times_used(text) <= fresh.times_used(text) for text in missed)
 
 
 def _failed_tools(trace: RunTrace) -> int:
@@ -275,6 +293,10 @@ def _agreement(runs: Runs, fresh: RunTrace, difference: _Difference) -> Judgemen
     for text in difference.relabelled - anew:
         if any(numbers_differ(text, other) for other in anew):
             return Judgement("differs", "it says of one number what a new thread says of another")
+    # The old code may have shaped an inferred reply, so a new thread need not hold the same.
+    novel = {*difference.added, *difference.used, *(value for _, value in difference.written)}
+    if any(part in text for text in novel - _said(runs.base) for part in fresh.inferred):
+        return Judgement("differs", "it treats a model's earlier reply otherwise than under base")
     if (
         difference.questions
         or any(act not in acts for act in difference.added)

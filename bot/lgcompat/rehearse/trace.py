@@ -54,6 +54,7 @@ class RunTrace:
     made_up: list[str] = field(default_factory=list)  # by the stand-in model
     tools: list[str | None] = field(default_factory=list)  # that it chose
     variants: int = 1
+    inferred: set[str] = field(default_factory=set)  # past replies, from what their nodes wrote
     # What the code did. Each is keyed by the task that did it.
     received: dict[tuple[str, int], tuple[str, bool]] = field(default_factory=dict)
     calls: list[tuple[str, str, str, bool]] = field(default_factory=list)
@@ -83,6 +84,9 @@ class RunTrace:
 
     def used(self) -> set[str]:
         return {text for task, text in self.uses if self._counts(task)}
+
+    def times_used(self, text: str) -> int:
+        return sum(each == text for _, each in self.uses)
 
     def written(self) -> set[tuple[str, str]]:
         own = ((key, value) for task, key, value in self.writes if self._counts(task))
@@ -120,6 +124,8 @@ def _note_driving(trace: RunTrace, event: list[Any]) -> None:
             trace.sites[f"asks {question}"] = path, line
         case ["word", str(word)]:
             trace.words.append(word)
+        case ["inferred", str(text)]:
+            trace.inferred.add(text)
         case ["turns", int(count)]:
             trace.turns = count
         case ["model", str(text), list(tools), int(variants)]:

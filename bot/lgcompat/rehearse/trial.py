@@ -109,6 +109,8 @@ class Trial:
     doubted: bool = False  # something about it is unproven, so it is worth more scenarios
     _runs: int = 0
     _inputs: list[Any] = field(default_factory=list, repr=False)
+    # Words that the code looks for only in a new thread, which may hold what this one lacks.
+    _sought: list[str] = field(default_factory=list, repr=False)
 
     async def run(self) -> TrialResult:
         self._inputs = list(self.experience.inputs)  # other trials add to them meanwhile
@@ -136,6 +138,7 @@ class Trial:
             elif head.ending == "raised":
                 queue.extendleft(self._retries(scenario, head, tried))
             self._learn(base)
+            queue.extendleft(_worded(scenario, self._sought, tried))
             for trace in (base, head):
                 queue.extend(self._others(scenario, trace, tried, base))
         return _outcome(judged or refusals, agreed, traces, bool(queue))
@@ -177,7 +180,12 @@ class Trial:
             again = replace(scenario, script=(*leader.answers, *rest), by_id=False)
             return lambda: self._play(worker, "begin_anew", self.rows, again, base)
 
-        fresh, past = anew(self.head, head), anew(self.base, base)
+        async def fresh() -> RunTrace:
+            trace = await anew(self.head, head)()
+            self._sought = [word for word in trace.words if word not in head.words]
+            return trace
+
+        past, self._sought = anew(self.base, base), []
         wording, next_turn = self.experience.wording, not base.pending
         runs = Runs(
             base, head, fresh, past, wording, self.keys, next_turn, self.doubted, self.head.place
@@ -214,9 +222,7 @@ class Trial:
             _is_new(tried, answer)
         turns = [Scenario(turn=n) for n in range(1, trace.turns) if _is_new(tried, ("turn", n))]
         yield from turns[:1]
-        for word in trace.words[:MAX_WORDS] if scenario.word == WORD else ():
-            if _is_new(tried, ("word", word, scenario.variant)):
-                yield replace(scenario, word=word)
+        yield from _worded(scenario, trace.words, tried)
         offered = [
             (turn, value, source)
             for turn, candidates in enumerate(trace.candidates)
@@ -236,6 +242,12 @@ class Trial:
         moved_ids = self.moved is None and trace.loaded and trace.shown.keys() != base.shown.keys()
         if self.doubted and moved_ids and _is_new(tried, ("by id",)):
             yield replace(scenario, by_id=True)
+
+
+def _worded(scenario: Scenario, words: list[str], tried: set[str]) -> Iterator[Scenario]:
+    for word in words[:MAX_WORDS] if scenario.word == WORD else ():
+        if _is_new(tried, ("word", word, scenario.variant)):
+            yield replace(scenario, word=word)
 
 
 def _is_new(tried: set[str], choice: tuple[Any, ...]) -> bool:

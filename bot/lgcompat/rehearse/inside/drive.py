@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from langgraph.types import Command, StateSnapshot
@@ -14,6 +15,7 @@ from lgcompat.rehearse.inside import answers, channel, history, models, stand_in
 from lgcompat.rehearse.inside.answers import Question
 from lgcompat.rehearse.inside.plain import leaves, plain, question_text, text_of
 from lgcompat.rehearse.inside.project import Project
+from lgcompat.rehearse.inside.recall import Past
 from lgcompat.rehearse.inside.saver import CopySaver, Row
 from lgcompat.rehearse.inside.turns import next_turns
 
@@ -53,7 +55,7 @@ class _Recorder(CopySaver):
 
     def put(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> Any:
         assert watch.run
-        held = self.stored.get(_nodes(config["configurable"].get("checkpoint_ns", "")))
+        held = self.stored.get(history.nodes_of(config["configurable"].get("checkpoint_ns", "")))
         for key in new_versions:
             if held is not None and not _ROUTING.match(key) and key not in watch.run.replaced:
                 now = set(leaves(plain(checkpoint["channel_values"].get(key))))
@@ -73,10 +75,6 @@ class _Recorder(CopySaver):
             if not _ROUTING.match(key):
                 channel.emit("write", task_id, key, plain(value))
         channel.emit("failed" if "__error__" in channels else "done", task_id, node)
-
-
-def _nodes(namespace: str) -> str:
-    return "|".join(part.partition(":")[0] for part in namespace.split("|"))
 
 
 class Driver:
@@ -134,18 +132,21 @@ class Driver:
         begun = history.inputs(self.saver)
         if not begun or len(begun) > MAX_TURNS:
             return "unknown"
-        inputs, ends = [*begun.values()], [*begun, "~"][1:]
-        pasts = [history.exchanges(self.saver, *span) for span in zip(begun, ends, strict=True)]
+        inputs, turns = [*begun.values()], [*pairwise([*begun, "~"])]
+        pasts = [history.exchanges(self.saver, *turn) for turn in turns]
         self._note_origins(inputs)
         self.saver.stored = {}
         if latest := self.saver.get_tuple(self.saver.config()):
             models.script.replay = history.replies(latest.checkpoint["channel_values"])
+        models.script.past = recalled = Past(self.saver)
         if self.plan["finished"]:
             inputs, pasts = [*inputs, self._next_input(inputs)], [*pasts, []]
+            turns.append(("~", "~"))
         for rows in (self.saver.checkpoints, self.saver.writes, self.saver.blobs):
             rows.clear()
         script = self.script
-        for given, past in zip(inputs, pasts, strict=True):
+        for given, past, turn in zip(inputs, pasts, turns, strict=True):
+            recalled.turn = turn
             self.past, self.script = past, script if past is pasts[-1] else []
             self.asked.clear()
             ending = await self._drive(given, pauses=-len(past))
@@ -164,7 +165,7 @@ class Driver:
             saved: dict[str, list[Any]] = defaultdict(list)  # by tasks that have finished
             for _, key, value in (found and found.pending_writes) or ():
                 saved[key].append(value)
-            self.saver.stored[_nodes(namespace)] = {
+            self.saver.stored[history.nodes_of(namespace)] = {
                 key: set(leaves(plain(value))) for key, value in (values | saved).items()
             }
             for key, value in (*values.items(), *saved.items()):

@@ -69,6 +69,10 @@ def node_of(path: str) -> str:
     return path.partition("~__pregel_pull, ")[2].partition(",")[0]
 
 
+def nodes_of(namespace: str) -> str:
+    return "|".join(part.partition(":")[0] for part in namespace.split("|"))
+
+
 def _question(stored: Any) -> str:
     return question_text(_asked(stored))
 

@@ -20,6 +20,8 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
 from lgcompat.rehearse.inside import channel
+from lgcompat.rehearse.inside.plain import plain
+from lgcompat.rehearse.inside.recall import Past, PastTask
 from lgcompat.rehearse.inside.samples import WORD, sample
 
 _TOOLS, _FORCED, _SCHEMA = "rehearsal_tools", "rehearsal_forced", "rehearsal_schema"
@@ -38,6 +40,7 @@ class Script:
     # What was made up, any choice of tool in it, and the number of variants that would differ.
     on_reply: Callable[[Any, list[Any], int], None] = lambda reply, picked, variants: None
     calls: Counter[str] = field(default_factory=Counter)  # by node
+    past: Past | None = None  # of a thread that is begun anew. `replay` covers the nodes it lacks.
 
 
 script = Script()
@@ -93,11 +96,37 @@ async def _agenerate(model: Any, messages: list[Any], *_: Any, **options: Any) -
 
 def _generate(model: Any, messages: list[Any], *_: Any, **options: Any) -> ChatResult:
     script.on_prompt(messages)
-    if script.replay and options.get(_FORCED) != "structured":
-        reply = script.replay.pop(0)
-    else:
-        reply = _made_up(options)
+    reply = _as_before(options) or _made_up(options)
     return ChatResult(generations=[ChatGeneration(message=reply)])
+
+
+def _metadata(name: str) -> str:
+    return str((var_child_runnable_config.get() or {}).get("metadata", {}).get(name, ""))
+
+
+def _as_before(options: dict[str, Any]) -> AIMessage | None:
+    past, namespace = script.past, _metadata("langgraph_checkpoint_ns")
+    if past and past.knows(namespace):
+        task = past.task(namespace)
+        return _recalled(task, options) if task else None
+    return script.replay.pop(0) if script.replay and options.get(_FORCED) != "structured" else None
+
+
+def _recalled(task: PastTask, options: dict[str, Any]) -> AIMessage | None:
+    """Calls of tools that the node did not keep cannot be inferred."""
+    own = plain(task.replies)
+    script.replay[:] = (message for message in script.replay if plain(message) not in own)
+    if options.get(_FORCED) == "structured":
+        tool = _function(options[_TOOLS][0])
+        arguments = task.structured(tool.get("parameters", {"type": "object"}))
+        call = {"name": tool["name"], "args": arguments, "id": f"{WORD}-{next(_ids)}"}
+        return AIMessage("", tool_calls=[call])
+    if task.replies:
+        reply: AIMessage = task.replies.pop(0)
+        return reply
+    if schema := options.get(_SCHEMA):
+        return AIMessage(json.dumps(task.structured(schema)))
+    return None if options.get(_TOOLS) else AIMessage(task.text())
 
 
 def _worded(value: Any) -> Any:
@@ -110,7 +139,7 @@ def _worded(value: Any) -> Any:
 
 def _made_up(options: dict[str, Any]) -> AIMessage:
     """Each further call from a node takes the next choice, so that a loop comes to its end."""
-    node = (var_child_runnable_config.get() or {}).get("metadata", {}).get("langgraph_node", "")
+    node = _metadata("langgraph_node")
     earlier, widest = script.calls[node], 1
     script.calls[node] += 1
 
@@ -131,7 +160,9 @@ def _made_up(options: dict[str, Any]) -> AIMessage:
         picked = [name]
     calls, text = [], script.word
     if name:
-        arguments = _worded(sample(tools[name].get("parameters", {"type": "object"}), choose))
+        # Code often asks a person for what a model has failed to extract.
+        schema, nulls = tools[name].get("parameters", {"type": "object"}), forced == "structured"
+        arguments = _worded(sample(schema, choose, nulls=nulls))
         calls = [{"name": name, "args": arguments, "id": f"{WORD}-{next(_ids)}"}]
     elif options.get(_SCHEMA):
         text = json.dumps(_worded(sample(options[_SCHEMA], choose)))

@@ -17,14 +17,16 @@ _FORMATS = {
 Choose = Callable[[list[Any]], Any]
 
 
-def sample(schema: Any, choose: Choose, root: Any = None, depth: int = 0) -> Any:
-    """`choose` picks wherever the schema lists the possibilities."""
+def sample(
+    schema: Any, choose: Choose, root: Any = None, depth: int = 0, *, nulls: bool = False
+) -> Any:
+    """`choose` picks wherever the schema lists the possibilities. `nulls` adds None to them."""
     if not isinstance(schema, dict) or depth > MAX_DEPTH:
         return WORD if depth <= MAX_DEPTH else None
     root = root or schema
 
     def inner(part: Any, deeper: int = 1) -> Any:
-        return sample(part, choose, root, depth + deeper)
+        return sample(part, choose, root, depth + deeper, nulls=nulls)
 
     if "$ref" in schema:
         definitions = root.get("$defs") or root.get("definitions") or {}
@@ -34,7 +36,9 @@ def sample(schema: Any, choose: Choose, root: Any = None, depth: int = 0) -> Any
     if schema.get("enum"):
         return choose(schema["enum"])
     if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
-        return inner(choose([o for o in options if o.get("type") != "null"] or options), 0)
+        filled = [each for each in options if each.get("type") != "null"]
+        empty = [each for each in options if each not in filled and (nulls or not filled)]
+        return inner(choose(filled + empty), 0)
     kind = schema.get("type", "object" if "properties" in schema else "string")
     kind = kind[0] if isinstance(kind, list) else kind
     if kind == "object":
