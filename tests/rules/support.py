@@ -5,9 +5,14 @@ from lgcompat_rules.obligations import diffs
 from tests.reader.bodies.reading import PRELUDE, reading_of
 
 
+def diff_of(before, after):
+    (diff,) = diffs(*(reading_of({"graph.py": PRELUDE}, code) for code in (before, after)))
+    return diff
+
+
 def harms(before, after, node, values, *others, **facts):
     """The blocking rules and effects for a thread at a task, or due at a node. "?" is a doubt."""
-    (diff,) = diffs(*(reading_of({"graph.py": PRELUDE}, code) for code in (before, after)))
+    diff = diff_of(before, after)
     task = node if isinstance(node, Task) else Task(node, answers=(), calls={}, subgraphs={})
     waits = {"barriers": {}, "deferred": frozenset(), "ran": frozenset()}
     frame = Frame((task, *others), values, **waits, **facts)

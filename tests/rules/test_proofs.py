@@ -3,7 +3,7 @@
 import pytest
 
 from lgcompat_rules.model.thread import HIDDEN, Instance, Task
-from tests.rules.support import harms
+from tests.rules.support import diff_of, harms
 
 SAFE, UNPROVEN, CRASH = set(), {"value-unproven misread?"}, {"key-missing crash"}
 
@@ -114,3 +114,24 @@ def test_an_open_question_whose_figure_is_worked_out_anew(figure, found):
     before, after = (project("10", f"interrupt(f'Pay {{{x}}}?')") for x in ("kept * 1.2", figure))
     waiting = Task("pay", state="paused", answers=(), calls={}, subgraphs={})
     assert harms(before, after, waiting, {"kept": 10}) == found
+
+
+@pytest.mark.parametrize(
+    ("read", "speculative"),
+    [("kept['net']", False), ("kept['net'] if isinstance(kept, dict) else kept", True)],
+)
+def test_a_missing_entry_is_named_and_needs_a_thread_if_both_forms_are_read(read, speculative):
+    concerns = diff_of(DOLLARS, project("{'net': 19.0}", f"billing.charge({read})")).concerns
+    (change,) = (concern.change for concern in concerns if concern.rule == "key-missing")
+    assert "an entry `net` in `kept`" in change.message
+    assert change.speculative == speculative
+
+
+@pytest.mark.parametrize(("name", "found"), [("'eu'", SAFE), ("'us'", CRASH)])
+def test_a_helper_that_is_given_no_state_can_still_fail_for_a_stored_value(name, found):
+    read = f"""def rate(name): return {{'eu': 1.2}}[name]
+            if kept == 19.0: print(rate({name}))"""
+    assert (
+        harms(DOLLARS, project("20.0", f"{read}; billing.charge(kept)"), "wait", {"kept": 19.0})
+        == found
+    )

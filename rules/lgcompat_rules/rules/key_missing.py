@@ -10,12 +10,13 @@ from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.rereading import needs_for, reader_of, rereads_in, subject_of
 from lgcompat_rules.simulate.given import starts_empty
+from lgcompat_rules.simulate.node_summary import NodeSummary
 from lgcompat_rules.simulate.tool_calls import message_keys
 from lgcompat_rules.simulate.values import PREVIOUS, STATE, Path, root_of
 
 
 def changes(transition: Transition) -> Iterator[Change]:
-    found: dict[Path, tuple[Reader, bool]] = {}
+    found: dict[Path, tuple[Reader, Path, bool]] = {}
     for node, summary in transition.head.summaries.items():
         for path, place in summary.reads.items():
             if node not in transition.head.sent_to and _is_hazard(transition, node, path):
@@ -23,23 +24,29 @@ def changes(transition: Transition) -> Iterator[Change]:
                 reader = Reader(
                     transition.head, node, place or summary.node.place, min(tools, default="")
                 )
-                found.setdefault(root_of(path), (reader, len(path) > len(root_of(path))))
-    for root, (reader, inside) in found.items():
-        yield _change(transition, Reread(root, reader, None), inside, speculative=False)
+                found.setdefault(root_of(path), (reader, path, _tests_type(summary, path[:-1])))
+    for root, (reader, path, wary) in found.items():
+        yield _change(transition, Reread(root, reader, None), path, speculative=wary)
     for reread in rereads_in(transition):
         if reread.root[0] in (STATE, PREVIOUS) and reread.root not in found:
-            yield _change(transition, reread, inside=True, speculative=True)
+            yield _change(transition, reread, None, speculative=True)
 
 
-def _change(transition: Transition, reread: Reread, inside: bool, speculative: bool) -> Change:
+def _tests_type(summary: NodeSummary, path: Path) -> bool:
+    """Code that asks what kind of value it has was probably written for both forms."""
+    uses = (use for run in summary.runs for use in run.trace.operations.values())
+    return any(use.name == "isinstance" and path in use.sources for use in uses)
+
+
+def _change(transition: Transition, reread: Reread, read: Path | None, speculative: bool) -> Change:
+    """`read` leads to the very part that may be missing, where the code shows one."""
     root, reader = reread.root, reader_of(reread.reader)
     key, name = subject_of(root), quoted(subject_of(root))
     known = key in transition.base.shape.keys
-    reshaped = inside and (known or transition.head.shape.kind == "entrypoint")
+    reshaped = read != root and (known or transition.head.shape.kind == "entrypoint")
     return Change(
         subject=key,
-        message=f"{reader} now expects {_expected(reread)} in a form that older threads "
-        "may not hold."
+        message=f"{reader} now expects {_expected(reread, read)} older threads may not hold."
         if reshaped
         else f"{reader} now needs {name}, which older threads may not hold.",
         consequence=f"Such a thread would crash on reading {name}.",
@@ -55,13 +62,17 @@ def _change(transition: Transition, reread: Reread, inside: bool, speculative: b
     )
 
 
-def _expected(reread: Reread) -> str:
+def _expected(reread: Reread, read: Path | None) -> str:
     name, use = quoted(subject_of(reread.root)), reread.reader.operation
-    if reread.root[-1] not in message_keys(reread.reader.graph):
-        return name
-    steps = {step for path in (use.sources if use else ()) for step in path}
-    part = "arguments of the tool calls" if ".tool_calls" in steps else "results of the tools"
-    return f"the {part} in {name}" if steps & {".tool_calls", ".content", ".artifact"} else name
+    steps = {step for path in (use.sources if use else [read or ()]) for step in path}
+    if reread.root[-1] in message_keys(reread.reader.graph):
+        if ".tool_calls" in steps:
+            name = f"the arguments of the tool calls in {name}"
+        elif steps & {".content", ".artifact"}:
+            name = f"the results of the tools in {name}"
+    if read and isinstance(field := read[-1], str) and field.isidentifier() and field != "for":
+        return f"an entry {quoted(field)} in {name}, which"
+    return f"{name} in a form that"
 
 
 def _is_hazard(transition: Transition, node: str, path: Path) -> bool:

@@ -134,7 +134,7 @@ class _Graph(Supersteps):
     def _runner(self, node: str, saved: Saved | None = None, **more: Any) -> Run:
         simulator = self.simulator
         setting = Setting(self.graph.classes, simulator.evidence.watched, simulator.traces[node])
-        return Run(simulator.lens, setting, saved=saved, **more)
+        return Run(simulator.lens, setting, saved=saved, helpers=self.graph.helpers, **more)
 
     def _loaded(self, position: Position) -> State:
         """With what the validators that run ahead of the declared types make of watched keys."""

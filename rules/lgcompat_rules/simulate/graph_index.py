@@ -8,6 +8,7 @@ from functools import cached_property
 
 from lgcompat_rules.model.schema import Class
 from lgcompat_rules.model.shape import END, EVERY_NODE, START, Join, Node, Router, Shape
+from lgcompat_rules.simulate.helpers import HelperResults
 from lgcompat_rules.simulate.node_summary import NodeSummary, state_keys
 from lgcompat_rules.simulate.reducers import accumulates
 from lgcompat_rules.simulate.values import Sym, Value, constants_in, options
@@ -39,6 +40,7 @@ class GraphIndex:
             n: NodeSummary(node, shape, tuple(routers[n]), classes) for n, node in nodes.items()
         }
         self.names = {node.label: name for name, node in shape.nodes.items()}
+        self.helpers = HelperResults()
         self._inner: dict[int, GraphIndex] = {}
 
     def inner(self, shape: Shape) -> GraphIndex:

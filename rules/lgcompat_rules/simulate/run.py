@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress, count, repeat
 from operator import is_not
 from typing import Literal, Protocol
@@ -14,6 +15,7 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.simulate import objects
 from lgcompat_rules.simulate.access import MAX_ELEMENTS, Setting
 from lgcompat_rules.simulate.data import Raised
+from lgcompat_rules.simulate.helpers import HelperResult, HelperResults
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import computed
 from lgcompat_rules.simulate.terms import TermEvaluator
@@ -120,6 +122,7 @@ class Run(TermEvaluator):
         assumed: Mapping[int, bool] | None = None,
         saved: Saved | None = None,
         subgraph: Callable[[Event], Value] | None = None,
+        helpers: HelperResults | None = None,
     ) -> None:
         super().__init__(lens or Lens(), assumed or {}, setting or Setting())
         self.events: list[Event] = []
@@ -127,7 +130,7 @@ class Run(TermEvaluator):
         self.returns: list[tuple[Value, Guards]] = []
         self.results: dict[str, Value] = {}  # of `@task` bodies, by name
         self.whole = True
-        self._saved, self._subgraph = saved, subgraph
+        self._saved, self._subgraph, self._helpers = saved, subgraph, helpers
         self._guards: Guards = ()
         self._exits = self._outermost = _Exits()
         self._within: Slot = ()
@@ -223,8 +226,8 @@ class Run(TermEvaluator):
                 if self._exits.returns is self._outermost.returns:
                     self.returns.append((value, self._guards))
                 return None
-            case ir.Helper(into, body, name):
-                return self._call(into, body, name, scope)
+            case ir.Helper():
+                return self._helper(step, scope)
             case ir.RunTask():
                 return self._task(step, scope)
             case _:
@@ -313,6 +316,26 @@ class Run(TermEvaluator):
         if left or self._pauses > pauses:
             self.forks.append((events, test))
         return left
+
+    def _helper(self, step: ir.Helper, scope: Scope) -> Scope | None:
+        known = self._helpers and self._helpers.of(step, scope, partial(self._apart, step))
+        if not known:
+            return self._call(step.into, step.body, step.name, scope)
+        if known.may_raise:
+            self.is_handled(None, certain=False)
+        if known.forks:
+            self.decided_by = frozenset()
+        scope.update(known.scope)
+        return scope
+
+    def _apart(self, step: ir.Helper, scope: Scope) -> HelperResult | None:
+        """None if it fails or raises, since its caller's tests and handlers then matter."""
+        run, attempt = Run(setting=Setting(self.classes)), _Attempt(ir.Try((), ()))
+        run.decided_by, run._attempts = frozenset({(RAISES,)}), [attempt]
+        after = run._call(step.into, step.body, step.name, scope)
+        if after is None or run.failures or run.events:
+            return None
+        return HelperResult(after, attempt.unsure, forks=not run.decided_by)
 
     def _call(self, into: str, body: ir.Body, name: str, scope: Scope) -> Scope | None:
         outer = self._exits, self._guards, self._chain
