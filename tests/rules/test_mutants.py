@@ -3,11 +3,11 @@
 from tests.support.mutants import harmed, write_mutants
 from tests.support.scoring import observe, report_on
 
-EXAMPLES = ["purchasing-totals-in-cents", "leases-vetting-rules-table"]
+EXAMPLES = ["travel-history-with-destinations", "trigger-loses-defer"]
 
 
 async def test_no_harmful_mutant_is_clear(tmp_path):
-    cases = write_mutants(EXAMPLES, count=30, seed=0, into=tmp_path)
+    cases = write_mutants(EXAMPLES, count=68, seed=0, into=tmp_path)
     fates, verdicts = observe(tmp_path, *cases), []
     for case in cases:
         report = await report_on(case, f"sqlite:///{tmp_path / case.name}.db")

@@ -21,6 +21,7 @@ _APPLICATIONS = """
     tutor-card-objects-and-streaks
 """
 APPLICATIONS = _APPLICATIONS.split()
+MARK = "_x"  # ends a word that has been changed
 _PAIRS = """
     < >  <= >=  == !=  + -  * /  // %  += -=  and or  True False  min max  any all  int float
     lower upper  startswith endswith  keys values  append extend  break continue  sorted list
@@ -37,7 +38,7 @@ def replacement(token):
     if token.type == tokenize.STRING:
         # A sentence is wording. A single word may be a key, a name or part of a vocabulary.
         word = token.string.strip("\"'")
-        return f'"{word}_x"' if word.isidentifier() else None
+        return f'"{word}{MARK}"' if word.isidentifier() else None
     return SWAPS.get(token.string)
 
 
@@ -73,9 +74,12 @@ def harmed(report, threads):
     """Yields each harmed thread, and whether the report catches it.
 
     A mutant on which new threads fail too is a plain bug. One that gives an old thread the same
-    new course as a new thread is a change of behaviour, which a pull request is for.
+    new course as a new thread is a change of behaviour, which a pull request is for. One that
+    changes a word of an open question only rewords it.
     """
     if all(thread["new_threads_finish"] for thread in threads):
         for kind, holds, thread in scores(report, threads):
-            if kind == "caught" and thread["fate"] != "rerouted" and not thread["as_new"]:
+            reworded = thread["fate"] == "misdelivered" and MARK in thread["evidence"]
+            mild = thread["fate"] == "rerouted" or thread["as_new"] or reworded
+            if kind == "caught" and not mild:
                 yield thread, holds

@@ -239,7 +239,7 @@ class Replay:
             if len(counts) > 1 and not similar:
                 return {"interrupt": Harm("misdelivered", certain=False)}
             mismatches["wording"] = Harm("misdelivered", certain=False, weight="review")
-        if figures_differ(old.value, new.value, self.lens):
+        if figures_differ(old.value, new.value, self.lens, "wording" in mismatches):
             mismatches["figures"] = Harm("misdelivered", certain=False)
         assert isinstance(old.step, ir.Ask) and isinstance(new.step, ir.Ask)
         if new.step.answer and not waits:

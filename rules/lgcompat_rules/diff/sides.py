@@ -183,12 +183,18 @@ class ThreadSides:
         return not (self.may_differ or self.dropped or self.results_differ or chosen)
 
 
-def figures_differ(shown: Value, now: Value, lens: Lens) -> bool:
-    """Whether each of two questions has a number, worked out from data, that the other lacks."""
+def figures_differ(shown: Value, now: Value, lens: Lens, reworded: bool) -> bool:
+    """Whether each of two questions shows data that the other lacks.
+
+    New words may well come with other text from the thread, so then only numbers count.
+    """
     uses = (Use("ask", (question,), None, frozenset()) for question in (shown, now))
     one, other = (Account({"": Trace(outputs={(0, 0): use})}) for use in uses)
     return all(
-        any(sources(given.value) and sides.is_number(given.value) for given in sides.dropped)
+        any(
+            sources(given.value) and (not reworded or sides.is_number(given.value))
+            for given in sides.dropped
+        )
         for sides in (
             ThreadSides(one, other, lens, False, False),
             ThreadSides(other, one, lens, False, False),

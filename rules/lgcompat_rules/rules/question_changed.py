@@ -21,7 +21,11 @@ def changes(transition: Transition) -> Iterator[Change]:
         reworded = bool(new and known - {label(event) for event in after})
         recomputed = [b for a, b in zip(before, after, strict=False) if _is_recomputed(a, b)]
         if reworded or recomputed:
-            how = "is worded differently" if reworded else "works out its figures in another way"
+            how = (
+                "is worded differently"
+                if reworded
+                else "is filled in from the state in another way"
+            )
             yield Change(
                 subject=routine.subject,
                 message=f"A question in {routine.title} {how}.",
@@ -64,9 +68,9 @@ RULE = Rule(
     name="question-changed",
     summary="An open question is worded differently, or shows other figures.",
     breaks="Whoever answers has seen the old question. Only a person can tell whether the new "
-    "words ask the same thing, so this warns and lists the threads. If the new code works out "
-    "other figures for a thread, someone may approve one amount while another is used. The "
-    "verdict is then unknown.",
+    "words ask the same thing, so this warns and lists the threads. If the new code fills in "
+    "other figures or names for a thread, someone may approve one thing while another is done. "
+    "The verdict is then unknown.",
     example="""\
 -approved = interrupt("Approve the refund?") == "yes"
 +approved = interrupt("Does this look fraudulent?") != "yes\"""",

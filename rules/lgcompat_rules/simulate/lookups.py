@@ -80,7 +80,7 @@ class Lookups(Access):
     def _stored_item(self, of: Sym, key: Value) -> Value:
         if isinstance(key, str | int):
             return self.strict(of, key, self.part(of, key, computed("item", of, key)))
-        if depth(key) == UNREADABLE and (entries := self._some_entries(of)):
+        if depth(key) == UNREADABLE and (entries := self._some_entries(of, key)):
             return either(entries)
         return self.checked(self._keyed(of, key))
 
@@ -88,13 +88,15 @@ class Lookups(Access):
         part = self.part(of, 0, computed("item", of, key))
         return replace(part, sources=part.sources | sources(key)) if isinstance(part, Sym) else part
 
-    def _some_entries(self, of: Sym) -> list[Value]:
+    def _some_entries(self, of: Sym, key: Value) -> list[Value]:
         """What a key or an index that is not known may find in a stored collection."""
         if not self.watches(of) or self.kind(of) not in ("dict", "list"):
             return []
-        values = (
-            self.part(of, ".values", computed(".values", of)) if self.kind(of) == "dict" else of
-        )
+        values: Value = of
+        if self.kind(of) == "dict":
+            # Whether it finds one rests on how the stored keys are spelt.
+            self.note(unknown("in", key, of), computed=False)
+            values = self.part(of, ".values", computed(".values", of))
         entries = list(self.elements(values))
         return entries[:_ANY_OF] + [unknown("item", values)] * (len(entries) > _ANY_OF)
 
@@ -132,7 +134,7 @@ class Lookups(Access):
     def _any_entry(self, table: RecordValue, key: Value) -> Value:
         """A table looked up by something unknown still gives one of its entries."""
         entry = unknown("item", table, key)
-        if table.rest is not None and (entries := self._some_entries(table.rest)):
+        if table.rest is not None and (entries := self._some_entries(table.rest, key)):
             return either([*entries, *table.fields.values()])
         if table.rest is not None or table.path is not None or not table.fields:
             return self.checked(entry)
@@ -198,7 +200,7 @@ class Lookups(Access):
         if self.kind(of) not in ("", "dict") and (of.path or self.watches(of)):
             return self._stored_method(of, "get", [key, default])
         if depth(key) == UNREADABLE and self.kind(of) == "dict" and self.watches(of):
-            return either([*self._some_entries(of), default])
+            return either([*self._some_entries(of, key), default])
         if isinstance(key, str | int):
             part = self.part(of, key, computed("item", of, key))
         else:
