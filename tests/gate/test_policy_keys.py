@@ -139,6 +139,17 @@ def test_an_accepted_finding_hides_no_other(project):
     assert (report["verdict"], report["findings"][0]["rule"]) == ("blocked", "route-changed")
 
 
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_renamed_key_is_one_finding_to_accept(project, accepted):
+    project.start("waiting")
+    entry = "{finding: 'key-removed:refunds/order', reason: stale, until: 2999-01-01}"
+    head = REFUNDS.replace("order", "sale")
+    report = project.check(head, policy=f"accepted: [{entry}]" if accepted else "")
+    listing = [finding["id"] for finding in report["findings"] if finding["threads"]]
+    assert listing == ["key-removed:refunds/order"]
+    assert report["verdict"] == ("clear" if accepted else "blocked")
+
+
 def test_ids_can_be_hidden(waiting):
     result = waiting.run(RENAMED, "--format", "json", policy="threads: {show_ids: never}")
     assert listed(result.json) == {None: True}

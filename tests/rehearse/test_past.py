@@ -107,10 +107,10 @@ def outcomes(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("chosen", "acts on other values"),
-        ("in_subgraph", "acts on other values"),
-        ("prompted", "gives a model or a library other values"),
-        ("sought", "acts on other values"),
+        ("chosen", "acts on a wrong value"),
+        ("in_subgraph", "acts on a wrong value"),
+        ("prompted", "gives a model or a library a wrong value"),
+        ("sought", "acts on a wrong value"),
     ],
 )
 def test_a_new_thread_takes_the_same_way_and_so_shows_the_harm(outcomes, name, said):

@@ -207,9 +207,9 @@ def outcomes(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "effect", "said"),
     [
-        ("cents", "skipped", "`cents.py:30` acts on other values"),
+        ("cents", "misread", "`cents.py:30` acts on a wrong value"),
         ("retyped", "crash", "`TypeError` at `retyped.py:30`"),
-        ("silent_result", "lost", "another `paid`"),
+        ("silent_result", "lost", "a wrong `paid`"),
         ("crashes_before_calling", "crash", "`KeyError`"),
         ("rare_answer", "crash", "`KeyError`"),
         ("timestamp", "crash", "`KeyError`"),

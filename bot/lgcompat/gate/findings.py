@@ -111,15 +111,26 @@ def _lapse(acceptance: Acceptance, finding: Finding, unchecked: bool, today: dat
     return ""
 
 
-def folded(findings: Iterable[Finding], concerns: Iterable[Concern]) -> list[Finding]:
-    """One finding for each cause: the first, with the threads of the others.
+def folded(
+    findings: Sequence[Finding], concerns: Sequence[Concern], unchecked: bool
+) -> list[Finding]:
+    """One finding for each cause, with the threads of all that share it. The gravest come first.
 
-    An accepted one stays apart, so that it hides nothing that its author has not seen.
+    An accepted one takes in only those that block no thread beyond its own.
     """
     causes = {c.id: (c.transition.graph, c.change.cause) for c in concerns if c.change.cause}
+    vague = {concern.id for concern in concerns if concern.change.speculative}
+    waived = {
+        (causes.get(finding.id, finding.id), hit.deployment, hit.id)
+        for finding in findings
+        for hit in (finding.threads if finding.accepted and not unchecked else ())
+    }
     kept: dict[Hashable, Finding] = {}
-    for finding in findings:
+    for finding in sorted(findings, key=lambda f: (*gravity(f)[:2], f.id in vague, gravity(f))):
         cause = finding.id if finding.accepted else causes.get(finding.id, finding.id)
+        blocked = {(cause, hit.deployment, hit.id) for hit in finding.threads if hit.blocks}
+        if blocked and blocked <= waived:
+            continue
         first = kept.setdefault(cause, finding)
         if first is not finding:
             hits = (*first.threads, *finding.threads)
@@ -127,7 +138,7 @@ def folded(findings: Iterable[Finding], concerns: Iterable[Concern]) -> list[Fin
             for hit in sorted(hits, key=lambda hit: (not hit.blocks, not hit.certain)):
                 unique.setdefault((hit.deployment, hit.id), hit)
             kept[cause] = replace(first, threads=tuple(unique.values()))
-    return list(kept.values())
+    return sorted(kept.values(), key=gravity)
 
 
 def policy_acceptances(policy: Policy) -> Iterator[Acceptance]:

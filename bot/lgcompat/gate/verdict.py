@@ -69,8 +69,8 @@ def _findings(
             found.setdefault(finding.id, finding)
     given = (*options.acceptances, *weigh.policy_acceptances(policy))
     today = datetime.now(UTC).date()
-    weighed = (weigh.accepted(finding, given, unchecked, today) for finding in found.values())
-    return weigh.folded(sorted(weighed, key=weigh.gravity), changes.concerns)
+    weighed = [weigh.accepted(finding, given, unchecked, today) for finding in found.values()]
+    return weigh.folded(weighed, changes.concerns, unchecked)
 
 
 def _unanalysed(changes: Changes, policy: Policy) -> Iterator[Finding]:

@@ -18,6 +18,7 @@ from lgcompat_rules.model.shape import Join
 from lgcompat_rules.obligations import Concern, GraphDiff
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.validation import includes
+from lgcompat_rules.simulate.values import STATE
 
 # A move mends these by following the names in the plan and the two compiled graphs.
 FOLLOWS_NAMES = frozenset(
@@ -197,6 +198,9 @@ def _needed(concern: Concern, named: Sequence[PlanLine]) -> list[PlanLine] | Non
         return []
     if rule == "key-missing" and key in base.shape.keys and _only_loses_writers(transition, key):
         return []
+    rereads = rule in ("key-missing", "value-unproven") and change.speculative
+    if rereads and key in base.shape.keys and _only_feeds_stale_values(transition, key):
+        return []
     if change.speculative and "keys" in parts and subject in base.shape.nodes:
         return []  # a decision on a renamed key looks like another decision
     if rule == "value-unproven" and subject in renames.tasks(head):
@@ -213,6 +217,14 @@ def _needed(concern: Concern, named: Sequence[PlanLine]) -> list[PlanLine] | Non
     if key in head.shape.keys or (key in _SAVED and base.shape.kind == "entrypoint"):
         return [PlanLine("convert", key, "", _function("its form may have changed", "value"))]
     return None
+
+
+def _only_feeds_stale_values(transition: Transition, key: str) -> bool:
+    """It is written as before. What head makes of it has a line of its own."""
+    staleness = transition.root.staleness
+    writes = (write for root in staleness.roots for write in staleness.after.get(root, ()))
+    feeds = any(path[:2] == (STATE, key) for write in writes for path in write.sources)
+    return feeds and transition.written_alike(key)
 
 
 def _only_loses_writers(transition: Transition, key: str) -> bool:

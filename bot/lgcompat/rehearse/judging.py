@@ -20,6 +20,8 @@ _OUR_DOING = ("PermissionError", "GraphRecursionError")  # the sandbox and its s
 
 Kind = Literal["harmed", "differs", "agrees", "not rehearsed"]
 
+_BOTH_DIFFER = "The old code and a new thread agree on another one"
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -247,23 +249,18 @@ async def _wrong_turn(runs: Runs, fresh: RunTrace, difference: _Difference) -> J
         return _harmed("skipped", "some of its pending work is dropped")
     for act in filter(fresh.acts().__contains__, difference.undone):
         if (place := site(fresh, act)) in {site(head, other) for other in difference.added}:
-            return _harmed(
-                "skipped", "{} acts on other values than under base and for a new thread", place
-            )
-        return _harmed("skipped", "it misses what {} does under base and for a new thread", place)
+            return _harmed("misread", f"{{}} acts on a wrong value. {_BOTH_DIFFER}", place)
+        return _harmed(
+            "skipped", "it misses what {} does, both on the old code and for a new thread", place
+        )
     if await _passes_on_other_values(runs, fresh, difference):
-        reason = "it gives a model or a library other values than under base and for a new thread"
-        return _harmed("lost", reason)
+        return _harmed("lost", f"it gives a model or a library a wrong value. {_BOTH_DIFFER}")
     if fresh.ending == base.ending == "finished":
         expected = set(leaves(base.final)) & set(leaves(fresh.final))
         if lost := expected - set(leaves(head.final)):
             keys = sorted(head.channels & {path.split(".")[1] for path, _ in lost if path})
-            what = (
-                f"another {quoted(keys[0])}"
-                if keys and keys[0].isidentifier()
-                else "another result"
-            )
-            return _harmed("lost", f"it ends with {what} than under base and for a new thread")
+            what = quoted(keys[0]) if keys and keys[0].isidentifier() else "result"
+            return _harmed("lost", f"it ends with a wrong {what}. {_BOTH_DIFFER}")
     return None
 
 
@@ -287,7 +284,7 @@ def _failed_tools(trace: RunTrace) -> int:
 def _agreement(runs: Runs, fresh: RunTrace, difference: _Difference) -> Judgement:
     head = runs.head
     if fresh.ending not in (head.ending, "outside") or runs.base.ending != head.ending:
-        return Judgement("differs", "it acts otherwise than under base, and cannot be begun anew")
+        return Judgement("differs", "it acts differently, and cannot be started afresh to compare")
     acts, used, written = fresh.acts(), fresh.used(), fresh.written()
     anew = _said(fresh)
     for text in difference.relabelled - anew:
@@ -296,7 +293,7 @@ def _agreement(runs: Runs, fresh: RunTrace, difference: _Difference) -> Judgemen
     # The old code may have shaped an inferred reply, so a new thread need not hold the same.
     novel = {*difference.added, *difference.used, *(value for _, value in difference.written)}
     if any(part in text for text in novel - _said(runs.base) for part in fresh.inferred):
-        return Judgement("differs", "it treats a model's earlier reply otherwise than under base")
+        return Judgement("differs", "it treats a model's earlier reply differently")
     if (
         difference.questions
         or any(act not in acts for act in difference.added)
@@ -305,7 +302,7 @@ def _agreement(runs: Runs, fresh: RunTrace, difference: _Difference) -> Judgemen
         or not used.isdisjoint(difference.unused)
         or not written.issuperset(_unexplained(runs, difference))
     ):
-        return Judgement("differs", "it acts neither as under base nor as a new thread does")
+        return Judgement("differs", "it acts neither as on the old code nor as a new thread does")
     effect: Effect | None = "rerouted" if difference.undone or difference.added else None
     return Judgement(
         "agrees", effect=effect, as_base=not (difference.departs or difference.relabelled)

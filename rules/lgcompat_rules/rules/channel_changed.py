@@ -65,6 +65,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             ),
             inflow=True,
             speculative=not (drops or retyped),
+            cause=str((STATE, name)),
         )
 
 

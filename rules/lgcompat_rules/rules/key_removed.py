@@ -57,6 +57,7 @@ def _change(transition: Transition, key: Key, conditional: bool) -> Change:
         ),
         inflow=key.name in base.writers or key.name in base.read_keys,
         doubt=bool(doubts),
+        cause=str((STATE, successor.name)) if successor else "",
     )
 
 
