@@ -15,12 +15,13 @@ from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.thread import Needs
 from lgcompat_rules.simulate.blank_runs import shared_run
+from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.given import FetchedParts, node_input
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.node_summary import NodeSummary, label, state_keys
 from lgcompat_rules.simulate.position import Position, Work, task_at
-from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.tool_calls import calls_ahead, needs_for_calls, open_calls
 from lgcompat_rules.simulate.values import ARGUMENTS, Value, origin, sources, stored
 

@@ -17,13 +17,14 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.schema import ANY, Type
 from lgcompat_rules.simulate.access import Setting
 from lgcompat_rules.simulate.data import UNPROVEN
+from lgcompat_rules.simulate.events import NONDETERMINISTIC, Event, Slot
 from lgcompat_rules.simulate.given import FetchedParts, Replayed
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import lift
 from lgcompat_rules.simulate.node_summary import label
 from lgcompat_rules.simulate.position import Position, Work
-from lgcompat_rules.simulate.run import NONDETERMINISTIC, Event, Run, Slot
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.validation import Classes, accepts
 from lgcompat_rules.simulate.values import ANSWER, RESULT, Value, origin, sources, stored
 

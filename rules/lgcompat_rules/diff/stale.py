@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from lgcompat_rules.model.body import RunGraph
 from lgcompat_rules.model.schema import Field
 from lgcompat_rules.simulate import data
+from lgcompat_rules.simulate.events import HANDED_BACK
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.node_summary import NodeSummary, label
-from lgcompat_rules.simulate.run import HANDED_BACK
 from lgcompat_rules.simulate.tool_calls import message_keys
 from lgcompat_rules.simulate.validation import fingerprint, parts
 from lgcompat_rules.simulate.values import (

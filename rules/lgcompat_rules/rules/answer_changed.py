@@ -10,9 +10,10 @@ from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.resuming import Routine, edited_routines
 from lgcompat_rules.simulate.answers import failure_on, sample_answers
+from lgcompat_rules.simulate.events import Event, Slot
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.node_summary import label
-from lgcompat_rules.simulate.run import Event, Run, Slot
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.validation import parts
 from lgcompat_rules.simulate.values import ANSWER, Path
 

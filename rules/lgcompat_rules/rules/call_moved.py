@@ -10,7 +10,8 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.thread import Needs
 from lgcompat_rules.resuming import Routine, edited_routines, outline
-from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.events import Event
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.values import ListValue, RecordValue, Value, options, origin
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from lgcompat_rules.change import Change, Rule
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.resuming import Routine, edited_routines, outline
+from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.node_summary import label
-from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.values import origin
 
 

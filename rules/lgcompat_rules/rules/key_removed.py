@@ -10,8 +10,8 @@ from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import Key
 from lgcompat_rules.model.thread import HIDDEN, Needs
 from lgcompat_rules.simulate.data import is_empty
+from lgcompat_rules.simulate.events import HANDED_BACK
 from lgcompat_rules.simulate.given import held, pending_writes
-from lgcompat_rules.simulate.run import HANDED_BACK
 from lgcompat_rules.simulate.values import ABSENT, STATE
 
 

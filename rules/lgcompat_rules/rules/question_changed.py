@@ -7,8 +7,8 @@ from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.resuming import Routine, edited_routines
+from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.node_summary import label
-from lgcompat_rules.simulate.run import Event
 from lgcompat_rules.simulate.trace import Use
 from lgcompat_rules.simulate.values import origin, root_of, sources_of
 

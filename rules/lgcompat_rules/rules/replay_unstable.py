@@ -10,8 +10,9 @@ from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.resuming import Routine, edited_routines
+from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.node_summary import label
-from lgcompat_rules.simulate.run import Event, Run
+from lgcompat_rules.simulate.run import Run
 
 _ACTS = {
     "clock": "reads the clock",

@@ -12,8 +12,9 @@ from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import START
 from lgcompat_rules.model.thread import Needs
+from lgcompat_rules.simulate.events import Guards
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
-from lgcompat_rules.simulate.node_summary import Guards, NodeSummary, label, node_names, state_keys
+from lgcompat_rules.simulate.node_summary import NodeSummary, label, node_names, state_keys
 from lgcompat_rules.simulate.position import Position
 from lgcompat_rules.simulate.values import ANSWER, ARGUMENTS, origin, sources
 

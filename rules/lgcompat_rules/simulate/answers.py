@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.schema import Type
 from lgcompat_rules.simulate.access import Setting
+from lgcompat_rules.simulate.events import RAISES, Event, Slot
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import NO_THREAD
-from lgcompat_rules.simulate.run import RAISES, Event, Run, Slot
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.trace import Failure
 from lgcompat_rules.simulate.validation import accepts
 from lgcompat_rules.simulate.values import (

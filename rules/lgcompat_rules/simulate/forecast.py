@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,6 +15,7 @@ from lgcompat_rules.simulate import objects, operations
 from lgcompat_rules.simulate.access import Setting
 from lgcompat_rules.simulate.blank_runs import tool_run
 from lgcompat_rules.simulate.data import Gap, Raised
+from lgcompat_rules.simulate.events import Event, Saved
 from lgcompat_rules.simulate.given import (
     FetchedParts,
     Replayed,
@@ -31,7 +32,7 @@ from lgcompat_rules.simulate.node_summary import NodeSummary
 from lgcompat_rules.simulate.outcome import Outcome, Target, library_outcomes, outcomes, routes
 from lgcompat_rules.simulate.position import Position, Work
 from lgcompat_rules.simulate.reducers import reduced, reducer_of, unsettled
-from lgcompat_rules.simulate.run import RAISES, Event, Run, Saved
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.supersteps import (
     Ending,
     Forecast,
@@ -41,6 +42,7 @@ from lgcompat_rules.simulate.supersteps import (
     Supersteps,
     payload_key,
 )
+from lgcompat_rules.simulate.task_effects import effects_of, note_failures
 from lgcompat_rules.simulate.tool_calls import calls_ahead
 from lgcompat_rules.simulate.trace import Failure, Trace
 from lgcompat_rules.simulate.values import (
@@ -267,7 +269,7 @@ class _Graph(Supersteps):
             results = [o for v, _ in run.returns for o in outcomes(v, summary.node, shape, run)]
         escapes = {Target(t.node, t.sent) for done in inner.values() for t in done.escapes}
         results += [Outcome({}, (target,)) for target in sorted(escapes, key=str)]
-        own = _effects_of(summary, run, inner)
+        own = effects_of(summary, run, inner)
         if isinstance(given, RecordValue) and given.path == (STATE,):
             own.sees.update(((), k) for k in state if k in given.fields and _as_stored(k, state[k]))
         for failure in self._callbacks_failures(summary, state):
@@ -328,7 +330,7 @@ class _Graph(Supersteps):
                 else:
                     run.of(router.body, node_input(state | writes, self.graph, node, router.input))
                 chosen = [way for v, _ in run.returns for way in routes(v, router, shape, run)]
-                _note(run, own)
+                note_failures(run, own)
                 chosen = list({frozenset(way): way for way in chosen}.values())
                 ways = [(*way, *more) for way in ways for more in chosen]
             yield from (Ending(node, writes, way) for way in ways)
@@ -353,7 +355,7 @@ class _Graph(Supersteps):
             if keys[name].channel != "plain":
                 new = [self._reduced(run, name, held, o) for held in options(old) for o in new]
             yield name, either([*new, old] if ABSENT in options(value) else new)
-        _note(run, own)
+        note_failures(run, own)
 
     def _subgraph(
         self, saved: tuple[Position, Work] | None, inner: dict[int, Forecast], event: Event
@@ -429,34 +431,3 @@ def _alike(results: list[Outcome]) -> list[Outcome]:
         )
         for group in groups.values()
     ]
-
-
-def _note(run: Run, effects: SideEffects) -> None:
-    """What a node's or a router's run fails on, and what it leaves undecided."""
-    raises = any(event.kind == "raise" and not event.guards for event in run.events)
-    for failure in [*run.failures, Failure((RAISES,))] if raises else run.failures:
-        effects.fail((), failure)
-    effects.open_tests.update(origin(test) for test in run.tests if sources(test))
-
-
-def _effects_of(summary: NodeSummary, run: Run, inner: Mapping[int, Forecast]) -> SideEffects:
-    """One task's own, with an empty path for the task's node."""
-    labels = ["", *(summary.side_effects if summary.node.body is None else ())]
-    own = [((), label) for label in labels]
-    sure = own[:1] if summary.node.approvals else own  # only some calls are held for approval
-    effects = SideEffects(set(own), Counter(sure), dict.fromkeys(own[1:], (0,)), whole=run.whole)
-    pauses = 0
-    for event in run.events:
-        # Only the order between a question and what surrounds it is part of the flow.
-        asks = event.kind in ("ask", "graph")
-        rank = (2 * pauses + asks,)
-        pauses += asks
-        if id(event) in inner:
-            effects.add(inner[id(event)], not event.guards, rank=rank)
-        elif label := summary.label_of(event):
-            effects.may.add(((), label))
-            effects.rank.setdefault(((), label), rank)
-            if not event.guards:
-                effects.must[(), label] = 1
-    _note(run, effects)
-    return effects

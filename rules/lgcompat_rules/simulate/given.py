@@ -12,11 +12,12 @@ from lgcompat_rules.model.shape import START, Key, Signature
 from lgcompat_rules.model.thread import HIDDEN, Frame, Task
 from lgcompat_rules.simulate import operations
 from lgcompat_rules.simulate.data import UNPROVEN
+from lgcompat_rules.simulate.events import Slot
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lifting import converted
 from lgcompat_rules.simulate.lookups import default_of
 from lgcompat_rules.simulate.position import Position, Work, task_at
-from lgcompat_rules.simulate.run import Run, Slot
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.validation import coerced, fingerprint, is_plain, parts
 from lgcompat_rules.simulate.values import (
     ABSENT,

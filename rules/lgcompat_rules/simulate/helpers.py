@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, is_dataclass
 
 from lgcompat_rules.model import body as ir
-from lgcompat_rules.simulate.values import Value, origin, sources
+from lgcompat_rules.simulate.scopes import Scope
+from lgcompat_rules.simulate.values import origin, sources
 
-Scope = dict[str, Value]
 _NOTICED = (ir.Ask, ir.RunTask, ir.RunGraph, ir.Outside, ir.Unfollowed)
 
 

@@ -11,9 +11,9 @@ from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Class
 from lgcompat_rules.model.shape import START, Node, Router, Shape
 from lgcompat_rules.simulate.blank_runs import blank_run, shared_run
+from lgcompat_rules.simulate.events import Event, Guards
 from lgcompat_rules.simulate.outcome import Outcome, Way, library_outcomes, outcomes, routes
-from lgcompat_rules.simulate.run import Event, Run
-from lgcompat_rules.simulate.run import Guards as Guards
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.values import (
     ABSENT,
     ARGUMENTS,

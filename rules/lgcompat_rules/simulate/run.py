@@ -3,28 +3,36 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress, count, repeat
-from operator import is_not
-from typing import Literal, Protocol
+from itertools import count
 
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.simulate import objects
 from lgcompat_rules.simulate.access import MAX_ELEMENTS, Setting
 from lgcompat_rules.simulate.data import Raised
+from lgcompat_rules.simulate.events import (
+    HANDED_BACK,
+    NONDETERMINISTIC,
+    RAISES,
+    Event,
+    Guards,
+    Kind,
+    Saved,
+    Slot,
+)
 from lgcompat_rules.simulate.helpers import HelperResult, HelperResults
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import computed
+from lgcompat_rules.simulate.scopes import Scope, merged_scope, widened
 from lgcompat_rules.simulate.terms import TermEvaluator
 from lgcompat_rules.simulate.trace import Failure, Trace, Use
 from lgcompat_rules.simulate.values import (
     ANSWER,
     ListValue,
     OneOf,
-    Path,
     RecordValue,
     Sym,
     Value,
@@ -32,7 +40,6 @@ from lgcompat_rules.simulate.values import (
     is_more,
     more,
     origin,
-    seq,
     sources,
     stored,
     unknown,
@@ -43,38 +50,7 @@ MAX_STEPS = 50_000
 MAX_TURNS = MAX_ELEMENTS
 FEW_TURNS = 6
 
-NONDETERMINISTIC: Path = ("outside",)  # the source of a clock's, a die's or a network's answer
-HANDED_BACK: Path = ("subgraph",)  # the state that a subgraph returns to its caller
-
-Kind = Literal["ask", "task", "graph", "outside", "unfollowed", "raise"]
-# The positions of the enclosing `@task` calls, then the step's own among those of its kind.
-Slot = tuple[int, ...]
-Scope = dict[str, Value]
-Guards = tuple[tuple[Value, bool], ...]
 _ANY_ERROR = Raised(("Exception", "BaseException"))
-_UNSET = repeat(object())
-RAISES = "raise"  # ends the path of a failure that the code itself raises
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Event:
-    kind: Kind
-    step: ir.Step
-    slot: Slot
-    value: Value  # the question, the arguments or the input
-    guards: Guards  # the undecided tests that lead to it
-    chain: tuple[str, ...]  # the helpers that it is called through
-
-
-class Saved(Protocol):
-    """What LangGraph would hand back to a run that it replays."""
-
-    def answer(self, slot: Slot) -> Value | None: ...
-    def result(self, slot: Slot, name: str) -> Sym | None: ...
-    def was_asked(self, slot: Slot) -> bool: ...
-    def covers(self, used: int) -> bool:
-        """Whether more is saved than a run has used after this many pauses and calls."""
-        ...
 
 
 @dataclass(slots=True)
@@ -304,7 +280,7 @@ class Run(TermEvaluator):
         second = self._block(otherwise, scope)
         left = self._note_fork(test, mark)
         self._guards = (*guards, (test, second is None)) if left else guards
-        return _merged([first, second])
+        return merged_scope([first, second])
 
     def _mark(self) -> tuple[int, int, int]:
         return len(self.events), self._pauses, self._exits.count()
@@ -346,7 +322,7 @@ class Run(TermEvaluator):
         self._exits, self._guards, self._chain = outer
         if self._pauses == pauses:
             del self.forks[forks:]  # its early returns decide no pause
-        after = _merged([scope for scope, _ in ends])
+        after = merged_scope([scope for scope, _ in ends])
         if after is not None:
             after[into] = either((value for _, value in ends), limit=64)
         return after
@@ -422,20 +398,20 @@ class Run(TermEvaluator):
         self._exits = outer
         if len(outer.returns) == returns:
             self._guards = guards
-        return _merged([scope, *exits.breaks])
+        return merged_scope([scope, *exits.breaks])
 
     def _last_turn(self, step: ir.Loop, item: Value, scope: Scope) -> Scope | None:
         breaks = len(self._exits.breaks)
         after = self._turn(step, unknown("more"), item, dict(scope))
         if is_more(item):
             del self._exits.breaks[max(breaks, len(self._exits.breaks) - 1) :]  # the turn not taken
-        return _widened(scope, after)
+        return widened(scope, after)
 
     def _turn(self, step: ir.Loop, happens: Value, item: Value, scope: Scope) -> Scope | None:
         scope[step.into] = item
         end = self._branch(happens, step.body, (ir.Jump("break"),), scope)
         ends, self._exits.continues = [end, *self._exits.continues], []
-        return _merged(ends)
+        return merged_scope(ends)
 
     def _try(self, step: ir.Try, scope: Scope) -> Scope | None:
         before, guards, exits = dict(scope), self._guards, self._exits.count()
@@ -450,40 +426,14 @@ class Run(TermEvaluator):
                 certain = len(entries) == 1 and not unsure
                 self._guards = entries[0][1] if certain else (*guards, (unknown(names), True))
                 scopes = [*(held for held, _ in entries), *[dict(before)] * unsure]
-                ends.append(self._handler(handler, _merged(scopes), expected=bool(entries)))
+                ends.append(self._handler(handler, merged_scope(scopes), expected=bool(entries)))
         left = self._exits.count() > exits and ends[0] is None
         decided = len(attempt.entries) == 1 and not unsure and attempt.entries[0][2] == guards
         self._guards = (*guards, (unknown("raised"), True)) if left and not decided else guards
-        return _merged(ends)
+        return merged_scope(ends)
 
     def _handler(self, body: ir.Body, scope: Scope | None, expected: bool) -> Scope | None:
         """What a handler raises is the data's doing only if the data has brought the run there."""
         if not expected:
             self.decided_by = frozenset()
         return self._block(body, scope)
-
-
-def _widened(before: Scope, after: Scope | None) -> Scope | None:
-    """After a turn that stands for any number of them. A list that grows may grow further."""
-    for name, value in (after or {}).items():
-        known = before.get(name)
-        if isinstance(known, ListValue) and isinstance(value, ListValue) and sources(known):
-            grown = value.items[len(known.items) :]
-            if grown and value.items[: len(known.items)] == known.items:
-                assert after is not None
-                before[name] = after[name] = seq([*known.items, more(seq(grown))])
-    return _merged([before, after])
-
-
-def _merged(scopes: Sequence[Scope | None]) -> Scope | None:
-    alive = [scope for scope in scopes if scope is not None]
-    if not alive:
-        return None
-    merged = alive[0]
-    for other in alive[1:]:
-        # A scope holds hundreds of names, of which a branch has changed a few.
-        for name in compress(other, map(is_not, other.values(), map(merged.get, other, _UNSET))):
-            known = merged.setdefault(name, value := other[name])
-            if origin(known) != origin(value):
-                merged[name] = either([known, value], limit=16)
-    return merged
