@@ -166,11 +166,14 @@ def test_a_report_says_when_it_did_not_search(project, head, args, sentence):
     assert sentence in project.run(head, *args).out
 
 
-@pytest.mark.parametrize("table", ["steps.tsv", "steps.md", "steps.bpmn"])
-@pytest.mark.parametrize("opened", ["Path(__file__).with_name({!r})", "Path({!r})"])
+@pytest.mark.parametrize("table", ["steps.tsv", "security.md", "steps.bpmn"])
+@pytest.mark.parametrize(
+    "opened", ["Path(__file__).with_name('{0}.{1}')", "Path('{0}.{1}')", "Path(f'{{input()}}.{1}')"]
+)
 def test_a_graph_that_a_file_of_any_kind_defines_is_checked(project, table, opened):
     project.start("waiting")
-    first = f"from pathlib import Path\nFIRST = {opened.format(table)}.read_text().split()[0]\n"
+    path = opened.format(*table.split("."))
+    first = f"from pathlib import Path\nFIRST = {path}.read_text().split()[0]\n"
     base = {"graph.py": first + REFUNDS.replace('"review"', "FIRST"), table: "review\n"}
     base["langgraph.json"] = manifest(agent="./graph.py:graph")
     assert check(project, base, {table: "manager_review\n"}).code in (1, 3)

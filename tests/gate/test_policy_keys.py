@@ -9,6 +9,14 @@ from tests.support.cli import lgcompat
 from tests.support.git import Repo
 
 FINDING = "node-removed:refunds/review"
+NESTING = """\
+inner = builder.compile()
+class Outer(TypedDict, total=False):
+    note: str
+def refund(state):
+    inner.invoke({"order": 'A'})
+graph = StateGraph(Outer).add_node(refund).add_edge(START, "refund").compile()
+"""
 
 
 @pytest.fixture
@@ -159,3 +167,14 @@ def test_a_slip_in_an_entry_does_not_pass_a_change(waiting):
     policy = "graphs: {refunds: {entry: 'grpah.py:graph'}}"
     report = waiting.check(RENAMED, policy=policy, base={"langgraph.json": manifest()})
     assert report["verdict"] != "clear"
+
+
+def test_accepting_a_renamed_key_hides_no_crash_on_its_namesake_in_a_subgraph(project):
+    project.source = REFUNDS.replace("graph = builder.compile()", NESTING)
+    project.start("waiting", note="urgent")
+    head = project.source.replace("note", "order").replace("'A'", "{'id': 'A'}")
+    head = head.replace('"paid", state["order"]', '"paid", state["order"]["id"]')
+    policy = "accepted: [{finding: 'key-removed:refunds/note', reason: unused, until: 2999-01-01}]"
+    report = project.check(head, policy=policy)
+    blocking = [finding["id"] for finding in report["findings"] if finding["level"] == "error"]
+    assert "key-missing:refunds/refund/order" in blocking

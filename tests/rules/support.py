@@ -10,15 +10,22 @@ def diff_of(before, after):
     return diff
 
 
-def harms(before, after, node, values, *others, **facts):
-    """The blocking rules and effects for a thread at a task, or due at a node. "?" is a doubt."""
-    diff = diff_of(before, after)
+def thread_at(node, values, *others, **facts):
+    """At a task, or due at a node."""
     task = node if isinstance(node, Task) else Task(node, answers=(), calls={}, subgraphs={})
     waits = {"barriers": {}, "deferred": frozenset(), "ran": frozenset()}
     frame = Frame((task, *others), values, **waits, **facts)
-    state = "failed" if task.state == "failed" else "paused"
+    return Thread("t", "failed" if task.state == "failed" else "paused", frame)
+
+
+def blocking(diff, thread):
+    """The blocking rules and effects. "?" is a doubt."""
     return {
         f"{concern.rule} {harm.effect}{'' if harm.certain else '?'}"
-        for concern, harm in diff.harms(Thread("t", state, frame), set())
+        for concern, harm in diff.harms(thread, set())
         if harm.blocks
     }
+
+
+def harms(before, after, *where, **facts):
+    return blocking(diff_of(before, after), thread_at(*where, **facts))

@@ -3,7 +3,7 @@
 import pytest
 
 from lgcompat_rules.model.thread import HIDDEN, Instance, Task
-from tests.rules.support import diff_of, harms
+from tests.rules.support import blocking, diff_of, harms, thread_at
 
 SAFE, UNPROVEN, CRASH = set(), {"value-unproven misread?"}, {"key-missing crash"}
 
@@ -135,3 +135,16 @@ def test_a_helper_that_is_given_no_state_can_still_fail_for_a_stored_value(name,
         harms(DOLLARS, project("20.0", f"{read}; billing.charge(kept)"), "wait", {"kept": 19.0})
         == found
     )
+
+
+def test_a_number_that_only_changes_its_type_is_a_change():
+    before, after = project("3.0", "print(range(int(kept)))"), project("3", "print(range(kept))")
+    assert harms(before, after, "wait", {"kept": 3.0}) == CRASH
+
+
+def test_what_a_helper_gives_for_one_thread_is_not_given_to_another():
+    read = """def first(ways): return list(ways)[0]
+            if first({'sms': 1, 'fax': 1} if kept else {'fax': 1, 'sms': 1}) == 'sms': print(%s)"""
+    diff = diff_of(project("True", read % "1"), project("True", read % "state['messages']"))
+    threads = (thread_at("wait", {"kept": mobile}) for mobile in (False, True))
+    assert [bool(blocking(diff, thread)) for thread in threads] == [False, True]

@@ -116,19 +116,24 @@ def folded(
 ) -> list[Finding]:
     """One finding for each cause, with the threads of all that share it. The gravest come first.
 
-    An accepted one takes in only those that block no thread beyond its own.
+    An accepted one takes in only those that add no thread, and no graver harm, to its own.
     """
-    causes = {c.id: (c.transition.graph, c.change.cause) for c in concerns if c.change.cause}
+    causes = {
+        c.id: (c.transition.graph, c.transition.path, c.change.cause)
+        for c in concerns
+        if c.change.cause
+    }
     vague = {concern.id for concern in concerns if concern.change.speculative}
     waived = {
-        (causes.get(finding.id, finding.id), hit.deployment, hit.id)
+        (causes.get(finding.id, finding.id), hit.deployment, hit.id, effect)
         for finding in findings
         for hit in (finding.threads if finding.accepted and not unchecked else ())
+        for effect in EFFECTS[EFFECTS.index(hit.effect) :]
     }
     kept: dict[Hashable, Finding] = {}
     for finding in sorted(findings, key=lambda f: (*gravity(f)[:2], f.id in vague, gravity(f))):
         cause = finding.id if finding.accepted else causes.get(finding.id, finding.id)
-        blocked = {(cause, hit.deployment, hit.id) for hit in finding.threads if hit.blocks}
+        blocked = {(cause, h.deployment, h.id, h.effect) for h in finding.threads if h.blocks}
         if blocked and blocked <= waived:
             continue
         first = kept.setdefault(cause, finding)

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 MANIFESTS = ("langgraph.json", "aegra.json")
 JAVASCRIPT = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
 _MEDIA = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|mp[34]|wav|woff2?|ttf|s?css|vue|svelte)$", re.I)
-_PROSE = re.compile(r"\.(mdx?|rst|adoc|html|pdf|ipynb)$", re.I)
+_MANUAL = re.compile(r"(^|/)(docs?|tutorials?)/.*\.(mdx?|rst|adoc|html|pdf|ipynb)$", re.I)
 # The files that people and tools read: README.md, LICENSE, Dockerfile, AGENTS.md.
 _FOR_PEOPLE = re.compile(
-    r"(?i:readme|changelog|changes|news|todo|contributing|security|code_of_conduct|agents|claude)"
+    r"((?i:readme)|CHANGELOG|CHANGES|NEWS|TODO|CONTRIBUTING|SECURITY|CODE_OF_CONDUCT|AGENTS|CLAUDE)"
     r"([._-][\w-]+)?\.(md|rst)|[A-Z][^.]*|\.\w*ignore|\.gitattributes"
 )
 
@@ -28,8 +28,7 @@ def matters(path: str) -> bool:
     if path.startswith(".github/") and not name.endswith(".py"):
         return False
     # Any other file may be a table of nodes, a template, a saver's settings or a link to a package.
-    manual = _PROSE.search(name) and is_aside(path)
-    return not (manual or _MEDIA.search(name) or _FOR_PEOPLE.fullmatch(name))
+    return not (_MANUAL.search(path) or _MEDIA.search(name) or _FOR_PEOPLE.fullmatch(name))
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

@@ -25,16 +25,16 @@ class SharedCode:
     def _node(self, node: Node, side: str, twin: Node | None) -> Node:
         in_head = (twin.body, *twin.tools.values(), *twin.wrappers) if twin else ()
 
-        def one(body: Body) -> Body:
+        def one(body: Body, name: str = "") -> Body:
             places = (getattr(step, "place", None) for step in body)
-            known = self._bodies[side, next(filter(None, places), node.place)]
+            known = self._bodies[side, name, next(filter(None, places), node.place)]
             same = next((other for other in (*in_head, *known) if other == body), None)
             known += [] if same else [body]
             return same or body
 
         return replace(
             node,
-            body=node.body and one(node.body),
-            tools={name: body and one(body) for name, body in node.tools.items()},
+            body=node.body and one(node.body, node.function),
+            tools={name: body and one(body, name) for name, body in node.tools.items()},
             wrappers=tuple(map(one, node.wrappers)),
         )

@@ -164,7 +164,10 @@ class Staleness:
 
     def _rewritten(self, root: Path) -> bool:
         old, new = ({w.identity for w in side.get(root, ())} for side in (self.before, self.after))
-        return bool(new) and (not old or not old <= new)
+        # A new step that works on the value itself is one that older threads may have passed.
+        added = (write for write in self.after.get(root, ()) if write.identity not in old)
+        reworked = any(root in map(root_of, write.sources) for write in added)
+        return bool(new) and (not old or not old <= new or (reworked and root not in self.talk))
 
     def _note_writers(self) -> None:
         old, new = _declared(self.base), _declared(self.head)

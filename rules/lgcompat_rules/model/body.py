@@ -24,6 +24,15 @@ class Constant:
 
     value: Scalar
 
+    def __eq__(self, other: object) -> bool:
+        """Python takes 1, 1.0 and True for equal, but code that is given them may not."""
+        if not isinstance(other, Constant):
+            return False
+        return other.value == self.value and type(other.value) is type(self.value)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
 
 @dataclass(frozen=True, slots=True)
 class Var:

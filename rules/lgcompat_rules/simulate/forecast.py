@@ -150,8 +150,11 @@ class _Graph(Supersteps):
 
     def next_turn(self, position: Position) -> Forecast:
         state, shape, run = self._loaded(position), self.graph.shape, self._runner(START)
+        by_tools = {key for summary in self.graph.summaries.values() for key in summary.tool_writes}
         for name, key in shape.keys.items():
-            given = name not in self.graph.writers or key.channel != "plain"
+            # A client adds to a list or a sum. It leaves alone what else the graph writes.
+            adds = key.channel != "plain" and self.graph.accumulating.get(name) != "dict"
+            given = adds or not (name in self.graph.writers or name in by_tools)
             if not given or not (shape.input_keys is None or name in shape.input_keys):
                 continue
             if name not in self.graph.writers and name in self.graph.summaries[START].tested:

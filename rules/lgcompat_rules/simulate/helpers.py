@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields, is_dataclass
 
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.simulate.scopes import Scope
-from lgcompat_rules.simulate.values import origin, sources
+from lgcompat_rules.simulate.values import Sym, is_scalar, origin
 
 _NOTICED = (ir.Ask, ir.RunTask, ir.RunGraph, ir.Outside, ir.Unfollowed)
 
@@ -37,7 +37,8 @@ class HelperResults:
         if (names := self._names[id(step)]) is None:
             return None
         given = {name: scope[name] for name in names if name in scope}
-        if any(map(sources, given.values())):
+        # A container's origin leaves out the order of its entries, on which a result can rest.
+        if not all(is_scalar(v) or (isinstance(v, Sym) and not v.sources) for v in given.values()):
             return None
         key = id(step), *given, *map(origin, given.values())
         if key not in self._results:

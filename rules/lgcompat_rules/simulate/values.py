@@ -210,12 +210,23 @@ def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
     distinct = {origin(option): option for value in values for option in options(value)}
     if len(distinct) == 1:
         return next(iter(distinct.values()))
+    if len(distinct) > limit and (merged := _field_by_field(list(distinct.values()))):
+        return merged
     if len(distinct) > limit or not distinct:
         # Whether it can be absent outlives the detail: a missing key is what crashes a thread.
         blur = unknown("either", *distinct.values())
         return either([blur, ABSENT]) if ABSENT in distinct.values() else blur
     held = tuple(distinct.values())
     return OneOf(held, hash(frozenset(distinct)), sources_of(held))
+
+
+def _field_by_field(values: list[Value]) -> RecordValue | None:
+    """A dict that gets each of ten entries under a test of its own is not a thousand dicts."""
+    dicts = [v for v in values if isinstance(v, RecordValue) and not (v.ref or v.rest or v.open)]
+    if len(dicts) < len(values) or any(each.path for each in dicts):
+        return None
+    names = dict.fromkeys(name for each in dicts for name in each.fields)
+    return record({n: either(each.fields.get(n, ABSENT) for each in dicts) for n in names})
 
 
 def wording(value: Value, depth: int = 4, *, through: bool = False) -> str:

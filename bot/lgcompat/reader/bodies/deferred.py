@@ -10,7 +10,7 @@ from lgcompat.reader.python.classes import lineage
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter, Split
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.syntax import dotted, fingerprint, names_in
+from lgcompat.reader.python.syntax import dotted, names_in
 
 _HOOKS = frozenset(
     f"{form}{hook}"
@@ -26,7 +26,7 @@ def split(py: Interpreter, value: v.Value) -> Split | None:
     if isinstance(value, WrappedTool) and isinstance(
         function := py.force(value.function), v.Function
     ):
-        declared = function.name, fingerprint(function.node.params), value.schema
+        declared = function.name, Site(function.node.params, function.closure), value.schema
         return Split((*declared, value.name, value.return_direct), value.parts())
     if isinstance(value, v.ClassValue) and isinstance(node := value.site.node, cst.ClassDef):
         return _of_middleware(value, node) if _is_middleware(py, value) else None

@@ -62,7 +62,8 @@ def parts_of(py: Interpreter, part: object) -> Iterable[object]:
         case Listed():
             return part.path, *blobs_at(py.files, part.path)
         case Unknown():
-            return (*part.parts, *part.added, *_listing(py, part), *_run_now(part))
+            files = (*_listing(py, part), *_named_in_part(py, part))
+            return (*part.parts, *part.added, *files, *_run_now(part))
         case Either():
             return part.when, part.then, part.otherwise
         case Seq():
@@ -125,9 +126,17 @@ def _code(py: Interpreter, site: Site) -> Iterable[object]:
             members = (_member(py, value, name) for name in sorted(used.attributes))
             found += (member for member in members if member is not MISSING)
     for text in sorted(used.strings):
-        yield from named_blobs(py.files, text, site.scope.source.path)
+        yield from named_blobs(py.files, text, site.scope.source)
     if not _LISTINGS.isdisjoint(used.attributes | used.names):
         yield from _neighbours(py.files, site.scope.source.path)
+
+
+def _named_in_part(py: Interpreter, value: Unknown) -> Iterable[str]:
+    """The files that text with a gap could name, as `f"flows/{name}.yaml"` does."""
+    node = value.site and value.site.node
+    if value.site and isinstance(node, cst.FormattedString | cst.BinaryOperation | cst.Call):
+        for text in sorted(mentions(node).strings):
+            yield from named_blobs(py.files, text, value.site.scope.source)
 
 
 def _run_now(value: Unknown) -> Sequence[object]:

@@ -122,6 +122,8 @@ def hashed(py: Interpreter, parts: Sequence[object]) -> Hashed:
                 if isinstance(part, Const | External | str | int | None):
                     files = named_blobs(py.files, part.value) if isinstance(part, Const) else ()
                     current.labels += (_label(part), *files)
+                    if isinstance(part, Const) and isinstance(name := part.value, str):
+                        current.attributes |= _bit(py, name) if name.isidentifier() else 0
                 elif known := py.hashed.get(key := part if isinstance(part, Site) else id(part)):
                     current.labels.append(known.digest)
                     _pass_on(known, current)

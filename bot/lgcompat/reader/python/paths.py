@@ -13,6 +13,7 @@ from lgcompat.reader.limits import MAX_LISTED
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.source import Source
 from lgcompat.sources.relevance import JAVASCRIPT, is_aside, matters
 
 MAX_TEXT_BYTES = 100_000
@@ -144,18 +145,27 @@ def _a_file_in(files: Files, path: str) -> str:
     return path
 
 
-def named_blobs(files: Files, text: object, beside: str | None = None) -> list[str]:
+def named_blobs(files: Files, text: object, source: Source | None = None) -> list[str]:
     """Of each file that a string could be naming.
 
-    Given the source file that holds it, also of those below it whose names it could end.
+    Given the source file that holds it, also of those whose names it could end, if they lie below
+    that file or in a folder that it mentions.
     """
     if not isinstance(text, str) or len(text) > 300 or not (suffix := _SUFFIX.search(text)):
         return []
     if not _is_data(files, suffix[0]):
         return []
     name = posixpath.basename(text)
-    whole = [files.blob(path) for path in files.named(name)]
-    return whole or (_ending(files, posixpath.dirname(beside), name) if beside else [])
+    found = files.named(name)
+    if source and not found:
+        found = [path for path in _ending(files, name) if _is_near(path, source)]
+    return [files.blob(path) for path in found]
+
+
+def _is_near(path: str, source: Source) -> bool:
+    *folders, _ = path.split("/")
+    mentioned = not folders or not source.folders.isdisjoint(folders)
+    return mentioned or is_under(path, posixpath.dirname(source.path))
 
 
 @question
@@ -165,11 +175,9 @@ def _is_data(files: Files, suffix: str) -> bool:
 
 
 @question
-def _ending(files: Files, directory: str, end: str) -> list[str]:
-    below = (path for path in files.listing if path.endswith(end) and is_under(path, directory))
-    return [
-        file.blob for path in sorted(below) if not is_aside(path) and (file := files.file(path))
-    ]
+def _ending(files: Files, end: str) -> list[str]:
+    found = (path for path, file in files.listing.items() if file.kind == "file")
+    return sorted(p for p in found if p.endswith(end) and matters(p) and not is_aside(p))
 
 
 @question

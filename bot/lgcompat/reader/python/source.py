@@ -59,6 +59,11 @@ class Source:
         return frozenset(re.findall(r"\w+", declared))
 
     @cached_property
+    def folders(self) -> frozenset[str]:
+        """The words that could be parts of a path in one of its strings."""
+        return frozenset(re.findall(r"""(?<=["'/])[\w.-]+(?=["'/])""", self.text))
+
+    @cached_property
     def _positions(self) -> _Positions:
         return _Positions(self.tree)
 
