@@ -2,10 +2,12 @@
 
 import hashlib
 
+import libcst as cst
 import pytest
 
 from lgcompat.reader.files import Files
 from lgcompat.reader.python.paths import named_blobs
+from lgcompat.reader.python.source import Source
 from lgcompat.sources.revision import File
 from tests.reader.bodies.reading import node_body
 
@@ -41,5 +43,7 @@ def test_the_end_of_a_name_stands_for_every_file_that_it_could_end():
     paths = ["app/mail.py", "app/letters/sms.txt", "app/letters/email.j2", "other/sms.txt"]
     listing = {path: File(hashlib.sha1(path.encode()).hexdigest()) for path in paths}
     files = Files(listing, lambda *_: {}, {})
-    assert named_blobs(files, ".txt", "app/mail.py") == [listing[paths[1]].blob]
-    assert named_blobs(files, "email.j2", "app/mail.py") == [listing[paths[2]].blob]
+    mail, both = (Source(paths[0], text, cst.Module([])) for text in ("", "f'other/{kind}.txt'"))
+    assert named_blobs(files, ".txt", mail) == [listing[paths[1]].blob]
+    assert named_blobs(files, ".txt", both) == [listing[paths[1]].blob, listing[paths[3]].blob]
+    assert named_blobs(files, "email.j2", mail) == [listing[paths[2]].blob]

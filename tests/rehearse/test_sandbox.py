@@ -170,12 +170,12 @@ def test_a_kill_leaves_no_file_and_no_process(tmp_path):
     program = """
         import asyncio, sys
         from pathlib import Path
-        from lgcompat.rehearse.worker import Side, Worker
+        from lgcompat.rehearse.worker import SandboxWorker, Side
         from lgcompat.sources.directory import from_directory
 
         async def main():
             files, python = from_directory(Path("project")), Path(sys.executable)
-            head = Worker(Side("head", files, python, {"app": "graph.py:graph"}))
+            head = SandboxWorker(Side("head", files, python, {"app": "graph.py:graph"}))
             print(*(await head.run("graph:pids")).result, flush=True)
             await asyncio.sleep(600)
 

@@ -145,6 +145,7 @@ def test_a_number_that_only_changes_its_type_is_a_change():
 def test_what_a_helper_gives_for_one_thread_is_not_given_to_another():
     read = """def first(ways): return list(ways)[0]
             if first({'sms': 1, 'fax': 1} if kept else {'fax': 1, 'sms': 1}) == 'sms': print(%s)"""
-    diff = diff_of(project("True", read % "1"), project("True", read % "state['messages']"))
+    after = project("True, 'messages': []", read % "state['messages']")
+    diff = diff_of(project("True", read % "1"), after)
     threads = (thread_at("wait", {"kept": mobile}) for mobile in (False, True))
     assert [bool(blocking(diff, thread)) for thread in threads] == [False, True]

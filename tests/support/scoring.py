@@ -52,6 +52,7 @@ def scores(report, threads, undecidable=False):
             continue
         mild = undecidable or fate == "rerouted" or thread["status"] == "idle"
         yield "caught", id in (listed if mild else blocking), thread
-        if not undecidable:
-            said = {hit.effect for hit in hits if hit.id == id}
+        said = {hit.effect for hit in hits if hit.id == id}
+        # The oracle sees that an action is missing, but not that it came with a wrong value.
+        if not undecidable and said - {"rerouted"} != {"misread"}:
             yield "named", next((e for e in EFFECTS if e in said), None) == fate, thread

@@ -1,5 +1,6 @@
 """Moves in PostgreSQL. A thread's lock is the advisory lock on the hash of its id."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 
@@ -14,6 +15,9 @@ from lgcompat.deployments.postgres.export import export
 from lgcompat.errors import Refusal
 from lgcompat.gate.moved import RECORD
 from lgcompat.migrate import tables
+
+# When a connection is cut, the driver would print its own failures ahead of our explanation.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 # Local to the transaction, so they are safe behind a connection pooler. A migrator that hangs
 # must not keep a thread locked, and a move that was reported must survive a crash.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import compress, repeat
 from operator import is_not
 
-from lgcompat_rules.simulate.values import ListValue, Value, either, more, origin, seq, sources
+from lgcompat_rules.simulate.values import ListValue, Value, either, more, seq, sources, variant
 
 Scope = dict[str, Value]
 _UNSET = repeat(object())
@@ -33,6 +33,6 @@ def merged_scope(scopes: Sequence[Scope | None]) -> Scope | None:
         # A scope holds hundreds of names, of which a branch has changed a few.
         for name in compress(other, map(is_not, other.values(), map(merged.get, other, _UNSET))):
             known = merged.setdefault(name, value := other[name])
-            if origin(known) != origin(value):
+            if variant(known) != variant(value):
                 merged[name] = either([known, value], limit=16)
     return merged

@@ -113,6 +113,11 @@ def origin(value: Value) -> int:
     return value.origin if isinstance(value, _COMPOUND) else hash(repr(value))
 
 
+def variant(value: Value) -> int:
+    """Like its origin, but it tells apart dicts that a loop would go through in other orders."""
+    return hash((value.origin, *value.fields)) if type(value) is RecordValue else origin(value)
+
+
 def sources(value: Value) -> frozenset[Path]:
     return value.sources if isinstance(value, _COMPOUND) else _NOWHERE
 
@@ -207,7 +212,7 @@ def constants_in(values: Iterable[Value]) -> set[Value]:
 
 
 def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
-    distinct = {origin(option): option for value in values for option in options(value)}
+    distinct = {variant(option): option for value in values for option in options(value)}
     if len(distinct) == 1:
         return next(iter(distinct.values()))
     if len(distinct) > limit and (merged := _field_by_field(list(distinct.values()))):
@@ -217,7 +222,7 @@ def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
         blur = unknown("either", *distinct.values())
         return either([blur, ABSENT]) if ABSENT in distinct.values() else blur
     held = tuple(distinct.values())
-    return OneOf(held, hash(frozenset(distinct)), sources_of(held))
+    return OneOf(held, hash(frozenset(map(origin, held))), sources_of(held))
 
 
 def _field_by_field(values: list[Value]) -> RecordValue | None:
