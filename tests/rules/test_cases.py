@@ -6,7 +6,7 @@ import yaml
 from tests.support.scoring import CASES, observe, report_on, scores
 
 NAMES = sorted(found.parent.name for found in CASES.glob("*/case.yaml"))
-FLOORS = {"quiet": 0.88, "named": 0.89}
+FLOORS = {"quiet": 0.88, "named": 0.92}
 # Safe threads that block all the same, because the source cannot show that they are safe.
 UNPROVEN = {
     "hiring-design-track-and-round-factory": ["culture-round"],
