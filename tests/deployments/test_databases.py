@@ -12,7 +12,6 @@ from lgcompat.deployments.mongodb import database as mongodb
 from lgcompat.deployments.postgres import database as postgres
 from lgcompat.deployments.postgres import queries as postgres_queries
 from lgcompat.deployments.sqlite import database as sqlite
-from lgcompat.deployments.store import Query
 from lgcompat_rules.model.thread import HIDDEN, Needs
 from tests.deployments.reading import EVERYTHING, ask, read, sql, work
 from tests.deployments.zoo.threads import ORDER, SECRET, THREADS, WORK, fill, some
@@ -88,19 +87,6 @@ def test_sqlite_keeps_finished_threads_back(tmp_path, monkeypatch):
     fill(url := f"sqlite:///{tmp_path}/threads.db", some("asked", "approved"))
     monkeypatch.setattr(whole_checkpoints, "wanted", spy := Mock(wraps=whole_checkpoints.wanted))
     assert (read(url, Needs()).keys(), spy.call_count) == ({"asked"}, 1)
-
-
-def test_two_connections_to_sqlite_share_the_threads(tmp_path, monkeypatch):
-    fill(url := f"sqlite:///{tmp_path}/threads.db", some("asked", "approved", "nested", "streams"))
-    whole = read(url)
-    monkeypatch.setattr(sqlite, "HALVED_FROM", 1)
-    monkeypatch.setattr(sqlite, "PAGE", 1)
-
-    async def ids(store):
-        return [thread.id async for batch in store.threads(Query(EVERYTHING)) for thread in batch]
-
-    in_turns = ask(url, ids)
-    assert in_turns != sorted(in_turns) == sorted(whole)
 
 
 def test_a_value_that_looks_like_a_checkpoint_hides_no_work(url):

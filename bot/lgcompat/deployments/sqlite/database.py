@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
 from lgcompat.deployments import layout, limits
@@ -24,7 +24,6 @@ from lgcompat_rules.model.thread import SaverSchema
 
 PAGE = 5000
 LOCKING_PAGE = 200  # outside WAL mode, where a writer waits for each page
-HALVED_FROM = 20_000  # checkpoints
 _TAIL = 400  # bytes at the end of a checkpoint
 
 _ROW = f"""
@@ -32,20 +31,17 @@ _ROW = f"""
     {bounded("c.checkpoint")}, {bounded("c.metadata")}"""
 # True only of a finished checkpoint. LangGraph itself finds the next tasks by `updated_channels`,
 # which comes last, and a routing channel is SENDS or has a colon in its name.
-# A LIMIT keeps a subquery whole. Merged into the rest, it would be worked out at each use.
+_UPDATED = f"""
+    substr(c.checkpoint, nullif(instr(substr(c.checkpoint, -{_TAIL}), :updated), 0)
+        + length(:updated) - {_TAIL} - 1)"""
 _IDLE = f"""
-    SELECT 1 FROM (
-        SELECT substr(body, nullif(instr(substr(body, -{_TAIL}), :updated), 0)
-            + length(:updated) - {_TAIL} - 1) AS names
-        FROM (
-            SELECT checkpoint AS body, CAST(metadata AS TEXT) AS about FROM checkpoints c
-            WHERE c.rowid = at AND type = 'msgpack'
-                AND length(checkpoint) BETWEEN {_TAIL} AND {limits.VALUE_BYTES} LIMIT 1)
-        WHERE substr(body, 2, 3) = :format AND instr(body, :trigger) > instr(body, :versions)
-            AND CASE WHEN json_valid(about) THEN json_extract(about, '$.source') = 'loop' END
-        LIMIT 1)
-    WHERE names > x'91' AND names < x'a0'  -- a list of 1 to 15
-        AND NOT instr(names, x'3a') AND NOT instr(names, :sends)"""
+    c.type = 'msgpack' AND substr(c.checkpoint, 2, 3) = :format
+    AND length(c.checkpoint) BETWEEN {_TAIL} AND {limits.VALUE_BYTES}
+    AND (SELECT names > x'91' AND names < x'a0' AND NOT instr(names, x'3a')
+        AND NOT instr(names, :sends) FROM (SELECT {_UPDATED} AS names))
+    AND instr(c.checkpoint, :trigger) > instr(c.checkpoint, :versions)
+    AND CASE WHEN json_valid(CAST(c.metadata AS TEXT))
+        THEN json_extract(CAST(c.metadata AS TEXT), '$.source') = 'loop' END"""
 _PACKED = {
     "format": layout.PACKED_FORMAT,
     "updated": layout.PACKED_UPDATED,
@@ -72,7 +68,7 @@ _ROOTS = f"""
             SELECT 1 FROM checkpoints s
             WHERE s.thread_id = latest.thread_id AND s.checkpoint_ns > '') AS nests
         FROM latest WHERE :finished OR has_writes OR thread_id IN last
-            OR NOT EXISTS ({_IDLE})
+            OR NOT EXISTS (SELECT 1 FROM checkpoints c WHERE c.rowid = at AND {_IDLE})
         ORDER BY +thread_id LIMIT :page) kept
     CROSS JOIN checkpoints c ON c.rowid = kept.at"""
 _SUBGRAPHS = f"""
@@ -86,12 +82,6 @@ _WRITES = f"""
 _HISTORY = f"""
     SELECT {_ROW} FROM checkpoints c WHERE thread_id = ? AND checkpoint_ns = ''
     ORDER BY checkpoint_id DESC LIMIT {limits.HISTORY_STEPS}"""
-# Any id splits the threads in two, and the median of a sample does so about evenly.
-_MIDDLE = """
-    WITH RECURSIVE sample (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM sample WHERE n < 255),
-        size (total) AS (SELECT max(rowid) FROM checkpoints)
-    SELECT (SELECT thread_id FROM checkpoints WHERE rowid >= total * n / 256 ORDER BY rowid) AS id
-    FROM sample, size WHERE total >= ? ORDER BY id LIMIT 1 OFFSET 127"""
 _COUNT = """
     SELECT count(*) FROM (
         SELECT DISTINCT thread_id FROM checkpoints WHERE checkpoint_ns = '' LIMIT ?)"""
@@ -107,13 +97,6 @@ _CAUSES = {
     sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
     sqlite3.SQLITE_READONLY: _UNWRITABLE,
 }
-
-
-class _Span(NamedTuple):
-    """The threads that are left to read, from the least id up."""
-
-    after: str | None = None
-    greatest: str | None = None
 
 
 def connect(deployment: Deployment) -> AbstractAsyncContextManager[Store]:
@@ -160,23 +143,16 @@ class SqliteDatabase:
             finally:
                 self._execute("END")
 
-    def halves(self) -> "tuple[_Span, _Span, SqliteDatabase] | None":
-        """Outside WAL mode, two readers in turn would never let a writer in."""
-        found = None if self._locks else self._execute(_MIDDLE, (HALVED_FROM,)).fetchone()
-        if not (found and found[0]):
-            return None
-        return _Span(greatest=found[0]), _Span(after=found[0]), SqliteDatabase(self.address)
+    def halves(self) -> None:
+        return None
 
-    def page(self, query: Query, start: _Span | None) -> tuple[list[Fetched], _Span | None]:
-        left = start or _Span()
-        chosen = "thread_id >= ''" if left.after is None else "thread_id > :after"
-        if left.greatest is not None:
-            chosen += " AND thread_id <= :greatest"
+    def page(self, query: Query, after: str | None) -> tuple[list[Fetched], str | None]:
+        chosen = "thread_id >= ''" if after is None else "thread_id > :after"
         if query.ids is not None:
             chosen += " AND thread_id IN (SELECT value FROM json_each(:ids))"
         span = min(PAGE, LOCKING_PAGE) if self._locks else PAGE
         ids, finished = json.dumps(list(query.ids or ())), query.needs.finished
-        arguments = {"page": span, "ids": ids, "finished": finished, **left._asdict(), **_PACKED}
+        arguments = {"after": after, "page": span, "ids": ids, "finished": finished, **_PACKED}
         threads: list[Fetched] = []
         size = 0
         rows = self._execute(_ROOTS.format(chosen=chosen), arguments)
@@ -194,7 +170,7 @@ class SqliteDatabase:
                 size += len(body or b"")
             if is_last or size > limits.BATCH_BYTES:
                 rows.close()
-                return threads, left._replace(after=id)
+                return threads, id
         return threads, None
 
     def _writes_of(self, id: str, row: Row) -> list[PendingWrite]:
