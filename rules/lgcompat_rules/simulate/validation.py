@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache, partial
+from itertools import chain
 from typing import Any
 
 from lgcompat_rules.model.schema import Class, Field, Scalar, Type
@@ -17,6 +18,9 @@ Classes = Mapping[str, Class]
 Check = Callable[[Any], bool | None]
 _SEQUENCES = ("list", "set", "tuple")
 _COLLECTIONS = (list, set, frozenset, tuple, deque)
+_EXACT: dict[str, Any] = {"none": type(None)}
+_EXACT |= {kind.__name__: kind for kind in (str, int, float, bool, list, dict)}
+_BATCH = 1_000
 _BOUNDS = {"ge": max, "gt": max, "min_length": max, "le": min, "lt": min, "max_length": min}
 
 
@@ -71,12 +75,34 @@ def _holds(declared: Type, checks: list[Check], classes: Classes, value: object)
     if declared.limits and not _within(declared, len(value)):
         return False
     if isinstance(value, dict):
-        sides = zip(checks, (list(value), list(value.values())), strict=False)
-        return _all(_all(map(check, side)) for check, side in sides)
+        sides = list(value), list(value.values())
+        return _all(map(_each, declared.args, checks, sides))
     if declared.name == "tuple" and checks and not declared.variadic:
         pairs = zip(checks, value, strict=False)
         return len(value) == len(checks) and _all(check(item) for check, item in pairs)
-    return _all(map(checks[0], value)) if checks else True
+    return _each(declared.args[0], checks[0], list(value)) if checks else True
+
+
+def _each(declared: Type, check: Check, items: list[Any]) -> bool | None:
+    """A long list is mostly plain data of the very type, which shows for a batch at a glance."""
+    if len(items) < _BATCH:
+        return _all(map(check, items))
+    batches = (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+    return _all(_are_exactly(declared, batch) or _all(map(check, batch)) for batch in batches)
+
+
+def _are_exactly(declared: Type, items: list[Any]) -> bool:
+    options = declared.args if declared.name == "union" else (declared,)
+    kinds = {_EXACT.get(option.name) for option in options if not option.limits}
+    if declared.limits or not kinds.issuperset(map(type, items)):
+        return declared.name == "any"
+    for option in (option for option in options if option.name in ("list", "dict")):
+        held = [item for item in items if type(item) is _EXACT[option.name]]
+        sides: tuple[Iterable[Any], ...] = held, map(dict.values, held)
+        for part, side in zip(option.args, sides, strict=False):
+            if not _are_exactly(part, list(chain.from_iterable(side))):
+                return False
+    return True
 
 
 def _with_limits(option: Type, union: Type) -> Type:

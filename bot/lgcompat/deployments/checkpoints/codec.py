@@ -210,6 +210,8 @@ class _Walk:
             )
         if stored.get("lc") == 1 and (ref := _LANGCHAIN.get(tuple(stored.get("id") or ()))):
             return Instance(ref, self.value(stored["kwargs"], depth))
+        if _SCALARS.issuperset(map(type, (*stored, *stored.values()))):
+            return dict(stored)
         return {self._key(key, depth): self.value(item, depth) for key, item in stored.items()}
 
     def _key(self, stored: Any, depth: int) -> Any:
