@@ -21,7 +21,7 @@ from lgcompat_rules.simulate.events import NONDETERMINISTIC, Event, Slot
 from lgcompat_rules.simulate.given import FetchedParts, Replayed
 from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.lens import Lens
-from lgcompat_rules.simulate.lifting import lift
+from lgcompat_rules.simulate.lifting import computed, lift
 from lgcompat_rules.simulate.node_summary import label
 from lgcompat_rules.simulate.position import Position, Work
 from lgcompat_rules.simulate.run import Run
@@ -271,7 +271,7 @@ def _task(old: Event, base: Run, head: Run, finished: bool) -> ReplayMismatches:
     new = _at(head, old)
     if new is not None and _name(new) == _name(old):
         moved = _moved(old, new, base, head, lambda event: (_name(event), origin(event.value)))
-        return {"task": Harm("misdelivered")} if moved else {}
+        return {"task": Harm("misdelivered")} if moved or _is_shuffled(old, new, base) else {}
     effects = _effects_within(old, base)
     if not finished:  # its id changes, so its answers are lost and it asks again
         return {"task": Harm("repeated")} if any(e.startswith("ask ") for e in effects) else {}
@@ -286,6 +286,17 @@ def _task(old: Event, base: Run, head: Run, finished: bool) -> ReplayMismatches:
     theirs = _effects_within(new, head) if new and is_new else set()
     alike = any(SequenceMatcher(None, a, b).ratio() > 0.75 for a in effects for b in theirs)
     return {"task": Harm("repeated", certain=False)} if alike else {}
+
+
+def _is_shuffled(old: Event, new: Event, base: Run) -> bool:
+    """Whether this thread's data gives a call the arguments that another one had under base."""
+
+    def gets(event: Event) -> bool | None:
+        return base.truth(computed("==", event.value, new.value))
+
+    if origin(old.value) == origin(new.value) or gets(old) is not False:
+        return False
+    return any(gets(event) for event in base.events if _name(event) == _name(old))
 
 
 def _effects_within(task: Event, run: Run) -> set[str]:

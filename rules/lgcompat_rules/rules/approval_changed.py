@@ -48,6 +48,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             needs=needs_for_calls(transition.base),
             inflow=True,
             speculative=tool in after,
+            reroutes_finished=before.keys() != after.keys(),
         )
 
 
@@ -72,6 +73,8 @@ def _judge(
     transition: Transition, before: Node, after: Node, context: ThreadContext
 ) -> Iterator[Harm]:
     certain = not transition.new_doubts("tools")
+    if context.position.finished and before.approvals.keys() != after.approvals.keys():
+        yield Harm("rerouted", certain=False)  # its next turn may be held at other calls
     for position, frame in context.at(transition):
         for work in (w for w in position.works if w.node == before.name and w.state == "paused"):
             calls = open_calls(frame, position.graph, task_at(frame, work.index)) or []

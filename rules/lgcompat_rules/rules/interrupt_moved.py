@@ -1,8 +1,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
-from lgcompat_rules.change import Change, Rule
+from lgcompat_rules.change import Change, Harm, Rule
+from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.resuming import Routine, edited_routines, outline
 from lgcompat_rules.simulate.events import Event
@@ -29,6 +31,7 @@ def changes(transition: Transition) -> Iterator[Change]:
             if len(new) > len(old) > 0:
                 yield _appended(routine, after[len(old) :])
             continue
+        reroutes = (displaced or shuffled) and not routine.tool
         differing = [
             event for index, event in enumerate(after) if old[index:][:1] != [label(event)]
         ]
@@ -41,12 +44,19 @@ def changes(transition: Transition) -> Iterator[Change]:
             "or none.",
             fix="Keep the existing calls and their order. Ask new questions after them, or in a "
             "new node.",
-            judge=routine.judge("interrupt", "leftover"),
+            judge=partial(_judge, routine, reroutes),
             place=routine.place(differing or after),
             needs=routine.needs,
             inflow=True,
             speculative=not (displaced or shuffled),
+            reroutes_finished=reroutes,
         )
+
+
+def _judge(routine: Routine, reroutes: bool, context: ThreadContext) -> Iterator[Harm]:
+    yield from routine.judge("interrupt", "leftover")(context)
+    if reroutes and context.position.finished and context.root.base.takes_turns:
+        yield Harm("rerouted", certain=False)  # its next turn will be asked in another order
 
 
 def _appended(routine: Routine, added: list[Event]) -> Change:
