@@ -67,16 +67,18 @@ class Replay:
 
     def mismatches(self) -> ReplayMismatches:
         """Certain when every account of the thread's past leads to them."""
-        worlds = list(self._worlds({}, [MAX_WORLDS], fickle=False))
+        worlds = list(self._worlds({}, [MAX_WORLDS], by_chance=False))
         if not worlds:  # base's code, as read, does not explain the pause
             base, head = self._runs({})
             worlds = [(self._compare(base, head, base.events), False), ({}, False)]
         found: dict[Cause, Harm] = {}
-        for mismatches, fickle in worlds:
+        for mismatches, by_chance in worlds:
             for cause, harm in mismatches.items():
                 always = all(other for other, _ in worlds)
                 if not always:
-                    harm = replace(harm, certain=False, weight="review" if fickle else harm.weight)
+                    harm = replace(
+                        harm, certain=False, weight="review" if by_chance else harm.weight
+                    )
                 if cause not in found or (harm.blocks and not found[cause].blocks):
                     found[cause] = harm
         return {**found, **self._leftover()}
@@ -109,7 +111,7 @@ class Replay:
         return base, run(1, replace(saved, names=names, any_name=False))
 
     def _worlds(
-        self, assumed: dict[int, bool], budget: list[int], fickle: bool
+        self, assumed: dict[int, bool], budget: list[int], by_chance: bool
     ) -> Iterator[tuple[ReplayMismatches, bool]]:
         """Tries both sides of each undecided test that comes before the point of resuming."""
         base, head = self._runs(assumed)
@@ -125,11 +127,11 @@ class Replay:
         ]
         if tests and budget[0] > 0 and pasts != [[]]:
             budget[0] -= 1
-            fickle |= NONDETERMINISTIC in sources(tests[0])
+            by_chance |= NONDETERMINISTIC in sources(tests[0])
             for truth in (True, False):
-                yield from self._worlds({**assumed, origin(tests[0]): truth}, budget, fickle)
+                yield from self._worlds({**assumed, origin(tests[0]): truth}, budget, by_chance)
         else:
-            yield from ((self._compare(base, head, past), fickle) for past in pasts)
+            yield from ((self._compare(base, head, past), by_chance) for past in pasts)
 
     def _pasts(self, base: Run) -> list[list[Event]]:
         """Each stretch of base's events that the thread may have been through."""
