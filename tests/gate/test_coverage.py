@@ -177,3 +177,26 @@ def test_a_graph_that_a_file_of_any_kind_defines_is_checked(project, table, open
     base = {"graph.py": first + REFUNDS.replace('"review"', "FIRST"), table: "review\n"}
     base["langgraph.json"] = manifest(agent="./graph.py:graph")
     assert check(project, base, {table: "manager_review\n"}).code in (1, 3)
+
+
+WORKFLOW = """\
+from langgraph.func import entrypoint, task
+from langgraph.types import interrupt
+
+@task
+def reserve(order):
+    print("reserved", order)
+
+@entrypoint()
+def graph(request):
+    interrupt("Reserve?")
+    reserve(request["order"]).result()
+"""
+
+
+@pytest.mark.parametrize("answers", [(), ("yes",)], ids=["waiting", "finished"])
+def test_an_entrypoints_threads_count_as_the_projects_own(project, answers):
+    project.source = WORKFLOW
+    project.start("only", *answers)
+    report = project.check(WORKFLOW.replace("reserve(", "hold("))
+    assert (report["verdict"], report["unknowns"]) == ("clear", [])

@@ -75,9 +75,11 @@ class Owners:
     def resembles(self, names: Set[str]) -> bool:
         """Whether most of these nodes are one graph's. With no node known, any could be."""
         known = [candidate for candidate in self._candidates if candidate.readable]
-        shares = ((c, len(names & c.names)) for c in known)
+        # The other names in an entrypoint's thread are those of its tasks.
+        shares = ((c, c.complete and not c.entrypoint, len(names & c.names)) for c in known)
         return not known or any(
-            2 * shared > len(names) if c.complete else shared or not c.names for c, shared in shares
+            2 * shared > len(names) if listed else shared or not c.names
+            for c, listed, shared in shares
         )
 
     def has_label(self, label: str) -> bool:
