@@ -15,10 +15,9 @@ from typing import Any
 import libcst as cst
 
 from lgcompat.errors import Refusal
-from lgcompat.reader import wire
+from lgcompat.reader import memory, wire
 from lgcompat.reader.files import Files
 from lgcompat.reader.python.source import Source, Sources
-from lgcompat.reader.python.syntax import forget_syntax
 from lgcompat.reader.reading import Session
 from lgcompat.reader.request import Request
 from lgcompat.reader.results import Results
@@ -32,6 +31,7 @@ class _Reader:
     def __init__(self) -> None:
         self.inbox, self.outbox = sys.stdin.buffer, sys.stdout.buffer
         self.blobs: dict[str, bytes] = {}
+        self.dropped = 0  # files that remembered answers may still hold
         self.parsed: dict[tuple[str, str], Source] = {}
         self.results = Results(self)
 
@@ -60,11 +60,13 @@ class _Reader:
     def keep_only(self, listing: Mapping[str, File]) -> None:
         """Head shares most of its files with base, so they are neither fetched nor parsed twice."""
         blobs = {file.blob for file in listing.values()}
-        self.blobs = {blob: data for blob, data in self.blobs.items() if blob in blobs}
-        parsed = {key: source for key, source in self.parsed.items() if key[1] in blobs}
-        if len(parsed) * 2 < len(self.parsed):
-            forget_syntax()
-        self.parsed = parsed
+        kept = {blob: data for blob, data in self.blobs.items() if blob in blobs}
+        self.dropped += len(self.blobs) - len(kept)
+        if self.dropped > len(kept):
+            self.dropped = 0
+            memory.forget()
+        self.blobs = kept
+        self.parsed = {key: source for key, source in self.parsed.items() if key[1] in blobs}
 
     def fetch(self, needed: Sequence[str], spare: Sequence[str]) -> Mapping[str, bytes]:
         wire.send(self.outbox, "fetch", list(needed), list(spare))
@@ -133,8 +135,8 @@ def _fail(failure: Any) -> None:
     os._exit(wire.OUT_OF_MEMORY if failure.exc_type is MemoryError else 1)
 
 
-def main(memory: int) -> None:
-    _limit(resource.RLIMIT_AS, memory)
+def main(memory_bytes: int) -> None:
+    _limit(resource.RLIMIT_AS, memory_bytes)
     _limit(resource.RLIMIT_CORE, 0)
     warnings.simplefilter("ignore")  # about odd escapes in the project's strings
     _speed_up(cst.CSTNode)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import heapq
 import posixpath
 from collections import defaultdict
@@ -90,6 +91,7 @@ class Files:
         self.touched: set[str] = set()  # read, or looked for
         self._asked: dict[Question, None] = {}
         self._answers: dict[Question, tuple[Any, set[str]]] = {}
+        self._lines: dict[Question, str] = {}  # of transcripts
         self.python = sorted(
             path for path, file in listing.items() if path.endswith(".py") and file.kind == "file"
         )
@@ -129,6 +131,19 @@ class Files:
         self._asked[asked] = None
         self.touched |= touched
         return answer
+
+    def transcript(self, questions: Sequence[Question]) -> str:
+        """A digest of them and of their answers. The caller comes to depend on none."""
+        lines = self._lines
+        with self.tracing():
+            for asked in questions:
+                if asked not in lines:
+                    lines[asked] = ascii((asked, self.answer(asked)))
+        return hashlib.sha256("\n".join(map(lines.__getitem__, questions)).encode()).hexdigest()
+
+    def ask_again(self, questions: Iterable[Question]) -> None:
+        for asked in questions:
+            self.answer(asked)
 
     def file(self, path: str) -> File | None:
         """What is at this very path. Every read comes through here, and so is traced."""

@@ -6,7 +6,7 @@ import posixpath
 from dataclasses import replace
 
 from lgcompat.errors import Refusal
-from lgcompat.reader.discovery import choice, manifests, pins
+from lgcompat.reader.discovery import manifests, pins
 from lgcompat.reader.discovery.choice import Candidate
 from lgcompat.reader.discovery.interpreting import candidate, locked, looked_up
 from lgcompat.reader.discovery.location import Location, locate, made_up_id
@@ -48,7 +48,7 @@ class Session:
         ]
         reading = Reading({c.at.id: c.graph for c in named})
         if not request.only:
-            reading = self._with_search(reading, named)
+            reading = self._with_search(named)
         kept = (graph for id, graph in reading.graphs.items() if id not in request.ignore)
         graphs = {graph.id: self._with_lookups(graph) for graph in kept}
         if request.bodies and request.comparable:
@@ -80,13 +80,13 @@ class Session:
         added = (self._named(entry, listed) for entry in request.also)
         return [*listed, *(location for location in added if location.id not in ids)]
 
-    def _with_search(self, reading: Reading, named: list[Candidate]) -> Reading:
+    def _with_search(self, named: list[Candidate]) -> Reading:
         search = Search(self.sources, self.request, self._read, named)
-        found = {id: graph for id, graph in search.graphs().items() if id not in reading.graphs}
-        graphs, unexplained = {**reading.graphs, **found}, search.unexplained()
-        saving = search.with_own_saver()
+        graphs = {c.at.id: search.with_aliases(c) for c in named}
+        found = {id: graph for id, graph in search.graphs().items() if id not in graphs}
+        unexplained, saving = search.unexplained(), search.with_own_saver()
         return Reading(
-            {id: choice.with_aliases(graph, search.candidates) for id, graph in graphs.items()},
+            graphs | found,
             unexplained=unexplained,
             left_out=dict(search.left_out(unexplained)),
             own_saver=frozenset(id for id, graph in found.items() if graph.entry in saving),

@@ -44,10 +44,8 @@ class Results:
         name = _digest(self._version, work, sorted(files.links))
         variants: list[tuple[Question, ...]] = self._get(name) or []
         for questions in variants:
-            with files.tracing() as trace:
-                found = self._get(self._answered(name, files, questions))
-            if found:
-                files.include(trace)
+            if found := self._get(self._answered(name, files, questions)):
+                files.ask_again(questions)
                 result: T = found[0]
                 return result
         try:
@@ -56,14 +54,13 @@ class Results:
         finally:
             files.include(trace)
         questions = tuple(trace.asked)
-        with files.tracing():
-            self._put(self._answered(name, files, questions), (result,))
+        self._put(self._answered(name, files, questions), (result,))
         if questions not in variants:
             self._put(name, [questions, *variants][:_VARIANTS])
         return result
 
     def _answered(self, name: str, files: Files, questions: tuple[Question, ...]) -> str:
-        return _digest(name, questions, [files.answer(question) for question in questions])
+        return _digest(name, files.transcript(questions))
 
     def _get(self, name: str) -> Any:
         if name not in self._current:

@@ -4,6 +4,9 @@ The reader lowers Python to it: globals and closures are folded to constants, th
 helpers are inlined and LangGraph's calls become steps. Terms have no effects, though a term can
 fail. Two functions that differ only in layout, comments, annotations or the names of their
 locals and parameters lower to equal bodies.
+
+Nothing changes a term or a step. They are not frozen only because that makes each three times as
+slow to build, and a large project has a million.
 """
 
 from __future__ import annotations
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
     from lgcompat_rules.model.shape import Shape
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Constant:
     """An enum member lowers to its value, and `END` to "__end__"."""
 
@@ -34,7 +37,7 @@ class Constant:
         return hash(self.value)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Var:
     """A local. Names are unique across a body and the helpers and tasks inlined in it."""
 
@@ -45,7 +48,7 @@ INPUT = Var("<input>")  # the state, a Send's payload, or an entrypoint's or too
 PREVIOUS = Var("<previous>")  # what an entrypoint saved last
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Item:
     """`of[key]`"""
 
@@ -54,7 +57,7 @@ class Item:
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Attr:
     """`of.name`"""
 
@@ -63,7 +66,7 @@ class Attr:
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Method:
     """`of.name(*args)` on data, such as `state.get("key", 1)` or `answer.lower()`."""
 
@@ -96,13 +99,13 @@ OpName = Literal[
 # fmt: on
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Op:
     name: OpName
     args: tuple[Term, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Opaque:
     """What a library gives. The table of operations computes those that it lists."""
 
@@ -115,14 +118,14 @@ INJECTED = Opaque("<state>")  # the graph's state, as a tool is handed it beside
 Term = Constant | Var | Item | Attr | Method | Op | Opaque
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Assign:
     into: str  # "" when the value is dropped; the same goes for every `into`
     value: Term
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Branch:
     test: Term
     then: Body
@@ -130,7 +133,7 @@ class Branch:
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Loop:
     """A `for` or a comprehension. A `while` has no `over`, and leaves by a `Jump`."""
 
@@ -140,21 +143,21 @@ class Loop:
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Jump:
     kind: Literal["break", "continue", "raise"]
     exception: tuple[str, ...] = ()  # the bare names of its class and of those above it
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Try:
     body: Body
     # The exceptions' bare names ("BaseException" for a bare `except`), and what follows.
     handlers: tuple[tuple[tuple[str, ...], Body], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Return:
     """Leaves the nearest `Helper` or `RunTask`, or else the body."""
 
@@ -162,7 +165,7 @@ class Return:
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Helper:
     """A call to one of the project's functions. Its body begins by assigning its parameters."""
 
@@ -171,7 +174,7 @@ class Helper:
     name: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Ask:
     """`interrupt(question, response_schema=answer)`"""
 
@@ -181,7 +184,7 @@ class Ask:
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class RunTask:
     """A call to a `@task`. `into` gets the result: `.result()` and `await` lower to nothing."""
 
@@ -192,7 +195,7 @@ class RunTask:
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class RunGraph:
     """A subgraph's run. One that is added as a node is this step and a `Return` of its result."""
 
@@ -202,7 +205,7 @@ class RunGraph:
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Outside:
     """A call into a library that may act on the world, or answer differently the next time."""
 
@@ -213,7 +216,7 @@ class Outside:
     place: Place | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Unfollowed:
     """Code of the project that the reader could not, or did not, follow."""
 

@@ -9,7 +9,7 @@ from operator import or_
 from lgcompat.reader.agents.draft import Draft, Prebuilt, Ways, first_of
 from lgcompat.reader.agents.middleware import Middleware, read_all
 from lgcompat.reader.agents.releases import HOOKS, WRAPPER_ADDS_TOOLS_NODE, WRAPPER_LOOPS_TO_MODEL
-from lgcompat.reader.agents.tools import Toolbox, pausing, reading_state
+from lgcompat.reader.agents.tools import Toolbox, hook_body, pausing, reading_state
 from lgcompat.reader.bodies.wrappers import Handler
 from lgcompat.reader.graphs.compiled import compiled
 from lgcompat.reader.graphs.reader import GraphReader
@@ -57,7 +57,8 @@ def assemble(draft: Draft, stack: Sequence[Middleware], tools: Value, default: V
             if step := middleware.hooks.get(hook):
                 approvals = middleware.approvals if hook == "after_model" else {}
                 name = f"{middleware.name}.{hook}"
-                draft.node(name, middleware.when, step.action, approvals=approvals, input="")
+                body = hook_body(draft.reader, step.action, draft.site)
+                draft.node(name, middleware.when, step.action, body, approvals=approvals)
     _wire(draft, stack, has_tools, box.returns_directly)
     return draft.shape()
 

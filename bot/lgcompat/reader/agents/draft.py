@@ -16,6 +16,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import MISSING, NONE, Call, Value
+from lgcompat_rules.model.body import Body
 from lgcompat_rules.model.schema import ANY, Type
 from lgcompat_rules.model.shape import Doubt, Edge, Key, Node, Option, Router, Shape
 
@@ -89,14 +90,21 @@ class Draft:
         hidden = frozenset(classes).difference(self.middleware_classes)
         return digest + digests.of_later_code(self.py, hidden)
 
-    def node(self, name: str, when: Guard = ALWAYS, action: Value = MISSING, **more: Any) -> None:
-        """Without an action it is the library's own."""
+    def node(
+        self,
+        name: str,
+        when: Guard = ALWAYS,
+        action: Value = MISSING,
+        body: Body | None = None,
+        **more: Any,
+    ) -> None:
+        """Without an action it is the library's own. Without a body, the action is lowered."""
         if when is NEVER:
             return
-        node = Node(name, name, place=self.site.place)
+        node = Node(name, name, body, place=self.site.place)
         if action is not MISSING:
             with self.py.under(self.py.path & when):
-                node = self.reader.node(name, action, self.site)
+                node = self.reader.node(name, action, self.site, body)
         self.nodes[name] = replace(node, only_if=self.py.only_if(when), **more)
 
     def link(self, source: str, targets: Ways, when: Guard = ALWAYS) -> None:

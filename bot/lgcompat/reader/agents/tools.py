@@ -135,15 +135,25 @@ def pausing(reader: GraphReader, wrappers: Iterable[v.Element], site: Site) -> l
 
 
 def _wrapper_body(reader: GraphReader, wrapper: v.Element, site: Site) -> Body | None:
+    return _once(reader, wrapper.value, Handler([wrapper]), site, reader.py.only_if(wrapper.when))
+
+
+def hook_body(reader: GraphReader, hook: Value, site: Site) -> Body | None:
+    return _once(reader, hook, hook, site, None) if reader.bodies and hook is not MISSING else None
+
+
+def _once(
+    reader: GraphReader, hook: Value, action: Value, site: Site, condition: str | None
+) -> Body | None:
     """A factory often builds the same middleware on each of its paths."""
-    py, code = reader.py, reader.py.force(wrapper.value)
-    function = code.function if isinstance(code, v.Bound) else code
-    key = function, py.built_digest(code), py.only_if(wrapper.when)
-    if key not in py.facts:
-        with py.under(ALWAYS):
-            py.facts[key] = reader.body(Handler([wrapper]), "node", site)
-    body: Body | None = py.facts[key]
-    return body
+    py, code = reader.py, reader.py.force(hook)
+    function, owner = (code.function, code.receiver) if isinstance(code, v.Bound) else (code, NONE)
+    done: dict[Value, Body | None] = py.facts.setdefault((_once, function, condition), {})
+    for other in done:
+        if other is owner or py.digest(other) == py.digest(owner):
+            return done[other]
+    with py.under(ALWAYS):
+        return done.setdefault(owner, reader.body(action, "node", site))
 
 
 def handoff_name(agent: str, prefix: str = "transfer_to_") -> str:

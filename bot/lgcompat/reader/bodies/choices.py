@@ -69,7 +69,7 @@ def dispatch(
 
 def mirrored(cx: Lowering, args: Args) -> v.Call:
     """The same arguments, for the interpreter, which can read more of a list than its term."""
-    node, scope = cx.site
+    node, scope = cx.site.node, cx.site.scope
     written = [arg for arg in node.args if not arg.star] if isinstance(node, cst.Call) else []
     by_name = {arg.keyword.value: arg.value for arg in written if arg.keyword}
     by_position = [arg.value for arg in written if not arg.keyword]

@@ -18,6 +18,7 @@ from lgcompat_rules.simulate.operations import OPERATIONS
 RECORDS = ("dataclass", "pydantic", "namedtuple")
 MAX_ITEMS = 200
 MAX_DEPTH = 6
+_SCALARS = (str, int, float, type(None))
 
 
 class Constants:
@@ -32,10 +33,9 @@ class Constants:
         if depth > MAX_DEPTH:
             return self._opaque(value)
         match value:
-            case v.Const(str() | int() | float() | None as scalar):
-                return Ref(Constant(scalar))
-            case v.Const(other):
-                return Ref(Opaque(repr(other)))
+            case v.Const():
+                is_scalar = isinstance(value.value, _SCALARS)
+                return Ref(Constant(value.value) if is_scalar else Opaque(repr(value.value)))
             case v.EnumMember():
                 self.reader.types.ref(value.cls)
                 return replace(self.fold(value.value, depth + 1), hint=value.cls, members=value.cls)

@@ -1,5 +1,6 @@
 """Which library calls only compute, and in what way the others reach outside."""
 
+from functools import lru_cache
 from typing import Literal
 
 Kind = Literal["effect", "clock", "random", "network"]
@@ -102,6 +103,7 @@ def is_remote(origin: str) -> bool:
     return (_within(origin, _NETWORK) or _within(origin, _STORES)) and not origin.endswith(")")
 
 
+@lru_cache(maxsize=20_000)
 def _within(name: str, prefixes: frozenset[str]) -> bool:
     while name and name not in prefixes:
         name = name.rpartition(".")[0]

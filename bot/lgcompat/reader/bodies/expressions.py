@@ -11,6 +11,7 @@ import libcst as cst
 from lgcompat.reader.bodies import fixed, names
 from lgcompat.reader.bodies.lowering import Lowering
 from lgcompat.reader.bodies.refs import NOTHING, Args, Ref, holding, listed, negated, one_of
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.outline import target_names
 from lgcompat.reader.python.syntax import literal
@@ -95,7 +96,7 @@ def operation(operator: cst.CSTNode, left: Ref, right: Ref) -> Ref:
         return Ref(term)
     result = one_of(term, [left, right])
     # `prompt | function | model` is a chain that will call its parts.
-    return replace(result, objects=(v.Unknown(result.objects),) if result.objects else ())
+    return replace(result, objects=(v.Unknown(result.objects),)) if result.objects else result
 
 
 def short_circuit(cx: Lowering, name: OpName, left: Ref, lower_right: Callable[[], Ref]) -> Ref:
@@ -199,12 +200,13 @@ def item(cx: Lowering, of: Ref, key: Ref) -> Ref:
         is_table = isinstance(whole, v.Seq | v.Table) and not cx.reach.changes_later(whole)
         if is_table and key.value is not None:
             found = cx.py.force(cx.py.subscript(whole, key.value, cx.site))
-            if found is not v.MISSING and not isinstance(found, v.Unknown | v.Seq | v.Table):
+            if isinstance(found, v.Seq | v.Table):  # as a term, which a local can change in place
+                return cx.constants.fold(found)
+            if found is not v.MISSING and not isinstance(found, v.Unknown):
                 return Ref(value=found)
         of = cx.dynamic(of)
         index = as_compared(cx, cx.dynamic(key), of).term
-    result = of.part(Item(of.term, index, cx.place))
-    return replace(result, hint=names.field_hint(cx, of, constant))
+    return of.part(Item(of.term, index, cx.place)).typed(names.field_hint(cx, of, constant))
 
 
 def _text_parts(cx: Lowering, node: cst.CSTNode, quotes: str = "") -> list[Callable[[], Ref]]:
@@ -212,17 +214,22 @@ def _text_parts(cx: Lowering, node: cst.CSTNode, quotes: str = "") -> list[Calla
         case cst.ConcatenatedString():
             return _text_parts(cx, node.left) + _text_parts(cx, node.right)
         case cst.FormattedString():
-            # A plain string with the same quoting decodes the escapes.
             quotes = node.prefix.replace("f", "") + node.end
             return [part for piece in node.parts for part in _text_parts(cx, piece, quotes)]
         case cst.FormattedStringText():
-            written = node.value.replace("{{", "{").replace("}}", "}")
-            padded = cst.SimpleString(f"{quotes}{written} {quotes.lstrip('r')}")
-            return [lambda: Ref(Constant(str(literal(padded))[:-1]))]
+            return [lambda: Ref(Constant(_decoded((node, quotes))))]
         case cst.FormattedStringExpression():
             return [partial(_placeholder, cx, node, quotes)]
     assert isinstance(node, cst.BaseExpression)
     return [partial(lower, cx, node)]
+
+
+@remembered
+def _decoded(text: tuple[cst.FormattedStringText, str]) -> str:
+    """A plain string with the same quoting decodes the escapes."""
+    node, quotes = text
+    written = node.value.replace("{{", "{").replace("}}", "}")
+    return str(literal(cst.SimpleString(f"{quotes}{written} {quotes.lstrip('r')}")))[:-1]
 
 
 def _placeholder(cx: Lowering, node: cst.FormattedStringExpression, quotes: str) -> Ref:
@@ -255,7 +262,8 @@ def _sequence(cx: Lowering, elements: Sequence[cst.BaseElement]) -> Ref:
     spread = [isinstance(element, cst.StarredElement) for element in elements]
     if not any(spread):
         members = refs[0].members if refs else None
-        return replace(holding(listed(*(ref.term for ref in refs)), refs), members=members)
+        held = holding(listed(*(ref.term for ref in refs)), refs)
+        return replace(held, members=members) if members else held
     runs = (r.term if star else listed(r.term) for r, star in zip(refs, spread, strict=True))
     return holding(Op("concat", tuple(runs)), refs)
 

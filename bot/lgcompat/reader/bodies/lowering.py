@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import libcst as cst
@@ -75,6 +74,26 @@ def shared_by(reader: GraphReader, site: Site) -> Shared:
     return _shared[reader]
 
 
+class _Block:
+    """It is entered too often for a `contextmanager`."""
+
+    __slots__ = ("_cx", "_frames", "_outer")
+
+    def __init__(self, cx: Lowering) -> None:
+        self._cx, self._outer, self._frames = cx, cx.steps, cx.stack[-1:]
+
+    def __enter__(self) -> list[Step]:
+        for frame in self._frames:
+            frame.nesting += 1
+        self._cx.steps = []
+        return self._cx.steps
+
+    def __exit__(self, *_: object) -> None:
+        for frame in self._frames:
+            frame.nesting -= 1
+        self._cx.steps = self._outer
+
+
 class Lowering(ABC):
     def __init__(self, reader: GraphReader, site: Site) -> None:
         self.reader = reader
@@ -124,23 +143,15 @@ class Lowering(ABC):
         return self.site.place
 
     def at(self, node: cst.CSTNode) -> Site:
-        return Site(node, self.frame.scope)
+        return Site(node, self.stack[-1].scope)
 
     def emit(self, step: Step) -> None:
         self.steps.append(step)
         self.size += 1
 
-    @contextmanager
-    def block(self) -> Iterator[list[Step]]:
+    def block(self) -> _Block:
         """Gathers steps apart, for a branch, a loop or a helper."""
-        outer, self.steps = self.steps, []
-        frames = self.stack[-1:]
-        for frame in frames:
-            frame.nesting += 1
-        yield self.steps
-        for frame in frames:
-            frame.nesting -= 1
-        self.steps = outer
+        return _Block(self)
 
     def fresh(self) -> Var:
         variable = Var(f"v{len(self.variables) + 1}")
@@ -174,11 +185,12 @@ class Lowering(ABC):
         return self.learn(variable, ref, always=always)
 
     def learn(self, variable: Var, ref: Ref, *, always: bool = False) -> Ref:
-        known = self.variables.get(variable.name, Ref())
         if always:
-            known = replace(ref, term=variable, packed=None, members=None)
+            known = Ref(
+                variable, ref.value, ref.objects, ref.inner, ref.origin, ref.hint, ref.fields
+            )
         else:
-            known = one_of(variable, [known, ref])
+            known = one_of(variable, [self.variables.get(variable.name) or Ref(), ref])
         self.variables[variable.name] = known
         return known
 

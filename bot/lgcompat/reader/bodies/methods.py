@@ -151,7 +151,8 @@ def _declared_method(
 
 def _read(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
     # `model_dump(mode="json")` gives the same fields.
-    given = replace(args, named={key: ref for key, ref in args.named.items() if key != "mode"})
+    named = {key: ref for key, ref in args.named.items() if key != "mode"}
+    given = Args(args.positional, named, args.star, args.double)
     if name == "get":
         given = Args([ref for ref in (args.get(0, "key"), args.get(1, "default")) if ref])
         given.positional[:1] = [
@@ -159,10 +160,10 @@ def _read(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:
         ]
     term = Method(receiver.term, name, cx.arguments(given), cx.place)
     if name != "get":
-        return replace(one_of(term, [receiver]), objects=())
+        return Ref(term, None, (), receiver.inner, receiver.origin, receiver.hint)
     key, default = cx.term(args.get(0)), cx.dynamic(args.get(1, "default") or Ref())
     hint = names.field_hint(cx, receiver, key.value if isinstance(key, Constant) else None)
-    return one_of(term, [replace(receiver.part(term), hint=hint), default])
+    return one_of(term, [receiver.part(term).typed(hint), default])
 
 
 def _mutate(cx: Lowering, receiver: Ref, name: str, args: Args) -> Ref:

@@ -122,7 +122,7 @@ def attribute(cx: Lowering, of: Ref, name: str) -> Ref:
     if of.fields and name in of.fields:
         return replace(of.fields[name], term=term)
     origin = of.origin if of.origin in ("", DATA) else f"{of.origin}.{name}"
-    return replace(of.part(term), origin=origin, hint=field_hint(cx, of, name))
+    return Ref(term, None, of.inner, of.inner, origin, field_hint(cx, of, name))
 
 
 def _fixed(cx: Lowering, owner: Value, name: str) -> Ref:

@@ -10,6 +10,7 @@ from lgcompat.reader.bodies.wrapped import WrappedTask, WrappedTool
 from lgcompat.reader.files import Files, question
 from lgcompat.reader.graphs.compiled import Compiled, Definition
 from lgcompat.reader.limits import MAX_SEARCHED
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import registries
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage, namespace
@@ -224,6 +225,7 @@ def _ever_pauses(files: Files) -> bool:
     return bool(files.containing(paths, _has_pause))
 
 
+@remembered
 def _has_pause(text: bytes) -> bool:
     has_word = any(word in text for word in (b"nterrupt", b"task", b"HumanInThe"))
     return has_word and bool(_PAUSING_CODE.search(text))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lgcompat.reader.python.values import ClassValue, Value
 from lgcompat_rules.model.body import Constant, Op, Opaque, Term
@@ -31,6 +31,9 @@ class Ref:
     def part(self, term: Term) -> Ref:
         """An item or an attribute of it."""
         return Ref(term, None, self.inner, self.inner, self.origin, self.hint)
+
+    def typed(self, hint: Value | None) -> Ref:
+        return self if hint is self.hint else replace(self, hint=hint)
 
 
 @dataclass(slots=True)
@@ -69,8 +72,8 @@ def one_of(term: Term, refs: Sequence[Ref]) -> Ref:
 def holding(term: Term, refs: Sequence[Ref]) -> Ref:
     """A container of `refs`."""
     held = one_of(term, refs)
-    inner = distinct((*held.objects, *held.inner))
-    return Ref(term, inner=inner, origin=DATA if held.origin == DATA else "", hint=held.hint)
+    inner = distinct(held.objects + held.inner)
+    return Ref(term, None, (), inner, DATA if held.origin == DATA else "", held.hint)
 
 
 def distinct(values: Sequence[Value]) -> tuple[Value, ...]:

@@ -33,9 +33,9 @@ from lgcompat_rules.model.body import (
 
 
 def run(cx: Lowering, suite: cst.BaseSuite | cst.SimpleStatementLine) -> None:
-    outer = cx.line
+    outer, frame = cx.line, cx.frame
     for node in suite.body:
-        frame, cx.line = cx.frame, cx.at(node).place
+        cx.line = frame.scope.source.place(node)
         if isinstance(node, cst.SimpleStatementLine):
             run(cx, node)
         elif frame.builds and not frame.interpreted and _only_prepares(cx, node):

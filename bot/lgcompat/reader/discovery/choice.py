@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -22,8 +22,14 @@ class Candidate:
     handed_out: bool = True  # false when a function only builds and runs it
     # Whether it has a checkpointer of its own. "maybe": that is up to its caller, or to a setting.
     saves: Literal["no", "maybe", "yes"] = "no"
+    built_at: frozenset[Place | None] = frozenset()  # several, if a run decides which it gives
     nested: frozenset[Place | None] = frozenset()  # where its subgraphs' builders are made
     variant: bool = False  # what one caller makes of a factory that is a graph by itself
+
+    @property
+    def origins(self) -> frozenset[object]:
+        """Two names that have one of these in common give the same graph, or variants of it."""
+        return self.built_at if isinstance(self.graph.shape, Shape) else frozenset({self.at.entry})
 
     @property
     def is_factory(self) -> bool:
@@ -50,7 +56,7 @@ def distinct(
     candidates: Sequence[Candidate], named: Sequence[Candidate], wanted: Collection[str]
 ) -> list[Candidate]:
     """One name for each graph that is not `named`. `wanted` are the other side's entries."""
-    templates = {origin(c.graph) for c in candidates if c.is_template}
+    templates = origins(c for c in candidates if c.is_template)
 
     def rank(c: Candidate) -> tuple[bool, ...]:
         unwanted = c.graph.entry not in wanted
@@ -59,11 +65,11 @@ def distinct(
     chosen: list[Candidate] = []
     for candidate in sorted(candidates, key=rank):
         graph = candidate.graph
-        others = [c.graph for c in (*named, *chosen) if origin(c.graph) == origin(graph)]
+        others = [c.graph for c in (*named, *chosen) if c.origins & candidate.origins]
         # One factory can make several graphs, for several variables or callers.
         filled = candidate.variable and candidate.compiled
-        varies = filled or (origin(graph) in templates and not candidate.is_template)
-        new = all(_outline(other) != _outline(graph) for other in others)
+        varies = filled or (candidate.origins & templates and not candidate.is_template)
+        new = not any(_stands_for(other, graph) for other in others)
         called = candidate.variant or candidate.saves == "yes"
         wider = called and _nodes(graph).difference(*map(_nodes, others))
         if not others or graph.entry in wanted or (varies and new) or wider:
@@ -75,31 +81,46 @@ def outermost(
     candidates: Sequence[Candidate], named: Sequence[Candidate], wanted: Collection[str]
 ) -> list[Candidate]:
     """Without the graphs that are only subgraphs of the others."""
-    inner = {place for candidate in (*candidates, *named) for place in candidate.nested}
-    served = {origin(c.graph) for c in candidates if c.saves == "yes"}
-    return [
-        c for c in candidates if c.graph.entry in wanted or origin(c.graph) not in inner - served
-    ]
+    inner: set[object] = {
+        place for candidate in (*candidates, *named) for place in candidate.nested
+    }
+    inner -= origins(c for c in candidates if c.saves == "yes")
+    return [c for c in candidates if c.graph.entry in wanted or not c.origins <= inner]
 
 
-def with_aliases(graph: Graph, candidates: Sequence[Candidate]) -> Graph:
+def with_aliases(one: Candidate, candidates: Sequence[Candidate]) -> Graph:
     """A change to any other name for a graph can make a different graph of it."""
-    same = (c.graph.files for c in candidates if origin(c.graph) == origin(graph))
-    return replace(graph, files=graph.files.union(*same))
+    same = (c.graph.files for c in candidates if c.origins & one.origins)
+    return replace(one.graph, files=one.graph.files.union(*same))
 
 
-def origin(graph: Graph) -> object:
-    """Where its builder is made."""
-    return graph.shape.place if isinstance(graph.shape, Shape) else graph.entry
+def origins(candidates: Iterable[Candidate]) -> set[object]:
+    return {origin for candidate in candidates for origin in candidate.origins}
 
 
 def _nodes(graph: Graph) -> set[str]:
     return set(graph.shape.nodes) if isinstance(graph.shape, Shape) else set()
 
 
+def _stands_for(other: Graph, graph: Graph) -> bool:
+    """Whether they are alike, or `graph` only picks among the options and gaps of the other."""
+    wide, narrow = other.shape, graph.shape
+    if not isinstance(wide, Shape) or not isinstance(narrow, Shape) or narrow.complete:
+        return _outline(other) == _outline(graph)
+    certain = {name for name, node in wide.nodes.items() if node.certain}
+    return certain <= narrow.nodes.keys() and _parts(narrow) <= _parts(wide)
+
+
+def _parts(shape: Shape) -> set[object]:
+    nodes = shape.nodes.values()
+    return {
+        *((node.name, node.function, tool) for node in nodes for tool in (None, *node.tools)),
+        *((edge.source, edge.target) for edge in shape.edges),
+        *((doubt.part, doubt.place) for doubt in shape.doubts if doubt.part != "tools"),
+        *shape.keys,
+        (shape.interrupt_before, shape.interrupt_after),
+    }
+
+
 def _outline(graph: Graph) -> object:
-    if not isinstance(shape := graph.shape, Shape):
-        return graph.entry
-    nodes = {name: (node.function, set(node.tools)) for name, node in shape.nodes.items()}
-    edges = {(edge.source, edge.target) for edge in shape.edges}
-    return nodes, set(shape.keys), edges, shape.interrupt_before, shape.interrupt_after
+    return _parts(graph.shape) if isinstance(graph.shape, Shape) else graph.entry

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from lgcompat.reader.discovery.scope import Contents, contents
 from lgcompat.reader.files import Files, is_under
 from lgcompat.reader.graphs import builder
 from lgcompat.reader.limits import MAX_SEARCHED
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python.source import Source
 from lgcompat.reader.python.syntax import dotted, mentions, walk
 from lgcompat.reader.request import Request
@@ -48,22 +50,27 @@ def of(code: Contents) -> Clues:
         if content is None:
             found.building.append(path)  # reading it will say which limit it is past
             continue
-        imported = (b"lang" in content or b"deepagents" in content) and _LIBRARY.search(content)
-        if imported:
-            found.using.append(path)
-        makes = (imported or b"StateGraph(" in content) and _MAKER.search(content)
-        if makes or _COMPILES.search(content):
-            found.building.append(path)
-        if imported and makes and _MAKER_CALL.search(content):
-            found.making.append(path)
-        if b"checkpointer" in content.lower() and _ATTACHES.search(content):
-            found.attaching.append(path)
+        for paths in itertools.compress(found, _signs(content)):
+            paths.append(path)
     return found
 
 
+@remembered
+def _signs(content: bytes) -> tuple[bool, ...]:
+    """Whether it belongs in each list of `Clues`."""
+    imported = (b"lang" in content or b"deepagents" in content) and _LIBRARY.search(content)
+    makes = (imported or b"StateGraph(" in content) and _MAKER.search(content)
+    building = makes or _COMPILES.search(content)
+    making = imported and makes and _MAKER_CALL.search(content)
+    attaching = b"checkpointer" in content.lower() and _ATTACHES.search(content)
+    return tuple(map(bool, (building, making, imported, attaching)))
+
+
 def callers(code: Contents, functions: frozenset[str]) -> list[str]:
-    call = re.compile(rf"\b(?:{'|'.join(map(re.escape, functions))})\(".encode())
-    return [path for path, content in code.items() if call.search(content or b"")]
+    names = [f"{name}(".encode() for name in functions]
+    call = re.compile(rb"\b(?:%b)" % b"|".join(map(re.escape, names)))
+    likely = (path for path, text in code.items() if text and any(name in text for name in names))
+    return [path for path in likely if call.search(code[path] or b"")]
 
 
 def javascript(files: Files, request: Request) -> Clues:

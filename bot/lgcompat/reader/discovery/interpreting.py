@@ -92,6 +92,7 @@ def _interpreted(sources: Sources, at: Location, where: Sequence[str], effort: E
         variable=not opened.called and "." not in at.name,  # a property is a factory
         handed_out=opened.handed_out,
         saves=_saves(reader, compiled, opened.called),
+        built_at=frozenset(reader.origins),
         nested=frozenset(reader.nested),
     )
 

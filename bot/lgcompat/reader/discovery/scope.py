@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from lgcompat.errors import Refusal
 from lgcompat.reader.files import Files, Unreadable, ancestors, is_under
 from lgcompat.reader.limits import MAX_SEARCHED
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.request import Request
 from lgcompat.sources.relevance import is_aside, is_test, is_vendored, matches
 
 Contents = dict[str, bytes | None]  # None for a file that is past a limit
 
-_IMPORT = re.compile(
-    rb"\n[ \t]*(?:from[ \t][\w. \t]*\([^)]*|(?:from|import)[ \t][\w., \t]*)"
-    rb"|import_module\(\s*f?[\"'][\w.]*"
-)
+# Two patterns, since one that begins with fixed text is several times as quick to search for.
+_IMPORT = re.compile(rb"\n[ \t]*+(?:from[ \t][\w. \t]*\([^)]*|(?:from|import)[ \t][\w., \t]*)")
+_LOADING = re.compile(rb"import_module\(\s*f?[\"'][\w.]*")
 
 
 class SearchScope(NamedTuple):
@@ -47,7 +46,7 @@ def scope(files: Files, request: Request) -> SearchScope:
         application |= (added := contents(files, paths))
         aside = {path: names for path, names in aside.items() if path not in added}
         if aside:
-            imported |= _imported(filter(None, added.values()))
+            imported.update(*map(_imported, filter(None, added.values())))
     examples = [path for path in aside if not is_test(path[len(request.project) :])]
     return SearchScope(application, contents(files, examples[: MAX_SEARCHED - len(application)]))
 
@@ -78,7 +77,9 @@ def _set_aside_by(files: Files, path: str, project: str) -> set[str]:
     return names
 
 
-def _imported(sources: Iterable[bytes]) -> set[str]:
+@remembered
+def _imported(source: bytes) -> set[str]:
     """Every word of every import. One too many only widens the search."""
-    statements = (found for source in sources for found in _IMPORT.findall(b"\n" + source))
-    return {word.decode() for word in set(re.findall(rb"\w+", b" ".join(statements)))}
+    statements = _IMPORT.findall(b"\n" + source)
+    statements += _LOADING.findall(source)
+    return set(re.findall(r"\w+", b" ".join(statements).decode(errors="replace")))

@@ -47,12 +47,15 @@ class Search:
         before = {id for id, _ in (*self._request.listed, *self._request.counterparts)}
         before |= self._request.ignore
         newly_named = [c for c in self._named if c.at.id not in before and not c.at.problem]
-        found = {c.graph.entry: c.graph for c in (*newly_named, *self.chosen)}
+        found = {c.graph.entry: self.with_aliases(c) for c in (*newly_named, *self.chosen)}
         ids = clues.matched(list(found), self._counterparts)
-        graphs = {c.graph.id: c.graph for c in self.chosen if c.graph.entry not in ids}
+        graphs = {c.graph.id: found[c.graph.entry] for c in self.chosen if c.graph.entry not in ids}
         return graphs | {
             id: replace(found[entry], id=id, served=False) for entry, id in ids.items()
         }
+
+    def with_aliases(self, candidate: Candidate) -> Graph:
+        return choice.with_aliases(candidate, self.candidates)
 
     def unexplained(self) -> frozenset[str]:
         """Files with LangGraph code that belongs to no graph."""
@@ -66,18 +69,18 @@ class Search:
     def left_out(self, unexplained: Iterable[str]) -> Iterator[tuple[str, str]]:
         covered = [*self._named, *self.chosen]
         reached = frozenset[str]().union(*(c.graph.files for c in covered))
-        origins = {choice.origin(c.graph) for c in covered}.union(*(c.nested for c in covered))
+        origins = choice.origins(covered).union(*(c.nested for c in covered))
         for candidate in self.candidates:
-            if candidate.is_throwaway and choice.origin(candidate.graph) not in origins:
-                origins.add(choice.origin(candidate.graph))
+            if candidate.is_throwaway and not candidate.origins <= origins:
+                origins |= candidate.origins
                 yield candidate.graph.id, THROWAWAY
         yield from ((path, NOT_FOUND) for path in sorted(unexplained))
         yield from ((path, EXAMPLE) for path in self._example_clues.making if path not in reached)
 
     def with_own_saver(self) -> set[str]:
         """The entries that may keep their threads somewhere else than on an Agent Server."""
-        saving = {choice.origin(c.graph) for c in self.candidates if c.saves == "yes"}
-        return {c.graph.entry for c in self.chosen if choice.origin(c.graph) in saving}
+        saving = choice.origins(c for c in self.candidates if c.saves == "yes")
+        return {c.graph.entry for c in self.chosen if c.origins & saving}
 
     def _any_real(self, graphs: Sequence[Candidate]) -> bool:
         """Whether any of them is more than an example."""

@@ -52,7 +52,8 @@ class GraphReader(ABC):
         self.libraries = libraries
         self.bodies = py.effort.bodies
         self.notes: list[str] = []
-        self.nested: list[Place | None] = []  # where the builders of its subgraphs are made
+        self.origins: list[Place | None] = []  # where its builders are made
+        self.nested: list[Place | None] = []  # and those of its subgraphs
         self._shapes: dict[object, Shape] = {}
         self._open: list[Value] = []
 
@@ -94,8 +95,7 @@ class GraphReader(ABC):
                     self._shapes[key] = graph.shape(self)
             finally:
                 self._open.pop()
-        if self._open:
-            self.nested.append(self._shapes[key].place)
+        (self.nested if self._open else self.origins).append(self._shapes[key].place)
         return self._shapes[key]
 
     def _compiled(self, graph: Compiled) -> Shape:
@@ -142,11 +142,11 @@ class GraphReader(ABC):
     @abstractmethod
     def library_state(self, base: External, site: Site) -> Schema | None: ...
 
-    def node(self, name: str, action: Value, site: Site) -> Node:
+    def node(self, name: str, action: Value, site: Site, body: Body | None = None) -> Node:
         return Node(
             name,
             name,
-            self.body(action, "node", site),
+            body or self.body(action, "node", site),
             naming.of_function(self.py, action, site),
             mark=marks.commented(site, name) or marks.of_code(self.py, action),
             place=site.place,

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 import libcst as cst
 
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import classes, containers, instances, paths, unknowns
 from lgcompat.reader.python.guards import NEVER, ask
 from lgcompat.reader.python.interpreter import TOO_DEEP, Interpreter
@@ -157,9 +159,7 @@ def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
 
 
 def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
-    used = mentions(function.node)
-    related = not py.stack or any(map(py.words.search, (*used.names, *used.attributes)))
-    related = related or _carries_builder(py, call)
+    related = not py.stack or _uses((function.node, py.words)) or _carries_builder(py, call)
     with py.visiting(function, related) as limit:
         entered = [path for running, path in py.stack if running is function]
         # One that calls itself twice would otherwise go down to the limit in every branch.
@@ -170,6 +170,12 @@ def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
         if limit or any(path is not py.path for path in entered):
             return _unfollowed(py, function, call, limit)
         return _run(py, function, call)
+
+
+@remembered
+def _uses(asked: tuple[cst.CSTNode, re.Pattern[str]]) -> bool:
+    code, words = asked
+    return any(map(words.search, mentions(code).names | mentions(code).attributes))
 
 
 def _carries_builder(py: Interpreter, call: Call) -> bool:

@@ -80,7 +80,7 @@ def items(py: Interpreter, value: Value, site: Site) -> list[Element]:
             for item in _items(py, option, site):
                 if item.when is ALWAYS and when is ALWAYS:
                     found.append(item)
-                elif py.path & item.when is not NEVER:
+                elif not py.path.excludes(item.when):
                     found.append(item._replace(when=when & item.when.given(py.path)))
     py.steps += len(found) // 20
     return found

@@ -11,6 +11,7 @@ from typing import Any
 import libcst as cst
 
 from lgcompat.reader.limits import MAX_TURNS
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import containers, imports, names, operators
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, ask
 from lgcompat.reader.python.interpreter import Interpreter
@@ -35,6 +36,7 @@ def _rejoin(py: Interpreter, scope: Scope, before: Guard, alive: Iterable[bool])
     py.path = before & ~_left(scope) if any(alive) else NEVER
 
 
+@remembered
 def _only_raises(block: cst.CSTNode | None) -> bool:
     if not isinstance(block, cst.IndentedBlock | cst.SimpleStatementSuite) or not block.body:
         return False

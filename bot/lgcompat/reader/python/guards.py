@@ -12,6 +12,7 @@ from collections.abc import Iterator
 _MAX_WORK = 120  # pairs of nodes that one operation may visit
 _LEAST_WORK = 8  # the same, for a guard that has proved too costly, and for those made from it
 _MAX_WEIGHT = 6
+_BITS = 240
 
 
 class _TooCostly(Exception):
@@ -21,13 +22,14 @@ class _TooCostly(Exception):
 class Condition:
     """One question that only a run can answer, about the value `subject`."""
 
-    __slots__ = ("guards", "rank", "subject")
+    __slots__ = ("bit", "guards", "rank", "subject")
     count = 0  # of the questions asked so far
     overruns = 0  # of the operations so far that proved too costly
 
     def __init__(self, subject: object, rank: int) -> None:
         self.subject = subject
         self.rank = rank
+        self.bit = 1 << rank % _BITS
         self.guards: dict[tuple[Guard, Guard], Guard] = {}
 
     def choose(self, yes: Guard, no: Guard) -> Guard:
@@ -43,6 +45,7 @@ class Guard:
     """Combine with `&`, `|` and `~`; compare with `is`."""
 
     __slots__ = (
+        "bits",
         "combined",
         "condition",
         "narrowed",
@@ -59,6 +62,8 @@ class Guard:
         self.yes: Guard = yes or self
         self.no: Guard = no or self
         self.weight: int = 1 + yes.weight + no.weight if yes and no else 0  # its size as a tree
+        # Two guards with no bit in common have no question in common, and most pairs are such.
+        self.bits: int = condition.bit | yes.bits | no.bits if yes and no else 0
         # Results of `&` and `given`: the same paths meet the same values over and over.
         self.combined: dict[Guard, Guard] | None = None
         self.narrowed: dict[Guard, Guard] | None = None
@@ -104,9 +109,13 @@ class Guard:
     def __or__(self, other: Guard) -> Guard:
         return ~(~self & ~other)
 
+    def excludes(self, other: Guard) -> bool:
+        """Whether `self & other` is NEVER, at a fraction of the cost of making it."""
+        return _excludes(self, other, set())
+
     def given(self, known: Guard) -> Guard:
         """What is left to ask once `known` holds."""
-        if not self.weight or known is ALWAYS:
+        if not self.bits & known.bits:
             return self
         if self.narrowed is None:
             self.narrowed = {}
@@ -190,6 +199,20 @@ def _both(a: Guard, b: Guard, memo: _Memo, work: int) -> Guard:
         found = other.choose(_both(a, b.yes, memo, work), _both(a, b.no, memo, work))
     memo[a, b] = found
     return found
+
+
+def _excludes(a: Guard, b: Guard, seen: set[tuple[Guard, Guard]]) -> bool:
+    if a is NEVER or b is NEVER:
+        return True
+    if not a.bits & b.bits:
+        return False
+    if (a, b) in seen:  # or else the search would have ended there
+        return True
+    seen.add((a, b))
+    if a.condition.rank < b.condition.rank:
+        a, b = b, a
+    yes, no = _arms(b, a.condition)
+    return _excludes(a.yes, yes, seen) and _excludes(a.no, no, seen)
 
 
 def _given(guard: Guard, care: Guard, memo: _Memo, shared: _Memo) -> Guard:

@@ -104,6 +104,7 @@ class _Under:
 
 class Interpreter(ABC):
     def __init__(self, sources: Sources, finder: Finder, library: Library, effort: Effort) -> None:
+        Condition.count = 0  # so that a reading does not depend on those before it
         self.sources = sources
         self.files = sources.files
         self.finder = finder
@@ -224,10 +225,11 @@ class Interpreter(ABC):
                 return list(found.values())
             self.steps += 1
             when, option = waiting.pop()
-            if (path := self.path & when) is NEVER:
+            if self.path.excludes(when):
                 continue
-            with self.under(path):
-                option = self.force(option)
+            if type(option) is Lazy or type(option) is Either:
+                with self.under(self.path & when):
+                    option = self.force(option)
             if isinstance(option, Either):
                 waiting += (
                     (when & ~option.when, option.otherwise),

@@ -19,6 +19,7 @@ from lgcompat.reader.python.values import (
     Alias,
     ClassValue,
     Const,
+    Either,
     Element,
     EnumMember,
     External,
@@ -60,6 +61,8 @@ def is_object(value: Value) -> bool:
 
 
 def _over(py: Interpreter, value: Value, test: Callable[[Value], Guard]) -> Guard:
+    if type(value := py.force(value)) is not Either:
+        return test(value).simplified()
     found = NEVER
     for when, option in py.options(value):
         with py.under(py.path & when):

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from lgcompat.reader.python.syntax import children, remembered
+from lgcompat.reader.memory import remembered
+from lgcompat.reader.python.syntax import children
 
 MUTATORS = frozenset(
     {"append", "extend", "insert", "add", "update", "setdefault", "pop", "popitem"}

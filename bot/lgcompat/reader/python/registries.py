@@ -9,6 +9,7 @@ import libcst as cst
 
 from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import imports
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter
@@ -33,7 +34,10 @@ _IMPORT = re.compile(
 )
 _DEFINITIONS = (cst.FunctionDef, cst.ClassDef)
 _PLUGINS = ("iter_modules(", "walk_packages(", "entry_points(", "spec_from_file_location(")
-_CHANGE = r"\b{}(\[.*\] *=[^=]|\.(append|add|extend|update|insert|setdefault)\()"
+_ADDING = r"\.(?:append|add|extend|update|insert|setdefault)\("
+_CHANGE = rf"\b{{}}(?:\[.*\] *=(?!=)|{_ADDING})"
+_MAY_CHANGE = re.compile(rf"\] *=|{_ADDING}")
+_CHANGED_NAME = re.compile("(?=" + _CHANGE.format(r"(\w++)") + ")")
 
 
 def adopt(py: Interpreter, value: Value, scope: Scope, name: str) -> None:
@@ -54,10 +58,14 @@ def _is_empty(value: Seq | Table) -> bool:
 
 
 def _is_filled(scope: Scope, name: str) -> bool:
-    text = scope.source.text
-    if f"{name}[" not in text and f"{name}." not in text:
-        return False
-    return bool(re.search(r"(?m)^[ \t].*" + _CHANGE.format(re.escape(name)), text))
+    return name in _filled(scope.source.text)
+
+
+@remembered
+def _filled(text: str) -> set[str]:
+    """The names that indented code adds to."""
+    lines = (line for line in text.split("\n") if line[:1] in " \t" and _MAY_CHANGE.search(line))
+    return {name for line in lines for name in _CHANGED_NAME.findall(line)}
 
 
 def fill(py: Interpreter, registry: Seq | Table) -> None:

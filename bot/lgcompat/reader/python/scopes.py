@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import libcst as cst
 
@@ -41,7 +41,8 @@ class Scope:
         return self.parent.module if self.parent else self
 
 
-class Site(NamedTuple):
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is slow to make
+class Site:
     """A piece of code, with the scope in which its names resolve."""
 
     node: cst.CSTNode

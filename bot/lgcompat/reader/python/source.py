@@ -16,7 +16,8 @@ from libcst._nodes.internal import CodegenState
 
 from lgcompat.reader.files import Files, Unreadable
 from lgcompat.reader.limits import MAX_CHAIN, MAX_NESTING, MAX_SOURCE_BYTES
-from lgcompat.reader.python.syntax import remembered, walk
+from lgcompat.reader.memory import remembered
+from lgcompat.reader.python.syntax import walk
 from lgcompat.reader.results import Results
 from lgcompat_rules.model.place import Place
 

@@ -5,32 +5,17 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import re
-from collections.abc import Callable, Hashable, Iterator
-from functools import lru_cache
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import libcst as cst
 
-K = TypeVar("K", bound=Hashable)
-T = TypeVar("T")
+from lgcompat.reader.memory import remembered
+
 _LAYOUT = re.compile(
     r".*whitespace.*|.*lines.*|[lr](par|bracket|brace)|comma|semicolon|colon|.*_colon|dot|equal"
     r"|header|footer|indent|start|end|encoding|default_(indent|newline)|has_trailing_newline"
 )
-_forgetters: list[Callable[[], None]] = []
-
-
-def remembered(question: Callable[[K], T]) -> Callable[[K], T]:
-    """For a question about syntax, whose answer serves every graph and revision that has it."""
-    cached = lru_cache(maxsize=100_000)(question)
-    _forgetters.append(cached.cache_clear)
-    return cached
-
-
-def forget_syntax() -> None:
-    """Lets go of the trees that the answers hold."""
-    for forget in _forgetters:
-        forget()
 
 
 class _Fields(dict[type, tuple[str, ...]]):
@@ -102,6 +87,7 @@ def names_in(node: cst.CSTNode) -> frozenset[str]:
     return mentions(node).names
 
 
+@remembered
 def literal(node: cst.SimpleString | cst.Integer | cst.Float) -> Any:
     """None for one that Python would refuse, such as a string with a broken escape."""
     if isinstance(node, cst.SimpleString) and "\\" not in node.value and "b" not in node.prefix:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import libcst as cst
@@ -19,7 +20,7 @@ class Value:
     __slots__ = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is slow to make
 class Const(Value):
     """A string, bytes, a number, a bool, None or an ellipsis."""
 
@@ -32,7 +33,7 @@ MISSING = Value()  # an unbound name, an absent key, an argument that was not pa
 _SAME_LIBRARY = {"typing_extensions": "typing", "_operator": "operator"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class External(Value):
     """Something in a library or among the builtins, by the dotted name it was imported as."""
 
@@ -41,9 +42,14 @@ class External(Value):
     @property
     def key(self) -> str:
         """The package and the last name, which stay the same across a library's re-exports."""
-        package, _, rest = self.name.partition(".")
-        package = _SAME_LIBRARY.get(package, package)
-        return f"{package}.{rest.rpartition('.')[2]}" if rest else package
+        return _key(self.name)
+
+
+@lru_cache(maxsize=20_000)
+def _key(name: str) -> str:
+    package, _, rest = name.partition(".")
+    package = _SAME_LIBRARY.get(package, package)
+    return f"{package}.{rest.rpartition('.')[2]}" if rest else package
 
 
 @dataclass(eq=False, slots=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python.source import Source
 from lgcompat.reader.python.syntax import dotted, literal, mentions, walk
 from lgcompat_rules.model.runtime import StoreNamespace
@@ -28,6 +29,7 @@ _NAMESPACE = re.compile(r"(?i).*namespace.*|(.*_)?ns")
 _RUNS = frozenset({"invoke", "ainvoke", "stream", "astream"})
 
 
+@remembered
 def may_run_threads(text: bytes) -> bool:
     return (b"thread_id" in text and bool(_THREAD_ID.search(text))) or bool(_RUNNING.search(text))
 
@@ -75,6 +77,7 @@ def _keys_set(node: cst.CSTNode) -> frozenset[str]:
     return frozenset()
 
 
+@remembered
 def may_name_namespaces(text: bytes) -> bool:
     text = text.lower()
     if b"store" not in text and b"namespace" not in text:

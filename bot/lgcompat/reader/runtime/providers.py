@@ -2,6 +2,8 @@
 
 import re
 
+from lgcompat.reader.memory import remembered
+
 # By the name that LangChain gives each: its classes, and the beginnings of its models' names.
 _PROVIDERS = {
     "anthropic": ("ChatAnthropic", "claude-"),
@@ -37,33 +39,35 @@ _WORDS = (
     *(b"Chat", b"claude-", b"gpt-", b"-mini", b"-pro", b"gemini-", b"stral-", b"grok-", b"bedrock"),
     *map(str.encode, _PROVIDERS),
 )
-_WORD = re.compile(b"|".join(_WORDS))
 _COMMENT = re.compile(rb"(?m)(?:^|\s)#.*")
 # A name alone on its line, as in a list, an enum or a table. A default or a model in use is none.
 _ENTRY = re.compile(
     rb"""(?i)\s+(?![\w"']*(default|model|llm))([\w"']+ ?[=:] ?)?["'][^"']+["'],?\s*(#|$)"""
 )
 _CATALOGUE = 3  # providers among one file's entries
-_HINT = re.compile(rb"Chat[A-Z]|[Mm]odel|MODEL|_agent\(")
+_HINTS = (b"Chat", b"model", b"Model", b"MODEL", b"_agent(")
 
 
+@remembered
 def named(content: bytes) -> list[tuple[str, int]]:
     """Each mention, with its line. A catalogue of models mentions each provider once."""
-    if not _HINT.search(content) or not _has_word(content):
+    if not any(hint in content for hint in _HINTS):
         return []
-    lines = content.splitlines()
+    lines = _lines_with_words(content)
     found = [
         (match.lastgroup or "", number)
-        for number, line in enumerate(lines, 1)
-        if _WORD.search(line)
-        for match in _NAMED.finditer(_COMMENT.sub(b"", line[:1000]))
+        for number, line in lines.items()
+        for match in _NAMED.finditer(_COMMENT.sub(b"", line))
     ]
-    entries = {mention for mention in found if _ENTRY.match(lines[mention[1] - 1])}
+    entries = {mention for mention in found if _ENTRY.match(lines[mention[1]])}
     offered = dict(sorted(entries, reverse=True))
     if len(offered) < _CATALOGUE:
         return found
     return [*(mention for mention in found if mention not in entries), *offered.items()]
 
 
-def _has_word(content: bytes) -> bool:
-    return any(word in content for word in _WORDS)
+def _lines_with_words(content: bytes) -> dict[int, bytes]:
+    words = [word for word in _WORDS if word in content]
+    lines = content.splitlines() if words else []
+    numbers = {number for word in words for number, line in enumerate(lines) if word in line}
+    return {number + 1: lines[number][:1000] for number in sorted(numbers)}

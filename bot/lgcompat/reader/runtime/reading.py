@@ -71,7 +71,7 @@ class Runtimes:
         reached = [p for p in sorted(graph.files) if p.endswith(".py") and p in self._files.listing]
         near = {path: text for path, text in self._project.items() if is_under(path, at.home)}
         near |= contents(self._files, reached)
-        if at.served or any(savers.MAKING.search(text or b"") for text in near.values()):
+        if at.served or any(savers.may_make(text or b"") for text in near.values()):
             return near
         return near | self._project
 
@@ -85,11 +85,9 @@ class Runtimes:
                 env = settings.with_code(env, path, text.decode(errors="replace"))
                 files.touched.add(path)
         counts, places = _providers(code)
-        handling = {
-            p: text for p, text in code.items() if text and savers.HANDLING.search(text.lower())
-        }
-        making = [p for p, text in handling.items() if savers.MAKING.search(text)]
-        making += (p for p, text in handling.items() if making and savers.CHANGING.search(text))
+        handling = {p: text for p, text in code.items() if text and savers.may_handle(text)}
+        making = [p for p, text in handling.items() if savers.may_make(text)]
+        making += (p for p, text in handling.items() if making and savers.may_change(text))
         where = roots(files, at.home, at.dependencies)
         asked = where, [*dict.fromkeys(making)], env
         found = self._sources.recall(("savers", *asked), lambda: savers.read(self._sources, *asked))

@@ -11,6 +11,7 @@ from functools import partial
 import libcst as cst
 
 from lgcompat.reader.files import Unreadable
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import imports, statements
 from lgcompat.reader.python.finder import Finder
 from lgcompat.reader.python.guards import ALWAYS, Guard
@@ -60,9 +61,6 @@ _MAKERS = _SERIALIZERS | _KINDS.keys()
 _CHANGES = frozenset({"setup", "serde", "with_allowlist"})  # what is done to a made saver
 _MAX_PARTS = 500
 
-MAKING = re.compile("|".join(sorted(_MAKERS)).encode())
-HANDLING = re.compile(rb"saver|checkpointer|serde")  # for text in lower case
-CHANGING = re.compile(rb"\.setup\(|\.serde\b|\.with_allowlist\(")
 _SETUP = re.compile(r"(?im)^[^#\n]*(saver|checkpointer)\w*(\(\))?\.setup\(")
 _USES_SAVER = re.compile(r"checkpointer\s*=|\.a?(invoke|stream)")
 
@@ -293,3 +291,18 @@ def _collections(py: Interpreter, saver: SaverValue) -> tuple[str, ...]:
         default if value is MISSING else py.text(value) or ""
         for value, default in zip(given, _MONGODB.values(), strict=True)
     )
+
+
+@remembered
+def may_handle(text: bytes) -> bool:
+    lowered = text.lower()
+    return any(word in lowered for word in (b"saver", b"checkpointer", b"serde"))
+
+
+@remembered
+def may_make(text: bytes) -> bool:
+    return may_handle(text) and any(maker.encode() in text for maker in _MAKERS)
+
+
+def may_change(text: bytes) -> bool:
+    return any(change in text for change in (b".setup(", b".serde", b".with_allowlist("))
