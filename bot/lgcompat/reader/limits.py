@@ -17,6 +17,7 @@ MAX_DATA_PARTS = 2_000  # values in a data file that is read as a constant
 MAX_TURNS = 1_000  # of a `while` loop
 MAX_TEXT = 100_000  # characters in a computed string
 MAX_OPTIONS = 32  # values that one expression may have, by runtime conditions
+MAX_BRANCHES = 512  # on the way to those values
 
 CPU_SECONDS = 120  # so that a busy machine gives the same verdict as an idle one
 DEADLINE_SECONDS = 360.0  # by the clock; waiting for files does not count

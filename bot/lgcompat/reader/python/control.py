@@ -129,12 +129,12 @@ def _while(py: Interpreter, node: cst.While, scope: Scope) -> None:
 
 
 def _break(py: Interpreter, node: cst.Break, scope: Scope) -> None:
-    scope.broken |= py.path
+    scope.broken |= py.path.given(scope.born)
     py.path = NEVER
 
 
 def _continue(py: Interpreter, node: cst.Continue, scope: Scope) -> None:
-    scope.continued |= py.path
+    scope.continued |= py.path.given(scope.born)
     py.path = NEVER
 
 

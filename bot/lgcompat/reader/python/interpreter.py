@@ -220,7 +220,7 @@ class Interpreter(ABC):
             return [(ALWAYS, value)]
         found: dict[object, tuple[Guard, Value]] = {}
         waiting: list[tuple[Guard, Value]] = [(ALWAYS, value)]
-        for _ in range(limits.MAX_OPTIONS * 16):
+        for _ in range(limits.MAX_BRANCHES):
             if not waiting:
                 return list(found.values())
             self.steps += 1
@@ -240,9 +240,12 @@ class Interpreter(ABC):
             found[key] = (when | found[key][0] if key in found else when, option)
             if len(found) > limits.MAX_OPTIONS:
                 break
-        too_many = Unknown((value,), limit=f"{limits.MAX_OPTIONS} alternatives for one value")
-        self.escape(value, too_many)
-        return [(ALWAYS, too_many)]
+        return [(ALWAYS, self.too_many(value))]
+
+    def too_many(self, value: Value) -> Unknown:
+        unknown = Unknown((value,), limit=f"{limits.MAX_OPTIONS} alternatives for one value")
+        self.escape(value, unknown)
+        return unknown
 
     def each(self, value: Value, operation: Callable[[Value], Value]) -> Value:
         """Applies an operation to every option, under that option's guard."""
@@ -276,7 +279,7 @@ class Interpreter(ABC):
         if self.path is born:
             return new
         when = self.path.given(born)
-        with self.under(born & ~when):
+        with self.under(~when):
             return either(when, new, self.narrow(old))
 
     # Laziness.

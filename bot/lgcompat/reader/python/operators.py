@@ -8,7 +8,7 @@ from typing import Any
 
 import libcst as cst
 
-from lgcompat.reader.limits import MAX_ITEMS, MAX_TEXT
+from lgcompat.reader.limits import MAX_BRANCHES, MAX_ITEMS, MAX_TEXT
 from lgcompat.reader.python import classes, containers, strings, unknowns
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, known
 from lgcompat.reader.python.interpreter import Interpreter
@@ -61,13 +61,21 @@ def is_object(value: Value) -> bool:
 
 
 def _over(py: Interpreter, value: Value, test: Callable[[Value], Guard]) -> Guard:
-    if type(value := py.force(value)) is not Either:
-        return test(value).simplified()
-    found = NEVER
-    for when, option in py.options(value):
-        with py.under(py.path & when):
-            found |= when & test(option).simplified()
-    return found.simplified()
+    """When the test holds. It follows the value's own branches, which `options` would multiply."""
+    seen: dict[Value, Guard] = {}
+
+    def visit(part: Value) -> Guard:
+        if type(part := py.force(part)) is not Either:
+            return test(part).simplified()
+        if len(seen) > MAX_BRANCHES:
+            return test(py.too_many(part))
+        if part not in seen:
+            py.steps += 1
+            seen[part] = NEVER
+            seen[part] = (part.when & visit(part.then)) | (~part.when & visit(part.otherwise))
+        return seen[part]
+
+    return visit(value).given(py.path).simplified()
 
 
 def truth(py: Interpreter, value: Value) -> Guard:

@@ -124,8 +124,8 @@ def _augmented(py: Interpreter, node: cst.AugAssign, scope: Scope) -> None:
 
 def _return(py: Interpreter, node: cst.Return, scope: Scope) -> None:
     value = py.evaluate(node.value, scope) if node.value else NONE
-    scope.returns.append(Element(py.narrow(value), py.path.given(scope.born)))
-    scope.returned |= py.path
+    scope.returns.append(Element(py.narrow(value), when := py.path.given(scope.born)))
+    scope.returned |= when
     py.path = NEVER
 
 
