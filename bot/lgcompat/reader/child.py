@@ -3,6 +3,7 @@
 import gc
 import os
 import resource
+import select
 import sys
 import threading
 import time
@@ -25,6 +26,10 @@ from lgcompat.sources.revision import File
 
 _STACK_BYTES = 128 * 1024**2
 _MAX_FRAMES = 12_000
+# Collecting an object costs a third of the work that made it. So garbage waits for a quiet moment,
+# or until it takes about 900 MB.
+_IDLE_SECONDS = 15
+_MAX_NEW_OBJECTS = 7_000_000
 
 
 class _Reader:
@@ -38,6 +43,8 @@ class _Reader:
     def serve(self) -> None:
         with suppress(EOFError):
             while True:
+                if not select.select([self.inbox], [], [], _IDLE_SECONDS)[0]:
+                    gc.collect()
                 self.read(*wire.receive(self.inbox))
 
     def read(
@@ -142,7 +149,7 @@ def main(memory_bytes: int) -> None:
     _speed_up(cst.CSTNode)
     _skip_validation()
     gc.freeze()
-    gc.set_threshold(4_000_000, 2, 2)  # syntax trees are many objects, and none is garbage
+    gc.set_threshold(_MAX_NEW_OBJECTS, 0, 0)
     gc.enable()
     sys.setrecursionlimit(_MAX_FRAMES)
     threading.stack_size(_STACK_BYTES)

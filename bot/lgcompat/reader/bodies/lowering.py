@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 import libcst as cst
 
@@ -65,13 +64,11 @@ class Shared:
     tools: dict[Value, Body] = field(default_factory=dict)  # those that are done
 
 
-_shared: WeakKeyDictionary[GraphReader, Shared] = WeakKeyDictionary()
-
-
 def shared_by(reader: GraphReader, site: Site) -> Shared:
-    if reader not in _shared:
-        _shared[reader] = Shared(Reach(reader.py, site))
-    return _shared[reader]
+    if Shared not in reader.py.facts:
+        reader.py.facts[Shared] = Shared(Reach(reader.py, site))
+    shared: Shared = reader.py.facts[Shared]
+    return shared
 
 
 class _Block:

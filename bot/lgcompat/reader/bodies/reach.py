@@ -41,6 +41,7 @@ _LEADS_TO = {
     **dict.fromkeys(("langgraph.interrupt", "langgraph.NodeInterrupt", "langgraph.task"), PAUSE),
     **dict.fromkeys(("builtins.eval", "builtins.exec", "importlib.import_module"), DYNAMIC),
 }
+_LEADING = {key.rpartition(".")[2] for key in _LEADS_TO}
 _PAUSING_CODE = re.compile(
     rb"(?:from\s+(?:lang|deepagents)\S+\s+import\s*(?:\([^)]*|.*)|\b(?:types|func|errors|middleware)\.)"
     rb"(?:\*|\b(?:interrupt|task|NodeInterrupt|HumanInTheLoopMiddleware)\b)"
@@ -109,8 +110,8 @@ class Reach:
         while waiting:
             if (value := waiting.pop()) not in self._leads:
                 self._leads[value] = _own_lead(value)
-                referred = (self.py.force(each) for each in self._referred(value))
-                self._refers_to[value] = [each for each in referred if type(each) is not v.Const]
+                referred = map(self.py.force, self._referred(value))
+                self._refers_to[value] = list(filter(_may_lead, referred))
                 waiting += self._refers_to[value]
                 for each in self._refers_to[value]:
                     callers.setdefault(each, []).append(value)
@@ -150,6 +151,7 @@ class Reach:
             for statement in found.imports:
                 self.py.execute(statement, scope)
         attributes = sorted({name for found in outlines for name in found.attributes})
+        leading = [name for name in attributes if name in _LEADING]
         site = Site(function.node, scope)
         named = names_in(function.node.body)
         if "globals" in named:  # through which it can get at anything in its module
@@ -163,7 +165,8 @@ class Reach:
                     modules.add(value)
                     waiting += (self.py.attribute(value, name, site) for name in attributes)
             elif isinstance(value, v.External):
-                yield from (value, *(v.External(f"{value.name}.{name}") for name in attributes))
+                yield value
+                yield from (v.External(f"{value.name}.{name}") for name in leading)
             elif not isinstance(value, v.Unknown) or not modules.intersection(_parts(value)):
                 yield value
 
@@ -210,6 +213,10 @@ def _own_lead(value: Value) -> int:
             by_text = "getattr" in used.names and "state" in used.strings
             return STATE if by_text or "state" in used.attributes else 0
     return PAUSE if isinstance(value, WrappedTask) else 0
+
+
+def _may_lead(value: Value) -> bool:
+    return value.key in _LEADS_TO if type(value) is v.External else type(value) is not v.Const
 
 
 def _is_maker(value: Value) -> bool:

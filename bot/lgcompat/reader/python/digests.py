@@ -29,6 +29,9 @@ from lgcompat.reader.python.values import (
 )
 
 _MAX_CASES = 32
+_NO_LABELS: list[str] = []
+_NO_PARTS: Iterator[object] = iter(())
+_LEAVES = (Const, External, str, int, type(None))
 
 
 @dataclass(eq=False, slots=True)
@@ -119,11 +122,11 @@ def hashed(py: Interpreter, parts: Sequence[object]) -> Hashed:
             current, position = path[-1]
             for written in current.inner:
                 part = settled(py, written) if py.effort.comparable else _shallow(written)
-                if isinstance(part, Const | External | str | int | None):
-                    files = named_blobs(py.files, part.value) if isinstance(part, Const) else ()
-                    current.labels += (_label(part), *files)
-                    if isinstance(part, Const) and isinstance(name := part.value, str):
-                        current.attributes |= _bit(py, name) if name.isidentifier() else 0
+                if isinstance(part, _LEAVES):
+                    current.labels.append(_label(part))
+                    if isinstance(part, Const) and isinstance(text := part.value, str):
+                        current.labels += named_blobs(py.files, text)
+                        current.attributes |= _bit(py, text) if text.isidentifier() else 0
                 elif known := py.hashed.get(key := part if isinstance(part, Site) else id(part)):
                     current.labels.append(known.digest)
                     _pass_on(known, current)
@@ -166,10 +169,13 @@ def _pass_on(inner: Hashed, outer: Hashed) -> None:
 
 def _finish(py: Interpreter, group: list[tuple[object, Hashed]]) -> None:
     """Gives digests to parts that all lead to one another."""
-    own = [_hash(member.labels) for _, member in group]
-    joint, first = _hash(sorted(own)), group[-1][1]  # the first to open was passed all the rest
-    for (key, member), label in zip(group, own, strict=True):
-        member.digest, member.labels = _hash([label, joint]), []
+    labels = [_hash(member.labels) for _, member in group]
+    if group[1:]:
+        joint = _hash(sorted(labels))
+        labels = [_hash([own, joint]) for own in labels]
+    first = group[-1][1]  # the first to open was passed all the rest
+    for (key, member), label in zip(group, labels, strict=True):
+        member.digest, member.labels, member.inner = label, _NO_LABELS, _NO_PARTS
         member.deferred, member.attributes = first.deferred, first.attributes
         py.hashed[key] = member
 

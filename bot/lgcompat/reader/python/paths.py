@@ -145,13 +145,13 @@ def _a_file_in(files: Files, path: str) -> str:
     return path
 
 
-def named_blobs(files: Files, text: object, source: Source | None = None) -> list[str]:
+def named_blobs(files: Files, text: str, source: Source | None = None) -> list[str]:
     """Of each file that a string could be naming.
 
     Given the source file that holds it, also of those whose names it could end, if they lie below
     that file or in a folder that it mentions.
     """
-    if not isinstance(text, str) or len(text) > 300 or not (suffix := _SUFFIX.search(text)):
+    if len(text) > 300 or "." not in text or not (suffix := _SUFFIX.search(text)):
         return []
     if not _is_data(files, suffix[0]):
         return []
