@@ -70,3 +70,20 @@ def test_with_few_requests_left_a_moved_target_rechecks_only_breaking_changes(wo
         scarce.setattr(world.github, "requests_left", 2_000)
         assert rechecked() == [breaking]
     assert rechecked() == [breaking, harmless]
+
+
+def test_requests_for_a_change_to_prose_on_a_repository_of_5000_files(world):
+    repo, _ = world.team({f"src/part{n % 50}/module{n}.py": f"VALUE = {n}\n" for n in range(5_000)})
+
+    def cost():
+        world.settle()
+        world.github.requests.clear()
+        pull = repo.open_pull(prose())
+        world.settle()
+        assert pull.check().conclusion == "success"
+        return len(world.github.requests)
+
+    first, second = cost(), cost()
+    print(f"requests: {first} for the first change to prose, {second} for the next")
+    assert first < 60
+    assert second < 15

@@ -22,7 +22,7 @@ class Readings:
         self._kept: LRUCache[tuple[bytes, Request], tuple[bytes, Reading]] = LRUCache(KEPT)
 
     async def read(self, revision: Revision, request: Request) -> Reading:
-        key = (await offload(_digest, revision, filter(matters, revision.files)), request)
+        key = (await offload(_outline, revision), request)
         kept = self._kept.get(key)
         if kept and kept[0] == await offload(_digest, revision, _files_of(kept[1])):
             return kept[1]
@@ -42,6 +42,12 @@ class Readings:
         if not failed and not any(isinstance(g.shape, Unread) for g in reading.graphs.values()):
             self._kept[key] = (await offload(_digest, revision, _files_of(reading)), reading)
         return reading
+
+
+def _outline(revision: Revision) -> bytes:
+    """Prose counts by its name, since a graph may list the folder that a page is added to."""
+    names = hashlib.sha256(repr(sorted(revision.files)).encode()).digest()
+    return names + _digest(revision, filter(matters, revision.files))
 
 
 def _files_of(reading: Reading) -> set[str]:

@@ -14,7 +14,8 @@ from lgcompat.policy.values import suggestion
 from lgcompat.reader.request import Entry, Request
 from lgcompat.report.model import LeftOut
 from lgcompat.sources.memory import in_memory
-from lgcompat.sources.relevance import JAVASCRIPT, is_test, matters
+from lgcompat.sources.naming import relevant
+from lgcompat.sources.relevance import JAVASCRIPT, is_test
 from lgcompat.sources.revision import Comparison, Revision, changed_paths
 from lgcompat.sources.submodules import closed_on_both
 from lgcompat_rules.model.finding import Finding, quoted
@@ -65,7 +66,7 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
         theirs = await policy_of(head, options.project)
         if isinstance(theirs, Policy):
             after = replace(before, also=request_for(theirs, options.project).also)
-    changed = frozenset(filter(matters, changed)) | submodules
+    changed = await relevant(changed, base) | submodules
     if not changed and before == after:
         return Sides(left_out=(coverage.NOTHING_CHANGED,))
     read = reader(options)

@@ -2,11 +2,11 @@
 
 import asyncio
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from lgcompat.sources.lines import merged_text
 from lgcompat.sources.memory import assembled, overlaid
-from lgcompat.sources.relevance import matters
+from lgcompat.sources.naming import relevant
 from lgcompat.sources.revision import MAX_FILE_BYTES, Comparison, File, Revision, changed_paths
 
 
@@ -21,7 +21,8 @@ async def merged(ancestor: Revision, tip: Revision, head: Revision) -> Compariso
     contents: dict[str, bytes | None] = {}
     author_lines: dict[str, Sequence[int]] = {}
     conflicts: set[str] = set()
-    for path in sorted(filter(_can_matter, at_tip & at_head & changed_paths(tip, head))):
+    at_both = at_tip & at_head & changed_paths(tip, head)
+    for path in sorted(await _worth_merging(at_both, tip, head)):
         tip_path, head_path = _moved(path, ancestor, tip, head), _moved(path, ancestor, head, tip)
         sides = (ancestor, path), (tip, tip_path), (head, head_path)
         text = None
@@ -38,8 +39,11 @@ async def merged(ancestor: Revision, tip: Revision, head: Revision) -> Compariso
     return Comparison(tip, result, frozenset(conflicts), author_lines, merged=True)
 
 
-def _can_matter(path: str) -> bool:
-    return matters(path) or path.endswith(("/lgcompat.yml", "/lgcompat.yaml"))
+async def _worth_merging(paths: Set[str], tip: Revision, head: Revision) -> Set[str]:
+    wanted = {path for path in paths if path.endswith(("/lgcompat.yml", "/lgcompat.yaml"))}
+    for side in tip, head:
+        wanted |= await relevant(paths - wanted, side)
+    return wanted
 
 
 def _is_text(file: File | None) -> bool:

@@ -23,12 +23,19 @@ _EXAMPLE = re.compile(
 
 
 def matters(path: str) -> bool:
-    """False only when no change to this file can change what the reader finds."""
+    """False for prose and media, which bear on a graph only if code names them: see `naming`."""
     name = path.rpartition("/")[2]
     if path.startswith(".github/") and not name.endswith(".py"):
         return False
     # Any other file may be a table of nodes, a template, a saver's settings or a link to a package.
     return not (_MANUAL.search(path) or _MEDIA.search(name) or _FOR_PEOPLE.fullmatch(name))
+
+
+def is_beside(path: str, source: str) -> bool:
+    """Whether code may find it in its own folder or below, even if that folder is `docs/`."""
+    home = source[: source.rfind("/") + 1]
+    rest = path.removeprefix(home)
+    return path.startswith(home) and matters(rest) and not is_aside(rest)
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

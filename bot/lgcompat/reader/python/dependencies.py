@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-import posixpath
 from collections.abc import Iterable, Sequence
 
 import libcst as cst
 
-from lgcompat.reader.files import Files, Unreadable, is_under, question
+from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.python import imports
+from lgcompat.reader.python.folders import listed_blobs
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.paths import Listed, blobs_at, named_blobs
@@ -22,6 +22,7 @@ from lgcompat.reader.python.values import (
     Bound,
     Call,
     ClassValue,
+    Const,
     Either,
     EnumMember,
     Function,
@@ -34,12 +35,14 @@ from lgcompat.reader.python.values import (
     Table,
     Unknown,
 )
-from lgcompat.sources.relevance import is_aside, matters
+from lgcompat.sources.naming import LISTINGS
+from lgcompat.sources.relevance import is_beside
 
 # By these, code can run what a library's object wraps without waiting for a thread.
 _RUNNING = frozenset({"invoke", "ainvoke", "run", "arun", "func", "coroutine"})
 _LISTINGS = frozenset(
-    {"listdir", "scandir", "walk", "glob", "rglob", "iterdir", "iter_modules", "walk_packages"}
+    LISTINGS
+    | {"iter_modules", "walk_packages"}
     | {"import_module", "__import__", "spec_from_file_location", "__subclasses__"}
 )
 
@@ -129,6 +132,8 @@ def _code(py: Interpreter, site: Site) -> Iterable[object]:
         yield from named_blobs(py.files, text, site.scope.source)
     if not _LISTINGS.isdisjoint(used.attributes | used.names):
         yield from _neighbours(py.files, site.scope.source.path)
+    if not LISTINGS.isdisjoint(used.attributes | used.names):
+        yield from listed_blobs(py, [*map(Const, sorted(used.strings)), *found])
 
 
 def _named_in_part(py: Interpreter, value: Unknown) -> Iterable[str]:
@@ -162,18 +167,17 @@ def _listing(py: Interpreter, value: Unknown) -> list[str]:
     if not value.site or not isinstance(node := value.site.node, cst.Call):
         return []
     callee = node.func.attr if isinstance(node.func, cst.Attribute) else node.func
-    lists = getattr(callee, "value", "") in _LISTINGS
-    return _neighbours(py.files, value.site.scope.source.path) if lists else []
+    name = getattr(callee, "value", "")
+    near = _neighbours(py.files, value.site.scope.source.path) if name in _LISTINGS else []
+    return [*near, *(listed_blobs(py, value.parts) if name in LISTINGS else ())]
 
 
 @question
 def _neighbours(files: Files, source: str) -> list[str]:
     """The file itself is left out: its code counts where it is used, and its layout does not."""
-    directory = posixpath.dirname(source)
     near = [
         path
         for path, file in files.listing.items()
-        if is_under(path, directory) and file.kind == "file" and path != source
-        if matters(path) and not is_aside(path)
+        if is_beside(path, source) and file.kind == "file" and path != source
     ]
     return [hashlib.sha256(" ".join(map(files.blob, sorted(near))).encode()).hexdigest()]

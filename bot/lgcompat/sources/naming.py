@@ -1,0 +1,95 @@
+"""Which files a revision's code may open, going by its text. Nothing is parsed, so it is quick."""
+
+import asyncio
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping, Set
+
+from lgcompat.errors import Refusal
+from lgcompat.sources.relevance import is_test, is_vendored, matters
+from lgcompat.sources.revision import MAX_FILE_BYTES, Revision
+
+MAX_SCANNED = 20_000  # past this, every file counts as named
+_BATCH = 1_000
+LISTINGS = frozenset({"listdir", "scandir", "walk", "glob", "iglob", "rglob", "iterdir"})
+
+_GAP = re.compile(r"[*?]|\[[^]]*]|\{[^}]*}?|}|%(?:\(\w+\))?[sd]")  # a wildcard or a placeholder
+_LISTING = re.compile(rf"\b(?:{'|'.join(sorted(LISTINGS))})\(")
+_STRING = re.compile(r"""["']([^"'\n]{1,300})(?=["'])""")
+_JOIN = re.compile(r"""["'](?: / |\)\.r?glob\()f?["']""")
+# A key such as `state["docs"]`, and a route such as `docs_url="/docs"`.
+_NO_PATH = re.compile(r"""(?:(?<=\w)\[|\.get\()["']\w+["']|["']\w+["']:|[(=]["']/\w+["']""")
+
+
+def last_name(text: str) -> str:
+    """The innermost file or folder that a path spells out: `flows` in `docs/flows/*.md`."""
+    parts = () if "://" in text else re.split(r"[/\\]", text)
+    fixed = [part for part in parts if part.strip(".") and not _GAP.search(part)]
+    return fixed[-1] if fixed else ""
+
+
+def ending(text: str) -> str:
+    """How the names end that a pattern matches: `.md` for `*.md`."""
+    return _GAP.split(posixpath.basename(text))[-1]
+
+
+async def relevant(paths: Set[str], revision: Revision) -> frozenset[str]:
+    """Those that can bear on a graph: by their kind, or because the code names them."""
+    unnamed = {path for path in paths if not matters(path)}
+    sources = list(_sources(revision)) if unnamed else []
+    if len(sources) > MAX_SCANNED:
+        return frozenset(paths)
+    while sources and unnamed:
+        batch, sources = sources[:_BATCH], sources[_BATCH:]
+        try:
+            contents = dict(zip(batch, await revision.read(batch), strict=True))
+        except Refusal:
+            return frozenset(paths)  # the reader will say so, if a graph needs that file
+        unnamed -= await asyncio.to_thread(_named, unnamed, contents, revision)
+    return frozenset(paths - unnamed)
+
+
+def _sources(revision: Revision) -> Iterator[str]:
+    for path, file in revision.files.items():
+        is_code = file.kind == "file" and path.endswith(".py")
+        wanted = is_code or (file.kind == "symlink" and matters(path))
+        is_own = wanted and not is_vendored(path) and not is_test(path)
+        if is_own and (file.size or 0) <= MAX_FILE_BYTES:
+            yield path
+
+
+def _named(paths: Set[str], contents: Mapping[str, bytes], revision: Revision) -> set[str]:
+    by_name: dict[str, set[str]] = {}
+    for path in paths:
+        for name in path.split("/"):
+            by_name.setdefault(name, set()).add(path)
+    hints = {*by_name, "__file__", *filter(None, (posixpath.splitext(path)[1] for path in paths))}
+    found: set[str] = set()
+    for source, content in contents.items():
+        code = content.decode(errors="replace")
+        if revision.files[source].kind == "symlink":
+            found.update(by_name.get(last_name(code), ()))
+        elif any(hint in code for hint in hints) and not _is_packaging(source, code):
+            texts = set(_STRING.findall(_NO_PATH.sub("", _JOIN.sub("/", code))))
+            found.update(*(by_name.get(last_name(text), ()) for text in texts))
+            found.update(_unspelt(paths, source, code, texts))
+    return found
+
+
+def _is_packaging(source: str, code: str) -> bool:
+    """Most such scripts read the README."""
+    return posixpath.basename(source) == "setup.py" and "setuptools" in code
+
+
+def _unspelt(paths: Set[str], source: str, code: str, texts: Iterable[str]) -> Iterator[str]:
+    """Files that code can find without their folder's name: below itself, or by their endings."""
+    patterns = (text for text in texts if "." in text and last_name(text) in ("", text))
+    endings = {end for text in patterns if "." in (end := ending(text)).rstrip(".")}
+    lists = "__file__" in code and _LISTING.search(code)
+    home = source[: source.rfind("/") + 1]
+    for path in paths:
+        fitting = {end for end in endings if path.endswith(end)}
+        # A bare `*.md` is mostly applied to some folder that is named elsewhere.
+        telling = fitting - {posixpath.splitext(path)[1]}
+        if telling or ((lists or fitting) and path.startswith(home)):
+            yield path
