@@ -54,6 +54,7 @@ def check(project, base, head):
         ("docs/flows/a.md", 'first_word(min((ROOT / FLOWS).glob("*.md")))'),
         ("docs/flows/a.md", 'first_word(min(ROOT.glob("docs/*/*.md")))'),
         ("docs/a.flow.md", 'first_word(min(ROOT.rglob("*.flow.md")))'),
+        ("docs/a.md", 'first_word(min(glob.glob(os.getcwd() + "/docs" + "/*")))'),
         ("tutorial/a.md", "first_word(min(Path(MANUAL).iterdir()))"),
         ("agent/A", "first_word(min(HERE.iterdir()))"),
         ("agent/A", 'first_word(min(glob.glob(os.path.join(HERE, "*"))))'),
@@ -134,6 +135,7 @@ ORDINARY = {
     "agent/search.py": """\
 '''See docs/guide.md, the README.md and https://example.com/docs/ for more.'''
 app = FastAPI(docs_url="/docs", terms="https://example.com/docs")
+PUBLIC = ["/health", "/docs"]
 PROMPTS = (HERE / "prompts").glob("*.md"), ROOT / "docs" / "flows"
 
 def search(state):

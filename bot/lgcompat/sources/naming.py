@@ -17,8 +17,9 @@ _GAP = re.compile(r"[*?]|\[[^]]*]|\{[^}]*}?|}|%(?:\(\w+\))?[sd]")  # a wildcard 
 _LISTING = re.compile(rf"\b(?:{'|'.join(sorted(LISTINGS))})\(")
 _STRING = re.compile(r"""["']([^"'\n]{1,300})(?=["'])""")
 _JOIN = re.compile(r"""["'](?: / |\)\.r?glob\()f?["']""")
-# A key such as `state["docs"]`, and a route such as `docs_url="/docs"`.
-_NO_PATH = re.compile(r"""(?:(?<=\w)\[|\.get\()["']\w+["']|["']\w+["']:|[(=]["']/\w+["']""")
+_KEY = r"""(?:(?<=\w)\[|\.get\()["']\w+["']|["']\w+["']:"""  # as in `state["docs"]`
+_ROUTE = r"""(?<!\+)(?<!\+ )["']/\w+["']"""  # as in `docs_url="/docs"`
+_NO_PATH = re.compile(f"{_KEY}|{_ROUTE}")
 
 
 def last_name(text: str) -> str:
