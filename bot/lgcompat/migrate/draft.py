@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
@@ -16,9 +17,10 @@ from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Join
 from lgcompat_rules.obligations import Concern, GraphDiff
+from lgcompat_rules.resuming import Routine, edited_routines, outline
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.validation import includes
-from lgcompat_rules.simulate.values import STATE
+from lgcompat_rules.simulate.values import RESULT, STATE, origin
 
 # A move mends these by following the names in the plan and the two compiled graphs.
 FOLLOWS_NAMES = frozenset(
@@ -94,8 +96,35 @@ def is_planned(concern: Concern, plan: Plan) -> bool:
     names = {name for line in named for name in line[1:3]}
     if concern.rule == "value-unproven":
         return concern.change.subject.removeprefix("payload.") in names
+    if concern.rule == "call-moved" and _only_converts_results(concern, plan):
+        return True
     needed = _needed(concern, named)
     return needed is not None and all(line.name in names for line in needed if line.part)
+
+
+def _only_converts_results(concern: Concern, plan: Plan) -> bool:
+    """Whether each saved call keeps its place, and the plan converts every result that is stale."""
+    transition = concern.transition
+    routines = [r for r in edited_routines(transition) if r.subject == concern.change.subject]
+    stale = {root[1] for root in transition.root.staleness.roots if root[0] == RESULT}
+    here = (transition.graph, *transition.path)
+    converted = {name for at, _, name, value in plan.entries("results") if value and at == here}
+    return bool(routines and stale) and stale <= converted and all(map(_calls_line_up, routines))
+
+
+def _calls_line_up(routine: Routine) -> bool:
+    """Arguments may differ only for a task that is called once, where they can hide no swap."""
+    before, after = (
+        [event for event in run.events if event.kind in ("task", "graph")] for run in routine.runs
+    )
+    outlines = list(map(outline, before))
+    if outlines != list(map(outline, after)) or any(event.kind == "graph" for event in before):
+        return False
+    calls = Counter(name for _, _, name, _ in outlines)
+    return all(
+        calls[name] == 1 or origin(old.value) == origin(new.value)
+        for old, new, (_, _, name, _) in zip(before, after, outlines, strict=True)
+    )
 
 
 def _renamed_fields(diffs: Sequence[GraphDiff]) -> Fields:
