@@ -111,31 +111,36 @@ def _lapse(acceptance: Acceptance, finding: Finding, unchecked: bool, today: dat
     return ""
 
 
-def folded(
+def without_waived(
     findings: Sequence[Finding], concerns: Sequence[Concern], unchecked: bool
 ) -> list[Finding]:
-    """One finding for each cause, with the threads of all that share it. The gravest come first.
-
-    An accepted one takes in only those that add no thread, and no graver harm, to its own.
-    """
-    causes = {
-        c.id: (c.transition.graph, c.transition.path, c.change.cause)
-        for c in concerns
-        if c.change.cause
-    }
-    vague = {concern.id for concern in concerns if concern.change.speculative}
+    """An accepted finding covers those of its cause that add no thread, and no graver harm."""
+    causes = _causes(concerns)
     waived = {
         (causes.get(finding.id, finding.id), hit.deployment, hit.id, effect)
         for finding in findings
         for hit in (finding.threads if finding.accepted and not unchecked else ())
         for effect in EFFECTS[EFFECTS.index(hit.effect) :]
     }
+
+    def is_waived(finding: Finding) -> bool:
+        cause = causes.get(finding.id, finding.id)
+        blocked = {(cause, h.deployment, h.id, h.effect) for h in finding.threads if h.blocks}
+        return bool(blocked) and blocked <= waived
+
+    return [finding for finding in findings if not is_waived(finding)]
+
+
+def folded_by_cause(findings: Sequence[Finding], concerns: Sequence[Concern]) -> list[Finding]:
+    """One finding for each cause, with the threads of all that share it. The gravest come first.
+
+    An accepted one stays apart.
+    """
+    causes = _causes(concerns)
+    vague = {concern.id for concern in concerns if concern.change.speculative}
     kept: dict[Hashable, Finding] = {}
     for finding in sorted(findings, key=lambda f: (*gravity(f)[:2], f.id in vague, gravity(f))):
         cause = finding.id if finding.accepted else causes.get(finding.id, finding.id)
-        blocked = {(cause, h.deployment, h.id, h.effect) for h in finding.threads if h.blocks}
-        if blocked and blocked <= waived:
-            continue
         first = kept.setdefault(cause, finding)
         if first is not finding:
             hits = (*first.threads, *finding.threads)
@@ -144,6 +149,14 @@ def folded(
                 unique.setdefault((hit.deployment, hit.id), hit)
             kept[cause] = replace(first, threads=tuple(unique.values()))
     return sorted(kept.values(), key=gravity)
+
+
+def _causes(concerns: Sequence[Concern]) -> dict[str, Hashable]:
+    return {
+        c.id: (c.transition.graph, c.transition.path, c.change.cause)
+        for c in concerns
+        if c.change.cause
+    }
 
 
 def policy_acceptances(policy: Policy) -> Iterator[Acceptance]:

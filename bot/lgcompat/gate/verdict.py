@@ -70,7 +70,8 @@ def _findings(
     given = (*options.acceptances, *weigh.policy_acceptances(policy))
     today = datetime.now(UTC).date()
     weighed = [weigh.accepted(finding, given, unchecked, today) for finding in found.values()]
-    return weigh.folded(weighed, changes.concerns, unchecked)
+    left = weigh.without_waived(weighed, changes.concerns, unchecked)
+    return weigh.folded_by_cause(left, changes.concerns)
 
 
 def _unanalysed(changes: Changes, policy: Policy) -> Iterator[Finding]:
