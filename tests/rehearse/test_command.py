@@ -73,6 +73,14 @@ def test_a_swallowed_connection_settles_nothing_until_the_policy_installs_a_fake
     assert lgcompat(*check, *REHEARSE).code == 0
 
 
+def test_a_finding_that_stays_unsettled_no_longer_advises_a_rehearsal(tmp_path):
+    check = *scene(tmp_path, {"pay": CALLS_OUT}, **{"bank.py": BANK}), "--format", "json"
+    [before], [after] = (lgcompat(*check, *flags).json["findings"] for flags in ((), REHEARSE))
+    edit, advice = before["fix"].split(" Or ")
+    assert (before["rule"], "--rehearse" in advice) == ("value-unproven", True)
+    assert after["fix"] == f"{edit} The rehearsal did not settle it."
+
+
 def test_what_a_new_thread_does_too_is_listed_and_blocks_nothing(tmp_path):
     check = scene(tmp_path, {"pay": paying(reader='print("paid", state["total"]«¦ + 1»)')})
     result = lgcompat(*check, *REHEARSE, "--format", "json")

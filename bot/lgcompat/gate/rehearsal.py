@@ -5,6 +5,7 @@ record which a workflow has left. Either way, the result is weighed here.
 """
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 RULE = rehearsal_failed.RULE.name
 MAX_CANDIDATES = 20_000  # beside those that are unproven
 MAX_EXAMPLES = 50
+_ADVICE = re.compile(r"\bOr [^.]* `lgcompat check --rehearse`\.")
 _DIFFERENCES = {
     "as-new": "A new thread does the same.",
     "unexplained": "A new thread could not be shown to do the same.",
@@ -114,6 +116,11 @@ def settle(hits: Mapping[str, Sequence[Hit]], rehearsal: Rehearsal) -> dict[str,
                 yield replace(hit, effect="rerouted", certain=True, blocks=False, lines=())
 
     return {finding: list(left(finding, own)) for finding, own in hits.items()}
+
+
+def unsettled(finding: Finding) -> Finding:
+    """For a finding that outlasts a rehearsal, where advising one would lead in a circle."""
+    return replace(finding, fix=_ADVICE.sub("The rehearsal did not settle it.", finding.fix))
 
 
 def findings(rehearsal: Rehearsal, policy: Policy) -> Iterator[Finding]:

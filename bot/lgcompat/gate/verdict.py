@@ -67,6 +67,8 @@ def _findings(
         outage = concern.id in outages
         if finding := weigh.finding_of(concern, hits[concern.id], unchecked, policy, outage):
             found.setdefault(finding.id, finding)
+    if evidence.rehearsal:
+        found = {id: rehearsal.unsettled(finding) for id, finding in found.items()}
     given = (*options.acceptances, *weigh.policy_acceptances(policy))
     today = datetime.now(UTC).date()
     weighed = [weigh.accepted(finding, given, unchecked, today) for finding in found.values()]
