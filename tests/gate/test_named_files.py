@@ -129,6 +129,19 @@ def test_other_pages_do_not_touch_the_doubt(project, first):
     assert check(project, base, head)["verdict"] == "clear"
 
 
+def test_a_search_for_other_kinds_of_file_finds_no_readme(project):
+    project.start("waiting")
+    base = files('first_word(min(glob.glob(os.path.join(HERE, "*.txt"))))')
+    base |= {"agent/first.txt": "review"}
+    assert check(project, base, {"agent/README.md": "Hello"})["verdict"] == "clear"
+
+
+def test_a_listing_in_code_that_is_not_followed_counts(project):
+    project.start("waiting")
+    base = files("os.pick(lambda: min(os.listdir(MANUAL)))") | {"tutorial/review.md": ""}
+    assert listed(check(project, base, {"tutorial/approve.md": ""})) == {"waiting": True}
+
+
 ORDINARY = {
     "setup.py": 'from setuptools import setup\nsetup(long_description=open("README.md").read())\n',
     "tests/test_manual.py": 'PAGES = ["README.md", "docs"]\n',

@@ -54,7 +54,11 @@ async def test_a_conflict_is_named_and_leaves_the_authors_version(ancestor, tip,
 
 
 async def test_files_that_cannot_matter_are_not_even_read():
-    sides = [replace(in_memory({"logo.png": n, "same.py": min(n, "1")}), read=None) for n in "012"]
+    async def read(paths):
+        assert paths == ["same.py"]  # searched for the picture's name
+        return [b"1"]
+
+    sides = [replace(in_memory({"logo.png": n, "same.py": min(n, "1")}), read=read) for n in "012"]
     assert not (await merged(*sides)).conflicts
 
 

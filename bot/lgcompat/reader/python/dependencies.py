@@ -132,8 +132,8 @@ def _code(py: Interpreter, site: Site) -> Iterable[object]:
         yield from named_blobs(py.files, text, site.scope.source)
     if not _LISTINGS.isdisjoint(used.attributes | used.names):
         yield from _neighbours(py.files, site.scope.source.path)
-    if not LISTINGS.isdisjoint(used.attributes | used.names):
-        yield from listed_blobs(py, [*map(Const, sorted(used.strings)), *found])
+    given = itertools.chain(map(Const, used.strings), found)
+    yield from listed_blobs(py, used.attributes | used.names, given)
 
 
 def _named_in_part(py: Interpreter, value: Unknown) -> Iterable[str]:
@@ -167,9 +167,9 @@ def _listing(py: Interpreter, value: Unknown) -> list[str]:
     if not value.site or not isinstance(node := value.site.node, cst.Call):
         return []
     callee = node.func.attr if isinstance(node.func, cst.Attribute) else node.func
-    name = getattr(callee, "value", "")
+    name = callee.value if isinstance(callee, cst.Name) else ""
     near = _neighbours(py.files, value.site.scope.source.path) if name in _LISTINGS else []
-    return [*near, *(listed_blobs(py, value.parts) if name in LISTINGS else ())]
+    return [*near, *listed_blobs(py, {name}, value.parts)]
 
 
 @question
