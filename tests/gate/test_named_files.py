@@ -8,7 +8,7 @@ from tests.support.cli import lgcompat
 from tests.support.git import Repo, write
 
 PRELUDE = """\
-import glob, os
+import glob, library, os
 from pathlib import Path
 from settings import FLOWS, MANUAL
 HERE = Path(__file__).parent
@@ -45,6 +45,10 @@ def check(project, base, head):
         ("docs/the steps.md", 'first_word("docs/the steps.md")'),
         ("README.md", 'first_word(ROOT / "README.md")'),
         ("agent/STEPS", 'first_word(HERE / "STEPS")'),
+        ("agent/steps", 'first_word(HERE / "steps")'),
+        ("steps", 'Path("steps").read_text().split()[0]'),
+        ("docs/a.md", 'library.load("docs")'),
+        ("docs/a.md", 'library.load(ROOT / "docs")'),
         ("agent/flow.svg", 'first_word(HERE / "flow.svg")'),
         (".github/steps.txt", 'first_word(".github/steps.txt")'),
         ("docs/flows/a.md", "first_word(f\"docs/flows/{os.getenv('FLOW')}.md\")"),

@@ -10,7 +10,7 @@ import libcst as cst
 
 from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.python import imports
-from lgcompat.reader.python.folders import listed_blobs
+from lgcompat.reader.python.folders import listed_blobs, opened_blobs
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.paths import Listed, blobs_at, named_blobs
@@ -65,7 +65,7 @@ def parts_of(py: Interpreter, part: object) -> Iterable[object]:
         case Listed():
             return part.path, *blobs_at(py.files, part.path)
         case Unknown():
-            files = (*_listing(py, part), *_named_in_part(py, part))
+            files = (*_listing(py, part), *_named_in_part(py, part), *opened_blobs(py, part))
             return (*part.parts, *part.added, *files, *_run_now(part))
         case Either():
             return part.when, part.then, part.otherwise
