@@ -67,10 +67,13 @@ def _findings(
         outage = concern.id in outages
         if finding := weigh.finding_of(concern, hits[concern.id], unchecked, policy, outage):
             found.setdefault(finding.id, finding)
+    if evidence.rehearsal:
+        found = {id: rehearsal.unsettled(finding) for id, finding in found.items()}
     given = (*options.acceptances, *weigh.policy_acceptances(policy))
     today = datetime.now(UTC).date()
     weighed = [weigh.accepted(finding, given, unchecked, today) for finding in found.values()]
-    return weigh.folded(weighed, changes.concerns, unchecked)
+    left = weigh.without_waived(weighed, changes.concerns, unchecked)
+    return weigh.folded_by_cause(left, changes.concerns)
 
 
 def _unanalysed(changes: Changes, policy: Policy) -> Iterator[Finding]:
