@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
@@ -117,7 +117,10 @@ def _gravity(harm: Harm) -> tuple[bool, bool, bool, int]:
 
 
 def diffs(
-    base: Reading, head: Reading, breakpoints: Mapping[str, frozenset[str]] | None = None
+    base: Reading,
+    head: Reading,
+    breakpoints: Mapping[str, frozenset[str]] | None = None,
+    rules: Container[str] = RULES,
 ) -> Iterator[GraphDiff]:
     """One for each graph of base that could be read, and that head has lost or could be read in.
 
@@ -148,7 +151,7 @@ def diffs(
         elif (shapes[0], before.classes) == (shapes[1], after.classes) and same_runtime:
             yield GraphDiff(transition, ())
         else:
-            yield GraphDiff(transition, _concerns(transition))
+            yield GraphDiff(transition, _concerns(transition, rules))
 
 
 def _graph(shape: Shape, graph: Graph, stops: frozenset[str]) -> GraphIndex:
@@ -166,12 +169,12 @@ def _upgrades(before: Graph, after: Graph | None) -> tuple[tuple[str, str, str],
     )
 
 
-def _concerns(root: Transition) -> list[Concern]:
+def _concerns(root: Transition, rules: Container[str]) -> list[Concern]:
     found = [
         Concern(rule.name, change, transition)
         for transition in root.family()
         for rule in RULES.values()
-        for change in (rule.changes(transition) if rule.changes else ())
+        for change in (rule.changes(transition) if rule.changes and rule.name in rules else ())
     ]
     causes = [concern.change for concern in found if not concern.change.incidental]
     if not causes:

@@ -14,7 +14,7 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.thread import Needs
-from lgcompat_rules.simulate.blank_runs import shared_run
+from lgcompat_rules.simulate.blank_runs import code_of
 from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.given import FetchedParts, node_input
 from lgcompat_rules.simulate.graph_index import GraphIndex
@@ -56,7 +56,7 @@ class Routine:
         if not self.tool:
             return self.base.run, self.head.run
         sides = zip(self.bodies, (self.base, self.head), strict=True)
-        before, after = (shared_run(body, side.classes, self.tool) for body, side in sides)
+        before, after = (code_of(body).run(side.classes, self.tool) for body, side in sides)
         return before, after
 
     def events(self, kind: str) -> tuple[list[Event], list[Event]]:
@@ -70,8 +70,7 @@ class Routine:
     @cached_property
     def needs(self) -> Needs:
         if self.tool:
-            runs = (side.tool_runs.get(self.tool) for side in (self.base, self.head))
-            read = frozenset(path for run in runs if run for path in run.touched)
+            read = frozenset(path for run in self.runs for path in run.touched)
             return needs_for_calls(self.transition.base) | Needs(keys=state_keys(read))
         if self.transition.base.shape.kind == "entrypoint":
             return Needs(keys=frozenset({"__start__", "__previous__"}), exchanges=True)

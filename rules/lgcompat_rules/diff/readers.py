@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
+from weakref import WeakKeyDictionary
 
-from lgcompat_rules.diff.proof import Proof, Unproven
-from lgcompat_rules.diff.sides import MEASURES, Account, ThreadSides
+from lgcompat_rules.diff.new_keys import is_never_missed
+from lgcompat_rules.diff.sides import MEASURES, Account
 from lgcompat_rules.diff.stale import ANY_KEY, Stale, Staleness, stored_path
 from lgcompat_rules.model.place import Place
-from lgcompat_rules.simulate.access import Setting
-from lgcompat_rules.simulate.blank_runs import tool_run
-from lgcompat_rules.simulate.given import node_input, starts_empty
 from lgcompat_rules.simulate.graph_index import GraphIndex
-from lgcompat_rules.simulate.lens import Lens
-from lgcompat_rules.simulate.lifting import NO_THREAD
 from lgcompat_rules.simulate.node_summary import NodeSummary, label
 from lgcompat_rules.simulate.operations import OPERATIONS
-from lgcompat_rules.simulate.outcome import routes
 from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.tool_calls import message_keys
 from lgcompat_rules.simulate.trace import Trace, Use
 from lgcompat_rules.simulate.validation import kind_of
 from lgcompat_rules.simulate.values import (
-    ABSENT,
     ARGUMENTS,
     PAYLOAD,
     PREVIOUS,
@@ -33,19 +28,15 @@ from lgcompat_rules.simulate.values import (
     ListValue,
     Path,
     Text,
-    Value,
     origin,
-    record,
     root_of,
     sources,
-    stored,
-    unknown,
 )
 
 _STORED = (STATE, PAYLOAD, PREVIOUS, ARGUMENTS)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Reader:
     """Code that does one thing with a stored value."""
 
@@ -72,6 +63,12 @@ class Reread:
 
 Trial = tuple[str, frozenset[Path], tuple[int, ...]]  # its name, what it reads and its constants
 Readers = dict[Path, dict[Hashable, Reader]]
+Words = tuple[str, str] | None  # on either side of a value that is handed out
+# What is read; what tells this use from any other, wherever its code has moved; and where it is.
+Read = tuple[frozenset[Path], Hashable, Words, Place | None, Use | None]
+Reads = dict[tuple[frozenset[Path], Hashable, Words], tuple[Place | None, Use | None]]
+
+_reads: WeakKeyDictionary[Run, Reads] = WeakKeyDictionary()  # a run can serve many graphs
 
 
 def rereads(staleness: Staleness, origins: Mapping[str, str]) -> dict[Path, Reread]:
@@ -92,11 +89,9 @@ def rereads(staleness: Staleness, origins: Mapping[str, str]) -> dict[Path, Rere
                 for reader in readers.values()
                 if _mixes(reader, root, staleness) or _steers(reader, root, base, origins)
             ]
-        if (
-            new
-            and (stale or root != (PAYLOAD,))
-            and not _is_never_missed(root, staleness, readers, origins)
-        ):
+        nodes = ((reader.graph, reader.node) for reader in readers.values())
+        matters = new and (stale or root != (PAYLOAD,))
+        if matters and not is_never_missed(root, staleness, nodes, origins):
             found[root] = Reread(root, new[0], stale)
     for root in (root for root in staleness.roots if root not in found):
         if reader := _inline_reader(root, staleness):
@@ -115,16 +110,26 @@ def rereads(staleness: Staleness, origins: Mapping[str, str]) -> dict[Path, Rere
 def _readers(graph: GraphIndex, staleness: Staleness) -> Readers:
     found: Readers = defaultdict(dict)
     every_key = [root for root in staleness.roots if root[0] == STATE]
+
+    @cache
+    def held_in(read: frozenset[Path], sent: bool) -> list[Path]:
+        roots = {stored_path(root, sent) for root in read}
+        roots.update(every_key if ANY_KEY in roots else ())
+        return sorted(filter(_is_stored, roots), key=str)
+
+    @cache
+    def words_matter(words: tuple[str, str], read: frozenset[Path]) -> bool:
+        return any(_words_matter(words, root, staleness) for root in read)
+
     for index in graph.family():
         for node, summary in index.summaries.items():
-            for tool, paths, how, place, operation in _uses(summary, staleness):
+            for tool, reads in _reads_in(summary, staleness):
                 sent = node in staleness.receivers and not tool
-                roots = {root_of(stored_path(path, sent)) for path in paths}
-                if ANY_KEY in roots:
-                    roots.update(every_key)
-                for root in sorted((root for root in roots if _is_stored(root)), key=str):
+                for (read, how, words), (place, operation) in reads.items():
+                    identity = how, words if words and words_matter(words, read) else ()
                     reader = Reader(index, node, place or summary.node.place, tool, operation)
-                    found[root].setdefault(how, reader)
+                    for root in held_in(read, sent):
+                        found[root].setdefault(identity, reader)
     return found
 
 
@@ -132,32 +137,51 @@ def _is_stored(root: Path) -> bool:
     return root[0] in _STORED and (len(root) > 1 or root[0] in (PREVIOUS, PAYLOAD))
 
 
-def _uses(
-    summary: NodeSummary, staleness: Staleness
-) -> Iterator[tuple[str, frozenset[Path], Hashable, Place | None, Use | None]]:
-    """Each with what tells it from any other use, wherever its code has moved."""
-    tools = {id(run): tool for tool, run in summary.tool_runs.items()}
-    for run in dict.fromkeys((*reversed(summary.runs), *summary.tool_runs.values())):
-        tool = tools.get(id(run), "")
-        for identity, use in run.trace.operations.items():
-            yield tool, use.sources, identity, use.place, use
-        for given in Account({"": Trace(outputs=run.trace.outputs)}).given:
-            paths = sources(given.value)
-            words = given.leaf.words
-            worded = words if any(_words_matter(words, path, staleness) for path in paths) else ()
-            yield tool, paths, (given.role, origin(given.value), worded), given.use.place, None
-        for event in filter(label, run.events):
-            for test, truth in event.guards:
-                how = origin(test), truth, label(event).partition(" ")[0]
-                yield tool, sources(test), how, getattr(event.step, "place", None), None
-    for way, guards in summary.ways:
-        for test, truth in guards:
-            yield "", sources(test), (origin(test), truth, bool(way)), None, None
+def _reads_in(summary: NodeSummary, staleness: Staleness) -> Iterator[tuple[str, Reads]]:
+    """Of each piece of its code, with the name of the tool if it is one."""
+    # Any other tool reads nothing but its arguments, and reads them as it always has.
+    tools = {
+        summary.tool_run(tool): tool
+        for tool in summary.tools
+        if tool not in staleness.same_tools
+        or tool in summary.tools_near_state
+        or staleness.of((ARGUMENTS, tool))
+    }
+    for run in dict.fromkeys((*reversed(summary.runs), *tools)):
+        if run not in _reads:
+            _reads[run] = _first_of(_uses(run))
+        yield tools.get(run, ""), _reads[run]
+    tests = ((test, truth, bool(way)) for way, guards in summary.ways for test, truth in guards)
+    yield "", _first_of((sources(t), (origin(t), *how), None, None, None) for t, *how in tests)
 
 
-def _words_matter(words: tuple[str, str], path: Path, staleness: Staleness) -> bool:
+def _uses(run: Run) -> Iterator[Read]:
+    for identity, use in run.trace.operations.items():
+        yield use.sources, identity, None, use.place, use
+    outputs = {key: use for key, use in run.trace.outputs.items() if use.sources}
+    for given in Account({"": Trace(outputs=outputs)}).given:
+        how = given.role, origin(given.value)
+        yield sources(given.value), how, given.leaf.words, given.use.place, None
+    for event in run.events:
+        tests = [guard for guard in event.guards if sources(guard[0])]
+        if tests and label(event):
+            kind, place = label(event).partition(" ")[0], getattr(event.step, "place", None)
+            for test, truth in tests:
+                yield sources(test), (origin(test), truth, kind), None, place, None
+
+
+def _first_of(uses: Iterable[Read]) -> Reads:
+    found: Reads = {}
+    roots_of = cache(lambda paths: frozenset(map(root_of, paths)))
+    for paths, how, words, place, operation in uses:
+        if paths:
+            found.setdefault((roots_of(paths), how, words), (place, operation))
+    return found
+
+
+def _words_matter(words: tuple[str, str], root: Path, staleness: Staleness) -> bool:
     """The words around a number give its unit. Those around text are mostly just wording."""
-    root, base = root_of(path), staleness.base
+    base = staleness.base
     if (stale := staleness.of(root)) and stale.has_moved(words):
         return True
     key = base.shape.keys.get(str(root[-1])) if root[0] == STATE else None
@@ -207,7 +231,7 @@ def _mixes(reader: Reader, root: Path, staleness: Staleness) -> bool:
 def _steers(reader: Reader, root: Path, base: GraphIndex, origins: Mapping[str, str]) -> bool:
     """An unchanged test can lead to branches, or to entries of a table, that have changed."""
     now, name = reader.graph.summaries[reader.node], origins.get(reader.node, reader.node)
-    runs = [now.tool_runs[reader.tool]] if reader.tool else now.runs
+    runs = [now.tool_run(reader.tool)] if reader.tool else now.runs
     tested = {root_of(path) for run in runs for test in run.tests for path in sources(test)}
     as_read = (STATE, *root[1:]) if root[0] == PAYLOAD else root
     twins = (index.summaries[name] for index in base.family() if name in index.summaries)
@@ -232,58 +256,3 @@ def _inline_reader(root: Path, staleness: Staleness) -> Reader | None:
             if root in staleness.before and (calls or (writes and "messages" not in str(root))):
                 return Reader(index, node, summary.node.place)
     return None
-
-
-def _is_never_missed(
-    root: Path, staleness: Staleness, readers: Mapping[Hashable, Reader], origins: Mapping[str, str]
-) -> bool:
-    """Whether a key is new, and its readers do without it just what they did before."""
-    base, name = staleness.base, str(root[-1])
-    if root[0] == STATE:
-        known = any(name in index.shape.keys for index in base.family())
-    else:
-        known = root[0] != PAYLOAD or not staleness.before.keys().isdisjoint([root, (PAYLOAD,)])
-    if known:
-        return False
-    for graph, node in dict.fromkeys((reader.graph, reader.node) for reader in readers.values()):
-        old = origins.get(node, node)
-        twin = next((index for index in base.family() if old in index.summaries), None)
-        if graph.shape.kind == "entrypoint":
-            return False
-        lens = Lens(NO_THREAD)
-        before, expected = _without(root, twin, old, lens) if twin else ([], set[Hashable]())
-        after, done = _without(root, graph, node, lens)
-        if any(run.failures for run in after):
-            return False
-        old_account = Account({node: before[0].trace} if before else {})
-        skips = len(done) < len(expected)
-        sides = ThreadSides(old_account, Account({node: after[0].trace}), lens, skips, strays=False)
-        if isinstance(Proof(sides, root, Stale(), absent=True).result(), Unproven):
-            return False
-    return True
-
-
-def _without(
-    root: Path, graph: GraphIndex, node: str, lens: Lens
-) -> tuple[list[Run], set[Hashable]]:
-    """The runs of a node's code on a state that lacks a key, and what they may bring about."""
-    summary, setting = graph.summaries[node], Setting(graph.classes, watched=None)
-    state: dict[str, Value] = {name: stored((STATE, name)) for name in graph.shape.keys}
-    if (key := str(root[-1])) in state and root[0] == STATE:
-        declared = graph.shape.keys[key]
-        empty = {"dict": {}, "int": 0, "str": ""}.get(declared.type.name, [])
-        state[key] = stored((STATE, key), lambda _: empty if starts_empty(declared) else ABSENT)
-    given, own = node_input(state, graph, node), summary.node
-    if root[0] == PAYLOAD:
-        given = record({key: stored(root, lambda _: ABSENT)}, rest=stored(root[:1]), path=root[:1])
-    runs = [Run(lens, setting).of(body, given) for body in (own.body or (), *own.wrappers)]
-    for tool in summary.stateful_tools:
-        runs.append(tool_run(Run(lens, setting), own.tools[tool] or (), unknown(ARGUMENTS), given))
-    done: set[Hashable] = {id(event.step) for run in runs for event in run.events if label(event)}
-    for router in (router for router in summary.routers if router.body):
-        run = Run(lens, setting).of(router.body or (), node_input(state, graph, node, router.input))
-        done.update(
-            way for value, _ in run.returns for way in routes(value, router, graph.shape, run)
-        )
-        runs.append(run)
-    return runs, done

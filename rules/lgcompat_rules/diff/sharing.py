@@ -7,7 +7,9 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from lgcompat_rules.model.body import Body
+from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Node, Shape
+from lgcompat_rules.simulate.walk import steps
 
 
 class SharedCode:
@@ -26,9 +28,10 @@ class SharedCode:
         in_head = (twin.body, *twin.tools.values(), *twin.wrappers) if twin else ()
 
         def one(body: Body, name: str = "") -> Body:
-            places = (getattr(step, "place", None) for step in body)
-            known = self._bodies[side, name, next(filter(None, places), node.place)]
-            same = next((other for other in (*in_head, *known) if other == body), None)
+            if same := next((other for other in in_head if other == body), None):
+                return same
+            known = self._bodies[side, name, len(body)]
+            same = next((other for other in known if _is_same(other, body)), None)
             known += [] if same else [body]
             return same or body
 
@@ -38,3 +41,11 @@ class SharedCode:
             tools={name: body and one(body, name) for name, body in node.tools.items()},
             wrappers=tuple(map(one, node.wrappers)),
         )
+
+
+def _is_same(one: Body, other: Body) -> bool:
+    return one is other or (one == other and _places(one) == _places(other))
+
+
+def _places(body: Body) -> list[Place | None]:
+    return [getattr(step, "place", None) for step in steps(body)]

@@ -141,6 +141,7 @@ class Staleness:
         graphs = (*base.family(), *head.family())
         self.receivers = frozenset(node for graph in graphs for node in graph.sent_to)
         self.talk = {(STATE, key) for index in head.family() for key in message_keys(index)}
+        self.same_tools = _same_tools(base, head)
         self._found: dict[Path, Stale] = {}
         self._note_arguments()
         self._note_writers()
@@ -199,7 +200,7 @@ class Staleness:
 
     def _note_messages(self) -> None:
         """Tools put their results there, whether a library's node runs them or the project's."""
-        old, new = _tool_results(self.base), _tool_results(self.head)
+        old, new = (_tool_results(side, self.same_tools) for side in (self.base, self.head))
         retooled = any(not old[tool] <= new[tool] for tool in old.keys() & new.keys())
         for root in self.talk:
             if retooled or (root in self.before and self._rewritten(root)):
@@ -274,12 +275,26 @@ def _signatures(graph: GraphIndex) -> dict[str, tuple[Field, ...]]:
     }
 
 
-def _tool_results(graph: GraphIndex) -> dict[str, set[int]]:
+def _tools(graph: GraphIndex) -> Iterator[tuple[str, NodeSummary]]:
     summaries = (summary for index in graph.family() for summary in index.summaries.values())
+    return ((tool, summary) for summary in summaries for tool in summary.tools)
+
+
+def _same_tools(base: GraphIndex, head: GraphIndex) -> set[str]:
+    """Those that run alike wherever either side has them, and so need not be compared."""
+    if base.classes != head.classes:
+        return set()
+    before, after = list(_tools(base)), list(_tools(head))
+    bodies = {tool: summary.node.tools[tool] for tool, summary in before}
+    edited = {tool for tool, s in (*before, *after) if s.node.tools[tool] != bodies.get(tool)}
+    return {tool for tool, _ in after} - edited
+
+
+def _tool_results(graph: GraphIndex, but: set[str]) -> dict[str, set[int]]:
+    runs = ((tool, summary.tool_run(tool)) for tool, summary in _tools(graph) if tool not in but)
     return {
         tool: {origin(option) for value, _ in run.returns for option in options(value)}
-        for summary in summaries
-        for tool, run in summary.tool_runs.items()
+        for tool, run in runs
     }
 
 

@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import Finding, quoted
 from lgcompat_rules.model.schema import Class
-from lgcompat_rules.model.shape import EVERY_NODE, Graph, Key, Node, Reading
+from lgcompat_rules.model.shape import EVERY_NODE, Graph, Key, Node, Reading, Shape
 from lgcompat_rules.obligations import Concern, GraphDiff, diffs
 from lgcompat_rules.one_way.rule import RULE
 from lgcompat_rules.simulate.graph_index import GraphIndex
 
+# Those of which `_one_way` can make something.
+_RULES_BACK = ("node-removed", "key-removed", "class-changed", "channel-changed", "release-changed")
 _TWO_STEPS = "`lgcompat fix --two-step` writes a first deploy that reads both forms."
 _NO_FIRST_STEP = (
     "Stop the old replicas before the new ones start, and roll back the code without the library."
@@ -68,8 +70,17 @@ def one_ways(forward: Sequence[GraphDiff], base: Reading, head: Reading) -> Iter
         for diff in forward
         if diff.transition.graph in head.graphs and _adds_something(diff.transition)
     }
-    saving = {id: _without_aliases(head.graphs[id]) for id in changed}
-    for diff in diffs(replace(head, graphs=saving), base):
+    # With the shapes of the way forward, whose code has been run already.
+    saving = {
+        id: replace(_without_aliases(head.graphs[id]), shape=transition.head.shape)
+        for id, transition in changed.items()
+    }
+    loading = {
+        id: replace(graph, shape=changed[id].base.shape)
+        for id, graph in base.graphs.items()
+        if id in changed and isinstance(graph.shape, Shape)
+    }
+    for diff in diffs(Reading(saving), Reading(loading), rules=_RULES_BACK):
         ahead = {each.head_path: each for each in changed[diff.transition.graph].family()}
         for back in diff.concerns:
             there = ahead.get(back.transition.path)

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.schema import Type
 from lgcompat_rules.simulate.access import Setting
+from lgcompat_rules.simulate.blank_runs import code_of
 from lgcompat_rules.simulate.events import RAISES, Event, Slot
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import NO_THREAD
 from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.trace import Failure
-from lgcompat_rules.simulate.validation import accepts
+from lgcompat_rules.simulate.validation import Classes, accepts
 from lgcompat_rules.simulate.values import (
     ANSWER,
     PREVIOUS,
@@ -60,10 +61,14 @@ def failure_on(
     schema = ask.step.answer if isinstance(ask.step, ir.Ask) else None
     if schema and accepts(schema, sample, graph.classes) is False:
         return Failure(root, place=getattr(ask.step, "place", None))
-    setting = Setting(graph.classes, frozenset({root}))
-    run = Run(Lens(NO_THREAD), setting, saved=_Reply(ask.slot, sample))
-    failures = run.of(body, stored((STATE,)), stored((PREVIOUS,))).failures
-    own = (failure for failure in failures if failure.blames(root, setting.watched or ()))
+    watched = frozenset({root})
+
+    def failures(classes: Classes) -> list[Failure]:
+        run = Run(Lens(NO_THREAD), Setting(classes, watched), saved=_Reply(ask.slot, sample))
+        return run.of(body, stored((STATE,)), stored((PREVIOUS,))).failures
+
+    found = code_of(body).once((root, repr(sample)), graph.classes, failures)
+    own = (failure for failure in found if failure.blames(root, watched))
     by_kind = (
         f
         for f in own

@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from lgcompat_rules.model.body import Body
+from lgcompat_rules.model.body import INJECTED, Body, Op, Opaque, RunGraph
 from lgcompat_rules.model.schema import Class
+from lgcompat_rules.model.shape import Shape
 from lgcompat_rules.simulate.access import Setting
 from lgcompat_rules.simulate.run import Run
+from lgcompat_rules.simulate.validation import Classes
 from lgcompat_rules.simulate.values import ARGUMENTS, PREVIOUS, STATE, Value, stored, unknown
+from lgcompat_rules.simulate.walk import parts, steps
+
+T = TypeVar("T")
 
 
 class _Consulted(Mapping[str, Class]):
     """Notes the classes that a run looks up. A change to any other leaves its result alone."""
 
-    def __init__(self, classes: Mapping[str, Class]) -> None:
+    def __init__(self, classes: Classes) -> None:
         self._classes = classes
         self._seen: dict[str, Class | None] = {}
 
@@ -29,37 +37,62 @@ class _Consulted(Mapping[str, Class]):
     def __len__(self) -> int:
         return len(self._classes)
 
-    def agree_with(self, classes: Mapping[str, Class]) -> bool:
+    def agree_with(self, classes: Classes) -> bool:
         return all(classes.get(ref) == seen for ref, seen in self._seen.items())
 
 
-class _SharedRun(Run):
-    def __init__(self, body: Body, classes: Mapping[str, Class]) -> None:
-        self.body = body  # held, so that its id is not used again
-        self.consulted = _Consulted(classes)
-        super().__init__(setting=Setting(self.consulted, watched=None))
+class Code:
+    """A body, and what has been worked out about it. Get it from `code_of`."""
+
+    def __init__(self, body: Body) -> None:
+        self.body = body
+        self._results: dict[Hashable, list[tuple[_Consulted, Any]]] = defaultdict(list)
+
+    @cached_property
+    def subgraphs(self) -> list[Shape]:
+        return [step.graph for step in steps(self.body) if type(step) is RunGraph]
+
+    @cached_property
+    def keeps_off_state(self) -> bool:
+        """Whether, as a tool, it has no way to read or write a graph's state."""
+        return not self.subgraphs and not any(
+            (type(part) is Op and part.name == "command")
+            or (type(part) is Opaque and part.what == INJECTED.what)
+            for part in parts(self.body)
+        )
+
+    def once(self, key: Hashable, classes: Classes, work: Callable[[Classes], T]) -> T:
+        """`work` may depend only on the body, on `key` and on the classes that it is handed."""
+        result: T
+        for consulted, result in self._results[key]:
+            if consulted.agree_with(classes):
+                return result
+        result = work(consulted := _Consulted(classes))
+        self._results[key].append((consulted, result))
+        return result
+
+    def run(self, classes: Classes, tool: str = "") -> Run:
+        """As a node's body, or as a tool's. Nothing may add to it."""
+
+        def work(classes: Classes) -> Run:
+            if not tool:
+                return blank_run(self.body, classes)
+            run = Run(setting=Setting(classes, watched=None))
+            return tool_run(run, self.body, stored((ARGUMENTS, tool)), stored((STATE,)))
+
+        return self.once(tool, classes, work)
 
 
-_runs: WeakValueDictionary[tuple[int, str], _SharedRun] = WeakValueDictionary()
+# By the id of the body. An entry lasts as long as the summary of some node holds it.
+_known: WeakValueDictionary[int, Code] = WeakValueDictionary()
 
 
-def shared_run(body: Body | None, classes: Mapping[str, Class], tool: str = "") -> Run:
-    """Of a node's body, or of a tool's. Nothing may add to it."""
-    if body is None:
-        return blank_run(None)
-    run = _runs.get((id(body), tool))
-    if run is None or not run.consulted.agree_with(classes):
-        run = _SharedRun(body, classes)
-        if tool:
-            tool_run(run, body, stored((ARGUMENTS, tool)), stored((STATE,)))
-        else:
-            run.of(body, stored((STATE,)), stored((PREVIOUS,)))
-        _runs[id(body), tool] = run
-    return run
+def code_of(body: Body) -> Code:
+    return _known.setdefault(id(body), Code(body))
 
 
-def blank_run(body: Body | None, classes: Mapping[str, Class] | None = None) -> Run:
-    run = Run(setting=Setting(classes or {}, watched=None))
+def blank_run(body: Body | None, classes: Classes | None = None) -> Run:
+    run = Run(setting=Setting({} if classes is None else classes, watched=None))
     if body is None:
         run.returns.append((unknown("library"), ()))
         return run

@@ -18,7 +18,7 @@ Guards = tuple[tuple[Value, bool], ...]
 RAISES = "raise"  # ends the path of a failure that the code itself raises
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Event:
     kind: Kind
     step: ir.Step
@@ -26,6 +26,7 @@ class Event:
     value: Value  # the question, the arguments or the input
     guards: Guards  # the undecided tests that lead to it
     chain: tuple[str, ...]  # the helpers that it is called through
+    label: str | None = None  # kept here by the function of that name
 
 
 class Saved(Protocol):

@@ -185,7 +185,7 @@ class GraphIndex:
     def constants(self) -> frozenset[Value]:
         """The words and numbers of its own that its code may write or hand out."""
         summaries = [summary for index in self.family() for summary in index.summaries.values()]
-        runs = [run for s in summaries for run in (*s.runs, *s.tool_runs.values())]
+        runs = [run for s in summaries for run in (*s.runs, *map(s.tool_run, s.tools))]
         given = [part for run in runs for u in run.trace.outputs.values() for part in u.operands]
         given += [value for run in runs for value, _ in run.returns]
         return frozenset[Value]().union(*(constants_in([value]) for value in given))

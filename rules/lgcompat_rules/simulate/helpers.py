@@ -5,12 +5,13 @@ Many nodes begin by parsing their configuration, which would otherwise be most o
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.simulate.scopes import Scope
 from lgcompat_rules.simulate.values import Sym, is_scalar, origin
+from lgcompat_rules.simulate.walk import parts
 
 _NOTICED = (ir.Ask, ir.RunTask, ir.RunGraph, ir.Outside, ir.Unfollowed)
 
@@ -49,18 +50,8 @@ class HelperResults:
 def _names_in(step: ir.Helper) -> list[str] | None:
     """None if it does anything that the world, or a thread, could notice."""
     names = set()
-    for part in _parts(step):
+    for part in parts((step,)):
         if isinstance(part, _NOTICED) or part in (ir.INJECTED, ir.PREVIOUS):
             return None
         names.add(part.name if isinstance(part, ir.Var) else getattr(part, "into", ""))
     return sorted(names - {""})
-
-
-def _parts(whole: object) -> Iterator[object]:
-    waiting = [whole]
-    while waiting:
-        if isinstance(part := waiting.pop(), tuple):
-            waiting += part
-        elif is_dataclass(part):
-            yield part
-            waiting += (getattr(part, field.name) for field in fields(part) if field.compare)

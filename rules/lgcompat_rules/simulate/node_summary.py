@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Class
 from lgcompat_rules.model.shape import START, Node, Router, Shape
-from lgcompat_rules.simulate.blank_runs import blank_run, shared_run
+from lgcompat_rules.simulate.blank_runs import Code, blank_run, code_of
 from lgcompat_rules.simulate.events import Event, Guards
 from lgcompat_rules.simulate.outcome import Outcome, Way, library_outcomes, outcomes, routes
 from lgcompat_rules.simulate.run import Run
@@ -34,10 +34,17 @@ from lgcompat_rules.simulate.values import (
     sources_of,
     wording,
 )
+from lgcompat_rules.simulate.walk import steps as steps
 
 
 def label(event: Event) -> str:
     """Tells one question or side effect from another, wherever its code has moved."""
+    if event.label is None:
+        event.label = _label(event)
+    return event.label
+
+
+def _label(event: Event) -> str:
     match event.step:
         case ir.Ask():
             return f"ask {wording(event.value, 8, through=True)}"
@@ -48,25 +55,6 @@ def label(event: Event) -> str:
     return ""
 
 
-def steps(body: ir.Body | None) -> Iterator[ir.Step]:
-    """Every step, nested ones too, in written order. Stays out of subgraphs."""
-    for step in body or ():
-        yield step
-        match step:
-            case ir.Branch(_, then, otherwise):
-                yield from steps((*then, *otherwise))
-            case ir.Try(inner, handlers):
-                yield from steps((*inner, *(s for _, handler in handlers for s in handler)))
-            case ir.Loop(body=inner) | ir.Helper(body=inner) | ir.RunTask(body=inner):
-                yield from steps(inner)
-
-
-def subgraphs(node: Node) -> list[Shape]:
-    bodies = (node.body, *node.tools.values())
-    found = (step.graph for body in bodies for step in steps(body) if isinstance(step, ir.RunGraph))
-    return list({id(shape): shape for shape in found}.values())
-
-
 @dataclass(frozen=True)
 class NodeSummary:
     node: Node
@@ -75,8 +63,20 @@ class NodeSummary:
     classes: Mapping[str, Class]
 
     @cached_property
+    def code(self) -> Code:
+        return code_of(self.node.body or ())
+
+    @cached_property
+    def wrappers(self) -> list[Code]:
+        return [code_of(body) for body in self.node.wrappers]
+
+    @cached_property
+    def tools(self) -> Mapping[str, Code]:
+        return {name: code_of(body) for name, body in self.node.tools.items() if body}
+
+    @cached_property
     def run(self) -> Run:
-        return shared_run(self.node.body, self.classes)
+        return blank_run(None) if self.node.body is None else self.code.run(self.classes)
 
     @cached_property
     def router_runs(self) -> tuple[Run, ...]:
@@ -84,7 +84,8 @@ class NodeSummary:
 
     @cached_property
     def subgraphs(self) -> list[Shape]:
-        return subgraphs(self.node)
+        found = (shape for code in (self.code, *self.tools.values()) for shape in code.subgraphs)
+        return list({id(shape): shape for shape in found}.values())
 
     def subgraph_at(self, position: int) -> Shape | None:
         """The one that it calls at this position, if that is the same on every run."""
@@ -163,23 +164,28 @@ class NodeSummary:
         reads = (entry for run in self.runs for entry in run.reads.items())
         return {path: place for path, place in reads if path[0] != ARGUMENTS}
 
+    def tool_run(self, tool: str) -> Run:
+        return self.tools[tool].run(self.classes, tool)
+
     @cached_property
-    def tool_runs(self) -> Mapping[str, Run]:
-        tools = self.node.tools.items()
-        return {name: shared_run(body, self.classes, name) for name, body in tools if body}
+    def tools_near_state(self) -> list[str]:
+        """Those that may read or write it. The others are most of a project's code."""
+        classes = self.classes.values() if self.tools else ()
+        validators = (code_of(v.body) for known in classes for v in known.validators if v.body)
+        harmless = all(code.keeps_off_state for code in validators)
+        return [n for n, code in self.tools.items() if not (harmless and code.keeps_off_state)]
 
     @cached_property
     def stateful_tools(self) -> Mapping[str, Run]:
         """The tools that read the graph's state."""
-        runs = self.tool_runs.items()
+        runs = ((name, self.tool_run(name)) for name in self.tools_near_state)
         return {name: run for name, run in runs if state_keys(frozenset(run.touched))}
 
     @cached_property
     def tool_writes(self) -> Mapping[str, Value]:
         """What its tools may write to the state, with a `Command`."""
-        returned = (
-            o for run in self.tool_runs.values() for v, _ in run.returns for o in options(v)
-        )
+        runs = map(self.tool_run, self.tools_near_state)
+        returned = (option for run in runs for value, _ in run.returns for option in options(value))
         commands = (
             value for value in returned if isinstance(value, RecordValue) and value.ref == COMMAND
         )
@@ -195,7 +201,7 @@ class NodeSummary:
     @cached_property
     def _callback_runs(self) -> tuple[Run, ...]:
         """Of the project's code to which a library's node hands the state."""
-        wrappers = (shared_run(body, self.classes) for body in self.node.wrappers)
+        wrappers = (code.run(self.classes) for code in self.wrappers)
         return (*wrappers, *self.stateful_tools.values())
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from lgcompat_rules.model.place import Place
@@ -111,6 +111,18 @@ class Trace:
         """Where values go beyond what can be computed."""
         yield from self.outputs.values()
         yield from (use for use in self.operations.values() if not use.computed)
+
+
+def joined(traces: Iterable[Trace]) -> Trace:
+    """As if one run after the other had written to the same."""
+    whole = Trace()
+    for trace in traces:
+        # The order is that of the first mention, and so is the entry.
+        whole.operations = whole.operations | trace.operations | whole.operations
+        whole.decisions = whole.decisions | trace.decisions | whole.decisions
+        whole.outputs |= trace.outputs
+        whole.fallbacks |= trace.fallbacks
+    return whole
 
 
 def carries(result: Sym) -> bool:
