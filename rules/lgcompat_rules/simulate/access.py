@@ -15,12 +15,14 @@ from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import computed, in_place_of
 from lgcompat_rules.simulate.trace import Decision, Failure, Trace, Use, carries
 from lgcompat_rules.simulate.values import (
+    Compound,
     ListValue,
     OneOf,
     Path,
     RecordValue,
     Sym,
     Value,
+    altered,
     either,
     is_more,
     is_scalar,
@@ -45,6 +47,18 @@ class Setting:
     trace: Trace = field(default_factory=Trace)
 
 
+class _Alternatives:
+    """Counts the undecided choices that the term at hand lies within."""
+
+    count = 0
+
+    def __enter__(self) -> None:
+        self.count += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.count -= 1
+
+
 class Access:
     def __init__(self, lens: Lens, assumed: Mapping[int, bool], setting: Setting) -> None:
         self.lens = lens
@@ -59,7 +73,7 @@ class Access:
         self.attributes: set[str] = set()  # of the input itself, which is then no dict
         self.decided_by = frozenset[Path]()  # the sources of the last test that the data settled
         self._probed: set[Path] = set()
-        self._alternatives = 0  # how many undecided choices the term at hand lies within
+        self.perhaps = _Alternatives()
         self._disguise: Raised | None = None
 
     def is_handled(self, error: Raised | None, certain: bool) -> bool:
@@ -67,17 +81,11 @@ class Access:
         return False
 
     def watches(self, value: Value) -> bool:
+        if not (isinstance(value, Compound) and value.sources):
+            return False
         if self.watched is None:
-            return bool(sources(value))
-        return bool(self.watched) and any(root_of(p) in self.watched for p in sources(value))
-
-    @contextmanager
-    def perhaps(self) -> Iterator[None]:
-        self._alternatives += 1
-        try:
-            yield
-        finally:
-            self._alternatives -= 1
+            return True
+        return bool(self.watched) and any(root_of(p) in self.watched for p in value.sources)
 
     @contextmanager
     def failing_as(self, error: Raised) -> Iterator[None]:
@@ -88,7 +96,7 @@ class Access:
             self._disguise = outer
 
     def each(self, value: OneOf, use: Callable[[Value], Value]) -> Value:
-        with self.perhaps():
+        with self.perhaps:
             return either([use(option) for option in value.options])
 
     def truth(self, value: Value) -> bool | None:
@@ -136,14 +144,14 @@ class Access:
 
     def fail(self, value: Value, step: Scalar, error: Raised = WRONG_TYPE) -> None:
         """Notes that a step fails on a value, or on a constant that stored data has led to."""
-        own = value.path if isinstance(value, Sym | RecordValue) else None
+        own = value.path if isinstance(value, (Sym, RecordValue)) else None
         blamed = sources(value) or self.decided_by
         if own is not None or blamed:
             path = own or min(blamed, key=str)
             self.record(Failure((*path, step), place=self.place, sources=blamed), error)
 
     def record(self, failure: Failure, error: Raised) -> None:
-        certain = failure.sure and not failure.hidden and not self._alternatives
+        certain = failure.sure and not failure.hidden and not self.perhaps.count
         known = failure.path in self.trace.fallbacks
         self.trace.fallbacks.setdefault(failure.path, self.place)
         self.decided_by = failure.sources or frozenset({failure.path})
@@ -164,14 +172,15 @@ class Access:
         seen = absent if seen is ABSENT else seen
         if isinstance(seen, Raised) and self._may_be_an_object(result, seen):
             seen = UNPROVEN
-        if watched and not carries(result):
+        passes_on = carries(result)
+        if watched and not passes_on:
             self.note(result, computed=seen is True or isinstance(seen, Raised))
         hidden = seen is HIDDEN and path is not None and path not in self._probed
         if isinstance(seen, Raised) or hidden:
             path = path or (*_blamed(result), result.operation)
             failure = Failure(path, hidden=hidden, place=self.place, sources=result.sources)
             self.record(failure, seen if isinstance(seen, Raised) else absent)
-        elif seen is not True and not carries(result):
+        elif seen is not True and not passes_on:
             self.is_handled(None, certain=False)
         return result
 
@@ -192,10 +201,10 @@ class Access:
         if not (isinstance(of, Sym) and isinstance(part, Sym) and of.sources):
             return part
         if of.path is None:
-            return replace(part, sources=frozenset((*path[:8], step) for path in of.sources))
+            return altered(part, sources=frozenset((*path[:8], step) for path in of.sources))
         path = (*of.path, step)
         self.touched.add(path)
-        return replace(part, path=path, sources=frozenset({path}))
+        return altered(part, path=path, sources=frozenset({path}))
 
     def strict(self, of: Sym, step: Scalar, result: Value, absent: Raised = NO_KEY) -> Value:
         """A read that fails on data of another shape."""
@@ -238,7 +247,7 @@ class Access:
 
 
 def _stored_like(value: Value, like: Sym) -> Value:
-    return replace(value, path=like.path) if isinstance(value, Sym) else value
+    return altered(value, path=like.path) if isinstance(value, Sym) else value
 
 
 def _blamed(result: Sym) -> Path:

@@ -35,9 +35,9 @@ def size(value: object, objects: bool = False) -> int | None:
     total, parts, waiting = 0, 0, [value]
     while waiting:
         part = waiting.pop()
-        if isinstance(part, str | bytes):
+        if isinstance(part, (str, bytes)):
             total += len(part)
-        elif isinstance(part, list | tuple | set | frozenset | dict):
+        elif isinstance(part, (list, tuple, set, frozenset, dict)):
             parts += len(part)
             if parts > MAX_PARTS:
                 return None
@@ -56,7 +56,7 @@ def size(value: object, objects: bool = False) -> int | None:
 def _is_small(value: object) -> bool:
     if isinstance(value, Decimal):
         return abs(value.adjusted()) < MAX_DIGITS
-    if isinstance(value, int | Fraction):
+    if isinstance(value, (int, Fraction)):
         return bool(max(abs(value.numerator), value.denominator) < 10**MAX_DIGITS)
     return value is None or isinstance(value, (float, re.Pattern, type, *_SMALL))
 
@@ -81,7 +81,7 @@ def allows(operation: str, operands: Sequence[object]) -> bool:
         case "format!" | "format!r" | "format!s" | "format!a" | "builtins.format", [_, *spec]:
             return not re.search(r"\d{4}", "".join(map(str, spec)))
         case "sum", [_, start]:
-            return not isinstance(start, list | tuple)
+            return not isinstance(start, (list, tuple))
         case "fractions.Fraction", [str(), *_]:
             return False
         case _, [re.Pattern() as pattern, *_]:

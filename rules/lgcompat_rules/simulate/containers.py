@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from lgcompat_rules.model.schema import Scalar
 from lgcompat_rules.simulate import data
@@ -17,6 +16,8 @@ from lgcompat_rules.simulate.values import (
     RecordValue,
     Sym,
     Value,
+    altered,
+    deepest,
     depth,
     either,
     is_more,
@@ -102,18 +103,18 @@ class Containers(Lookups):
             for p in parts
         ]
         literal = all(isinstance(part, ListValue) for part in parts)
-        partly = max(map(depth, parts), default=0) == UNREADABLE
+        partly = deepest(parts) == UNREADABLE
         if literal or (partly and any(depth(p) < UNREADABLE and self.watches(p) for p in parts)):
             items = [item for part in parts for item in self.elements(part)]
             if len(items) <= MAX_ITEMS:
                 return seq(items)
         whole = computed("concat", *parts)
-        whole = replace(whole, kind="list") if isinstance(whole, Sym) else whole
+        whole = altered(whole, kind="list") if isinstance(whole, Sym) else whole
         filled = [part for part in parts if not isinstance(part, ListValue) or part.items]
         return whole if len(filled) != 1 else self.part(filled[0], "concat", whole)
 
     def _dict(self, args: Sequence[Value]) -> Value:
-        if not all(map(is_scalar, args[::2])) and max(map(depth, args)) < UNREADABLE:
+        if not all(map(is_scalar, args[::2])) and deepest(args) < UNREADABLE:
             return self.apply("dict", *args)
         fields: dict[Scalar, Value] = {}
         rest = None

@@ -73,11 +73,11 @@ def truth(data: object) -> bool:
 
 def is_empty(data: object) -> bool:
     """Losing such a value loses nothing. Zero and false are values."""
-    return data is None or (isinstance(data, str | list | dict | set | frozenset) and not data)
+    return data is None or (isinstance(data, (str, list, dict, set, frozenset)) and not data)
 
 
 def size(data: object) -> int | Gap:
-    return len(data) if isinstance(data, list | tuple | dict | set | frozenset) else UNPROVEN
+    return len(data) if isinstance(data, (list, tuple, dict, set, frozenset)) else UNPROVEN
 
 
 def scalar(data: object) -> object:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -30,6 +30,7 @@ from lgcompat_rules.simulate.values import (
     RecordValue,
     Sym,
     Value,
+    altered,
     either,
     options,
     record,
@@ -93,7 +94,7 @@ class FetchedParts:
         graph = position.graph
         declared = graph.shape.keys.get(key.name, key).type
         vague = any(_is_vague(part) for part in parts(declared, graph.classes))
-        return replace(as_declared(value, declared, graph), loose=vague)
+        return altered(as_declared(value, declared, graph), loose=vague)
 
     def entry(self, position: Position, key: str, path: Path) -> Sym:
         """An entrypoint's input, or what it saved last."""
@@ -147,7 +148,7 @@ def node_input(state: State, graph: GraphIndex, node: str, schema: str = "") -> 
         if declared.kind == "pydantic":
             choices = tuple(as_declared(option, spec.type, graph) for option in choices)
         fields[spec.name] = either(_defaulted(option, spec) for option in choices)
-    return replace(record(fields, declared.ref, unknown("attributes"), (STATE,)), given=given)
+    return altered(record(fields, declared.ref, unknown("attributes"), (STATE,)), given=given)
 
 
 def _is_vague(part: Type) -> bool:
@@ -171,7 +172,7 @@ def as_passed(run: Run, arguments: Value, signature: Signature | None, graph: Gr
         return arguments
     if signature.model in graph.classes and run.watches(arguments):
         made = run.construct(signature.model, arguments)
-        return replace(made, ref="") if isinstance(made, RecordValue) else made
+        return altered(made, ref="") if isinstance(made, RecordValue) else made
     types = {f.name: f.type for f in signature.fields if not is_plain(f.type)}
 
     def convert(given: object) -> object:
@@ -198,7 +199,7 @@ def initial(key: Key) -> Value:
     if not starts_empty(key):
         return ABSENT
     empty = _EMPTY[key.type.name]
-    return empty if isinstance(empty, str | int) else record({}) if empty == {} else seq(())
+    return empty if isinstance(empty, (str, int)) else record({}) if empty == {} else seq(())
 
 
 @dataclass(frozen=True)
@@ -236,7 +237,7 @@ class Replayed:
         if not (saved or unseen) or not (self.any_name or (self.names or {}).get(slot) == name):
             return None
         value = self.evidence.of_task(self.position, self.work, slot, path, lambda t: t.result)
-        return replace(value, origin=hash((value.origin, slot)))
+        return altered(value, origin=hash((value.origin, slot)))
 
     def covers(self, used: int) -> bool:
         work = self.work

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from lgcompat_rules.model.thread import Instance
 from lgcompat_rules.simulate import data
@@ -17,6 +16,7 @@ from lgcompat_rules.simulate.values import (
     Sym,
     Text,
     Value,
+    altered,
     is_scalar,
     record,
     seq,
@@ -30,7 +30,7 @@ class Instances(Containers):
             return value.ref in classes or unknown("isinstance", value, *classes)
         if isinstance(value, ListValue) and ("tuple" in classes or "set" in classes):
             return "list" in classes or unknown("isinstance", value.origin, *classes)
-        if isinstance(value, RecordValue | ListValue | Text):
+        if isinstance(value, (RecordValue, ListValue, Text)):
             like = (
                 ""
                 if isinstance(value, Text)
@@ -44,7 +44,7 @@ class Instances(Containers):
         if isinstance(value, Sym) and value.loose:
             found = lift(("isinstance", True), _may_be_instance, value, *classes)
             return self.checked(
-                replace(found, operation="isinstance") if isinstance(found, Sym) else found
+                altered(found, operation="isinstance") if isinstance(found, Sym) else found
             )
         if is_scalar(value) and any(":" in str(name) for name in classes) and value is not None:
             return unknown("isinstance", value, *classes)  # it may be an enum's member
@@ -60,7 +60,7 @@ class Instances(Containers):
         made = lift(
             name, _stranger if name == "member" else lambda v, r: Instance(r, v), value, ref
         )
-        return replace(made, path=value.path) if isinstance(made, Sym) else made
+        return altered(made, path=value.path) if isinstance(made, Sym) else made
 
 
 def _stranger(value: object, ref: str) -> str:

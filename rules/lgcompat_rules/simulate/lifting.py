@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +19,8 @@ from lgcompat_rules.simulate.values import (
     Sym,
     ThreadData,
     Value,
+    altered,
+    deepest,
     depth,
     is_scalar,
     origin,
@@ -55,8 +56,8 @@ def data_of(value: Value, facts: ThreadData) -> Any:
 def lift(what: object, work: Callable[..., object], *args: Value) -> Value:
     """`work` applied to the data behind the arguments."""
     result = unknown(what, *args)
-    deepest = max(map(depth, args), default=0)
-    if deepest + 1 >= UNREADABLE:
+    below = deepest(args)
+    if below + 1 >= UNREADABLE:
         return result
 
     def read(facts: ThreadData) -> object:
@@ -64,9 +65,9 @@ def lift(what: object, work: Callable[..., object], *args: Value) -> Value:
         gap = next(filter(is_gap, given), None)
         return work(*given) if gap is None else HIDDEN if gap is HIDDEN else UNPROVEN
 
-    if deepest == 0:
+    if below == 0:
         return constant(read(ThreadData(NO_THREAD)), result)
-    result.read, result.loose, result.depth = read, any(map(_is_loose, args)), deepest + 1
+    result.read, result.loose, result.depth = read, any(map(_is_loose, args)), below + 1
     return result
 
 
@@ -80,6 +81,8 @@ def computed(operation: str, *args: Value) -> Value:
     """One of the table's operations, or an unknown value for any other."""
     if operation not in operations.OPERATIONS and not operation.startswith("."):
         return unknown(operation, *args)
+    if deepest(args) + 1 >= UNREADABLE:
+        return unknown(operation, *args, kind="str" if operation in _GIVE_TEXT else "")
     literals = [
         index
         for index, arg in enumerate(args)
@@ -91,7 +94,7 @@ def computed(operation: str, *args: Value) -> Value:
     )
     result = lift(operation, work, *args)
     is_text = isinstance(result, Sym) and operation in _GIVE_TEXT
-    return replace(result, kind="str") if is_text and isinstance(result, Sym) else result
+    return altered(result, kind="str") if is_text and isinstance(result, Sym) else result
 
 
 def _tried(operation: str, literals: Sequence[int], *args: object) -> object:
@@ -122,11 +125,11 @@ def constant(data: Any, result: Sym) -> Value:
         return constant(item, unknown("part", result, index))
 
     if type(data) in (list, tuple, set, frozenset) and len(data) <= MAX_CONSTANT:
-        items = data if isinstance(data, list | tuple) else sorted(data, key=repr)
+        items = data if isinstance(data, (list, tuple)) else sorted(data, key=repr)
         return seq(part(*entry) for entry in enumerate(items))
     if type(data) is dict and len(data) <= MAX_CONSTANT and all(map(is_scalar, data)):
         return record({key: part(index, data[key]) for index, key in enumerate(data)})
-    return replace(result, read=lambda _: data, depth=0)
+    return altered(result, read=lambda _: data, depth=0)
 
 
 def converted(value: Sym, how: object, convert: Callable[[object], object]) -> Sym:
@@ -137,7 +140,7 @@ def converted(value: Sym, how: object, convert: Callable[[object], object]) -> S
     def read(facts: ThreadData) -> object:
         return convert(facts.of(value))
 
-    return replace(value, origin=hash((value.origin, how)), read=read)
+    return altered(value, origin=hash((value.origin, how)), read=read)
 
 
 def in_place_of(missing: frozenset[Path], default: Value) -> Value:

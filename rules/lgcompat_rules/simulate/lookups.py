@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from lgcompat_rules.model.schema import Class, Field, Scalar
 from lgcompat_rules.model.thread import HIDDEN
@@ -22,6 +21,7 @@ from lgcompat_rules.simulate.values import (
     Sym,
     Text,
     Value,
+    altered,
     depth,
     either,
     is_more,
@@ -35,6 +35,7 @@ from lgcompat_rules.simulate.values import (
 
 _ANY_OF = 6  # entries that stand for a stored dict's, where the key is unknown
 _EMPTY_DICT = record({}).origin
+_MESSAGE_TAGS = {name: tag for tag, name in data.MESSAGES.items()}
 _DUMPS = ("model_dump", "dict", "_asdict")
 _OF_EVERY_MODEL = ("model_", "dict", "json", "copy", "_")
 
@@ -52,7 +53,7 @@ class Lookups(Access):
         if isinstance(of, OneOf):
             # A loop that fills a dict may not have run at all, but then nothing is looked up in it.
             filled = [o for o in of.options if is_scalar(key) or origin(o) != _EMPTY_DICT]
-            with self.perhaps():
+            with self.perhaps:
                 return either([self.item(option, key) for option in filled])
         if isinstance(of, Sym):
             return self._stored_item(of, key)
@@ -78,7 +79,7 @@ class Lookups(Access):
         return self.apply("item", of, key)
 
     def _stored_item(self, of: Sym, key: Value) -> Value:
-        if isinstance(key, str | int):
+        if isinstance(key, (str, int)):
             return self.strict(of, key, self.part(of, key, computed("item", of, key)))
         if depth(key) == UNREADABLE and (entries := self._some_entries(of, key)):
             return either(entries)
@@ -86,7 +87,7 @@ class Lookups(Access):
 
     def _keyed(self, of: Sym, key: Value) -> Value:
         part = self.part(of, 0, computed("item", of, key))
-        return replace(part, sources=part.sources | sources(key)) if isinstance(part, Sym) else part
+        return altered(part, sources=part.sources | sources(key)) if isinstance(part, Sym) else part
 
     def _some_entries(self, of: Sym, key: Value) -> list[Value]:
         """What a key or an index that is not known may find in a stored collection."""
@@ -142,7 +143,7 @@ class Lookups(Access):
         return either(table.fields.values(), limit=64)
 
     def has(self, of: Value, key: Value) -> Value:
-        if isinstance(of, Sym | RecordValue) and of.path is not None and isinstance(key, str):
+        if isinstance(of, (Sym, RecordValue)) and of.path is not None and isinstance(key, str):
             self._probed.add((*of.path, key))
             self.touched.add((*of.path, key))
         if isinstance(of, RecordValue) and is_scalar(key):
@@ -160,11 +161,11 @@ class Lookups(Access):
         if not (isinstance(of, Sym) and isinstance(found, Sym) and isinstance(key, str)):
             return self.checked(found)
         if of.path:
-            found = replace(found, sources=frozenset({(*of.path, key)}))
+            found = altered(found, sources=frozenset({(*of.path, key)}))
         if self.watches(of) and self.kind(of) == "dict":
             if self.lens.look(found, data.truth) is False:
                 self.instead(found, None)
-            return replace(found, operation="has")
+            return altered(found, operation="has")
         return self.checked(found)
 
     def get(self, of: Value, key: Value, default: Value) -> Value:
@@ -201,7 +202,7 @@ class Lookups(Access):
             return self._stored_method(of, "get", [key, default])
         if depth(key) == UNREADABLE and self.kind(of) == "dict" and self.watches(of):
             return either([*self._some_entries(of, key), default])
-        if isinstance(key, str | int):
+        if isinstance(key, (str, int)):
             part = self.part(of, key, computed("item", of, key))
         else:
             part = self._keyed(of, key)
@@ -220,7 +221,7 @@ class Lookups(Access):
             read = part.read if seen is HIDDEN else None
             identity = hash((part.origin, origin(default)))
             operands = (*part.operands, default)
-            part = replace(part, origin=identity, read=read, operation=operation, operands=operands)
+            part = altered(part, origin=identity, read=read, operation=operation, operands=operands)
         if self.watches(part):
             self.note(part, computed=seen is True)
         return part
@@ -257,7 +258,7 @@ class Lookups(Access):
         found = lift(("attribute", True), _loosely, of, name) if of.loose else None
         part = self.part(of, step, found or computed("attribute", of, name))
         if isinstance(part, Sym):
-            part = replace(part, operation="attribute")
+            part = altered(part, operation="attribute")
         lacks = isinstance(part, Sym) and self.lens.look(part, data.exists) is ABSENT
         known = self._class_of(of) if lacks else None
         field = next((f for f in known.fields if f.name == name), None) if known else None
@@ -265,7 +266,7 @@ class Lookups(Access):
             return self.instead(part, default_of(field))
         if lacks and (known is None or _may_have(known, name)):
             assert isinstance(part, Sym)
-            part = replace(part, origin=hash((part.origin, step)), read=None)
+            part = altered(part, origin=hash((part.origin, step)), read=None)
             return either([self.checked(part), *default])
         if default:
             return self._or_default(part, default[0], "getattr")
@@ -280,7 +281,7 @@ class Lookups(Access):
         if isinstance(of, OneOf) and self.watches(of):
             return self.each(of, lambda option: self.method(option, name, args))
         if isinstance(of, RecordValue) and name in ("copy", *_DUMPS) and not args:
-            return of if name == "copy" else replace(of, ref="")
+            return of if name == "copy" else altered(of, ref="")
         listable = (
             isinstance(of, RecordValue) and not of.path and (not of.rest or self.watches(of.rest))
         )
@@ -291,19 +292,19 @@ class Lookups(Access):
         if of is None:
             self.fail(of, f".{name}", NO_ATTRIBUTE)
         result = self.on_items(f".{name}", of, *args)
-        return replace(result, quotes=True) if isinstance(result, Sym) else result
+        return altered(result, quotes=True) if isinstance(result, Sym) else result
 
     def on_items(self, operation: str, *operands: Value) -> Value:
         """An operation on a list that is known only in part still fails on the part that is."""
         partly = [
-            isinstance(o, ListValue) and o.depth == UNREADABLE and self.watches(o) for o in operands
+            (at, o)
+            for at, o in enumerate(operands)
+            if type(o) is ListValue and o.depth == UNREADABLE and self.watches(o)
         ]
-        if partly.count(True) == 1:
-            known = [
-                seq(i for i in o.items if depth(i) < UNREADABLE) if is_it else o  # type: ignore[union-attr]
-                for o, is_it in zip(operands, partly, strict=True)
-            ]
-            trial = computed(operation, *known)
+        if len(partly) == 1:
+            at, whole = partly[0]
+            known = seq(item for item in whole.items if depth(item) < UNREADABLE)
+            trial = computed(operation, *operands[:at], known, *operands[at + 1 :])
             seen = self.lens.look(trial, data.exists) if isinstance(trial, Sym) else None
             if isinstance(seen, Raised) and seen.names[0] == "TypeError":
                 self.checked(trial)
@@ -319,7 +320,7 @@ class Lookups(Access):
     def _stored_method(self, of: Sym, name: str, args: Sequence[Value]) -> Value:
         step = f".{name}"
         if isinstance(of, Text) and of.read is None and hasattr(str, name):
-            return replace(unknown("format", step, of, *args), quotes=True)
+            return altered(unknown("format", step, of, *args), quotes=True)
         known = self._class_of(of) if self.watches(of) else None
         if known and name in _DUMPS and known.kind != "dataclass":
             return self.part(of, step, computed("dump", of))
@@ -329,15 +330,14 @@ class Lookups(Access):
             self.strict(of, step, computed("has method", of, name))
         result = computed(step, of, *args)
         if of.path is None and isinstance(result, Sym):
-            result = replace(result, quotes=True)
+            result = altered(result, quotes=True)
         result = self.strict(of, step, result)
         return self.part(of, step, result) if name in ("items", "values") else result
 
 
 def _message_fields(message: Sym) -> Mapping[Scalar, Value]:
     """Those that the code has given to a message that it has just made."""
-    made = message.operation.rpartition(".")[2]
-    kind = next((tag for tag, name in data.MESSAGES.items() if name == made), None)
+    kind = _MESSAGE_TAGS.get(message.operation.rpartition(".")[2])
     if kind is None:
         return {}
     fields: dict[Scalar, Value] = {"type": kind}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from lgcompat_rules.model import body as ir
@@ -18,6 +17,7 @@ from lgcompat_rules.simulate.values import (
     RecordValue,
     Sym,
     Value,
+    altered,
     either,
     is_more,
     options,
@@ -88,7 +88,7 @@ def typed(run: TermEvaluator, declared: Type, value: Value, strict: bool = False
     how = ("validate", fingerprint(declared, run.classes), strict)
     result = lift(how, partial(_as_type, declared, run.classes, strict), value)
     if isinstance(result, Sym):
-        result = replace(result, operation=f"validate {how[1]}", path=value.path)
+        result = altered(result, operation=f"validate {how[1]}", path=value.path)
     return run.checked(result)
 
 

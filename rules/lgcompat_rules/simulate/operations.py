@@ -230,7 +230,7 @@ def apply(name: str, *operands: Any) -> object:
         return UNPROVEN if unsure else raised(type(error))
     except RecursionError:
         return UNPROVEN
-    large = isinstance(result, str | list) and name in _ON_PLAIN_VALUES
+    large = isinstance(result, (str, list)) and name in _ON_PLAIN_VALUES
     return UNPROVEN if large and len(result) > bounds.MAX_SIZE else result  # type: ignore[arg-type]
 
 

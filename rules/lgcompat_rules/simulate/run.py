@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
+from typing import Any, get_args
 
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.simulate import objects
@@ -36,6 +37,7 @@ from lgcompat_rules.simulate.values import (
     RecordValue,
     Sym,
     Value,
+    altered,
     either,
     is_more,
     more,
@@ -50,6 +52,9 @@ MAX_STEPS = 50_000
 MAX_TURNS = MAX_ELEMENTS
 FEW_TURNS = 6
 
+_Leaf = ir.Ask | ir.RunGraph | ir.Outside | ir.Unfollowed
+_NO_TERM = ir.Constant(None)
+_BREAK = (ir.Jump("break"),)
 _ANY_ERROR = Raised(("Exception", "BaseException"))
 
 
@@ -179,35 +184,31 @@ class Run(TermEvaluator):
         return scope
 
     def _step(self, step: ir.Step, scope: Scope) -> Scope | None:
-        match step:
-            case ir.Assign(into, term):
-                scope[into] = self.value(term, scope)
-            case ir.Branch(ir.Op("not", (test,)), then, otherwise):
-                return self._step(ir.Branch(test, otherwise, then), scope)
-            case ir.Branch(test, then, otherwise):
-                return self._branch(self.value(test, scope), then, otherwise, scope, test)
-            case ir.Loop():
-                return self._loop(step, scope)
-            case ir.Try():
-                return self._try(step, scope)
-            case ir.Jump("raise"):
-                self._raise(step)
-                return None
-            case ir.Jump(kind):
-                (self._exits.breaks if kind == "break" else self._exits.continues).append(scope)
-                return None
-            case ir.Return(term):
-                value = self.value(term, scope)
-                self._exits.returns.append((scope, value))
-                if self._exits.returns is self._outermost.returns:
-                    self.returns.append((value, self._guards))
-                return None
-            case ir.Helper():
-                return self._helper(step, scope)
-            case ir.RunTask():
-                return self._task(step, scope)
-            case _:
-                scope[step.into] = self._leaf(step, scope)
+        # Several times as fast as `match`.
+        if type(step) is ir.Assign:
+            scope[step.into] = self.value(step.value, scope)
+            return scope
+        if type(step) is ir.Branch:
+            test, then, otherwise = step.test, step.then, step.otherwise
+            while type(test) is ir.Op and test.name == "not" and len(test.args) == 1:
+                test, then, otherwise = test.args[0], otherwise, then
+            return self._branch(self.value(test, scope), then, otherwise, scope, test)
+        return _STEPS[type(step)](self, step, scope)
+
+    def _return(self, step: ir.Return, scope: Scope) -> None:
+        value = self.value(step.value, scope)
+        self._exits.returns.append((scope, value))
+        if self._exits.returns is self._outermost.returns:
+            self.returns.append((value, self._guards))
+
+    def _jump(self, step: ir.Jump, scope: Scope) -> None:
+        if step.kind == "raise":
+            self._raise(step)
+        else:
+            (self._exits.breaks if step.kind == "break" else self._exits.continues).append(scope)
+
+    def _call_out(self, step: _Leaf, scope: Scope) -> Scope:
+        scope[step.into] = self._leaf(step, scope)
         return scope
 
     def _raise(self, step: ir.Jump) -> None:
@@ -219,7 +220,7 @@ class Run(TermEvaluator):
             self.is_handled(error, certain=True)
         self._event("raise", step, None)
 
-    def _leaf(self, step: ir.Ask | ir.RunGraph | ir.Outside | ir.Unfollowed, scope: Scope) -> Value:
+    def _leaf(self, step: _Leaf, scope: Scope) -> Value:
         if isinstance(step, ir.Ask):
             question = self.value(step.question, scope)
             slot = self._event("ask", step, question).slot
@@ -232,7 +233,7 @@ class Run(TermEvaluator):
             event = self._event("graph", step, self.value(step.input, scope))
             if self._subgraph:
                 return self._subgraph(event)
-            return replace(unknown("graph", event.value), path=HANDED_BACK)
+            return altered(unknown("graph", event.value), path=HANDED_BACK)
         args = self.operate("list", self.all(step.args, scope))
         assert isinstance(args, ListValue)
         if isinstance(step, ir.Outside):
@@ -245,7 +246,7 @@ class Run(TermEvaluator):
             return (
                 reply
                 if step.kind == "effect"
-                else replace(reply, sources=frozenset({NONDETERMINISTIC}))
+                else altered(reply, sources=frozenset({NONDETERMINISTIC}))
             )
         self._event("unfollowed", step, args)
         return self.checked(unknown(step.digest, *args.items))
@@ -263,17 +264,17 @@ class Run(TermEvaluator):
         then: ir.Body,
         otherwise: ir.Body,
         scope: Scope,
-        term: ir.Term | None = None,
+        term: ir.Term = _NO_TERM,
     ) -> Scope | None:
         truth = self.truth(test)
         if truth is not None:
             return self._block(then if truth else otherwise, scope)
         self.tests.append(test)
-        known = self.narrowed(term or ir.Constant(None), scope)
+        known = self.narrowed(term, scope)
         self.decided_by = frozenset()
         guards, mark = self._guards, self._mark()
         self._guards = (*guards, (test, True))
-        first = self._block(then, {**scope, **known[True]})
+        first = self._block(then, scope | known[True])
         self._guards = (*guards, (test, False))
         self.decided_by = frozenset()
         scope.update(known[False])
@@ -409,7 +410,7 @@ class Run(TermEvaluator):
 
     def _turn(self, step: ir.Loop, happens: Value, item: Value, scope: Scope) -> Scope | None:
         scope[step.into] = item
-        end = self._branch(happens, step.body, (ir.Jump("break"),), scope)
+        end = self._branch(happens, step.body, _BREAK, scope)
         ends, self._exits.continues = [end, *self._exits.continues], []
         return merged_scope(ends)
 
@@ -437,3 +438,14 @@ class Run(TermEvaluator):
         if not expected:
             self.decided_by = frozenset()
         return self._block(body, scope)
+
+
+_STEPS: Mapping[type, Callable[[Run, Any, Scope], Scope | None]] = {
+    ir.Loop: Run._loop,
+    ir.Try: Run._try,
+    ir.Jump: Run._jump,
+    ir.Return: Run._return,
+    ir.Helper: Run._helper,
+    ir.RunTask: Run._task,
+    **dict.fromkeys(get_args(_Leaf), Run._call_out),
+}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress, repeat
 from operator import is_not
 
@@ -14,25 +14,29 @@ _UNSET = repeat(object())
 
 def widened(before: Scope, after: Scope | None) -> Scope | None:
     """After a turn that stands for any number of them. A list that grows may grow further."""
-    for name, value in (after or {}).items():
-        known = before.get(name)
+    for name in _changed(before, after or {}):
+        assert after is not None
+        known, value = before.get(name), after[name]
         if isinstance(known, ListValue) and isinstance(value, ListValue) and sources(known):
             grown = value.items[len(known.items) :]
             if grown and value.items[: len(known.items)] == known.items:
-                assert after is not None
                 before[name] = after[name] = seq([*known.items, more(seq(grown))])
     return merged_scope([before, after])
 
 
 def merged_scope(scopes: Sequence[Scope | None]) -> Scope | None:
-    alive = [scope for scope in scopes if scope is not None]
-    if not alive:
-        return None
-    merged = alive[0]
-    for other in alive[1:]:
-        # A scope holds hundreds of names, of which a branch has changed a few.
-        for name in compress(other, map(is_not, other.values(), map(merged.get, other, _UNSET))):
+    merged = None
+    for other in scopes:
+        if merged is None or other is None:
+            merged = other if merged is None else merged
+            continue
+        for name in _changed(merged, other):
             known = merged.setdefault(name, value := other[name])
-            if variant(known) != variant(value):
+            if known is not value and variant(known) != variant(value):
                 merged[name] = either([known, value], limit=16)
     return merged
+
+
+def _changed(before: Scope, after: Scope) -> Iterator[str]:
+    """A scope holds hundreds of names, of which a branch has changed a few."""
+    return compress(after, map(is_not, after.values(), map(before.get, after, _UNSET)))

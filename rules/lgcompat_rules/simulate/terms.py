@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby, product
-from math import prod
 
 from lgcompat_rules.model.body import (
     INJECTED,
@@ -25,6 +23,7 @@ from lgcompat_rules.simulate import data
 from lgcompat_rules.simulate.instances import Instances
 from lgcompat_rules.simulate.lifting import computed, constant, in_place_of
 from lgcompat_rules.simulate.operations import CONSTANTS, OPERATIONS
+from lgcompat_rules.simulate.scopes import Scope
 from lgcompat_rules.simulate.templates import Blank, blanks_of, variables_of
 from lgcompat_rules.simulate.values import (
     ABSENT,
@@ -40,7 +39,8 @@ from lgcompat_rules.simulate.values import (
     Sym,
     Text,
     Value,
-    depth,
+    altered,
+    deepest,
     either,
     options,
     record,
@@ -51,7 +51,6 @@ from lgcompat_rules.simulate.values import (
     wording,
 )
 
-Scope = Mapping[str, Value]
 _PACKETS: Mapping[str, tuple[str, tuple[str, ...]]] = {
     "send": (SEND, ("node", "payload")),
     "command": (COMMAND, ("goto", "update", "parent")),
@@ -59,6 +58,7 @@ _PACKETS: Mapping[str, tuple[str, tuple[str, ...]]] = {
 }
 _KEEP_OPTIONS = frozenset({"list", "dict", "keywords", "new", *_PACKETS})
 _NEVER_FAIL = frozenset({"==", "!=", "is", "str", "format"})
+_UNASSIGNED = unknown("unassigned")
 _VIEWS = frozenset({"slice", "reversed", "enumerate", "concat"})
 
 
@@ -71,38 +71,39 @@ class TermEvaluator(Instances):
         raise NotImplementedError
 
     def value(self, term: Term, scope: Scope) -> Value:
-        match term:
-            case Var():
-                self.uses_previous |= (name := term.name) == PREVIOUS.name
-                return scope[name] if name in scope else unknown("unassigned")
-            case Constant():
-                return term.value
-            case Item(of, key):
-                return self.item(*self._at(term.place, self.all((of, key), scope)))
-            case Attr(of, name):
-                return self.attribute(self._at(term.place, [self.value(of, scope)])[0], name)
-            case Method(of, name, args):
-                receiver, *given = self._at(term.place, self.all((of, *args), scope))
-                return self._call_on(receiver, name, given)
-            case Opaque(INJECTED.what):
-                return self.injected
-            case Opaque(what, ()) if what in CONSTANTS:
-                return constant(CONSTANTS[what], unknown(what))
-            case Opaque(what, args):
-                return self._library(what, self.all(args, scope))
-            case Op("and" | "or"):
+        # `match` takes several times as long, and nothing is called more often than this.
+        if type(term) is Var:
+            self.uses_previous |= term.name == PREVIOUS.name
+            return scope.get(term.name, _UNASSIGNED)
+        if type(term) is Constant:
+            return term.value
+        if type(term) is Op:
+            if term.name in ("and", "or"):
                 return self._short_circuit(term.name == "or", term.args, scope)
-            case Op("if", (test, then, otherwise)):
-                return self._choice(test, then, otherwise, scope)
-            case Op("format", args):
-                return self._spread("format", _joined(self.all(args, scope)))
-            case Op(name, args):
-                return self._spread(name, self.all(args, scope))
+            if term.name == "if" and len(term.args) == 3:
+                return self._choice(*term.args, scope)
+            args = self.all(term.args, scope)
+            return self._spread(term.name, _joined(args) if term.name == "format" else args)
+        if type(term) is Opaque:
+            if term.what == INJECTED.what:
+                return self.injected
+            if term.what in CONSTANTS and not term.args:
+                return constant(CONSTANTS[term.what], unknown(term.what))
+            return self._library(term.what, self.all(term.args, scope))
+        if type(term) is Attr:
+            return self.attribute(self._at(term.place, [self.value(term.of, scope)])[0], term.name)
+        if type(term) is Item:
+            return self.item(*self._at(term.place, self.all((term.of, term.key), scope)))
+        assert isinstance(term, Method)
+        receiver, *given = self._at(term.place, self.all((term.of, *term.args), scope))
+        return self._call_on(receiver, term.name, given)
 
     def all(self, terms: Sequence[Term], scope: Scope) -> list[Value]:
         values: list[Value] = []
         for term in terms:
-            if isinstance(term, Opaque) and term.what == "*":
+            if type(term) is Constant:
+                values.append(term.value)
+            elif type(term) is Opaque and term.what == "*":
                 values += self.elements(self.value(term.args[0], scope))
             else:
                 values.append(self.value(term, scope))
@@ -115,7 +116,7 @@ class TermEvaluator(Instances):
     def _library(self, what: str, args: Sequence[Value]) -> Value:
         known = what in OPERATIONS or what in ("member", "as member", "hasattr", "fill")
         result = self._spread(what, args) if known else self.operate(what, args)
-        return replace(result, quotes=True) if isinstance(result, Sym) else result
+        return altered(result, quotes=True) if isinstance(result, Sym) else result
 
     def _short_circuit(self, stop_at: bool, terms: Sequence[Term], scope: Scope) -> Value:
         undecided: list[Value] = []
@@ -124,7 +125,7 @@ class TermEvaluator(Instances):
         for term in terms:
             passed.append(value)
             if undecided:
-                with self.perhaps():
+                with self.perhaps:
                     value = self.value(term, scope)
             else:
                 value = self.value(term, scope)
@@ -133,7 +134,7 @@ class TermEvaluator(Instances):
                 break
             if truth is None:
                 undecided.append(value)
-                scope = {**scope, **self.narrowed(term, scope)[not stop_at]}
+                scope = _with(scope, self.narrowed(term, scope)[not stop_at])
         if not undecided and stop_at and not isinstance(value, bool) and self.watches(seq(passed)):
             return in_place_of(sources_of(passed), value)  # as in `state.get("tags") or []`
         if not undecided or (truth is stop_at and isinstance(value, bool)):
@@ -152,15 +153,15 @@ class TermEvaluator(Instances):
             return self.value(then if truth else otherwise, scope)
         self.tests.append(tested)
         known = self.narrowed(test, scope)
-        with self.perhaps():
+        with self.perhaps:
             sides = ((then, known[True]), (otherwise, known[False]))
-            return either([self.value(term, {**scope, **own}) for term, own in sides], limit=64)
+            return either([self.value(term, _with(scope, own)) for term, own in sides], limit=64)
 
     def narrowed(self, test: Term, scope: Scope) -> Mapping[bool, Scope]:
         """For each outcome of an open test, the alternatives of a local that can lead to it."""
         for name in _locals(test) if self.lens.frame is not None else ():
             if isinstance(held := scope.get(name), OneOf) and self.watches(held):
-                with self.perhaps():
+                with self.perhaps:
                     truths = [
                         self.truth(self.value(test, {**scope, name: o})) for o in held.options
                     ]
@@ -171,10 +172,13 @@ class TermEvaluator(Instances):
 
     def _spread(self, name: str, args: Sequence[Value]) -> Value:
         """An operation on alternatives gives the alternatives of its results."""
-        ways = prod(len(options(arg)) for arg in args)
-        if name in _KEEP_OPTIONS or not 1 < ways <= MAX_OPTIONS:
+        ways = 1
+        for arg in () if name in _KEEP_OPTIONS else args:
+            if type(arg) is OneOf:
+                ways *= len(arg.options)
+        if not 1 < ways <= MAX_OPTIONS:
             return self.operate(name, args)
-        with self.perhaps():
+        with self.perhaps:
             return either([self.operate(name, way) for way in product(*map(options, args))])
 
     def operate(self, name: str, args: Sequence[Value]) -> Value:
@@ -190,7 +194,7 @@ class TermEvaluator(Instances):
             case "dict", _:
                 return self._dict(args)
             case "keywords", [RecordValue() as given]:
-                return replace(given, ref=KEYWORDS)
+                return altered(given, ref=KEYWORDS)
             case "keywords", [Sym() as given]:
                 return record({}, KEYWORDS, given)
             case "fill", [template, variables]:
@@ -229,7 +233,7 @@ class TermEvaluator(Instances):
                 return self.strict(of, f"{count} items", computed(name, of, count))
             case "dataclasses.asdict", [of]:
                 return (
-                    replace(of, ref="") if isinstance(of, RecordValue) else self.apply("dump", of)
+                    altered(of, ref="") if isinstance(of, RecordValue) else self.apply("dump", of)
                 )
             case "|", [RecordValue(), _] | [_, RecordValue()]:
                 return self._merge(args, strict=True)
@@ -265,7 +269,7 @@ class TermEvaluator(Instances):
             named = given[-1:] if method == "format" else given
             variables = self._merge(named) if named[1:] else named[0] if named else record({})
             if isinstance(variables, RecordValue) and variables.ref == KEYWORDS:
-                variables = replace(variables, ref="")
+                variables = altered(variables, ref="")
             value = self.item(variables, blank.name)
         if blank.spec or blank.conversion not in ("", "s"):
             shown = [value, blank.spec] if blank.spec else [value]
@@ -285,8 +289,10 @@ class TermEvaluator(Instances):
             others = (a.items if isinstance(a, ListValue) else (a,) for a in args if a is not part)
             words = (wording(item) for items in others for item in items)
             self.touched.update((*part.path, f"=={word}") for word in words if word)
-        is_text = name == "format" or (name == "+" and any(isinstance(a, str | Text) for a in args))
-        if name in ("+", "|") and max(map(depth, args)) == UNREADABLE:
+        is_text = name == "format" or (
+            name == "+" and any(isinstance(a, (str, Text)) for a in args)
+        )
+        if name in ("+", "|") and deepest(args) == UNREADABLE:
             self._same_kinds(name, args)
         if is_text and isinstance(result := computed(name, *args), Sym):
             text = _text(result, args)
@@ -295,12 +301,16 @@ class TermEvaluator(Instances):
             result = self.checked(computed(name, *args), _path_of(parts, name))
         else:
             result = self.on_items(name, *args)
-        return replace(result, quotes=True) if name == "%" and isinstance(result, Sym) else result
+        return altered(result, quotes=True) if name == "%" and isinstance(result, Sym) else result
 
     def _may_fail(self, text: Text) -> bool:
         """Adding stored text to other text cannot, even where the other text is unknown."""
         stored = (part for part in text.operands if sources(part))
         return text.operation == "+" and any(self.kind(part) != "str" for part in stored)
+
+
+def _with(scope: Scope, narrowed: Scope) -> Scope:
+    return scope | narrowed if narrowed else scope
 
 
 def _joined(parts: Sequence[Value]) -> list[Value]:
@@ -310,13 +320,13 @@ def _joined(parts: Sequence[Value]) -> list[Value]:
 
 
 def _locals(term: Term) -> Iterator[str]:
-    match term:
-        case Var(name):
-            yield name
-        case Item(of) | Attr(of) | Method(of):
-            yield from _locals(of)
-        case Op(_, args) | Opaque(_, args):
-            yield from (name for arg in args for name in _locals(arg))
+    if isinstance(term, Var):
+        yield term.name
+    elif isinstance(term, (Item, Attr, Method)):
+        yield from _locals(term.of)
+    elif isinstance(term, (Op, Opaque)):
+        for arg in term.args:
+            yield from _locals(arg)
 
 
 def _path_of(parts: Sequence[Sym], step: str) -> tuple[Scalar, ...] | None:

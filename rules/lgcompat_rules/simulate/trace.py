@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Scalar
 from lgcompat_rules.simulate.values import (
     MORE,
     STATE,
+    Compound,
     ListValue,
     OneOf,
     Path,
@@ -53,7 +54,7 @@ class Failure:
         return own == root or (own not in watched and root in map(root_of, self.sources))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Leaf:
     """One of the values that an operation or a call is really given."""
 
@@ -64,7 +65,7 @@ class Leaf:
     position: int = 0  # among the arguments
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Use:
     """An operation on stored data, or a call that hands values to the world."""
 
@@ -86,7 +87,8 @@ class Use:
             start = len(found)
             _gather(Leaf(operand, None, as_text), found, seen, self.is_prompt)
             if position and not (isinstance(operand, RecordValue) and operand.fields):
-                found[start:] = (replace(leaf, position=position) for leaf in found[start:])
+                for leaf in found[start:]:
+                    leaf.position = position
         return found
 
 
@@ -137,8 +139,10 @@ def _is_wording(operation: str) -> bool:
 
 def _gather(leaf: Leaf, found: list[Leaf], seen: set[int], prompt: bool) -> None:
     value = leaf.value
-    if len(found) > MAX_LEAVES or len(seen) > MAX_LEAVES:
+    if not isinstance(value, Compound) or len(found) > MAX_LEAVES or len(seen) > MAX_LEAVES:
         found.append(leaf)
+        return
+    if id(value) in seen:
         return
     if isinstance(value, Text):
         parts = list(_text_parts(value))
@@ -149,7 +153,7 @@ def _gather(leaf: Leaf, found: list[Leaf], seen: set[int], prompt: bool) -> None
     elif isinstance(value, RecordValue):
         entries = (*value.fields.items(), (leaf.field, value.rest))
         inner = [Leaf(part, name, leaf.in_text) for name, part in entries]
-    elif isinstance(value, ListValue | OneOf):
+    elif isinstance(value, (ListValue, OneOf)):
         items = value.items if isinstance(value, ListValue) else value.options
         inner = [Leaf(item, leaf.field, leaf.in_text, leaf.words) for item in items]
     elif isinstance(value, Sym) and value.path is None and carries(value):
@@ -158,11 +162,10 @@ def _gather(leaf: Leaf, found: list[Leaf], seen: set[int], prompt: bool) -> None
     else:
         found.append(leaf)
         return
-    if id(value) not in seen:
-        seen.add(id(value))
-        for part in inner:
-            if part.value is not None:
-                _gather(part, found, seen, prompt)
+    seen.add(id(value))
+    for part in inner:
+        if part.value is not None:
+            _gather(part, found, seen, prompt)
 
 
 def _text_parts(text: Text) -> Iterator[Value]:
@@ -171,8 +174,7 @@ def _text_parts(text: Text) -> Iterator[Value]:
 
 
 def _around(parts: list[Value], at: int) -> tuple[str, str]:
-    before, after = (
-        part.split() if isinstance(part, str) else []
-        for part in (parts[at - 1] if at else None, [*parts, None][at + 1])
-    )
+    left, right = parts[at - 1] if at else None, parts[at + 1] if at + 1 < len(parts) else None
+    before = left.rsplit(None, 1) if isinstance(left, str) else []
+    after = right.split(None, 1) if isinstance(right, str) else []
     return "".join(before[-1:]).casefold(), "".join(after[:1]).strip(".,;:?!").casefold()

@@ -7,8 +7,9 @@ frame, so a result can be reused for every thread that answers the same question
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, fields
+from operator import attrgetter, itemgetter
+from typing import Any, TypeVar
 
 from lgcompat_rules.model.schema import Scalar
 from lgcompat_rules.model.thread import Frame
@@ -45,9 +46,17 @@ class ThreadData:
         return self._known[value.origin]
 
 
+class Compound:
+    """Any value but a constant."""
+
+    __slots__ = ()
+    origin: int
+    sources: frozenset[Path]
+
+
 # None of these changes once it is in use. Freezing them would make them slow to create.
 @dataclass(slots=True, eq=False)
-class Sym:
+class Sym(Compound):
     """A value that the code alone does not give. Equal origins are the same value."""
 
     origin: int
@@ -70,7 +79,7 @@ class Text(Sym):
 
 
 @dataclass(slots=True, eq=False)
-class ListValue:
+class ListValue(Compound):
     items: tuple[Value, ...]
     origin: int
     sources: frozenset[Path]
@@ -79,7 +88,7 @@ class ListValue:
 
 
 @dataclass(slots=True, eq=False)
-class RecordValue:
+class RecordValue(Compound):
     """A dict, or with `ref` an object. A field may be ABSENT, or an `OneOf` that includes it."""
 
     fields: Mapping[Scalar, Value]
@@ -94,15 +103,28 @@ class RecordValue:
 
 
 @dataclass(slots=True, eq=False)
-class OneOf:
+class OneOf(Compound):
     options: tuple[Value, ...]
     origin: int
     sources: frozenset[Path]
+    variants: tuple[int, ...]  # of the options
+    depth = UNREADABLE
 
 
 Value = Scalar | Gap | Sym | ListValue | RecordValue | OneOf
-_COMPOUND = (Sym, ListValue, RecordValue, OneOf)
+Copied = TypeVar("Copied", bound=Sym | RecordValue)
+_FIELDS_OF: Mapping[type, Callable[[object], tuple[Any, ...]]] = {
+    kind: attrgetter(*(field.name for field in fields(kind))) for kind in (Sym, Text, RecordValue)
+}
 _NOWHERE = frozenset[Path]()
+
+
+def altered(value: Copied, **changes: object) -> Copied:
+    """As `dataclasses.replace`, which takes several times as long."""
+    copy = type(value)(*_FIELDS_OF[type(value)](value))
+    for name in changes:
+        setattr(copy, name, changes[name])
+    return copy
 
 
 def is_scalar(value: object) -> bool:
@@ -110,7 +132,9 @@ def is_scalar(value: object) -> bool:
 
 
 def origin(value: Value) -> int:
-    return value.origin if isinstance(value, _COMPOUND) else hash(repr(value))
+    if type(value) is str:
+        return ~hash(value)  # apart from the number or the None that it may spell
+    return value.origin if isinstance(value, Compound) else hash(repr(value))
 
 
 def variant(value: Value) -> int:
@@ -119,14 +143,14 @@ def variant(value: Value) -> int:
 
 
 def sources(value: Value) -> frozenset[Path]:
-    return value.sources if isinstance(value, _COMPOUND) else _NOWHERE
+    return value.sources if isinstance(value, Compound) else _NOWHERE
 
 
 def sources_of(values: Iterable[Value]) -> frozenset[Path]:
     found = _NOWHERE
     for value in values:  # most add nothing, and then the set is not copied
-        if isinstance(value, _COMPOUND) and not (own := value.sources) <= found:
-            found = found | own if found else own
+        if isinstance(value, Compound) and (own := value.sources) and own is not found:
+            found = own if not found else found if own <= found else found | own
     return found
 
 
@@ -136,17 +160,23 @@ def root_of(path: Path) -> Path:
 
 
 def depth(value: Value) -> int:
-    if isinstance(value, Sym):
-        return value.depth if value.read else UNREADABLE
-    if isinstance(value, (ListValue, RecordValue)):
-        return value.depth
-    return UNREADABLE if isinstance(value, OneOf) else 0
+    if not isinstance(value, Compound):
+        return 0
+    return UNREADABLE if isinstance(value, Sym) and not value.read else value.depth
+
+
+def deepest(values: Iterable[Value]) -> int:
+    found = 0
+    for value in values:
+        if isinstance(value, Compound) and (own := depth(value)) > found:
+            found = own
+    return found
 
 
 def unknown(what: object, *args: Value, kind: str = "") -> Sym:
     name = what if isinstance(what, str) else ""
     identity = hash((what, *map(origin, args)))
-    return Sym(identity, sources=sources_of(args), kind=kind, operation=name, operands=args)
+    return Sym(identity, None, None, sources_of(args), kind, False, 1, name, args)
 
 
 def stored(
@@ -163,8 +193,8 @@ def stored(
 
 def seq(items: Iterable[Value]) -> ListValue:
     held = tuple(items)
-    deepest, identity = max(map(depth, held), default=0), hash(("seq", *map(origin, held)))
-    return ListValue(held, identity, sources_of(held), deepest, any(map(is_more, held)))
+    identity = hash(("seq", *map(origin, held)))
+    return ListValue(held, identity, sources_of(held), deepest(held), any(map(is_more, held)))
 
 
 def more(of: Value) -> Sym:
@@ -178,16 +208,16 @@ def is_more(value: Value) -> bool:
 def record(
     fields: Mapping[Scalar, Value], ref: str = "", rest: Sym | None = None, path: Path | None = None
 ) -> RecordValue:
-    content = frozenset((name, origin(value)) for name, value in fields.items())
+    content = frozenset(zip(fields, map(origin, fields.values()), strict=True))
     parts = (*fields.values(), rest)
     identity = hash((content, rest and rest.origin))
-    return RecordValue(fields, identity, sources_of(parts), max(map(depth, parts)), ref, rest, path)
+    return RecordValue(fields, identity, sources_of(parts), deepest(parts), ref, rest, path)
 
 
 def opened(value: RecordValue) -> RecordValue:
     if value.open:
         return value
-    return replace(value, origin=hash((value.origin, MORE)), depth=UNREADABLE, open=True)
+    return altered(value, origin=hash((value.origin, MORE)), depth=UNREADABLE, open=True)
 
 
 def options(value: Value) -> tuple[Value, ...]:
@@ -197,7 +227,7 @@ def options(value: Value) -> tuple[Value, ...]:
 def parts_of(value: Value) -> Iterable[Value]:
     if isinstance(value, RecordValue):
         return (*value.fields.values(), value.rest)
-    if isinstance(value, ListValue | OneOf):
+    if isinstance(value, (ListValue, OneOf)):
         return value.items if isinstance(value, ListValue) else value.options
     return value.operands if isinstance(value, Sym) else ()
 
@@ -212,7 +242,12 @@ def constants_in(values: Iterable[Value]) -> set[Value]:
 
 
 def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
-    distinct = {variant(option): option for value in values for option in options(value)}
+    distinct: dict[int, Value] = {}
+    for value in values:
+        if type(value) is OneOf:
+            distinct.update(zip(value.variants, value.options, strict=True))
+        else:
+            distinct[variant(value)] = value
     if len(distinct) == 1:
         return next(iter(distinct.values()))
     if len(distinct) > limit and (merged := _field_by_field(list(distinct.values()))):
@@ -222,7 +257,7 @@ def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
         blur = unknown("either", *distinct.values())
         return either([blur, ABSENT]) if ABSENT in distinct.values() else blur
     held = tuple(distinct.values())
-    return OneOf(held, hash(frozenset(map(origin, held))), sources_of(held))
+    return OneOf(held, hash(frozenset(map(origin, held))), sources_of(held), tuple(distinct))
 
 
 def _field_by_field(values: list[Value]) -> RecordValue | None:
@@ -236,18 +271,24 @@ def _field_by_field(values: list[Value]) -> RecordValue | None:
 
 def wording(value: Value, depth: int = 4, *, through: bool = False) -> str:
     """The text that the code itself puts into a value; with `through`, by way of libraries too."""
-    inner = partial(wording, depth=depth - 1, through=through)
-    if isinstance(value, ListValue) and depth:
-        return " ".join(filter(None, map(inner, value.items)))
-    if isinstance(value, RecordValue) and depth:
-        fields = sorted(value.fields.items(), key=lambda entry: str(entry[0]))
-        return " ".join(f"{name}={inner(item)}" for name, item in fields)
-    if isinstance(value, OneOf) and depth:
-        return "|".join(sorted(set(map(inner, value.options))))
+    if not isinstance(value, Compound):
+        return str(value) if isinstance(value, (str, int, float)) else ""
     if isinstance(value, Text):
         return value.template
-    if isinstance(value, Sym) and value.operation == "default":
-        return wording(value.operands[0], depth, through=through)
-    if isinstance(value, Sym) and value.quotes and through and depth:
-        return inner(seq(part for part in value.operands if not isinstance(part, int | float)))
-    return str(value) if isinstance(value, str | int | float) else ""
+    if isinstance(value, Sym):
+        if value.operation == "default":
+            return wording(value.operands[0], depth, through=through)
+        if not (value.quotes and through and depth):
+            return ""
+        quoted = seq(part for part in value.operands if not isinstance(part, (int, float)))
+        return wording(quoted, depth - 1, through=True)
+    if not depth:
+        return ""
+    parts = value.fields.values() if isinstance(value, RecordValue) else parts_of(value)
+    words = [wording(part, depth - 1, through=through) for part in parts]
+    if isinstance(value, RecordValue):
+        named = sorted(zip(map(str, value.fields), words, strict=True), key=itemgetter(0))
+        return " ".join(map("=".join, named))
+    return (
+        "|".join(sorted(set(words))) if isinstance(value, OneOf) else " ".join(filter(None, words))
+    )
