@@ -76,13 +76,15 @@ def _without(root: Path, graph: GraphIndex, node: str) -> _Effects:
     """What a node's code does on a state that lacks a key."""
     summary, held = graph.summaries[node], _in_its_place(root, graph)
     state: dict[str, Value] = {name: stored((STATE, name)) for name in graph.shape.keys}
-    if (key := str(root[-1])) in state and root[0] == STATE:
+    key = str(root[-1])
+    if declared := key in state and root[0] == STATE:
         state[key] = stored((STATE, key), lambda _: held)
     given = node_input(state, graph, node)
     if root[0] == PAYLOAD:
         given = record({key: stored(root, lambda _: ABSENT)}, rest=stored(root[:1]), path=root[:1])
     # Graphs with the same keys share these runs, unless pydantic converts by a graph's classes.
-    like = root, repr(held), variant(given), given.ref, graph if given.given else None
+    lacks = (root, repr(held)) if declared or root[0] == PAYLOAD else None
+    like = lacks, variant(given), given.ref, graph if given.given else None
 
     def run_of(code: Code, is_tool: bool = False) -> Run:
         work = partial(_run, code.body, given, is_tool=is_tool)

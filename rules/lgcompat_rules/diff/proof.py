@@ -23,6 +23,7 @@ from lgcompat_rules.simulate.values import (
     is_scalar,
     origin,
     root_of,
+    roots_of,
     sources,
 )
 
@@ -59,8 +60,8 @@ class Proof:
         known = base.fallbacks(root)
         self._fallbacks = {p: place for p, place in head.fallbacks(root).items() if p not in known}
 
-    def _in(self, paths: Iterable[Path]) -> bool:
-        return any(root_of(path) == self._root for path in paths)
+    def _in(self, paths: frozenset[Path]) -> bool:
+        return self._root in roots_of(paths)
 
     def _is_stale(self, value: Value) -> bool:
         own = (path for path in sources(value) if root_of(path) == self._root)

@@ -30,6 +30,7 @@ from lgcompat_rules.simulate.values import (
     Text,
     origin,
     root_of,
+    roots_of,
     sources,
 )
 
@@ -172,7 +173,6 @@ def _uses(run: Run) -> Iterator[Read]:
 
 def _first_of(uses: Iterable[Read]) -> Reads:
     found: Reads = {}
-    roots_of = cache(lambda paths: frozenset(map(root_of, paths)))
     for paths, how, words, place, operation in uses:
         if paths:
             found.setdefault((roots_of(paths), how, words), (place, operation))

@@ -36,7 +36,7 @@ MEASURES = frozenset(
 _TOKEN = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?|[^\W\d_]+")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Given:
     """One value that reaches a call, or an operation that cannot be computed."""
 
@@ -66,25 +66,25 @@ class Account:
 
     @cached_property
     def given(self) -> list[Given]:
-        return [
-            Given(node, use, leaf, _role(use, leaf, leaves))
-            for node, trace in self.traces.items()
-            for use in trace.uses()
-            for leaves in [use.leaves()]
-            for leaf in leaves
-        ]
+        uses = ((node, use) for node, trace in self.traces.items() for use in trace.uses())
+        return [given for node, use in uses for given in _given_to(use, node)]
 
     def fallbacks(self, root: Path) -> dict[Path, Place | None]:
         found = (entry for trace in self.traces.values() for entry in trace.fallbacks.items())
         return {path: place for path, place in found if root_of(path) == root}
 
 
-def _role(use: Use, leaf: Leaf, leaves: Sequence[Leaf]) -> Hashable:
+def _given_to(use: Use, node: str) -> list[Given]:
+    leaves = use.leaves()
+    numbers = frozenset([leaf.value for leaf in leaves if isinstance(leaf.value, (int, float))])
+    return [Given(node, use, leaf, _role(use, leaf, leaves, numbers)) for leaf in leaves]
+
+
+def _role(use: Use, leaf: Leaf, leaves: Sequence[Leaf], numbers: Hashable) -> Hashable:
     if leaf.in_text:
         return "text"
     if use.name not in MEASURES:
-        numbers = (other.value for other in leaves if isinstance(other.value, int | float))
-        settings = frozenset(() if leaf.field == WHOLE_STATE else numbers)
+        settings = frozenset() if leaf.field == WHOLE_STATE else numbers
         return use.name, leaf.field, leaf.position, settings, _unread_operand(use, leaf)
     own = set(map(root_of, sources(leaf.value)))
     others = (other.value for other in leaves if own.isdisjoint(map(root_of, sources(other.value))))
@@ -108,8 +108,8 @@ def _left(ours: Iterable[Given], theirs: Iterable[Given]) -> list[Given]:
 
     matches, left = Counter(map(identity, theirs)), []
     for given in ours:
-        matches[identity(given)] -= 1
-        left += [given] * (matches[identity(given)] < 0)
+        matches[own := identity(given)] -= 1
+        left += [given] * (matches[own] < 0)
     return left
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
@@ -107,7 +108,7 @@ class OneOf(Compound):
     options: tuple[Value, ...]
     origin: int
     sources: frozenset[Path]
-    variants: tuple[int, ...]  # of the options
+    by_variant: dict[int, Value]  # the same options
     depth = UNREADABLE
 
 
@@ -157,6 +158,11 @@ def sources_of(values: Iterable[Value]) -> frozenset[Path]:
 def root_of(path: Path) -> Path:
     """The stored thing that a path leads into: a key, an answer, a task's result and so on."""
     return path[:1] if path[0] == PREVIOUS else path[:2]
+
+
+@lru_cache(maxsize=4096)
+def roots_of(paths: frozenset[Path]) -> frozenset[Path]:
+    return frozenset(map(root_of, paths))
 
 
 def depth(value: Value) -> int:
@@ -245,7 +251,7 @@ def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
     distinct: dict[int, Value] = {}
     for value in values:
         if type(value) is OneOf:
-            distinct.update(zip(value.variants, value.options, strict=True))
+            distinct |= value.by_variant
         else:
             distinct[variant(value)] = value
     if len(distinct) == 1:
@@ -257,7 +263,7 @@ def either(values: Iterable[Value], limit: int = MAX_OPTIONS) -> Value:
         blur = unknown("either", *distinct.values())
         return either([blur, ABSENT]) if ABSENT in distinct.values() else blur
     held = tuple(distinct.values())
-    return OneOf(held, hash(frozenset(map(origin, held))), sources_of(held), tuple(distinct))
+    return OneOf(held, hash(frozenset(map(origin, held))), sources_of(held), distinct)
 
 
 def _field_by_field(values: list[Value]) -> RecordValue | None:
