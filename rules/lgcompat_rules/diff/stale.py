@@ -11,13 +11,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from lgcompat_rules.model.body import RunGraph
-from lgcompat_rules.model.schema import Field
+from lgcompat_rules.model.schema import Field, Type
 from lgcompat_rules.simulate import data
 from lgcompat_rules.simulate.events import HANDED_BACK
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.node_summary import NodeSummary, label
 from lgcompat_rules.simulate.tool_calls import message_keys
-from lgcompat_rules.simulate.validation import fingerprint, parts
+from lgcompat_rules.simulate.validation import Classes, fingerprint, parts
 from lgcompat_rules.simulate.values import (
     ABSENT,
     ANSWER,
@@ -282,12 +282,21 @@ def _tools(graph: GraphIndex) -> Iterator[tuple[str, NodeSummary]]:
 
 def _same_tools(base: GraphIndex, head: GraphIndex) -> set[str]:
     """Those that run alike wherever either side has them, and so need not be compared."""
-    if base.classes != head.classes:
-        return set()
     before, after = list(_tools(base)), list(_tools(head))
     bodies = {tool: summary.node.tools[tool] for tool, summary in before}
     edited = {tool for tool, s in (*before, *after) if s.node.tools[tool] != bodies.get(tool)}
-    return {tool for tool, _ in after} - edited
+    refs = _touched_classes(base.classes, head.classes)
+    return {
+        tool for tool, s in after if tool not in edited and refs.isdisjoint(s.tools[tool].names)
+    }
+
+
+def _touched_classes(base: Classes, head: Classes) -> set[str]:
+    """The refs by which code can come to a class that has changed. A validator may use any."""
+    changed = {ref for ref in {*base, *head} if base.get(ref) != head.get(ref)}
+    leads = changed.union(ref for ref, known in head.items() if known.validators and changed)
+    inside = ((ref, parts(Type("class", ref=ref), head)) for ref in head if changed)
+    return changed.union(ref for ref, types in inside if any(t.ref in leads for t in types))
 
 
 def _tool_results(graph: GraphIndex, but: set[str]) -> dict[str, set[int]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Class, Scalar
@@ -201,7 +202,7 @@ class Access:
         if not (isinstance(of, Sym) and isinstance(part, Sym) and of.sources):
             return part
         if of.path is None:
-            return altered(part, sources=frozenset((*path[:8], step) for path in of.sources))
+            return altered(part, sources=_extended(of.sources, step))
         path = (*of.path, step)
         self.touched.add(path)
         return altered(part, path=path, sources=frozenset({path}))
@@ -244,6 +245,12 @@ class Access:
 
     def present(self, value: Value) -> list[Value]:
         return [option for option in options(value) if self.presence(option) is not False]
+
+
+@lru_cache(maxsize=256, typed=True)
+def _extended(paths: frozenset[Path], step: Scalar) -> frozenset[Path]:
+    """There can be thousands, and values that share one set are merged at once."""
+    return frozenset([(*path[:8], step) for path in paths])
 
 
 def _stored_like(value: Value, like: Sym) -> Value:

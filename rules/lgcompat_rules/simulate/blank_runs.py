@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from lgcompat_rules.model.body import INJECTED, Body, Op, Opaque, RunGraph
+from lgcompat_rules.model.body import INJECTED, Body, Constant, Op, Opaque, RunGraph
 from lgcompat_rules.model.schema import Class
 from lgcompat_rules.model.shape import Shape
 from lgcompat_rules.simulate.access import Setting
@@ -53,13 +53,22 @@ class Code:
         return [step.graph for step in steps(self.body) if type(step) is RunGraph]
 
     @cached_property
+    def names(self) -> set[str]:
+        """Of the operators, library values and classes that it mentions, and some other texts."""
+        found: set[str] = set()
+        for part in parts(self.body):
+            if type(part) is Op:
+                found.add(part.name)
+            elif type(part) is Opaque:
+                found.add(part.what)
+            elif type(part) is Constant and type(part.value) is str and ":" in part.value:
+                found.add(part.value)
+        return found
+
+    @property
     def keeps_off_state(self) -> bool:
         """Whether, as a tool, it has no way to read or write a graph's state."""
-        return not self.subgraphs and not any(
-            (type(part) is Op and part.name == "command")
-            or (type(part) is Opaque and part.what == INJECTED.what)
-            for part in parts(self.body)
-        )
+        return not self.subgraphs and self.names.isdisjoint({"command", INJECTED.what})
 
     def once(self, key: Hashable, classes: Classes, work: Callable[[Classes], T]) -> T:
         """`work` may depend only on the body, on `key` and on the classes that it is handed."""

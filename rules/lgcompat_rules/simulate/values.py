@@ -160,7 +160,7 @@ def root_of(path: Path) -> Path:
     return path[:1] if path[0] == PREVIOUS else path[:2]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def roots_of(paths: frozenset[Path]) -> frozenset[Path]:
     return frozenset(map(root_of, paths))
 

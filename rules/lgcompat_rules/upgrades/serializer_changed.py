@@ -39,12 +39,16 @@ class _Serializers:
         )
         before, after = ({s.unread_lists for s in side} for side in (self.before, self.after))
         self.differs_in_lists = before != after
-        self.loses_class = cache(self._loses_class)
+        self.loses_class, self._declared = cache(self._loses_class), cache(self._declared_in)
 
     def loses(self, has: Callable[[Serializer], Maybe]) -> Maybe:
         if set(self.before) == set(self.after):
             return False
         return every((agreed(map(has, self.before)), opposite(agreed(map(has, self.after)))))
+
+    def _declared_in(self, nested: bool) -> list[DeclaredClasses]:
+        graphs = self.move.transition.base, self.move.transition.head
+        return [DeclaredClasses(graph.family() if nested else [graph]) for graph in graphs]
 
     def _loses_class(self, ref: str, nested: bool) -> Maybe:
         """A release can switch a setting on, and strict mode follows the graph's schemas."""
@@ -54,8 +58,7 @@ class _Serializers:
         ) -> set[Maybe]:
             return {loads_msgpack(ref, s, side.installed, declared.has(ref)) for s in serializers}
 
-        graphs = self.move.transition.base, self.move.transition.head
-        old, new = (DeclaredClasses(graph.family() if nested else [graph]) for graph in graphs)
+        old, new = self._declared(nested)
         if self.differs_in_lists and not ALWAYS_ALLOWED.fullmatch(ref):
             return None
         before = loads(self.move.base, self.before, old)

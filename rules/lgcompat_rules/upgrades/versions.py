@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
@@ -39,9 +40,20 @@ class Installed:
         )
 
 
+class Requirement(NamedTuple):
+    """As `packaging` has it, whose parser is slow to import."""
+
+    name: str
+    specifier: SpecifierSet
+
+    def __str__(self) -> str:
+        return f"{self.name}{self.specifier}"
+
+
 @cache
 def requirements(condition: str) -> tuple[Requirement, ...]:
-    return tuple(map(Requirement, condition.split(" and ")))
+    halves = (re.split(r"(?=[<>=!~])", text, maxsplit=1) for text in condition.split(" and "))
+    return tuple(Requirement(name, SpecifierSet(bounds)) for name, bounds in halves)
 
 
 def releases(pin: Pin) -> list[Version]:
