@@ -14,8 +14,9 @@ _UNSET = repeat(object())
 
 def widened(before: Scope, after: Scope | None) -> Scope | None:
     """After a turn that stands for any number of them. A list that grows may grow further."""
-    for name in _changed(before, after or {}):
-        assert after is not None
+    if after is None:
+        return before
+    for name in _changed(before, after):
         known, value = before.get(name), after[name]
         if isinstance(known, ListValue) and isinstance(value, ListValue) and sources(known):
             grown = value.items[len(known.items) :]
@@ -25,11 +26,11 @@ def widened(before: Scope, after: Scope | None) -> Scope | None:
 
 
 def merged_scope(scopes: Sequence[Scope | None]) -> Scope | None:
-    merged = None
-    for other in scopes:
-        if merged is None or other is None:
-            merged = other if merged is None else merged
-            continue
+    alive = [scope for scope in scopes if scope is not None]
+    if not alive:
+        return None
+    merged = alive[0]
+    for other in alive[1:]:
         for name in _changed(merged, other):
             known = merged.setdefault(name, value := other[name])
             if known is not value and variant(known) != variant(value):

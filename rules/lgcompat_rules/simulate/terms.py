@@ -289,9 +289,7 @@ class TermEvaluator(Instances):
             others = (a.items if isinstance(a, ListValue) else (a,) for a in args if a is not part)
             words = (wording(item) for items in others for item in items)
             self.touched.update((*part.path, f"=={word}") for word in words if word)
-        is_text = name == "format" or (
-            name == "+" and any(isinstance(a, (str, Text)) for a in args)
-        )
+        is_text = name == "format" or (name == "+" and any(isinstance(a, str | Text) for a in args))
         if name in ("+", "|") and deepest(args) == UNREADABLE:
             self._same_kinds(name, args)
         if is_text and isinstance(result := computed(name, *args), Sym):

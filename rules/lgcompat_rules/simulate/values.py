@@ -182,6 +182,7 @@ def deepest(values: Iterable[Value]) -> int:
 def unknown(what: object, *args: Value, kind: str = "") -> Sym:
     name = what if isinstance(what, str) else ""
     identity = hash((what, *map(origin, args)))
+    # By position, which is faster: this makes most of all values.
     return Sym(identity, None, None, sources_of(args), kind, False, 1, name, args)
 
 
@@ -295,6 +296,6 @@ def wording(value: Value, depth: int = 4, *, through: bool = False) -> str:
     if isinstance(value, RecordValue):
         named = sorted(zip(map(str, value.fields), words, strict=True), key=itemgetter(0))
         return " ".join(map("=".join, named))
-    return (
-        "|".join(sorted(set(words))) if isinstance(value, OneOf) else " ".join(filter(None, words))
-    )
+    if isinstance(value, OneOf):
+        return "|".join(sorted(set(words)))
+    return " ".join(filter(None, words))
