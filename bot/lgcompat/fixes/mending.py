@@ -62,6 +62,7 @@ class Mender:
     compare: Callable[[Revision], Awaitable[Compared]]  # base with an edited head
     may_block: Callable[[Concern], bool]
     comment: str = ""  # see `Problem.comment`
+    _benign: dict[Concern, bool] = field(default_factory=dict, init=False)
 
     async def mend(self, sides: Compared, only: Collection[str] = ()) -> Mending:
         """`sides` are those of the two revisions. `only` names the findings to mend."""
@@ -80,7 +81,12 @@ class Mender:
 
     def _harmful(self, sides: Compared) -> dict[str, Concern]:
         concerns = (concern for diff in sides.diffs for concern in diff.concerns)
-        return {c.id: c for c in concerns if self.may_block(c) and not is_benign(c)}
+        return {c.id: c for c in concerns if self.may_block(c) and not self._is_benign(c)}
+
+    def _is_benign(self, concern: Concern) -> bool:
+        if concern not in self._benign:
+            self._benign[concern] = is_benign(concern)
+        return self._benign[concern]
 
     async def _mend_graph(
         self, draft: _Draft, graph: str, only: Collection[str], reasons: dict[str, str]

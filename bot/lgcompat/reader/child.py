@@ -1,9 +1,9 @@
 """The worker process: it reads one revision after another, until its parent closes the pipe."""
 
 import gc
+import itertools
 import os
 import resource
-import select
 import sys
 import threading
 import time
@@ -26,10 +26,10 @@ from lgcompat.sources.revision import File
 
 _STACK_BYTES = 128 * 1024**2
 _MAX_FRAMES = 12_000
-# Collecting an object costs a third of the work that made it. So garbage waits for a quiet moment,
-# or until it takes about 900 MB.
-_IDLE_SECONDS = 15
-_MAX_NEW_OBJECTS = 7_000_000
+# Collecting an object costs half of the work that made it. So the few reads of one check leave
+# their garbage, until it takes about two thirds of the memory that is allowed.
+_READS_BETWEEN_COLLECTIONS = 6
+_BYTES_PER_NEW_OBJECT = 200
 
 
 class _Reader:
@@ -42,10 +42,10 @@ class _Reader:
 
     def serve(self) -> None:
         with suppress(EOFError):
-            while True:
-                if not select.select([self.inbox], [], [], _IDLE_SECONDS)[0]:
-                    gc.collect()
+            for reads in itertools.count(1):
                 self.read(*wire.receive(self.inbox))
+                if reads % _READS_BETWEEN_COLLECTIONS == 0:
+                    gc.collect()
 
     def read(
         self,
@@ -149,7 +149,7 @@ def main(memory_bytes: int) -> None:
     _speed_up(cst.CSTNode)
     _skip_validation()
     gc.freeze()
-    gc.set_threshold(_MAX_NEW_OBJECTS, 0, 0)
+    gc.set_threshold(memory_bytes // _BYTES_PER_NEW_OBJECT)
     gc.enable()
     sys.setrecursionlimit(_MAX_FRAMES)
     threading.stack_size(_STACK_BYTES)

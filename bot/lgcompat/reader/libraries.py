@@ -11,6 +11,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from lgcompat.reader.files import Files, Unreadable, ancestors, within
+from lgcompat.reader.memory import remembered
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.pin import Pin
 
@@ -75,7 +76,7 @@ def _wanted(files: Files, folder: str, name: str, unreadable: dict[str, str]) ->
             # PowerShell's `pip freeze > requirements.txt` writes UTF-16. Names and versions are
             # ASCII, so a comment in another encoding is of no account.
             text = content.decode(json.detect_encoding(content), errors="replace")
-            yield from [(canonicalize_name(library), wanted) for library, wanted in parse(text)]
+            yield from _parsed((parse, text))
         except Unreadable as error:
             unreadable[path] = error.unread.reason
             continue
@@ -90,13 +91,19 @@ def _wanted(files: Files, folder: str, name: str, unreadable: dict[str, str]) ->
                 paths.append(target)
 
 
+@remembered
+def _parsed(file: tuple[Callable[[str], Wanted], str]) -> list[tuple[str, str]]:
+    parse, text = file
+    return [(canonicalize_name(library), wanted) for library, wanted in parse(text)]
+
+
 _INCLUDE = re.compile(r"^\s*(?:-r|-c|--requirement|--constraint)[\s=]*(\S+)", re.M)
 # Lock files run to megabytes, and their writers all lay a package out the same way.
-_PACKAGE = re.compile(r"""^name = ["'](\S+)["']\s+version = ["'](\S+)["']""", re.M)
+_PACKAGE = re.compile(r"""\nname = ["'](\S+)["']\s+version = ["'](\S+)["']""")
 
 
 def _lock(text: str) -> Wanted:
-    packages = _PACKAGE.findall(text)
+    packages = _PACKAGE.findall(f"\n{text}")
     if not packages or "\n<<<<<<< " in text:
         tomllib.loads(text)  # to say what is wrong, if anything is
     return ((name, f"=={version}") for name, version in packages)

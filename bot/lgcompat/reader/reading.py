@@ -33,6 +33,7 @@ class Session:
         self.forgiving = forgiving  # a fault in the reader leaves one graph unread
         self._unreadable: dict[str, str] = {}
         self._located: dict[str, Location] = {}  # by entry
+        self._modules: dict[str, tuple[str, ...]] = {}  # the same
 
     def read(self) -> Reading:
         request = self.request
@@ -127,6 +128,8 @@ class Session:
                     result = candidate(self.sources, at, effort)
             except Exception as error:
                 result = replace(result, graph=replace(unread, shape=self._forgiven(error, at)))
+        if bodies:
+            self._modules[at.entry] = result.modules
         own = {at.path, *([at.place.path] if at.place else [])}
         graph = replace(result.graph, files=frozenset(trace.touched | own | self._scripts(at)))
         if at.package:
@@ -156,7 +159,7 @@ class Session:
             return graph
         at = self._located[graph.entry]
         try:
-            return runtimes.added_to(graph, at)
+            return runtimes.added_to(graph, at, self._modules[graph.entry])
         except Exception as error:
             files = graph.files | self.files.touched
             return replace(graph, shape=self._forgiven(error, at), files=files)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 MANIFESTS = ("langgraph.json", "aegra.json")
 JAVASCRIPT = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
@@ -52,6 +53,7 @@ def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 
 
+@lru_cache(maxsize=50_000)
 def is_aside(path: str) -> bool:
     """Tests, examples and installed packages: where a search for graphs does not look."""
     return is_test(path) or bool(_EXAMPLE.search(path)) or is_vendored(path)

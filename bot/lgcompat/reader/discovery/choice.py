@@ -17,6 +17,7 @@ class Candidate:
     graph: Graph
     found: bool = False  # the entry gives a graph, even if it could not be read to the end
     bodies: bool = False  # its nodes' functions were read too
+    modules: tuple[str, ...] = ()  # the files whose code it needs
     compiled: bool = False
     variable: bool = False
     handed_out: bool = True  # false when a function only builds and runs it

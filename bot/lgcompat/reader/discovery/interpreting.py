@@ -88,6 +88,7 @@ def _interpreted(sources: Sources, at: Location, where: Sequence[str], effort: E
         at,
         graph,
         found=bool(graphs),
+        modules=tuple(sorted(path for path, module in py.finder.modules.items() if module.scope)),
         compiled=bool(compiled),
         variable=not opened.called and "." not in at.name,  # a property is a factory
         handed_out=opened.handed_out,

@@ -18,7 +18,6 @@ Use = tuple[str, bool, frozenset[str]]
 _THREAD_ID = re.compile(
     rb"""thread_id["'](\s*:|\]\s*=)|(dict|update)\((?:[^()]|\([^()]*\))*?thread_id="""
 )
-_RUNNING = re.compile(rb"\.a?(invoke|stream)\(")
 # In lower case: a store's method, or a binding to the name of a namespace.
 _STORE_CALL = re.compile(rb"store[^\n=]*\s*\.a?(put|get|search|delete)\(\s*[^\s\"']")
 _NAMESPACE_NAME = re.compile(
@@ -31,7 +30,9 @@ _RUNS = frozenset({"invoke", "ainvoke", "stream", "astream"})
 
 @remembered
 def may_run_threads(text: bytes) -> bool:
-    return (b"thread_id" in text and bool(_THREAD_ID.search(text))) or bool(_RUNNING.search(text))
+    return (b"thread_id" in text and bool(_THREAD_ID.search(text))) or any(
+        call in text for call in (b".invoke(", b".ainvoke(", b".stream(", b".astream(")
+    )
 
 
 def thread_uses(source: Source) -> Iterator[Use]:

@@ -5,17 +5,20 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
+
+from packaging.utils import canonicalize_name
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import libraries
 from lgcompat.reader.discovery.location import Location, roots
 from lgcompat.reader.discovery.scope import Contents, contents, scope
 from lgcompat.reader.files import Unreadable, is_under
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python.source import Source, Sources
 from lgcompat.reader.request import Request
 from lgcompat.reader.runtime import habits, providers, savers, settings
@@ -27,6 +30,7 @@ from lgcompat_rules.upgrades.tested import is_tracked
 T = TypeVar("T")
 
 _CONFIGURATION = (".yaml", ".yml")
+_PACKAGE = re.compile(r'(?:name = |\s*)"?([\w.-]+)')
 
 
 class Runtimes:
@@ -38,7 +42,8 @@ class Runtimes:
         self._habits: dict[tuple[object, str], Any] = {}
         self._shared: dict[tuple[str, str | None], tuple[Runtime, frozenset[str]]] = {}
 
-    def added_to(self, graph: Graph, at: Location) -> Graph:
+    def added_to(self, graph: Graph, at: Location, modules: Sequence[str]) -> Graph:
+        """`modules` are the files whose code the graph runs."""
         key = at.home, at.place.path if at.place else None
         if key not in self._shared:
             code = self._code(at, graph)
@@ -47,14 +52,13 @@ class Runtimes:
             self._shared[key] = runtime, frozenset(self._files.touched)
         runtime, files = self._shared[key]
         own = sorted(graph.files & self._files.listing.keys())
-        python = [path for path in own if path.endswith(".py")]
         configuration = [path for path in own if path.endswith(_CONFIGURATION)]
         counts, places = _providers(contents(self._files, configuration))
         runtime = replace(
             runtime,
             providers=dict(counts + Counter(runtime.providers)),
-            namespaces=tuple(dict.fromkeys(n for path in python for n in self._namespaces(path))),
-            own_threads=habits.own_threads([self._thread_uses(path) for path in python]),
+            namespaces=tuple(dict.fromkeys(n for path in modules for n in self._namespaces(path))),
+            own_threads=habits.own_threads([self._thread_uses(path) for path in modules]),
             places={**places, **runtime.places},
         )
         return replace(graph, runtime=runtime, files=graph.files | files)
@@ -101,11 +105,8 @@ class Runtimes:
         """The first line that names each package, in the deepest file that does."""
         for path in sorted(paths, key=lambda p: (p.count("/"), ".lock" in posixpath.basename(p))):
             with suppress(Unreadable):
-                text = self._files.text(path)
-                for package in versions:
-                    name = package.replace("-", "[-_.]")
-                    if found := re.search(rf'(?im)^(?:name = |\s*)"?{name}(?![\w.-])', text):
-                        yield package, Place(path, text.count("\n", 0, found.end()) + 1)
+                lines = _first_lines(self._files.read(path))
+                yield from ((name, Place(path, lines[name])) for name in versions if name in lines)
 
     def _namespaces(self, path: str) -> list[StoreNamespace]:
         return self._habit(path, habits.may_name_namespaces, habits.namespaces)
@@ -125,6 +126,15 @@ class Runtimes:
                     found = self._sources.recall(work, lambda: list(find(self._sources.get(path))))
             self._habits[find, path] = found
         return list(self._habits[find, path])
+
+
+@remembered
+def _first_lines(content: bytes) -> dict[str, int]:
+    """Of the packages that a file of versions names."""
+    lines = content.decode("utf-8-sig", errors="replace").split("\n")
+    named = ((_PACKAGE.match(line), number) for number, line in enumerate(lines, 1))
+    first = {found[1]: number for found, number in reversed(list(named)) if found}
+    return {canonicalize_name(name): first[name] for name in sorted(first, key=lambda n: -first[n])}
 
 
 def _providers(code: Contents) -> tuple[Counter[str], dict[str, Place]]:
