@@ -11,9 +11,10 @@ from lgcompat_rules.model.schema import Class, Field, Type
 from lgcompat_rules.model.shape import START
 from lgcompat_rules.obligations import Concern
 from lgcompat_rules.resuming import outline
-from lgcompat_rules.simulate.node_summary import NodeSummary, label, state_keys, steps
+from lgcompat_rules.simulate.node_summary import NodeSummary, label, state_keys
 from lgcompat_rules.simulate.validation import includes, parts
 from lgcompat_rules.simulate.values import STATE, origin
+from lgcompat_rules.simulate.walk import steps
 
 
 def is_benign(concern: Concern) -> bool:

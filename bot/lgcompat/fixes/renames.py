@@ -6,8 +6,9 @@ from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.shape import Key, Node
 from lgcompat_rules.simulate.graph_index import GraphIndex
-from lgcompat_rules.simulate.node_summary import state_keys, steps
+from lgcompat_rules.simulate.node_summary import state_keys
 from lgcompat_rules.simulate.values import RecordValue, origin
+from lgcompat_rules.simulate.walk import steps
 
 
 def renamed_key(transition: Transition, old: str) -> str | None:

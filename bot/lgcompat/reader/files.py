@@ -177,6 +177,13 @@ class Files:
         except Unreadable:
             return []
 
+    def holds(self, directory: str, name: str) -> bool:
+        """For a `question`."""
+        try:
+            return name in self._children.get(self.real(directory), ())
+        except Unreadable:
+            return False
+
     @question
     def named(self, name: str) -> list[str]:
         """The files with this name, in any directory."""

@@ -11,6 +11,7 @@ MAX_DEPTH = 40  # calls within calls
 MAX_STATEMENT_STEPS = 100_000  # for all that one top-level statement sets off
 MAX_STEPS = 500_000  # for one graph
 MAX_QUESTIONS = 20  # runtime conditions met in code that has nothing to do with graphs
+MAX_LOOP_QUESTIONS = 200  # the same, for one such loop in code that has
 MAX_ITEMS = 10_000  # in a collection, and so turns of a `for` loop
 MAX_LISTED = 200  # entries of a directory that code lists
 MAX_DATA_PARTS = 2_000  # values in a data file that is read as a constant

@@ -10,8 +10,8 @@ from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import Node, Shape
 from lgcompat_rules.obligations import Concern
-from lgcompat_rules.simulate.node_summary import steps
 from lgcompat_rules.simulate.validation import includes
+from lgcompat_rules.simulate.walk import steps
 
 
 def for_argument(problem: Problem) -> Iterator[Remedy]:

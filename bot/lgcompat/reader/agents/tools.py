@@ -25,7 +25,7 @@ from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
 from lgcompat_rules.model.body import Ask, Body, Constant, Op, Opaque, Return, RunGraph, RunTask
 from lgcompat_rules.model.shape import Doubt, Signature
-from lgcompat_rules.simulate.node_summary import steps
+from lgcompat_rules.simulate.walk import steps
 
 _REMEDY = "List the tools in the source, as functions or under `@tool`."
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 import libcst as cst
 
-from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import classes, containers, instances, paths, unknowns
 from lgcompat.reader.python.guards import NEVER, ask
 from lgcompat.reader.python.interpreter import TOO_DEEP, Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
-from lgcompat.reader.python.syntax import is_generator, mentions, names_in
+from lgcompat.reader.python.syntax import is_generator, names_in
 from lgcompat.reader.python.values import (
     MISSING,
     NONE,
@@ -159,7 +157,7 @@ def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
 
 
 def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
-    related = not py.stack or _uses((function.node, py.words)) or _carries_builder(py, call)
+    related = not py.stack or py.is_related(function.node) or _carries_builder(py, call)
     with py.visiting(function, related) as limit:
         entered = [path for running, path in py.stack if running is function]
         # One that calls itself twice would otherwise go down to the limit in every branch.
@@ -170,12 +168,6 @@ def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
         if limit or any(path is not py.path for path in entered):
             return _unfollowed(py, function, call, limit)
         return _run(py, function, call)
-
-
-@remembered
-def _uses(asked: tuple[cst.CSTNode, re.Pattern[str]]) -> bool:
-    code, words = asked
-    return any(map(words.search, mentions(code).names | mentions(code).attributes))
 
 
 def _carries_builder(py: Interpreter, call: Call) -> bool:

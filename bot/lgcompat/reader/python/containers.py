@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import libcst as cst
 
-from lgcompat.reader.limits import MAX_ITEMS, MAX_OPTIONS
+from lgcompat.reader.limits import MAX_ITEMS, MAX_LOOP_QUESTIONS, MAX_OPTIONS
 from lgcompat.reader.python import classes, registries, unknowns
-from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, ask
-from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.guards import ALWAYS, NEVER, Condition, Guard, ask
+from lgcompat.reader.python.interpreter import BRANCH_LIMIT, Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import (
     MISSING,
@@ -114,13 +115,17 @@ def _items(py: Interpreter, value: Value, site: Site) -> list[Element]:
     return [Element(unknowns.derive(value, ("each",), origin), many=True), *added]
 
 
-def turns(py: Interpreter, value: Value, site: Site) -> Iterator[tuple[Guard, Element]]:
+def turns(
+    py: Interpreter, value: Value, site: Site, related: bool = True
+) -> Iterator[tuple[Guard, Element]]:
     """The path and the item for each turn of a loop. One turn stands for an unknown number."""
     before = py.path
     found = items(py, value, site)
+    most = math.inf if related or py.effort.patient else Condition.count + MAX_LOOP_QUESTIONS
     for position, item in enumerate(found):
         py.steps += 1
-        if limit := py.exhausted():
+        py.gave_up |= Condition.count > most
+        if limit := py.exhausted() or (BRANCH_LIMIT if Condition.count > most else ""):
             rest = Unknown(tuple(found[position:]), site, limit)
             yield before & ask(rest), Element(rest, many=True)
             return

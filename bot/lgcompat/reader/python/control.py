@@ -86,7 +86,7 @@ def _loop(
 def _for(py: Interpreter, node: cst.For, scope: Scope) -> None:
     def run(before: Guard) -> None:
         over = py.evaluate(node.iter, scope)
-        for path, item in containers.turns(py, over, Site(node.iter, scope)):
+        for path, item in containers.turns(py, over, Site(node.iter, scope), py.is_related(node)):
             scope.continued = NEVER
             if (path := path & ~_left(scope)) is NEVER:
                 continue

@@ -32,6 +32,13 @@ def holders(files: Files, top: str) -> list[str]:
 
 
 @question
+def _above(files: Files, directory: str, top: str) -> list[str]:
+    """Those of a directory, the ones above it and their `src` that have something by this name."""
+    roots = (root for above in ancestors(directory) for root in (above, join(above, "src")))
+    return [root for root in roots if files.holds(root, top) or files.holds(root, f"{top}.py")]
+
+
+@question
 def _packages(files: Files) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for path in files.named("__init__.py"):
@@ -105,9 +112,7 @@ class Finder:
         yield from self.roots
         if top in sys.stdlib_module_names:
             return
-        for directory in ancestors(posixpath.dirname(importer)):
-            yield directory
-            yield join(directory, "src")
+        yield from _above(self.files, posixpath.dirname(importer), top)
 
         def nearness(root: str) -> int:
             return -len(posixpath.commonprefix([root, importer]))

@@ -21,6 +21,7 @@ from lgcompat.reader.python.finder import Finder
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Condition, Guard
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.source import Sources
+from lgcompat.reader.python.syntax import uses_word
 from lgcompat.reader.python.values import (
     MISSING,
     NONE,
@@ -359,6 +360,10 @@ class Interpreter(ABC):
         finally:
             self.errand = errand
             self.allowance = before + self.steps - start
+
+    def is_related(self, code: cst.CSTNode) -> bool:
+        """Whether its names suggest that it deals with the objects that are modelled."""
+        return uses_word((code, self.words))
 
     @contextmanager
     def visiting(self, function: Function, related: bool) -> Iterator[str]:

@@ -82,6 +82,12 @@ def mentions(node: cst.CSTNode) -> Mentions:
     return Mentions(frozenset(names), frozenset(attributes), frozenset(strings), tuple(imports))
 
 
+@remembered
+def uses_word(asked: tuple[cst.CSTNode, re.Pattern[str]]) -> bool:
+    code, words = asked
+    return any(map(words.search, mentions(code).names | mentions(code).attributes))
+
+
 def names_in(node: cst.CSTNode) -> frozenset[str]:
     """Every name that it reads or binds. Attributes and keywords are not names."""
     return mentions(node).names

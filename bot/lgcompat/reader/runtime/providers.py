@@ -67,7 +67,14 @@ def named(content: bytes) -> list[tuple[str, int]]:
 
 
 def _lines_with_words(content: bytes) -> dict[int, bytes]:
-    words = [word for word in _WORDS if word in content]
-    lines = content.splitlines() if words else []
-    numbers = {number for word in words for number, line in enumerate(lines) if word in line}
-    return {number + 1: lines[number][:1000] for number in sorted(numbers)}
+    starts = set()
+    for word in _WORDS:
+        found = content.find(word)
+        while found >= 0:
+            starts.add(content.rfind(b"\n", 0, found) + 1)
+            found = content.find(word, content.find(b"\n", found))
+    lines, number, counted = {}, 1, 0
+    for start in sorted(starts):
+        number, counted = number + content.count(b"\n", counted, start), start
+        lines[number] = content[start : start + 1000].partition(b"\n")[0]
+    return lines
