@@ -14,6 +14,7 @@ def main() -> None:
     # A database idles whenever its driver waits for the interpreter behind the judging of threads.
     sys.setswitchinterval(0.001)
     if _READING.intersection(sys.argv[1:2]):
+        gc.set_threshold(2_000_000)  # and a reading is a million objects that all stay
         from lgcompat.reader.processes import warm_up
 
         warm_up()

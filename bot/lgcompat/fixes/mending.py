@@ -71,6 +71,8 @@ class Mender:
         for graph in dict.fromkeys(concern.transition.graph for concern in original.values()):
             # A graph's edits stand or fall together, since one alias can lead to the next.
             edited = await self._mend_graph(draft, graph, only, reasons)
+            if edited is draft:
+                continue
             if flaw := await asyncio.to_thread(self._flaw, draft.sides, edited.sides):
                 reasons |= dict.fromkeys(edited.made.keys() - draft.made.keys(), flaw)
             else:

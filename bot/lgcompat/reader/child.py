@@ -8,12 +8,9 @@ import sys
 import threading
 import time
 import warnings
-from abc import ABCMeta
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
-
-import libcst as cst
 
 from lgcompat.errors import Refusal
 from lgcompat.reader import memory, wire
@@ -104,31 +101,6 @@ def _limit(kind: int, value: int) -> None:
         resource.setrlimit(kind, (value, resource.getrlimit(kind)[1]))
 
 
-class _Concrete(ABCMeta):
-    __instancecheck__ = type.__instancecheck__
-
-
-def _speed_up(kind: type) -> None:
-    """libcst's nodes are abstract classes, whose `isinstance` took a fifth of a read.
-
-    None has a virtual subclass, so the plain test gives the same answers. Nodes also compare by
-    identity, as any object does, but say so in Python.
-    """
-    setattr(kind, "__hash__", object.__hash__)  # noqa: B010
-    setattr(kind, "__eq__", object.__eq__)  # noqa: B010
-    kind.__class__ = _Concrete
-    subclasses: list[type] = kind.__subclasses__()
-    for subclass in subclasses:
-        _speed_up(subclass)
-
-
-def _skip_validation() -> None:
-    """libcst checks each node as if it had been made by hand, which took a quarter of a parse."""
-    cst.CSTNode.__post_init__ = object.__init__  # type: ignore[method-assign]
-    # The parser itself lets a bare `except:` stand before another handler.
-    cst.Try.__post_init__ = cst.Try._validate  # type: ignore[method-assign,assignment]
-
-
 def _serve() -> None:
     _Reader().serve()
 
@@ -146,8 +118,6 @@ def main(memory_bytes: int) -> None:
     _limit(resource.RLIMIT_AS, memory_bytes)
     _limit(resource.RLIMIT_CORE, 0)
     warnings.simplefilter("ignore")  # about odd escapes in the project's strings
-    _speed_up(cst.CSTNode)
-    _skip_validation()
     gc.freeze()
     gc.set_threshold(memory_bytes // _BYTES_PER_NEW_OBJECT)
     gc.enable()

@@ -24,6 +24,7 @@ _SAME_ORDER = {"PYTHONHASHSEED": "0"}
 _BOOT = (
     "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); "
     "import gc, sys; gc.disable(); sys.path += sys.argv[2:]; "
+    "from lgcompat.reader.syntax_trees import import_libcst; import_libcst(); "
     "from lgcompat.reader.child import main; main(int(sys.argv[1]))"
 )
 

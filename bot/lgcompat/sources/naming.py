@@ -6,32 +6,18 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 
 from lgcompat.errors import Refusal
-from lgcompat.sources.relevance import is_test, is_vendored, matters
+from lgcompat.sources.relevance import LISTINGS, ending, is_test, is_vendored, last_name, matters
 from lgcompat.sources.revision import MAX_FILE_BYTES, Revision
 
 MAX_SCANNED = 20_000  # past this, every file counts as named
 _BATCH = 1_000
-LISTINGS = frozenset({"listdir", "scandir", "walk", "glob", "iglob", "rglob", "iterdir"})
 
-_GAP = re.compile(r"[*?]|\[[^]]*]|\{[^}]*}?|}|%(?:\(\w+\))?[sd]")  # a wildcard or a placeholder
 _LISTING = re.compile(rf"\b(?:{'|'.join(sorted(LISTINGS))})\(")
 _STRING = re.compile(r"""["']([^"'\n]{1,300})(?=["'])""")
 _JOIN = re.compile(r"""["'](?: / |\)\.r?glob\()f?["']""")
 _KEY = r"""(?:(?<=\w)\[|\.get\()["']\w+["']|["']\w+["']:"""  # as in `state["docs"]`
 _ROUTE = r"""(?<!\+)(?<!\+ )["']/\w+["']"""  # as in `docs_url="/docs"`
 _NO_PATH = re.compile(f"{_KEY}|{_ROUTE}")
-
-
-def last_name(text: str) -> str:
-    """The innermost file or folder that a path spells out: `flows` in `docs/flows/*.md`."""
-    parts = () if "://" in text else re.split(r"[/\\]", text)
-    fixed = [part for part in parts if part.strip(".") and not _GAP.search(part)]
-    return fixed[-1] if fixed else ""
-
-
-def ending(text: str) -> str:
-    """How the names end that a pattern matches: `.md` for `*.md`."""
-    return _GAP.split(posixpath.basename(text))[-1]
 
 
 async def relevant(paths: Set[str], revision: Revision) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """Which paths can bear on a graph, judged by their names alone."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -7,6 +8,8 @@ from functools import lru_cache
 
 MANIFESTS = ("langgraph.json", "aegra.json")
 JAVASCRIPT = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
+LISTINGS = frozenset({"listdir", "scandir", "walk", "glob", "iglob", "rglob", "iterdir"})
+_GAP = re.compile(r"[*?]|\[[^]]*]|\{[^}]*}?|}|%(?:\(\w+\))?[sd]")  # a wildcard or a placeholder
 _MEDIA = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|mp[34]|wav|woff2?|ttf|s?css|vue|svelte)$", re.I)
 _MANUAL = re.compile(r"(^|/)(docs?|tutorials?)/.*\.(mdx?|rst|adoc|html|pdf|ipynb)$", re.I)
 # The files that people and tools read: README.md, LICENSE, Dockerfile, AGENTS.md.
@@ -57,3 +60,15 @@ def is_test(path: str) -> bool:
 def is_aside(path: str) -> bool:
     """Tests, examples and installed packages: where a search for graphs does not look."""
     return is_test(path) or bool(_EXAMPLE.search(path)) or is_vendored(path)
+
+
+def last_name(text: str) -> str:
+    """The innermost file or folder that a path spells out: `flows` in `docs/flows/*.md`."""
+    parts = () if "://" in text else re.split(r"[/\\]", text)
+    fixed = [part for part in parts if part.strip(".") and not _GAP.search(part)]
+    return fixed[-1] if fixed else ""
+
+
+def ending(text: str) -> str:
+    """How the names end that a pattern matches: `.md` for `*.md`."""
+    return _GAP.split(posixpath.basename(text))[-1]

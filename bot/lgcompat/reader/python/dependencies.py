@@ -35,8 +35,7 @@ from lgcompat.reader.python.values import (
     Table,
     Unknown,
 )
-from lgcompat.sources.naming import LISTINGS
-from lgcompat.sources.relevance import is_beside
+from lgcompat.sources.relevance import LISTINGS, is_beside
 
 # By these, code can run what a library's object wraps without waiting for a thread.
 _RUNNING = frozenset({"invoke", "ainvoke", "run", "arun", "func", "coroutine"})

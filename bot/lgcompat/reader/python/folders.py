@@ -11,8 +11,7 @@ from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.paths import data_by_name, path_of
-from lgcompat.sources.naming import LISTINGS, ending, last_name
-from lgcompat.sources.relevance import matters
+from lgcompat.sources.relevance import LISTINGS, ending, last_name, matters
 
 _MAX_PARTS = 200  # of the values that a path is made from
 _READS = frozenset({"open", "read_text", "read_bytes"})

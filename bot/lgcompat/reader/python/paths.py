@@ -16,8 +16,14 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.source import Source
-from lgcompat.sources.naming import last_name
-from lgcompat.sources.relevance import JAVASCRIPT, is_aside, is_beside, is_vendored, matters
+from lgcompat.sources.relevance import (
+    JAVASCRIPT,
+    is_aside,
+    is_beside,
+    is_vendored,
+    last_name,
+    matters,
+)
 
 MAX_TEXT_BYTES = 100_000
 NAMES = frozenset({"name", "stem", "suffix", "parent"})
