@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import libcst as cst
@@ -13,6 +13,7 @@ from lgcompat.reader.bodies.refs import Args, Ref
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.outline import outline
+from lgcompat.reader.python.syntax import names_in
 from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import (
     Constant,
@@ -47,8 +48,19 @@ def alternatives(cx: Lowering, value: Value, use: Callable[[Value], Ref]) -> lis
 
 def _are_one_function(cx: Lowering, options: Sequence[Value]) -> bool:
     """A factory that is called on several paths makes the same closure on each."""
-    nodes = {option.node if isinstance(option, v.Function) else option for option in options}
-    return len(nodes) == 1 and not cx.stack and len(set(map(cx.py.digest, options))) == 1
+    functions = [option for option in options if isinstance(option, v.Function)]
+    if cx.stack or len(functions) < len(options) or len({f.node for f in functions}) > 1:
+        return False
+    return len({cx.py.digest(*_captured(cx, function)) for function in functions}) == 1
+
+
+def _captured(cx: Lowering, function: v.Function) -> Iterator[Value]:
+    """All in which two closures of one definition can differ."""
+    yield from function.defaults.values()
+    for name in sorted(names_in(function.node)):
+        value = cx.py.lookup(name, function.closure)
+        if value is not function and value is not cx.py.lookup(name, function.closure.module):
+            yield from (v.Const(name), value)
 
 
 def dispatch(

@@ -47,6 +47,7 @@ _PAUSING_CODE = re.compile(
     rb"(?:\*|\b(?:interrupt|task|NodeInterrupt|HumanInTheLoopMiddleware)\b)"
     rb"|\binterrupt_on\b|(?:\.compile|create_\w+)\([^)]*\binterrupt_"
 )
+_PAUSING_WORDS = (b"nterrupt", b"langgraph.func", b"func.task", b"HumanInThe")  # quick to find
 # A model only describes the tools and schemas that these are given.
 DESCRIBING = frozenset({"bind_tools", "with_structured_output", "bind", "bind_functions"})
 
@@ -234,7 +235,7 @@ def _ever_pauses(files: Files) -> bool:
 
 @remembered
 def _has_pause(text: bytes) -> bool:
-    has_word = any(word in text for word in (b"nterrupt", b"task", b"HumanInThe"))
+    has_word = any(word in text for word in _PAUSING_WORDS)
     return has_word and bool(_PAUSING_CODE.search(text))
 
 

@@ -23,17 +23,23 @@ from lgcompat.sources.relevance import JAVASCRIPT, is_aside, matches
 
 _MAKERS = frozenset(key.rpartition(".")[2] for key in (*builder.MODELS, *agents.GRAPH_MAKERS))
 _LIBRARY = re.compile(
-    rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(from|import)\s+"
+    rb"\n(?:\xef\xbb\xbf)?[ \t]*+(from|import)\s+"
     rb"(langgraph(?!_sdk)|langchain(\.| import )agents|(managed_)?deepagents)"
 )
 _MAKER = re.compile(rf"\b({'|'.join(sorted(_MAKERS))}|define_deep_agent)\b".encode())
 _MAKER_CALL = re.compile(rb"(?m)^(?![ \t]*(?:#|>>>|def |async def )).*" + _MAKER.pattern + rb"\(")
 _COMPILES = re.compile(rb"\.compile\(\s*(\)|\*\*|[\w.]*(checkpointer|saver)|interrupt_|store|name)")
 # By an attribute of anything but `self`, by a copy, or by a run's configuration.
-_ATTACHES = re.compile(
-    rb"(?<!\bself)(?<!\.state)\.checkpointer\s*=(?!=)|__pregel_checkpointer|CONFIG_KEY_CHECKPOINTER"
-    rb"|(setattr|copy)\([^)]*\bcheckpointer\b"
-)
+# Each begins with fixed text, and so is many times as quick to search for as they are together.
+_ATTACHES = [
+    re.compile(pattern)
+    for pattern in (
+        rb"\.checkpointer(?<!\bself\.checkpointer)(?<!\.state\.checkpointer)\s*=(?!=)",
+        *(rb"%b\([^)]*\bcheckpointer\b" % call for call in (b"setattr", b"copy")),
+        b"__pregel_checkpointer",
+        b"CONFIG_KEY_CHECKPOINTER",
+    )
+]
 _SCRIPT_MAKER = re.compile(rb"\bnew StateGraph\b|\b(create(React|Deep)?Agent|entrypoint)\(")
 
 
@@ -58,12 +64,16 @@ def of(code: Contents) -> Clues:
 @remembered
 def _signs(content: bytes) -> tuple[bool, ...]:
     """Whether it belongs in each list of `Clues`."""
-    imported = (b"lang" in content or b"deepagents" in content) and _LIBRARY.search(content)
+    imported = (b"lang" in content or b"deepagents" in content) and _LIBRARY.search(b"\n" + content)
     makes = (imported or b"StateGraph(" in content) and _MAKER.search(content)
     building = makes or _COMPILES.search(content)
     making = imported and makes and _MAKER_CALL.search(content)
-    attaching = b"checkpointer" in content.lower() and _ATTACHES.search(content)
+    attaching = (b"checkpointer" in content or b"CHECKPOINTER" in content) and _attaches(content)
     return tuple(map(bool, (building, making, imported, attaching)))
+
+
+def _attaches(content: bytes) -> bool:
+    return any(pattern.search(content) for pattern in _ATTACHES)
 
 
 def callers(code: Contents, functions: frozenset[str]) -> list[str]:

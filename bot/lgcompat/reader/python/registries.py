@@ -29,9 +29,7 @@ from lgcompat.reader.python.values import (
 )
 from lgcompat.sources.relevance import is_aside
 
-_IMPORT = re.compile(
-    r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|.*)", re.MULTILINE
-)
+_IMPORT = re.compile(r"\n[ \t]*+(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|.*)")
 _DEFINITIONS = (cst.FunctionDef, cst.ClassDef)
 _PLUGINS = ("iter_modules(", "walk_packages(", "entry_points(", "spec_from_file_location(")
 _ADDING = r"\.(?:append|add|extend|update|insert|setdefault)\("
@@ -238,7 +236,7 @@ def _text(files: Files, path: str) -> str:
 def _import_statements(files: Files, path: str) -> list[tuple[int, str, list[str]]]:
     return [
         (len(dots), origin, re.findall(r"[\w.]+", re.sub(r"#.*|\bas\s+\w+", "", listed)))
-        for dots, origin, listed in _IMPORT.findall(_text(files, path))
+        for dots, origin, listed in _IMPORT.findall("\n" + _text(files, path))
     ]
 
 
