@@ -37,6 +37,7 @@ from lgcompat_rules.simulate.values import (
     sources,
     unknown,
 )
+from lgcompat_rules.simulate.walk import shared_names
 
 MAX_STEPS = 50_000
 # Of a loop that pauses or goes over watched data. Others need only a few to show what they do.
@@ -92,6 +93,7 @@ class Flow(TermEvaluator):
         self.forks: list[tuple[int, Value]] = []  # tests that decide the events from an index on
         self.returns: list[tuple[Value, Guards]] = []
         self.whole = True
+        self._body: ir.Body = ()
         self._saved: Saved | None = None
         self._guards: Guards = ()
         self._exits = self._outermost = _Exits()
@@ -102,7 +104,7 @@ class Flow(TermEvaluator):
         self._pauses = self._steps = 0
 
     def of(self, body: ir.Body, given: Value, previous: Value = None) -> Self:
-        self.whole = False
+        self.whole, self._body = False, body
         with suppress(_TooLong, RecursionError):
             scope = {ir.INPUT.name: given, ir.PREVIOUS.name: previous}
             self._block((*body, ir.Return(ir.Constant(None))), scope)
@@ -223,19 +225,29 @@ class Flow(TermEvaluator):
             self.forks.append((events, test))
         return left
 
-    def _call(self, into: str, body: ir.Body, name: str, scope: Scope) -> Scope | None:
+    def _call(self, step: ir.Helper | ir.RunTask, scope: Scope) -> Scope | None:
+        """It runs in a scope of its own, since every branch copies and compares a whole scope."""
+        names = shared_names(self._body)[id(step)]
+
+        def shared(of: Scope) -> Scope:
+            return {name: of[name] for name in names if name in of}
+
         outer = self._exits, self._guards, self._chain
-        self._exits, self._chain = _Exits(), (*self._chain, name)
+        self._exits, self._chain = _Exits(), (*self._chain, step.name)
         forks, pauses = len(self.forks), self._pauses
-        end = self._block(body, scope)
+        caught = [(attempt.entries, len(attempt.entries)) for attempt in self._attempts]
+        end = self._block(step.body, shared(scope))
+        for entries, old in caught:
+            entries[old:] = [(by, scope | shared(held), on) for by, held, on in entries[old:]]
         ends = self._exits.returns + ([] if end is None else [(end, None)])
         self._exits, self._guards, self._chain = outer
         if self._pauses == pauses:
             del self.forks[forks:]  # its early returns decide no pause
-        after = merged_scope([scope for scope, _ in ends])
-        if after is not None:
-            after[into] = either((value for _, value in ends), limit=64)
-        return after
+        if (after := merged_scope([shared(held) for held, _ in ends])) is None:
+            return None
+        scope.update(after)
+        scope[step.into] = either((value for _, value in ends), limit=64)
+        return scope
 
     def _turns(self, over: Value) -> Iterator[tuple[Value, Value]]:
         """For each turn, whether it happens and its item."""

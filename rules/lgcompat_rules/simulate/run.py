@@ -119,7 +119,7 @@ class Run(Flow):
     def _helper(self, step: ir.Helper, scope: Scope) -> Scope | None:
         known = self._helpers and self._helpers.of(step, scope, partial(self._apart, step))
         if not known:
-            return self._call(step.into, step.body, step.name, scope)
+            return self._call(step, scope)
         if known.may_raise:
             self.is_handled(None, certain=False)
         if known.forks:
@@ -130,8 +130,9 @@ class Run(Flow):
     def _apart(self, step: ir.Helper, scope: Scope) -> HelperResult | None:
         """None if it fails or raises, since its caller's tests and handlers then matter."""
         run, attempt = Run(setting=Setting(self.classes)), Attempt(ir.Try((), ()))
+        run._body = self._body
         run.decided_by, run._attempts = frozenset({(RAISES,)}), [attempt]
-        after = run._call(step.into, step.body, step.name, scope)
+        after = run._call(step, scope)
         if after is None or run.failures or run.events:
             return None
         return HelperResult(after, attempt.unsure, forks=not run.decided_by)
@@ -143,7 +144,7 @@ class Run(Flow):
         self._within = slot
         if result is not None:  # it does not really run again
             self.trace, self._attempts = Trace(), []
-        after = self._call(step.into, step.body, step.name, dict(scope))
+        after = self._call(step, dict(scope))
         self._within, self.trace, self._attempts, failures = outer
         if after is not None:
             self.results[step.name] = after[step.into]

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -43,3 +46,49 @@ def parts(body: ir.Body | None) -> list[ir.Step | ir.Term]:
         if type(part) in _OPERANDS:
             found += _OPERANDS[type(part)](part)
     return found
+
+
+def shared_names(body: ir.Body) -> Mapping[int, list[str]]:
+    """By the id of each helper and task: its variables that are not its own."""
+    return _shared_names(_Same(body))
+
+
+@dataclass(slots=True, eq=False)
+class _Same:
+    """A key that is quick to hash, however large the body."""
+
+    body: ir.Body
+
+    def __hash__(self) -> int:
+        return id(self.body)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.body is self.body
+
+
+@lru_cache(maxsize=500)
+def _shared_names(key: _Same) -> Mapping[int, list[str]]:
+    mentions = [ir.INPUT.name, ir.PREVIOUS.name]
+    spans: dict[int, slice] = {}
+
+    def visit(body: ir.Body) -> None:
+        for step in body:
+            terms: list[ir.Step | ir.Term] = [step]
+            for term in terms:
+                if type(term) is ir.Var:
+                    mentions.append(term.name)
+                elif type(term) in _OPERANDS:
+                    terms += _OPERANDS[type(term)](term)
+            mentions.append(getattr(step, "into", ""))
+            start = len(mentions)
+            if type(step) in _NESTED:
+                visit(_NESTED[type(step)](step))
+            if isinstance(step, (ir.Helper, ir.RunTask)):
+                spans[id(step)] = slice(start, len(mentions))
+
+    visit(key.body)
+    total = Counter(mentions)
+    return {
+        call: [name for name, count in Counter(mentions[span]).items() if count < total[name]]
+        for call, span in spans.items()
+    }
