@@ -72,6 +72,18 @@ def test_an_edit_to_a_file_that_names_a_node_is_compared(project, path, first):
     assert listed(check(project, base, {path: "manager_review\n"})) == {"waiting": True}
 
 
+@pytest.mark.parametrize("path", ["docs/flows/a.md", "flows/a.txt"])
+@pytest.mark.parametrize(
+    ("name", "text"), [("app.yaml", "flow: {}  # see README.md"), (".env", "FLOW={}")]
+)
+def test_a_file_that_only_the_settings_name_is_compared(project, name, text, path):
+    project.start("waiting")
+    base = files(f"first_word(library.settings({name!r}).flow)", settings="FLOWS = MANUAL = None\n")
+    base |= {name: text.format(path), path: "review"}
+    assert listed(check(project, base, {path: "manager_review"})) == {"waiting": True}
+    assert check(project, base, {"README.md": "Hello", "flows/b.txt": ""})["verdict"] == "clear"
+
+
 @pytest.mark.parametrize("others", [{}, {"report.py": "X = 2\n"}], ids=["alone", "with-code"])
 @pytest.mark.parametrize("folder", ["(ROOT / FLOWS)", "Path(FLOWS)"])
 def test_a_page_that_is_added_to_a_listed_folder_is_compared(project, folder, others):

@@ -53,13 +53,11 @@ INSERTED = NEW.replace(
 OTHER_ARGUMENTS = NEW.replace('hold(request["back"])', 'hold(request["back"].strip())')
 
 
-def moved(tmp_path, head):
+def moved(tmp_path, head, plan="results: {hold: 'moves.py:booking'}"):
     """The verdict afterwards, and whether the move's record keeps the rules from judging it."""
     moves = {"moves.py": "def booking(pnr):\n    return {'pnr': pnr}\n"}
     case = make(tmp_path, {"graph.py": OLD}, {"graph.py": head} | moves)
-    (case / "plan.yml").write_text(
-        "id: p\ngraphs: {refunds: {results: {hold: 'moves.py:booking'}}}"
-    )
+    (case / "plan.yml").write_text(f"id: p\ngraphs: {{refunds: {{{plan}}}}}")
     with saver_at(url := f"sqlite:///{case}/threads.db") as saver:
         exec(OLD, namespace := {})
         graph = namespace["graph"].copy({"checkpointer": saver})
@@ -87,3 +85,13 @@ def test_it_is_clear_when_the_rules_would_doubt_the_converted_result():
 def test_the_rules_still_judge_what_the_plan_and_the_proof_leave_open(tmp_path, head):
     _, is_proved = moved(tmp_path, head)
     assert not is_proved
+
+
+def test_a_renamed_task_is_no_cover_for_another_change_to_the_calls(tmp_path):
+    renamed = OLD.replace("quote", "estimate")
+    inserted = renamed.replace(
+        "    price =", '    if random.random() < 1e-9:\n        hold("spare").result()\n    price ='
+    )
+    plan = "tasks: {quote: estimate}"
+    assert moved(tmp_path / "alone", renamed, plan) == ("clear", True)
+    assert not moved(tmp_path / "both", inserted, plan)[1]

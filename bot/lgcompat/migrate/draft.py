@@ -96,28 +96,38 @@ def is_planned(concern: Concern, plan: Plan) -> bool:
     names = {name for line in named for name in line[1:3]}
     if concern.rule == "value-unproven":
         return concern.change.subject.removeprefix("payload.") in names
-    if concern.rule == "call-moved" and _only_converts_results(concern, plan):
+    if concern.rule == "call-moved" and _keeps_saved_calls(concern, plan):
         return True
+    if concern.rule == "call-moved":  # to rename one task says nothing of the others' places
+        named = [line for line in named if line.part != "tasks"]
     needed = _needed(concern, named)
     return needed is not None and all(line.name in names for line in needed if line.part)
 
 
-def _only_converts_results(concern: Concern, plan: Plan) -> bool:
-    """Whether each saved call keeps its place, and the plan converts every result that is stale."""
+def _keeps_saved_calls(concern: Concern, plan: Plan) -> bool:
+    """Whether each keeps its place, under its new name if any, and stale results are converted."""
     transition = concern.transition
     routines = [r for r in edited_routines(transition) if r.subject == concern.change.subject]
     stale = {root[1] for root in transition.root.staleness.roots if root[0] == RESULT}
     here = (transition.graph, *transition.path)
-    converted = {name for at, _, name, value in plan.entries("results") if value and at == here}
-    return bool(routines and stale) and stale <= converted and all(map(_calls_line_up, routines))
+    converted, renamed = (
+        {name: value for at, _, name, value in plan.entries(part) if value and at == here}
+        for part in ("results", "tasks")
+    )
+    if not (routines and (stale or renamed)) or stale - converted.keys() - {*renamed.values()}:
+        return False
+    return all(_calls_line_up(routine, renamed) for routine in routines)
 
 
-def _calls_line_up(routine: Routine) -> bool:
+def _calls_line_up(routine: Routine, renamed: Mapping[str, str]) -> bool:
     """Arguments may differ only for a task that is called once, where they can hide no swap."""
     before, after = (
         [event for event in run.events if event.kind in ("task", "graph")] for run in routine.runs
     )
-    outlines = list(map(outline, before))
+    outlines = [
+        (slot, label, renamed.get(str(name), name), guards)
+        for slot, label, name, guards in map(outline, before)
+    ]
     if outlines != list(map(outline, after)) or any(event.kind == "graph" for event in before):
         return False
     calls = Counter(name for _, _, name, _ in outlines)

@@ -6,7 +6,17 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 
 from lgcompat.errors import Refusal
-from lgcompat.sources.relevance import LISTINGS, ending, is_test, is_vendored, last_name, matters
+from lgcompat.sources.relevance import (
+    LISTINGS,
+    SETTINGS,
+    ending,
+    is_settings,
+    is_test,
+    is_vendored,
+    last_name,
+    matters,
+    paths_in,
+)
 from lgcompat.sources.revision import MAX_FILE_BYTES, Revision
 
 MAX_SCANNED = 20_000  # past this, every file counts as named
@@ -14,6 +24,7 @@ _BATCH = 1_000
 
 _LISTING = re.compile(rf"\b(?:{'|'.join(sorted(LISTINGS))})\(")
 _STRING = re.compile(r"""["']([^"'\n]{1,300})(?=["'])""")
+_SETTINGS_NAME = re.compile(rf"""["'/]([\w.-]*{SETTINGS})["']""".encode())
 _JOIN = re.compile(r"""["'](?: / |\)\.r?glob\()f?["']""")
 _KEY = r"""(?:(?<=\w)\[|\.get\()["']\w+["']|["']\w+["']:"""  # as in `state["docs"]`
 _ROUTE = r"""(?<!\+)(?<!\+ )["']/\w+["']"""  # as in `docs_url="/docs"`
@@ -21,11 +32,12 @@ _NO_PATH = re.compile(f"{_KEY}|{_ROUTE}")
 
 
 async def relevant(paths: Set[str], revision: Revision) -> frozenset[str]:
-    """Those that can bear on a graph: by their kind, or because the code names them."""
+    """Those that can bear on a graph: by their kind, or as the code or its settings name them."""
     unnamed = {path for path in paths if not matters(path)}
     sources = list(_sources(revision)) if unnamed else []
     if len(sources) > MAX_SCANNED:
         return frozenset(paths)
+    settings = {path for path in _own(revision) if is_settings(path)} if unnamed else set()
     while sources and unnamed:
         batch, sources = sources[:_BATCH], sources[_BATCH:]
         try:
@@ -33,15 +45,28 @@ async def relevant(paths: Set[str], revision: Revision) -> frozenset[str]:
         except Refusal:
             return frozenset(paths)  # the reader will say so, if a graph needs that file
         unnamed -= await asyncio.to_thread(_named, unnamed, contents, revision)
+        opened = await asyncio.to_thread(_opened, settings, contents)
+        sources += sorted(opened)
+        settings -= opened
     return frozenset(paths - unnamed)
 
 
-def _sources(revision: Revision) -> Iterator[str]:
+def _own(revision: Revision) -> Iterator[str]:
     for path, file in revision.files.items():
-        is_code = file.kind == "file" and path.endswith(".py")
-        wanted = is_code or (file.kind == "symlink" and matters(path))
-        is_own = wanted and not is_vendored(path) and not is_test(path)
-        if is_own and (file.size or 0) <= MAX_FILE_BYTES:
+        is_small = file.kind != "submodule" and (file.size or 0) <= MAX_FILE_BYTES
+        if is_small and not is_vendored(path) and not is_test(path):
+            yield path
+
+
+def _opened(settings: Set[str], contents: Mapping[str, bytes]) -> set[str]:
+    code = (content for path, content in contents.items() if path.endswith(".py"))
+    names = {name.decode() for content in code for name in _SETTINGS_NAME.findall(content)}
+    return {path for path in settings if posixpath.basename(path) in names}
+
+
+def _sources(revision: Revision) -> Iterator[str]:
+    for path in _own(revision):
+        if matters(path) if revision.files[path].kind == "symlink" else path.endswith(".py"):
             yield path
 
 
@@ -56,6 +81,8 @@ def _named(paths: Set[str], contents: Mapping[str, bytes], revision: Revision) -
         code = content.decode(errors="replace")
         if revision.files[source].kind == "symlink":
             found.update(by_name.get(last_name(code), ()))
+        elif not source.endswith(".py"):
+            found.update(*(by_name.get(last_name(word), ()) for word in paths_in(code)))
         elif any(hint in code for hint in hints) and not _is_packaging(source, code):
             texts = set(_STRING.findall(_NO_PATH.sub("", _JOIN.sub("/", code))))
             found.update(*(by_name.get(last_name(text), ()) for text in texts))

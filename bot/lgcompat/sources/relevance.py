@@ -10,6 +10,9 @@ MANIFESTS = ("langgraph.json", "aegra.json")
 JAVASCRIPT = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
 LISTINGS = frozenset({"listdir", "scandir", "walk", "glob", "iglob", "rglob", "iterdir"})
 _GAP = re.compile(r"[*?]|\[[^]]*]|\{[^}]*}?|}|%(?:\(\w+\))?[sd]")  # a wildcard or a placeholder
+SETTINGS = r"\.(?:ya?ml|toml|json|ini|cfg|env)"
+# These name the README and the manual for the sake of other tools.
+_FOR_TOOLS = ("pyproject.toml", "setup.cfg", "package.json", "mkdocs.yml", "mkdocs.yaml")
 _MEDIA = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|mp[34]|wav|woff2?|ttf|s?css|vue|svelte)$", re.I)
 _MANUAL = re.compile(r"(^|/)(docs?|tutorials?)/.*\.(mdx?|rst|adoc|html|pdf|ipynb)$", re.I)
 # The files that people and tools read: README.md, LICENSE, Dockerfile, AGENTS.md.
@@ -72,3 +75,13 @@ def last_name(text: str) -> str:
 def ending(text: str) -> str:
     """How the names end that a pattern matches: `.md` for `*.md`."""
     return _GAP.split(posixpath.basename(text))[-1]
+
+
+def is_settings(path: str) -> bool:
+    return bool(re.search(f"{SETTINGS}$", path)) and not path.endswith(_FOR_TOOLS)
+
+
+def paths_in(settings: str) -> set[str]:
+    """The words of a settings file that could be paths."""
+    words = re.findall(r"[\w./*:-]+", re.sub(r"(?m)(^|\s)#.*", "", settings))
+    return {word for word in words if re.search(r"\w/|\w\.[a-z]\w*$", word) and ":" not in word}

@@ -10,10 +10,10 @@ import libcst as cst
 
 from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.python import imports
-from lgcompat.reader.python.folders import listed_blobs, opened_blobs
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
-from lgcompat.reader.python.paths import Listed, blobs_at, named_blobs
+from lgcompat.reader.python.named_files import listed_blobs, named_blobs, opened_blobs
+from lgcompat.reader.python.paths import Listed, blobs_at
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.syntax import fingerprint, mentions
 from lgcompat.reader.python.values import (

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from lgcompat.reader.python.dependencies import parts_of, settled
 from lgcompat.reader.python.guards import ALWAYS, Guard
 from lgcompat.reader.python.interpreter import Interpreter, Split
-from lgcompat.reader.python.paths import named_blobs
+from lgcompat.reader.python.named_files import named_blobs
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.syntax import mentions
 from lgcompat.reader.python.values import (

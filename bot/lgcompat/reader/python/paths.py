@@ -3,32 +3,18 @@
 from __future__ import annotations
 
 import posixpath
-import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from lgcompat.reader.files import Files, Unreadable, is_under, question, within
+from lgcompat.reader.files import Files, is_under, question, within
 from lgcompat.reader.limits import MAX_LISTED
-from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.source import Source
-from lgcompat.sources.relevance import (
-    JAVASCRIPT,
-    is_aside,
-    is_beside,
-    is_vendored,
-    last_name,
-    matters,
-)
 
 MAX_TEXT_BYTES = 100_000
 NAMES = frozenset({"name", "stem", "suffix", "parent"})
-_SUFFIX = re.compile(r"\.[a-zA-Z]\w{0,9}\Z")
-_PATH = re.compile(r"\S+")
 _METHODS = frozenset({"iterdir", "glob", "rglob", "exists", "is_dir", "is_file"})
 _SAME = frozenset(
     {"resolve", "absolute", "pathlib.Path", "builtins.str"}
@@ -153,81 +139,6 @@ def _a_file_in(files: Files, path: str) -> str:
     while path not in files.listing and (names := files.children(path)):
         path = posixpath.join(path, names[0])
     return path
-
-
-def named_blobs(files: Files, text: str, source: Source | None = None) -> list[str]:
-    """Of each file that a string could be naming.
-
-    Given the source file that holds it, also of those whose names it could end, if they lie below
-    that file or in a folder that it mentions.
-    """
-    suffix, last = _as_path(text) if len(text) <= 300 else ("", "")
-    others = _prose_at(files, last) if last else []
-    if files.links and suffix:
-        others = [*others, *_linked(files, posixpath.basename(text))]
-    if not suffix or not _is_data(files, suffix):
-        return others
-    name = posixpath.basename(text)
-    found = files.named(name)
-    if source and not found:
-        found = [path for path in _ending(files, name) if _is_near(path, source)]
-    return [*others, *map(files.blob, found)]
-
-
-@remembered
-def _as_path(text: str) -> tuple[str, str]:
-    """Its suffix, and the last name in it. A lone `docs` is more often a key than a folder."""
-    suffix = _SUFFIX.search(text)
-    is_path = _PATH.fullmatch(text) and ("/" in text[1:] or not matters(text))
-    return suffix[0] if suffix else "", last_name(text) if is_path else ""
-
-
-@question
-def _prose_at(files: Files, name: str) -> list[str]:
-    """Of the prose and media with this name, or in a folder with this name."""
-    found = (path for path in data_by_name(files).get(name, ()) if not matters(path))
-    return [f"{path} {files.blob(path)}" for path in found]
-
-
-@question
-def data_by_name(files: Files) -> dict[str, list[str]]:
-    """All files but code, under each name in their paths. Only for use within a `question`."""
-    found: dict[str, list[str]] = {}
-    for path, file in sorted(files.listing.items()):
-        if file.kind == "file" and not path.endswith((".py", *JAVASCRIPT)):
-            for name in () if is_vendored(path) else set(path.split("/")):
-                found.setdefault(name, []).append(path)
-    return found
-
-
-@question
-def _linked(files: Files, name: str) -> list[str]:
-    """Of the files that the symbolic links with this name lead to."""
-    found = []
-    for link in sorted(link for link in files.links if posixpath.basename(link) == name):
-        with suppress(Unreadable):
-            found.append(files.real(link))
-    return [files.blob(path) for path in found if path in files.listing]
-
-
-def _is_near(path: str, source: Source) -> bool:
-    *folders, _ = path.split("/")
-    if is_aside(path) or not matters(path):
-        return is_beside(path, source.path) or not source.folders.isdisjoint(folders[-1:])
-    mentioned = not folders or not source.folders.isdisjoint(folders)
-    return mentioned or is_under(path, posixpath.dirname(source.path))
-
-
-@question
-def _is_data(files: Files, suffix: str) -> bool:
-    """Whether the repository has such files, and they are not code."""
-    return suffix in files.suffixes and suffix not in (".py", *JAVASCRIPT)
-
-
-@question
-def _ending(files: Files, end: str) -> list[str]:
-    found = (path for path, file in files.listing.items() if file.kind == "file")
-    return sorted(p for p in found if p.endswith(end) and not is_vendored(p))
 
 
 @question

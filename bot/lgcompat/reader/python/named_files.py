@@ -1,26 +1,129 @@
-"""The data files that code reaches by a folder's name, or by a name with no suffix."""
+"""The data files that a piece of text or a call could be naming, for digests."""
 
 from __future__ import annotations
 
+import itertools
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 
-from lgcompat.reader.files import Files, Unreadable, question
+from lgcompat.reader.files import Files, Unreadable, is_under, question
+from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
-from lgcompat.reader.python.paths import data_by_name, path_of
-from lgcompat.sources.relevance import LISTINGS, ending, last_name, matters
+from lgcompat.reader.python.paths import path_of
+from lgcompat.reader.python.source import Source
+from lgcompat.sources.relevance import (
+    JAVASCRIPT,
+    LISTINGS,
+    ending,
+    is_aside,
+    is_beside,
+    is_settings,
+    is_vendored,
+    last_name,
+    matters,
+    paths_in,
+)
 
 _MAX_PARTS = 200  # of the values that a path is made from
 _READS = frozenset({"open", "read_text", "read_bytes"})
 # These only make a path, or take a name.
 _OPEN_NOTHING = ("pathlib.", "os.path.", "os.getenv", "os.environ", "builtins.str", "logging.")
+_SUFFIX = re.compile(r"\.[a-zA-Z]\w{0,9}\Z")
+_PATH = re.compile(r"\S+")
 _WORD = re.compile(r"[\w-]+")
 _GLOBS = frozenset({"glob", "iglob", "rglob"})
 _PATTERN = re.compile(r"\S*\*(\S*\.\w+)?")
 _TELLING = re.compile(r".+\.\w+")  # an ending that says more than a file's kind
+
+
+def named_blobs(
+    files: Files, text: str, source: Source | None = None, follow: bool = True
+) -> list[str]:
+    """Of each file that a string could be naming.
+
+    Given the source file that holds it, also of those whose names it could end, if they lie below
+    that file or in a folder that it mentions. With `follow`, also of those that a settings file
+    among them names in turn.
+    """
+    suffix, last = _as_path(text) if len(text) <= 300 else ("", "")
+    others = _prose_at(files, last) if last else []
+    if files.links and suffix:
+        others = [*others, *_linked(files, posixpath.basename(text))]
+    if not suffix or not _is_data(files, suffix):
+        return others
+    name = posixpath.basename(text)
+    found = files.named(name)
+    if source and not found:
+        found = [path for path in _ending(files, name) if _is_near(path, source)]
+    onward = (_named_by_settings(files, path) for path in found if follow and is_settings(path))
+    return [*others, *map(files.blob, found), *itertools.chain(*onward)]
+
+
+@question
+def _named_by_settings(files: Files, path: str) -> list[str]:
+    with suppress(Unreadable):
+        words = sorted(paths_in(files.text(path)))
+        return [blob for word in words for blob in named_blobs(files, word, follow=False)]
+    return []
+
+
+@remembered
+def _as_path(text: str) -> tuple[str, str]:
+    """Its suffix, and the last name in it. A lone `docs` is more often a key than a folder."""
+    suffix = _SUFFIX.search(text)
+    is_path = _PATH.fullmatch(text) and ("/" in text[1:] or not matters(text))
+    return suffix[0] if suffix else "", last_name(text) if is_path else ""
+
+
+@question
+def _prose_at(files: Files, name: str) -> list[str]:
+    """Of the prose and media with this name, or in a folder with this name."""
+    found = (path for path in data_by_name(files).get(name, ()) if not matters(path))
+    return [f"{path} {files.blob(path)}" for path in found]
+
+
+@question
+def data_by_name(files: Files) -> dict[str, list[str]]:
+    """All files but code, under each name in their paths. Only for use within a `question`."""
+    found: dict[str, list[str]] = {}
+    for path, file in sorted(files.listing.items()):
+        if file.kind == "file" and not path.endswith((".py", *JAVASCRIPT)):
+            for name in () if is_vendored(path) else set(path.split("/")):
+                found.setdefault(name, []).append(path)
+    return found
+
+
+@question
+def _linked(files: Files, name: str) -> list[str]:
+    """Of the files that the symbolic links with this name lead to."""
+    found = []
+    for link in sorted(link for link in files.links if posixpath.basename(link) == name):
+        with suppress(Unreadable):
+            found.append(files.real(link))
+    return [files.blob(path) for path in found if path in files.listing]
+
+
+def _is_near(path: str, source: Source) -> bool:
+    *folders, _ = path.split("/")
+    if is_aside(path) or not matters(path):
+        return is_beside(path, source.path) or not source.folders.isdisjoint(folders[-1:])
+    mentioned = not folders or not source.folders.isdisjoint(folders)
+    return mentioned or is_under(path, posixpath.dirname(source.path))
+
+
+@question
+def _is_data(files: Files, suffix: str) -> bool:
+    """Whether the repository has such files, and they are not code."""
+    return suffix in files.suffixes and suffix not in (".py", *JAVASCRIPT)
+
+
+@question
+def _ending(files: Files, end: str) -> list[str]:
+    found = (path for path, file in files.listing.items() if file.kind == "file")
+    return sorted(p for p in found if p.endswith(end) and not is_vendored(p))
 
 
 def listed_blobs(py: Interpreter, calls: Set[str], given: Iterable[object]) -> Iterator[str]:
