@@ -6,7 +6,7 @@ import libcst as cst
 import pytest
 
 from lgcompat.reader.files import Files
-from lgcompat.reader.python.paths import named_blobs
+from lgcompat.reader.python.named_files import named_blobs
 from lgcompat.reader.python.source import Source
 from lgcompat.sources.revision import File
 from tests.reader.bodies.reading import node_body

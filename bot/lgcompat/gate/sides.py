@@ -123,6 +123,7 @@ async def _read_head(
         ignore=request.ignore.union(same),
         classes=tuple((id, frozenset(graph.classes)) for id, graph in graphs.items()),
         counterparts=tuple((id, graph.entry) for id, graph in graphs.items() if not graph.served),
+        variants=tuple(base.variants.items()),
         listed=frozenset((id, graph.place.path) for id, graph in graphs.items() if graph.place),
     )
     reading = await read(head, request)

@@ -83,13 +83,16 @@ class Session:
 
     def _with_search(self, named: list[Candidate]) -> Reading:
         search = Search(self.sources, self.request, self._read, named)
-        graphs = {c.at.id: search.with_aliases(c) for c in named}
+        known = [search.with_aliases(c) for c in (*named, *search.chosen)]
+        self._modules |= {c.at.entry: c.modules for c in known}
+        graphs = {c.at.id: c.graph for c in known[: len(named)]}
         found = {id: graph for id, graph in search.graphs().items() if id not in graphs}
         unexplained, saving = search.unexplained(), search.with_own_saver()
         return Reading(
             graphs | found,
             unexplained=unexplained,
             left_out=dict(search.left_out(unexplained)),
+            variants=search.variants,
             own_saver=frozenset(id for id, graph in found.items() if graph.entry in saving),
         )
 
@@ -123,7 +126,9 @@ class Session:
         with self.files.tracing() as trace:
             try:
                 if not at.problem:
-                    effort = Effort(bodies=bodies, comparable=bodies and self.request.comparable)
+                    comparable = bodies and self.request.comparable
+                    hasty = at.guessed and not bodies
+                    effort = Effort(hasty=hasty, bodies=bodies, comparable=comparable)
                     self._unreadable |= locked(self.files, at.home)[1]
                     result = candidate(self.sources, at, effort)
             except Exception as error:

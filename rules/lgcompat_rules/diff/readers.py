@@ -91,7 +91,7 @@ def rereads(staleness: Staleness, origins: Mapping[str, str]) -> dict[Path, Rere
                 if _mixes(reader, root, staleness) or _steers(reader, root, base, origins)
             ]
         nodes = ((reader.graph, reader.node) for reader in readers.values())
-        matters = new and (stale or root != (PAYLOAD,))
+        matters = new and (stale or root != (PAYLOAD,)) and not _is_new_tool(root, base)
         if matters and not is_never_missed(root, staleness, nodes, origins):
             found[root] = Reread(root, new[0], stale)
     for root in (root for root in staleness.roots if root not in found):
@@ -106,6 +106,14 @@ def rereads(staleness: Staleness, origins: Mapping[str, str]) -> dict[Path, Rere
                 found[root] = Reread(root, reread.reader, staleness.of(root), reread.cause)
                 waiting.append(found[root])
     return found
+
+
+def _is_new_tool(root: Path, base: GraphIndex) -> bool:
+    """No call to it can be open."""
+    return root[0] == ARGUMENTS and not any(
+        root[1] in index.tools or any(doubt.part == "tools" for doubt in index.shape.doubts)
+        for index in base.family()
+    )
 
 
 def _readers(graph: GraphIndex, staleness: Staleness) -> Readers:

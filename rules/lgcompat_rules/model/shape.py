@@ -14,6 +14,7 @@ from lgcompat_rules.model.schema import ANY, Class, Field, Type
 
 START = "__start__"
 END = "__end__"
+VARIANTS = "variants"  # owns an `Option` for each tool in which a graph's possible forms differ
 EVERY_NODE = "*"  # in a set of breakpoints
 
 ChannelKind = Literal["plain", "reducer", "topic", "delta", "ephemeral", "untracked", "unresolved"]
@@ -69,6 +70,7 @@ class Signature:
     takes_others: bool = False  # `**kwargs`, or a validator that sees the arguments first
     place: Place | None = field(default=None, compare=False)
     model: str = ""  # the ref of its schema, if that has such a validator
+    checks: frozenset[str] = frozenset()  # digests of its schema's other validators
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,4 +225,7 @@ class Reading:
     # Files of locked versions that could not be read, each with the cause.
     unreadable: Mapping[str, str] = field(default_factory=dict)
     behind_auth: frozenset[str] = frozenset()  # ids of graphs whose manifest declares `auth`
+    # Names that give a listed graph with other options, and are not listed themselves. By entry, a
+    # digest of how each differs from that graph. It is compared only once that changes.
+    variants: Mapping[str, str] = field(default_factory=dict)
     own_saver: frozenset[str] = frozenset()  # ids of unlisted graphs with their own checkpointer

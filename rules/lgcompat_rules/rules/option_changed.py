@@ -7,7 +7,7 @@ from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
-from lgcompat_rules.model.shape import Option
+from lgcompat_rules.model.shape import VARIANTS, Option
 from lgcompat_rules.model.thread import Needs
 from lgcompat_rules.simulate.data import ABSENT, is_empty
 from lgcompat_rules.simulate.given import held
@@ -18,15 +18,18 @@ from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
 def changes(transition: Transition) -> Iterator[Change]:
     sides = transition.base.shape.options, transition.head.shape.options
     before, after = ({(option.owner, option.name): option for option in side} for side in sides)
-    owners = {owner for owner, _ in before} & {owner for owner, _ in after}
+    owners = {owner for owner, _ in before} & {owner for owner, _ in after} | {VARIANTS}
     for key in sorted(key for key in before.keys() | after.keys() if key[0] in owners):
         old, new = before.get(key), after.get(key)
         option = old or after[key]
-        if (old and old.digest) == (new and new.digest) or not option.name:
+        bears = option.nodes or option.keys or option.tools & transition.base.tools
+        if (old and old.digest) == (new and new.digest) or not (option.name and bears):
             continue
         yield Change(
             subject=f"{option.owner}.{option.name}",
-            message=f"{quoted(option.owner)} is given another {quoted(option.name)}.",
+            message=f"One of the agents that a run may pick has changed in {quoted(option.name)}."
+            if option.owner == VARIANTS
+            else f"{quoted(option.owner)} is given another {quoted(option.name)}.",
             consequence="A thread that has begun under the old one may not find what it saved.",
             fix="Keep the old value until those threads have finished. Or settle it on copies of "
             "them, with `lgcompat check --rehearse`.",
@@ -59,7 +62,9 @@ RULE = Rule(
     breaks="An option can decide where a library keeps a thread's data, or what it makes of an "
     "answer. lgcompat knows that models, prompts, descriptions and limits do not. Any other option "
     "that changes makes the verdict unknown for the threads that depend on its middleware: those "
-    "that wait in it, hold a value in one of its keys, or have an open call to one of its tools.",
+    "that wait in it, hold a value in one of its keys, or have an open call to one of its tools. "
+    "Where a run picks one of several agents, it is also reported for a tool that only one of them "
+    "loses, or for which only one gets other arguments or another approval.",
     example="""\
 -agent = create_deep_agent(model, backend=StateBackend())
 +agent = create_deep_agent(model, backend=StoreBackend())""",

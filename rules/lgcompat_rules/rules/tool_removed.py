@@ -12,7 +12,7 @@ from lgcompat_rules.model.shape import Node, Signature
 from lgcompat_rules.simulate.data import fields_of
 from lgcompat_rules.simulate.position import task_at
 from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
-from lgcompat_rules.simulate.validation import accepts, fingerprint, includes
+from lgcompat_rules.simulate.validation import Classes, accepts, fingerprint, includes, parts
 from lgcompat_rules.simulate.values import ARGUMENTS
 
 Arguments = Mapping[object, object]
@@ -80,6 +80,9 @@ class _Edit:
         ]
         self.narrowed = [n for n in old if n in new and self._takes_less(old[n], new[n])]
         self.defaults = [n for n in old if n in new and _has_other_default(old[n], new[n])]
+        self.rechecked = bool(
+            _checks(after, transition.head.classes) - _checks(before, transition.base.classes)
+        )
         one_for_one = len(self.dropped) == len(added) == 1
         self.renamed = f"{self.dropped[0]}={added[0]}" if one_for_one else ""
 
@@ -91,7 +94,8 @@ class _Edit:
         model = transition.head.classes.get(edit.after.model)
         if model and model.complete and (ARGUMENTS, tool) in transition.rereads:
             edit.needed = edit.narrowed = []  # each call is run through its validators instead
-        return edit if edit.dropped or edit.needed or edit.narrowed or edit.defaults else None
+        arguments = edit.dropped or edit.needed or edit.narrowed or edit.defaults
+        return edit if arguments or edit.rechecked else None
 
     def _takes_less(self, old: Field, new: Field) -> bool:
         sides = (old.type, self._transition.base.classes), (new.type, self._transition.head.classes)
@@ -101,7 +105,10 @@ class _Edit:
     def explained(self, tool: str) -> tuple[str, str, str]:
         """What has changed, what that does to a call, and the edit."""
         refused = "An open call that no longer fits would not run, even if it is approved."
-        argument = quoted([*self.dropped, *self.needed, *self.narrowed, *self.defaults][0])
+        if not (arguments := [*self.dropped, *self.needed, *self.narrowed, *self.defaults]):
+            fix = "Let the validator pass the old values, until no call is open."
+            return f"The arguments of {tool} go through another validator.", refused, fix
+        argument = quoted(arguments[0])
         if self.dropped:
             hint = f" (renamed to {quoted(self.renamed.partition('=')[2])}?)" * bool(self.renamed)
             return (
@@ -134,6 +141,15 @@ class _Edit:
             yield Harm("lost")
         if any(name not in given for name in self.defaults):
             yield Harm("misread", certain=False)
+        if self.rechecked:
+            yield Harm("skipped", certain=False)
+
+
+def _checks(signature: Signature, classes: Classes) -> set[str]:
+    """The validators that can refuse a call, also those of the classes among its arguments."""
+    refs = {part.ref for field in signature.fields for part in parts(field.type, classes)}
+    inner = (validator for ref in refs & classes.keys() for validator in classes[ref].validators)
+    return {*signature.checks, *(validator.digest for validator in inner if not validator.before)}
 
 
 def _has_other_default(old: Field, new: Field) -> bool:

@@ -34,7 +34,6 @@ from lgcompat_rules.simulate.values import (
     sources_of,
     wording,
 )
-from lgcompat_rules.simulate.walk import steps as steps
 
 
 def label(event: Event) -> str:

@@ -7,7 +7,7 @@ from lgcompat.reader.python.source import Sources
 from lgcompat.reader.reading import Session
 from lgcompat.reader.request import Entry, Request
 from lgcompat.sources.revision import File
-from lgcompat_rules.simulate.node_summary import steps
+from lgcompat_rules.simulate.walk import steps
 
 PRELUDE = "from langgraph.graph import START, StateGraph\nfrom langgraph.types import interrupt\n"
 

@@ -57,7 +57,7 @@ def assemble(draft: Draft, stack: Sequence[Middleware], tools: Value, default: V
             if step := middleware.hooks.get(hook):
                 approvals = middleware.approvals if hook == "after_model" else {}
                 name = f"{middleware.name}.{hook}"
-                body = hook_body(draft.reader, step.action, draft.site)
+                body = hook_body(draft.reader, v.Element(step.action, middleware.when), draft.site)
                 draft.node(name, middleware.when, step.action, body, approvals=approvals)
     _wire(draft, stack, has_tools, box.returns_directly)
     return draft.shape()

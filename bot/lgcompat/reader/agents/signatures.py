@@ -31,7 +31,9 @@ def signature_of(reader: GraphReader, tool: WrappedTool) -> Signature | None:
         model = reader.types.describe(schema)
         mends = any(validator.before for validator in model.validators)
         takes_others = mends or not model.complete
-        return Signature(model.fields, description, takes_others, model.place, model.ref * mends)
+        checks = frozenset(each.digest for each in model.validators if not each.before)
+        ref = model.ref if mends else ""
+        return Signature(model.fields, description, takes_others, model.place, ref, checks)
     if not isinstance(own, v.Function) or schema not in (MISSING, NONE):
         return None
     given = (parameter for parameter in signature(py, function) if not is_injected(parameter))

@@ -135,24 +135,24 @@ def pausing(reader: GraphReader, wrappers: Iterable[v.Element], site: Site) -> l
 
 
 def _wrapper_body(reader: GraphReader, wrapper: v.Element, site: Site) -> Body | None:
-    return _once(reader, wrapper.value, Handler([wrapper]), site, reader.py.only_if(wrapper.when))
+    return _once(reader, wrapper, Handler([wrapper]), site)
 
 
-def hook_body(reader: GraphReader, hook: Value, site: Site) -> Body | None:
-    return _once(reader, hook, hook, site, None) if reader.bodies and hook is not MISSING else None
+def hook_body(reader: GraphReader, hook: v.Element, site: Site) -> Body | None:
+    has_code = reader.bodies and hook.value is not MISSING
+    return _once(reader, hook, hook.value, site) if has_code else None
 
 
-def _once(
-    reader: GraphReader, hook: Value, action: Value, site: Site, condition: str | None
-) -> Body | None:
-    """A factory often builds the same middleware on each of its paths."""
-    py, code = reader.py, reader.py.force(hook)
+def _once(reader: GraphReader, hook: v.Element, action: Value, site: Site) -> Body | None:
+    """Lowers what runs a hook. A factory often builds the same middleware on each of its paths."""
+    py, code = reader.py, reader.py.force(hook.value)
     function, owner = (code.function, code.receiver) if isinstance(code, v.Bound) else (code, NONE)
-    done: dict[Value, Body | None] = py.facts.setdefault((_once, function, condition), {})
+    key = _once, function, action is hook.value, getattr(owner, "cls", None), py.only_if(hook.when)
+    done: dict[Value, Body | None] = py.facts.setdefault(key, {})
     for other in done:
         if other is owner or py.digest(other) == py.digest(owner):
             return done[other]
-    with py.under(ALWAYS):
+    with py.under(hook.when):
         return done.setdefault(owner, reader.body(action, "node", site))
 
 

@@ -36,7 +36,8 @@ def split(py: Interpreter, value: v.Value) -> Split | None:
 def _of_middleware(cls: v.ClassValue, node: cst.ClassDef) -> Split:
     """To build an agent, LangChain asks only which hooks there are, and how they may jump."""
     scope = cls.site.scope.child("class", ALWAYS)
-    now: list[object] = [cls.name, *cls.bases, *(Site(each, scope) for each in node.decorators)]
+    now: list[object] = [cls.name, *cls.bases, *cls.changes]
+    now += (Site(each, scope) for each in node.decorators)
     methods: dict[str, list[Site]] = {}
     for line in node.body.body:
         if isinstance(line, cst.FunctionDef) and not _runs_unnamed(line):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+import hashlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -37,9 +38,15 @@ class Candidate:
         return self.handed_out and not self.variable
 
     @property
-    def is_template(self) -> bool:
+    def is_open(self) -> bool:
+        """Some of its nodes, keys or tools are not known."""
         shape = self.graph.shape
-        return self.is_factory and isinstance(shape, Shape) and not shape.complete
+        doubts = shape.doubts if isinstance(shape, Shape) else ()
+        return any(doubt.part in ("nodes", "keys", "tools") for doubt in doubts)
+
+    @property
+    def is_template(self) -> bool:
+        return self.is_factory and self.is_open
 
     @property
     def is_throwaway(self) -> bool:
@@ -54,9 +61,15 @@ class Candidate:
 
 
 def distinct(
-    candidates: Sequence[Candidate], named: Sequence[Candidate], wanted: Collection[str]
-) -> list[Candidate]:
-    """One name for each graph that is not `named`. `wanted` are the other side's entries."""
+    candidates: Sequence[Candidate],
+    named: Sequence[Candidate],
+    wanted: Collection[str],
+    before: Mapping[str, str] | None,
+) -> tuple[list[Candidate], dict[str, str]]:
+    """One name for each graph that is not `named`, and the `Reading.variants` of the rest.
+
+    `wanted` are the other side's entries, and `before` its variants.
+    """
     templates = origins(c for c in candidates if c.is_template)
 
     def rank(c: Candidate) -> tuple[bool, ...]:
@@ -64,18 +77,22 @@ def distinct(
         return unwanted, c.variant, c.is_template, not c.compiled, not c.variable, not c.handed_out
 
     chosen: list[Candidate] = []
+    variants: dict[str, str] = {}
     for candidate in sorted(candidates, key=rank):
-        graph = candidate.graph
-        others = [c.graph for c in (*named, *chosen) if c.origins & candidate.origins]
+        entry, own = candidate.graph.entry, _parts(candidate.graph)
+        others = [_parts(c.graph) for c in (*named, *chosen) if c.origins & candidate.origins]
         # One factory can make several graphs, for several variables or callers.
         filled = candidate.variable and candidate.compiled
-        varies = filled or (candidate.origins & templates and not candidate.is_template)
-        new = not any(_stands_for(other, graph) for other in others)
-        called = candidate.variant or candidate.saves == "yes"
-        wider = called and _nodes(graph).difference(*map(_nodes, others))
-        if not others or graph.entry in wanted or (varies and new) or wider:
+        varies = filled or (candidate.origins & templates and not candidate.is_open)
+        called = candidate.at.factories or candidate.saves == "yes"
+        wider = called and any(part[0] in ("node", "tool") for part in own.difference(*others))
+        variant = _digest(min((own ^ other for other in others), key=len, default=set()))
+        strays = before is not None and variant != before.get(entry, "")
+        if not others or entry in wanted or (varies and variant) or wider or strays:
             chosen.append(candidate)
-    return sorted(chosen, key=lambda c: c.graph.entry)
+        elif variant:
+            variants[entry] = variant
+    return sorted(chosen, key=lambda c: c.graph.entry), variants
 
 
 def outermost(
@@ -89,39 +106,33 @@ def outermost(
     return [c for c in candidates if c.graph.entry in wanted or not c.origins <= inner]
 
 
-def with_aliases(one: Candidate, candidates: Sequence[Candidate]) -> Graph:
+def with_aliases(one: Candidate, candidates: Sequence[Candidate]) -> Candidate:
     """A change to any other name for a graph can make a different graph of it."""
-    same = (c.graph.files for c in candidates if c.origins & one.origins)
-    return replace(one.graph, files=one.graph.files.union(*same))
+    same = [one, *(c for c in candidates if c.origins & one.origins)]
+    graph = replace(one.graph, files=frozenset[str]().union(*(c.graph.files for c in same)))
+    return replace(one, graph=graph, modules=tuple(sorted({m for c in same for m in c.modules})))
 
 
 def origins(candidates: Iterable[Candidate]) -> set[object]:
     return {origin for candidate in candidates for origin in candidate.origins}
 
 
-def _nodes(graph: Graph) -> set[str]:
-    return set(graph.shape.nodes) if isinstance(graph.shape, Shape) else set()
-
-
-def _stands_for(other: Graph, graph: Graph) -> bool:
-    """Whether they are alike, or `graph` only picks among the options and gaps of the other."""
-    wide, narrow = other.shape, graph.shape
-    if not isinstance(wide, Shape) or not isinstance(narrow, Shape) or narrow.complete:
-        return _outline(other) == _outline(graph)
-    certain = {name for name, node in wide.nodes.items() if node.certain}
-    return certain <= narrow.nodes.keys() and _parts(narrow) <= _parts(wide)
-
-
-def _parts(shape: Shape) -> set[object]:
+def _parts(graph: Graph) -> set[tuple[object, ...]]:
+    """What tells one graph from another of the same origin, without its code."""
+    if not isinstance(shape := graph.shape, Shape):
+        return {("unread", graph.entry)}
     nodes = shape.nodes.values()
     return {
-        *((node.name, node.function, tool) for node in nodes for tool in (None, *node.tools)),
-        *((edge.source, edge.target) for edge in shape.edges),
-        *((doubt.part, doubt.place) for doubt in shape.doubts if doubt.part != "tools"),
-        *shape.keys,
-        (shape.interrupt_before, shape.interrupt_after),
+        *(("node", node.name) for node in nodes),
+        *(("function", node.name, node.function) for node in nodes),
+        *(("tool", node.name, tool) for node in nodes for tool in node.tools),
+        *(("approval", tool, a.decisions) for node in nodes for tool, a in node.approvals.items()),
+        *(("edge", edge.source, edge.target) for edge in shape.edges),
+        *(("key", key) for key in shape.keys),
+        *(("before", name) for name in shape.interrupt_before),
+        *(("after", name) for name in shape.interrupt_after),
     }
 
 
-def _outline(graph: Graph) -> object:
-    return _parts(graph.shape) if isinstance(graph.shape, Shape) else graph.entry
+def _digest(parts: Collection[object]) -> str:
+    return hashlib.sha256(ascii(sorted(map(repr, parts))).encode()).hexdigest() if parts else ""

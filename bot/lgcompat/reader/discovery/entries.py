@@ -96,6 +96,7 @@ class _Opener:
         self.py = py
         self.site = site
         self.served = location.served
+        self.named = not (location.served or location.guessed)  # so it is known to make a graph
         self.factories = location.factories
         self.handed_out = True
 
@@ -142,7 +143,8 @@ class _Opener:
         if isinstance(factory, Bound) and len(held := self._held(factory.receiver)) == 1:
             return held[0]
         for call in py.put_off[waiting:]:  # nothing has needed its result, so it has not been made
-            if call.site and not self.factories.isdisjoint(re.findall(r"\w+", call.site.text)):
+            words = re.findall(r"\w+", call.site.text) if call.site else ()
+            if self.named or not self.factories.isdisjoint(words):
                 py.force(call)
         made = [] if self.served else [g for g in py.made[before:] if _is_local(g)]
         self.handed_out = not made

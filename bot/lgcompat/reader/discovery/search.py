@@ -39,6 +39,7 @@ class Search:
             self._code |= examples
             self._clues, self._example_clues = clues.of(self._code), clues.of({})
         self._links = dict(_through_links(sources.files, named))
+        self.variants: dict[str, str] = {}
         self.candidates = self._candidates()
         self.chosen = self._chosen()
 
@@ -47,14 +48,14 @@ class Search:
         before = {id for id, _ in (*self._request.listed, *self._request.counterparts)}
         before |= self._request.ignore
         newly_named = [c for c in self._named if c.at.id not in before and not c.at.problem]
-        found = {c.graph.entry: self.with_aliases(c) for c in (*newly_named, *self.chosen)}
+        found = {c.graph.entry: self.with_aliases(c).graph for c in (*newly_named, *self.chosen)}
         ids = clues.matched(list(found), self._counterparts)
         graphs = {c.graph.id: found[c.graph.entry] for c in self.chosen if c.graph.entry not in ids}
         return graphs | {
             id: replace(found[entry], id=id, served=False) for entry, id in ids.items()
         }
 
-    def with_aliases(self, candidate: Candidate) -> Graph:
+    def with_aliases(self, candidate: Candidate) -> Candidate:
         return choice.with_aliases(candidate, self.candidates)
 
     def unexplained(self) -> frozenset[str]:
@@ -150,13 +151,15 @@ class Search:
             if c.at.entry in wanted
             or not (c.at.entry in entries or (any_handed_out and c.is_throwaway))
         ]
-        chosen = choice.distinct(choice.outermost(lasting, named, wanted), named, wanted)
+        before = None if self._request.variants is None else dict(self._request.variants)
+        outermost = choice.outermost(lasting, named, wanted)
+        chosen, self.variants = choice.distinct(outermost, named, wanted, before)
         # Only its nodes' bodies show that a graph runs another as a subgraph.
         doubtful = len(chosen) + len(named) > 1 and any(c.at.entry not in wanted for c in chosen)
         if doubtful:
             named = [c if c.bodies else self._read(c.at, True) for c in named]
-        if doubtful or self._request.bodies:
-            chosen = [self._read(c.at, True) for c in chosen]
+        whole = doubtful or self._request.bodies  # and the first look may have left gaps
+        chosen = [self._read(c.at, True) if whole or c.is_open else c for c in chosen]
         self._named = named
         saving = [c for c in lasting if c.saves == "yes"]
         kept = {c.at.entry for c in choice.outermost([*chosen, *saving], named, wanted)}

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
-from collections.abc import Hashable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from lgcompat_rules.model.body import Branch, Constant, Opaque, Return
-from lgcompat_rules.model.shape import Doubt, Edge, Join, Key, Node, Router, Shape
+from lgcompat_rules.model.body import Body, Branch, Constant, Opaque, Return
+from lgcompat_rules.model.shape import VARIANTS, Doubt, Edge, Join, Key, Node, Option, Router, Shape
 
 Part = TypeVar("Part", Node, Key, Edge, Join, Router)
 
@@ -26,6 +27,7 @@ def merged(cases: Sequence[tuple[str, Shape]]) -> Shape:
             [(when, found) for (when, _), found in zip(cases, breakpoints, strict=True)]
         )
         doubts.append(Doubt("breakpoints", digest, reason, remedy, first.place))
+    options = (*(option for shape in shapes for option in shape.options), *_uneven_tools(shapes))
     inputs = [shape.input_keys for shape in shapes]
     return dataclasses.replace(
         first,
@@ -39,8 +41,33 @@ def merged(cases: Sequence[tuple[str, Shape]]) -> Shape:
         input_keys=None if None in inputs else frozenset().union(*filter(None, inputs)),
         managed=frozenset().union(*(shape.managed for shape in shapes)),
         doubts=tuple(dict.fromkeys(doubts)),
-        options=tuple(dict.fromkeys(option for shape in shapes for option in shape.options)),
+        options=tuple(dict.fromkeys(options)),
     )
+
+
+def _uneven_tools(shapes: Sequence[Shape]) -> Iterator[Option]:
+    """One graph may lose a tool or an approval that another keeps, which their union would hide."""
+    terms = list(map(_terms, shapes))
+    for tool in sorted(set[str]().union(*terms)):
+        found = [own.get(tool) for own in terms]
+        if any(other != found[0] for other in found):
+            # What the graphs that have it agree on is compared like any tool's terms.
+            agreed = len({ascii(own) for own in found if own}) == 1
+            digest = _hashed(list(map(bool, found)) if agreed else found)
+            yield Option(VARIANTS, tool, digest, tools=frozenset({tool}))
+
+
+def _terms(shape: Shape) -> dict[str, list[object]]:
+    """For each tool: where it runs, what it takes, and how it is approved."""
+    found: dict[str, list[object]] = defaultdict(list)
+    for node in shape.nodes.values():
+        for tool in node.tools:
+            fields = node.signatures[tool].fields if tool in node.signatures else ()
+            taken = (dataclasses.replace(field, description="", place=None) for field in fields)
+            found[tool] += (node.name, *taken)
+        for tool, approval in node.approvals.items():
+            found[tool] += (node.name, approval.decisions, approval.when is None)
+    return found
 
 
 def _identity(part: Part) -> Hashable:
@@ -72,18 +99,26 @@ def _united(cases: Sequence[tuple[str, Iterable[Part]]]) -> tuple[Part, ...]:
 def _either(when: str, a: Part, b: Part) -> Part:
     """One node or router that runs the code of whichever graph was built."""
     if isinstance(a, Node):
+        tools = {name: _code(when, body, b.tools.get(name)) for name, body in a.tools.items()}
+        approvals = {
+            tool: dataclasses.replace(own, when=_code(when, own.when, other.when))
+            for tool, own in a.approvals.items()
+            if own.when and (other := b.approvals.get(tool))
+        }
         a = dataclasses.replace(
             a,
-            tools={**b.tools, **a.tools},
+            tools={**b.tools, **tools},
             signatures={**b.signatures, **a.signatures},
             wrappers=a.wrappers + tuple(body for body in b.wrappers if body not in a.wrappers),
-            approvals={**b.approvals, **a.approvals},
+            approvals={**b.approvals, **a.approvals, **approvals},
         )
-    if isinstance(a, Node | Router) and b.body and a.body != b.body:
-        return dataclasses.replace(
-            a, body=(Branch(Opaque(when), a.body or (), b.body), Return(Constant(None)))
-        )
+    if isinstance(a, Node | Router):
+        return dataclasses.replace(a, body=_code(when, a.body, b.body))
     return a
+
+
+def _code(when: str, a: Body | None, b: Body | None) -> Body | None:
+    return (Branch(Opaque(when), a or (), b), Return(Constant(None))) if b and a != b else a
 
 
 def _hashed(value: object) -> str:

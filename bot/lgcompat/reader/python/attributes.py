@@ -171,6 +171,7 @@ def assign(py: Interpreter, target: Value, name: str, value: Value, site: Site) 
             case Function() | Partial():
                 option.attributes[name] = value
             case ClassValue():
+                option.changes.append((name, value))
                 names.bind(py, name, value, classes.namespace(py, option))
             case Module() if scope := imports.load(py, option):
                 names.bind(py, name, value, scope)

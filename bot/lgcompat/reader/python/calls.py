@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 import libcst as cst
@@ -39,6 +40,7 @@ from lgcompat.reader.python.values import (
 # Methods of objects that are not modelled: those that only look, and those that add.
 _LOGGING = frozenset({"debug", "info", "warning", "error", "exception", "critical", "log"})
 _ADDING = frozenset({"append", "add", "insert", "extend", "update", "setdefault"})
+_MERGING = re.compile("merge|update|overlay|patch")
 
 
 def parameters(node: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
@@ -132,7 +134,16 @@ def unmodelled(py: Interpreter, function: External, call: Call) -> Made:
     made = Made((function, call), call.site, maker=function, call=call)
     if function.name.rpartition(".")[2] not in _LOGGING:
         unknowns.escape(py, call.values(), made)
+    _may_merge(py, function.name.rpartition(".")[2], call, made)
     return made
+
+
+def _may_merge(py: Interpreter, name: str, call: Call, result: Unknown) -> None:
+    """A library's `merge(defaults, more)` may change its first argument in place."""
+    merges = call.args[1:] and _MERGING.search(name)
+    if merges and isinstance(table := py.force(call.args[0]), Table):
+        table.rest.append(Unknown(tuple(call.args[1:]), result.site))
+        containers.overlay(py, table, table.rest[-1])
 
 
 def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
@@ -153,6 +164,7 @@ def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
     result = Unknown((function, call), call.site)
     if method not in _LOGGING:
         unknowns.escape(py, call.values(), result, deep=True)
+    _may_merge(py, method, call, result)
     return result
 
 

@@ -121,10 +121,9 @@ def turns(
     """The path and the item for each turn of a loop. One turn stands for an unknown number."""
     before = py.path
     found = items(py, value, site)
-    most = math.inf if related or py.effort.patient else Condition.count + MAX_LOOP_QUESTIONS
+    most = Condition.count + MAX_LOOP_QUESTIONS if py.effort.hasty and not related else math.inf
     for position, item in enumerate(found):
         py.steps += 1
-        py.gave_up |= Condition.count > most
         if limit := py.exhausted() or (BRANCH_LIMIT if Condition.count > most else ""):
             rest = Unknown(tuple(found[position:]), site, limit)
             yield before & ask(rest), Element(rest, many=True)
@@ -185,6 +184,16 @@ def lose_track(target: Seq | Table, cause: Unknown) -> None:
         target.items.append(Element(cause, many=True))
 
 
+def overlay(py: Interpreter, table: Table, source: Unknown, value: Value | None = None) -> None:
+    """Entries under keys that are not known may take the place of those that are there."""
+    known = [slot for slot in table.entries if is_known(slot)]
+    replaced = ask(source) if known else NEVER
+    for slot in known:
+        key, held = table.entries[slot]
+        new = either(replaced, value or Unknown((source, key), source.site), held)
+        table.entries[slot] = (key, py.written(table.born, new, held))
+
+
 def put(py: Interpreter, table: Table, key: Value, value: Value, site: Site) -> None:
     """Stores a value, or with MISSING deletes it."""
     changing(py, table, site)
@@ -196,6 +205,8 @@ def put(py: Interpreter, table: Table, key: Value, value: Value, site: Site) -> 
             lose_track(table, Unknown((option, "removed"), site))
         else:
             with py.under(py.path & when):
+                if isinstance(option, Unknown):
+                    overlay(py, table, Unknown((option, "replaces"), site), value)
                 first, old = table.entries.get(slot, (option, MISSING))
                 table.entries[slot] = (first, py.written(table.born, value, old))
                 table.vague = table.vague or not is_known(slot)
@@ -211,6 +222,7 @@ def update(py: Interpreter, table: Table, source: Value, site: Site) -> None:
             for key, item in pairs:
                 if item.many:
                     table.rest.append(Unknown((key, item.value), getattr(key, "site", site)))
+                    overlay(py, table, table.rest[-1])
                     continue
                 with py.under(py.path & item.when):
                     put(py, table, key, item.value, site)

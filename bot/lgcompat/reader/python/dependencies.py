@@ -81,7 +81,7 @@ def parts_of(py: Interpreter, part: object) -> Iterable[object]:
         case Partial():
             return part.function, part.call
         case ClassValue():
-            return part.site, *part.bases
+            return part.site, *part.bases, *part.changes
         case InstanceValue():
             return part.cls, part.inner, part.origin, *itertools.chain(*part.attributes.items())
         case EnumMember():

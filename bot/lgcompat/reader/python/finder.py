@@ -34,7 +34,9 @@ def holders(files: Files, top: str) -> list[str]:
 @question
 def _above(files: Files, directory: str, top: str) -> list[str]:
     """Those of a directory, the ones above it and their `src` that have something by this name."""
-    roots = (root for above in ancestors(directory) for root in (above, join(above, "src")))
+    roots = [root for above in ancestors(directory) for root in (above, join(above, "src"))]
+    # A file that is added there would take the import.
+    files.touched.update(join(root, top) + end for root in roots for end in (".py", "/__init__.py"))
     return [root for root in roots if files.holds(root, top) or files.holds(root, f"{top}.py")]
 
 

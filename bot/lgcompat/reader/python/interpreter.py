@@ -71,6 +71,7 @@ class Library:
 @dataclass(frozen=True)
 class Effort:
     patient: bool = False  # follow unrelated code to its end: see `Interpreter.visiting`
+    hasty: bool = False  # leave a long loop of unrelated code: the result is only looked over
     bodies: bool = True  # lower the functions of nodes, routers and tools
     comparable: bool = True  # digests must mean the same in another revision, which is costly
 

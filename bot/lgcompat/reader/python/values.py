@@ -199,6 +199,7 @@ class ClassValue(Value):
     scope: Scope | None = None
     declared: dict[str, Declared] = field(default_factory=dict)
     assigned: dict[str, Site] = field(default_factory=dict)
+    changes: list[tuple[str, Value]] = field(default_factory=list)  # attributes set from outside
     born: Guard = ALWAYS
     lineage: list[Value] | None = None
     members: dict[str, EnumMember] | None = None

@@ -1,0 +1,179 @@
+"""Changes that a default, a sibling graph or a shared piece of code could hide."""
+
+import pytest
+
+from tests.gate.conftest import REFUNDS, listed, manifest
+from tests.support.cli import lgcompat
+from tests.support.git import write
+
+TOOLS = """\
+import os
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import interrupt
+from pydantic import BaseModel, field_validator
+
+@tool
+def refund(order: str):
+    "Refunds."
+    print(order)
+
+@tool
+def lookup(order: str):
+    "Finds."
+    return order
+
+"""
+LISTED = {"langgraph.json": manifest(g="./graph.py:graph")}
+
+
+def check(path, files, edit, *arguments):
+    """`edit` is a file, a text in it, and what head has in its place."""
+    name, old, new = edit
+    assert old in files[name]
+    head = files | {name: files[name].replace(old, new)}
+    sides = "--base", write(path / "base", files), "--head", write(path / "head", head)
+    return lgcompat("check", *sides, *arguments, "--format", "json").json
+
+
+def errors(path, files, edit):
+    return {f["id"] for f in check(path, files, edit)["findings"] if f["level"] == "error"}
+
+
+@pytest.mark.parametrize(
+    "overlay",
+    [
+        "CONFIG.update(local)",
+        "CONFIG = {**CONFIG, **local}",
+        "CONFIG |= local",
+        "for key in local: CONFIG[key] = local[key]",
+        "library.merge(CONFIG, local)",
+    ],
+)
+def test_a_default_that_a_file_overrides_follows_that_file(project, overlay):
+    project.start("waiting")
+    settings = f"""\
+import json, library
+CONFIG = {{"steps": {{"review": True}}}}
+local = json.load(open("local.json"))
+{overlay}
+"""
+    optional = 'if CONFIG["steps"]["review"]: builder.add_node("review", ask)'
+    graph = settings + REFUNDS.replace('builder.add_node("review", ask)', optional)
+    files = LISTED | {"graph.py": graph, "local.json": '{"steps": {"review": true}}'}
+    edit = "local.json", "true", "false"
+    assert listed(check(project.path, files, edit, "--deployment", project.url())) == {
+        "waiting": True
+    }
+
+
+def test_a_key_that_is_set_after_the_overlay_does_not_follow_the_file(tmp_path):
+    settings = 'import json\nCONFIG = {**json.load(open("local.json")), "review": True}\n'
+    optional = 'if CONFIG["review"]: builder.add_node("review", ask)'
+    graph = settings + REFUNDS.replace('builder.add_node("review", ask)', optional)
+    files = LISTED | {"graph.py": graph, "local.json": '{"review": true}'}
+    assert not errors(tmp_path, files, ("local.json", "true", "false"))
+
+
+FACTORY = f"""{TOOLS}
+def make(tools):
+    return create_agent("openai:gpt-4o", tools=tools, checkpointer=InMemorySaver())
+"""
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_agent_that_a_factory_gives_its_tools_to_is_compared(tmp_path, order):
+    lines = ["support = make([refund])", "admin = make([refund, lookup])"][::order]
+    files = {"factory.py": FACTORY, "app.py": "\n".join(["from factory import *", *lines])}
+    edit = "app.py", "make([refund])", "make([lookup])"
+    assert errors(tmp_path, files, edit) == {"tool-removed:app.support/refund"}
+
+
+def test_a_caller_that_only_picks_options_is_compared_once_it_picks_others(tmp_path):
+    factory = f"""{TOOLS}
+def graph(config):
+    held = [HumanInTheLoopMiddleware({{"refund": True}})] if config.get("careful") else []
+    return create_agent("openai:gpt-4o", [refund], middleware=held, checkpointer=InMemorySaver())
+"""
+    script = 'from graph import graph\ndef main():\n    graph({"careful": True}).invoke({})\n'
+    files = LISTED | {"graph.py": factory, "script.py": script}
+    found = errors(tmp_path, files, ("script.py", "True", "False"))
+    assert "node-removed:script.main/HumanInTheLoopMiddleware.after_model" in found
+    harmless = check(tmp_path / "harmless", files, ("script.py", "({})", "({'messages': []})"))
+    assert harmless["verdict"] == "clear"
+
+
+@pytest.mark.parametrize("arm", ["first", "second"])
+@pytest.mark.parametrize("edit", [("[refund]", "[]"), ('"edit"', '"reject"')])
+def test_one_of_two_possible_agents_cannot_change_behind_the_other(tmp_path, arm, edit):
+    def agent(name):
+        held = 'HumanInTheLoopMiddleware({"refund": {"allowed_decisions": ["edit"]}})'
+        return f'create_agent("{name}", [lookup] + [refund], middleware=[{held}])'
+
+    graph = f"{TOOLS}graph = {agent('first')} if os.getenv('A') else {agent('second')}"
+    change = "graph.py", agent(arm), agent(arm).replace(*edit)
+    found = errors(tmp_path, LISTED | {"graph.py": graph}, change)
+    assert "option-changed:g/variants.refund" in found
+
+
+def test_a_hook_is_read_again_for_a_class_that_was_given_other_attributes(tmp_path):
+    graph = f"""{TOOLS}
+class Gate(AgentMiddleware):
+    def before_model(self, state, runtime):
+        for question in self.questions:
+            interrupt(question)
+
+def gate(*questions):
+    class Own(Gate):
+        pass
+    Own.questions = list(questions)
+    return Own()
+
+first = create_agent("openai:gpt-4o", middleware=[gate("Name?", "Age?")])
+second = create_agent("openai:gpt-4o", middleware=[gate("City?", "Street?")])
+graph = first if os.getenv("A") else second
+"""
+    edit = "graph.py", '"City?", "Street?"', '"Street?", "City?"'
+    assert errors(tmp_path, LISTED | {"graph.py": graph}, edit)
+
+
+@pytest.mark.parametrize(
+    "declared", ["@tool\ndef close(order: Order):", "@tool(args_schema=Order)\ndef close(id):"]
+)
+def test_another_validator_for_a_tools_arguments_is_a_change_to_its_open_calls(tmp_path, declared):
+    graph = f"""{TOOLS}
+class Order(BaseModel):
+    id: str
+
+    @field_validator("id")
+    @classmethod
+    def long_enough(cls, id):
+        assert len(id) > 2  # at least
+        return id
+
+{declared}
+    "Closes."
+
+graph = create_agent("openai:gpt-4o", [close])
+"""
+    files = LISTED | {"graph.py": graph}
+    assert errors(tmp_path, files, ("graph.py", "> 2", "> 9")) == {"tool-removed:g/close"}
+    assert not errors(tmp_path / "comment", files, ("graph.py", "# at least", ""))
+
+
+def test_a_long_settings_module_does_not_cut_short_the_loop_that_adds_the_nodes(tmp_path):
+    settings = "import os\n" + "".join(f'S{n} = os.getenv("S{n}") or "d"\n' for n in range(150))
+    settings += "def enabled(name):\n    return True\n"
+    loop = """\
+import settings
+def wire(name, step):
+    builder.add_node(name, step)
+for name, step in [("review", ask), ("pay", pay)]:
+    if settings.enabled(name):
+        wire(name, step)
+"""
+    graph = REFUNDS.replace('builder.add_node("review", ask)\nbuilder.add_node("pay", pay)\n', loop)
+    files = LISTED | {"graph.py": graph, "settings.py": settings}
+    assert not errors(tmp_path, files, ("graph.py", '"paid"', '"Paid"'))
