@@ -14,7 +14,7 @@ METADATA = frozenset({RECORD, "step"})  # what a scan must bring
 
 def moved_graph(thread: Thread) -> str | None:
     """Its graph, if its latest checkpoint is a move. Base may know none of its nodes."""
-    graph = _record(thread).get("graph")
+    graph = _record(thread).get("graph") if RECORD in thread.metadata else None
     return graph if isinstance(graph, str) else None
 
 

@@ -26,7 +26,7 @@ def quoted(name: object) -> str:
     return f"`{text}`"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is slow to make
 class Hit:
     """One thread that a finding affects."""
 

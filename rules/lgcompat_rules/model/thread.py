@@ -67,7 +67,8 @@ class Encoding:
     old_triggers: bool = False  # it calls for work by a channel that has since become `branch:to:`
 
 
-@dataclass(frozen=True, slots=True)
+# Nothing changes the next three. Frozen, they would take a tenth of a scan to make.
+@dataclass(slots=True, unsafe_hash=True)
 class Task:
     """Work in a frame's open superstep, or a `@task` call made by such work."""
 
@@ -88,7 +89,7 @@ class Task:
     subgraphs: Mapping[int, Frame] | Hidden = HIDDEN  # its subgraph runs, by position from 0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Frame:
     """The latest checkpoint of one graph or subgraph run, with its pending writes.
 
@@ -117,7 +118,7 @@ class Frame:
     encoding: Encoding | Hidden = HIDDEN
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Thread:
     id: str
     state: ThreadState  # by evidence; pending work with no interrupt and no error is "running"
