@@ -13,7 +13,8 @@ from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddlewar
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import interrupt
-from pydantic import BaseModel, field_validator
+from pydantic import AfterValidator, BaseModel, field_validator
+from typing import Annotated
 
 @tool
 def refund(order: str):
@@ -118,6 +119,67 @@ def test_one_of_two_possible_agents_cannot_change_behind_the_other(tmp_path, arm
     assert "option-changed:g/variants.refund" in found
 
 
+AGENT = 'graph = create_agent("openai:gpt-4o", {})'
+DEEP = 'from deepagents import create_deep_agent\ngraph = create_deep_agent("openai:gpt-4o", {})'
+FLAG = 'ON = os.getenv("ON", "1") == "1"\n'
+HELD = "HumanInTheLoopMiddleware"
+GATE = """\
+class Gate(AgentMiddleware):
+    def __init__(self, *questions):
+        self.questions = questions
+    def before_model(self, state, runtime):
+        for question in self.questions:
+            interrupt(question)
+"""
+CLERK = '{"name": "clerk", "description": "d", "system_prompt": "p", "tools": [refund]}'
+
+
+@pytest.mark.parametrize(
+    ("code", "edit", "finding"),
+    [
+        (AGENT.format("[lookup, refund] if ON else [lookup]"), '"1")', "option-changed"),
+        (AGENT.format("[refund] if ON else [lookup, refund]"), "[refund] if", "option-changed"),
+        (
+            AGENT.format(f'[refund], middleware=[{HELD}({{"refund": True}} if ON else {{}})]'),
+            '"1")',
+            "option-changed",
+        ),
+        (
+            AGENT.format(
+                f'[refund], middleware=[{HELD}({{"refund": True, "a": True}}) if ON '
+                f'else {HELD}({{"refund": True}})]'
+            ),
+            '"refund": True, ',
+            "option-changed",
+        ),
+        (
+            GATE + AGENT.format('middleware=[Gate("A?") if ON else Gate("B?", "C?")]'),
+            '"B?", ',
+            "interrupt-moved",
+        ),
+        (DEEP.format(f"subagents=[{CLERK}] if ON else []"), '"1")', "call-moved"),
+    ],
+)
+def test_what_only_some_runs_have_is_compared_with_its_condition(tmp_path, code, edit, finding):
+    files = LISTED | {"graph.py": TOOLS + FLAG + code}
+    new = {'"1")': '"0")', "[refund] if": "[] if"}.get(edit, "")
+    found = errors(tmp_path, files, ("graph.py", edit, new))
+    assert finding in {id.partition(":")[0] for id in found}
+    assert not errors(tmp_path / "harmless", files, ("graph.py", "gpt-4o", "gpt-5"))
+
+
+def test_a_tool_that_every_run_now_has_is_no_change_to_its_calls(tmp_path):
+    files = LISTED | {"graph.py": TOOLS + FLAG + AGENT.format("[refund] if ON else [lookup]")}
+    assert not errors(tmp_path, files, ("graph.py", "[lookup]", "[lookup, refund]"))
+
+
+def test_a_dict_that_gets_many_unknown_keys_is_still_read(tmp_path):
+    puts = "".join(f'    CONFIG[os.getenv("KEY{n}")] = {n}\n' for n in range(60))
+    settings = f'import os\nCONFIG = {{"on": True}}\nif os.getenv("MORE"):\n{puts}'
+    graph = f"{settings}NAMES = list(CONFIG)\n{REFUNDS}"
+    assert not errors(tmp_path, LISTED | {"graph.py": graph}, ("graph.py", '"paid"', '"Paid"'))
+
+
 def test_a_hook_is_read_again_for_a_class_that_was_given_other_attributes(tmp_path):
     graph = f"""{TOOLS}
 class Gate(AgentMiddleware):
@@ -140,7 +202,12 @@ graph = first if os.getenv("A") else second
 
 
 @pytest.mark.parametrize(
-    "declared", ["@tool\ndef close(order: Order):", "@tool(args_schema=Order)\ndef close(id):"]
+    "declared",
+    [
+        "@tool\ndef close(order: Order):",
+        "@tool(args_schema=Order)\ndef close(id):",
+        "@tool\ndef close(id: Annotated[str, AfterValidator(Order.long_enough)]):",
+    ],
 )
 def test_another_validator_for_a_tools_arguments_is_a_change_to_its_open_calls(tmp_path, declared):
     graph = f"""{TOOLS}

@@ -14,7 +14,7 @@ from lgcompat_rules.model.schema import ANY, Class, Field, Type
 
 START = "__start__"
 END = "__end__"
-VARIANTS = "variants"  # owns an `Option` for each tool in which a graph's possible forms differ
+VARIANTS = "variants"  # owns an `Option` for each condition on a tool or on its approval
 EVERY_NODE = "*"  # in a set of breakpoints
 
 ChannelKind = Literal["plain", "reducer", "topic", "delta", "ephemeral", "untracked", "unresolved"]

@@ -40,6 +40,7 @@ def assemble(draft: Draft, stack: Sequence[Middleware], tools: Value, default: V
     draft.declare_class(state)
     box.add_all(tools)
     draft.doubts += box.doubts
+    draft.options += box.options()
 
     has_tools = box.filled
     if draft.versions.match("langchain", WRAPPER_ADDS_TOOLS_NODE):
@@ -53,6 +54,8 @@ def assemble(draft: Draft, stack: Sequence[Middleware], tools: Value, default: V
     draft.node("tools", has_tools, tools=box.bodies, signatures=box.signatures, wrappers=around)
     for middleware in stack:
         draft.options += middleware.described_options(draft.site.place)
+        if draft.reader.bodies:
+            draft.options += middleware.offers.options(draft.py, draft.py.path & middleware.when)
         for hook in HOOKS:
             if step := middleware.hooks.get(hook):
                 approvals = middleware.approvals if hook == "after_model" else {}

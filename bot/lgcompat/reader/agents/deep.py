@@ -37,6 +37,7 @@ _ONLY_AT_THE_TOP = ("SubAgent", "AsyncSubAgent", "_ParentNotifier", "Memory")
 _INHERITED = ("backend", "interrupt_on", "state_schema")
 
 Spec = Mapping[str | None, Value]
+Specs = list[tuple[Guard, Spec]]
 
 
 class DeepAgent(Prebuilt):
@@ -68,13 +69,13 @@ def _shape(draft: Draft, *, is_top: bool) -> Shape:
     return assemble(draft, whole, draft.argument(1, "tools"), _DEEP_STATE)
 
 
-def _wanted(draft: Draft, part: str, specs: list[Spec]) -> Guard:
+def _wanted(draft: Draft, part: str, specs: Specs) -> Guard:
     if part in _OPTIONAL:
         return draft.given(draft.argument(None, _OPTIONAL[part]))
     if part == "HumanInTheLoop":
         return draft.py.truth(draft.argument(None, "interrupt_on")) | _guards_files(draft)
     if part == "AsyncSubAgent":
-        return ALWAYS if any("graph_id" in spec for spec in specs) else NEVER
+        return ALWAYS if any("graph_id" in spec for _, spec in specs) else NEVER
     return ALWAYS
 
 
@@ -100,37 +101,43 @@ def _standard(draft: Draft, part: str) -> Middleware:
     return builtin(draft, package, kind, Call([], passed, draft.site))
 
 
-def _subagents(draft: Draft) -> list[Spec]:
-    """Each one's fields. One that cannot be read is `{None: what it is}`."""
-    py, specs = draft.py, list[Spec]()
-    for _, listed in py.options(draft.argument(None, "subagents")):
+def _subagents(draft: Draft) -> Specs:
+    """When each is there, and its fields. One that cannot be read is `{None: what it is}`."""
+    py, specs = draft.py, Specs()
+    for guard, listed in py.options(draft.argument(None, "subagents")):
         for item in py.items(listed, draft.site) if draft.given(listed) is not NEVER else ():
-            for _, spec in py.options(item.value):
-                if isinstance(spec, v.Made) and spec.maker.key.endswith("SubAgent"):
-                    specs.append(dict(spec.call.kwargs.items()))
-                elif isinstance(spec, v.Table):
-                    specs.append({py.text(k): i.value for k, i in py.entries(spec, draft.site)})
-                else:
-                    specs.append({None: spec})
+            for then, spec in py.options(item.value):
+                specs.append((guard & item.when & then, _fields(draft, spec)))
     return specs
 
 
-def _delegation(draft: Draft, specs: list[Spec]) -> Body:
+def _fields(draft: Draft, spec: Value) -> Spec:
+    if isinstance(spec, v.Made) and spec.maker.key.endswith("SubAgent"):
+        return dict(spec.call.kwargs.items())
+    if isinstance(spec, v.Table):
+        return {draft.py.text(key): item.value for key, item in draft.py.entries(spec, draft.site)}
+    return {None: spec}
+
+
+def _delegation(draft: Draft, specs: Specs) -> Body:
     """The `task` tool, which runs the subagent that the model names as a subgraph."""
     py, place = draft.py, draft.site.place
     skills = {"skills": draft.argument(None, "skills")}
-    named: dict[str, Spec] = {_GENERAL: dict(skills.items())}
+    named: dict[str, Specs] = {_GENERAL: [(ALWAYS, dict(skills.items()))]}
     unread: list[Value] = []
-    for spec in specs:
+    for when, spec in specs:
         name = py.text(spec.get("name", MISSING))
         if name is None or None in spec:
             unread += spec.values()
-        elif "graph_id" not in spec:
-            named[name] = spec
+        elif "graph_id" not in spec:  # a later one takes the place of an earlier one
+            earlier = [] if when is ALWAYS else named.get(name, [])
+            named[name] = [(when, spec), *earlier]
     steps: list[Step] = []
-    for name, spec in named.items():
+    for name, when, spec in ((key, *case) for key, cases in named.items() for case in cases):
         if shape := _subagent(draft, spec):
             chosen = Op("==", (Item(INPUT, Constant("subagent_type")), Constant(name)))
+            if condition := py.only_if(when.given(py.path)):
+                chosen = Op("and", (chosen, Opaque(condition)))
             run = RunGraph("result", shape, Opaque("description"), place)
             steps.append(Branch(chosen, (run, Return(Var("result")))))
         else:

@@ -19,8 +19,10 @@ from lgcompat.reader.agents.releases import (
 )
 from lgcompat.reader.bodies.wrapped import function_name
 from lgcompat.reader.bodies.wrappers import ApprovalCondition
+from lgcompat.reader.graphs.offers import Offers
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import find, lineage
+from lgcompat.reader.python.containers import is_exact
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
@@ -56,6 +58,7 @@ class Middleware:
     named_tools: dict[str, Body | None] = field(default_factory=dict)  # the library's
     tools: Value = MISSING
     approvals: dict[str, Approval] = field(default_factory=dict)
+    offers: Offers = field(default_factory=Offers)  # when each of those approvals holds
     options: dict[str, str] = field(default_factory=dict)  # by digest, those that are not modelled
 
     def described_options(self, place: Place) -> list[Option]:
@@ -95,13 +98,33 @@ def read_all(draft: Draft, listed: Value) -> list[Middleware]:
             middleware = _read(draft, value)
         if middleware is None:
             draft.doubt("nodes", value, "a middleware")
-        elif middleware.name in found:  # names are unique, so these exclude each other
-            found[middleware.name].when |= when
-            found[middleware.name].approvals |= middleware.approvals
-        else:
-            middleware.when = when
-            found[middleware.name] = middleware
+            continue
+        offers, middleware.offers, middleware.when = middleware.offers, Offers(), when
+        first = found.setdefault(middleware.name, middleware)
+        first.offers.include(offers, when)
+        if first is not middleware:  # names are unique, so these exclude each other
+            first.when |= when
+            first.approvals |= middleware.approvals
+        if draft.reader.bodies and first is not middleware:
+            _take_code(py, first, middleware)
     return list(found.values())
+
+
+def _take_code(py: Interpreter, first: Middleware, other: Middleware) -> None:
+    """Where the other one runs in its place, and does something else."""
+    for hook, code in other.hooks.items():
+        known = first.hooks.setdefault(hook, code)
+        options = (option for _, option in py.options(known.action))
+        if all(_behaviour(py, option) != _behaviour(py, code.action) for option in options):
+            known.action = v.either(other.when, code.action, known.action)
+
+
+def _behaviour(py: Interpreter, hook: Value) -> object:
+    """Copies of a middleware that differ only in their state's schema behave alike."""
+    if not isinstance(hook := py.force(hook), v.Bound):
+        return hook
+    given = getattr(hook.receiver, "attributes", {})
+    return hook.function, py.built_digest({k: given[k] for k in given if k != "state_schema"})
 
 
 def _read(draft: Draft, value: Value) -> Middleware | None:
@@ -130,7 +153,7 @@ def builtin(draft: Draft, package: str, kind: str, call: Call, name: str = "") -
     if kind in _QUALIFIERS and draft.given(qualifier := call.get(*_QUALIFIERS[kind])) is not NEVER:
         middleware.name += f"[{_text(draft, qualifier)}]"
     if kind == "HumanInTheLoopMiddleware":
-        middleware.approvals = _approvals(draft, call.get(0, "interrupt_on"))
+        middleware.approvals = _approvals(draft, call.get(0, "interrupt_on"), middleware.offers)
     if draft.reader.bodies and (middleware.keys or middleware.named_tools or middleware.approvals):
         given = ((key, value) for key, value in call.kwargs.items() if value is not MISSING)
         unmodelled = ((key, value) for key, value in given if not _ACCOUNTED_FOR.search(key))
@@ -171,10 +194,10 @@ def _text(draft: Draft, name: Value) -> str:
     return text or "?"
 
 
-def _approvals(draft: Draft, rules: Value) -> dict[str, Approval]:
+def _approvals(draft: Draft, rules: Value, offers: Offers) -> dict[str, Approval]:
     py, site = draft.py, draft.site
     approvals: dict[str, Approval] = {}
-    for _, table in py.options(rules):
+    for when, table in py.options(rules):
         for key, rule in py.entries(table, site) if table not in (MISSING, NONE) else ():
             tool, needed = py.text(key), py.truth(rule.value)
             is_sure = rule.when is ALWAYS and (needed is ALWAYS or needed is NEVER)
@@ -183,6 +206,7 @@ def _approvals(draft: Draft, rules: Value) -> dict[str, Approval]:
                 draft.doubt("tools", cause, "an approval rule")
             if tool is not None and needed is not NEVER:
                 approvals[tool] = _approval(draft, tool, py.force(rule.value))
+                offers.add(tool, when, str(approvals[tool].decisions))
     return approvals
 
 
@@ -209,8 +233,9 @@ def _decisions(draft: Draft, listed: Value) -> tuple[str, ...]:
     py = draft.py
     if listed is MISSING:
         return ()
-    decisions = [py.text(item.value) for item in py.items(listed, draft.site)]
-    if None in decisions:
+    items = py.items(listed, draft.site)
+    decisions = [py.text(item.value) for item in items]
+    if None in decisions or not is_exact(items):
         draft.doubt("tools", py.force(listed), "an approval rule")
         return ()
     return tuple(sorted(filter(None, decisions)))

@@ -33,6 +33,7 @@ def assemble(draft: Draft, box: Toolbox) -> Shape:
         draft.declare([Key("structured_response")], structured)
     draft.declare([Key("llm_input_messages")], before)
     draft.doubts += box.doubts
+    draft.options += box.options()
 
     draft.node("agent")
     draft.node("tools", box.filled, tools=box.bodies, signatures=box.signatures)

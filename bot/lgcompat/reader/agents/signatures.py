@@ -7,7 +7,7 @@ import libcst as cst
 from lgcompat.reader.bodies.runs import is_injected
 from lgcompat.reader.bodies.wrapped import WrappedTool, signature
 from lgcompat.reader.graphs.reader import GraphReader
-from lgcompat.reader.graphs.records import field_of
+from lgcompat.reader.graphs.records import checks_of, field_of
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import MISSING, NONE
@@ -36,16 +36,23 @@ def signature_of(reader: GraphReader, tool: WrappedTool) -> Signature | None:
         return Signature(model.fields, description, takes_others, model.place, ref, checks)
     if not isinstance(own, v.Function) or schema not in (MISSING, NONE):
         return None
-    given = (parameter for parameter in signature(py, function) if not is_injected(parameter))
-    fields = tuple(_field(reader, own, parameter) for parameter in given)
+    given = [parameter for parameter in signature(py, function) if not is_injected(parameter)]
+    declared = [_field(reader, own, parameter) for parameter in given]
+    fields = tuple(field for field, _ in declared)
+    checks = frozenset(digest for _, digests in declared for digest in digests)
     place = Site(own.node, own.closure).place
-    return Signature(fields, description, own.node.params.star_kwarg is not None, place)
+    takes_others = own.node.params.star_kwarg is not None
+    return Signature(fields, description, takes_others, place, checks=checks)
 
 
-def _field(reader: GraphReader, function: v.Function, parameter: cst.Param) -> Field:
+def _field(
+    reader: GraphReader, function: v.Function, parameter: cst.Param
+) -> tuple[Field, list[str]]:
+    """With the digests of the validators in its annotation."""
     py, name = reader.py, parameter.name.value
     annotation = parameter.annotation.annotation if parameter.annotation else None
     with py.fresh_allowance():
         hint = py.evaluate(annotation, function.closure) if annotation else v.External("typing.Any")
         declared = v.Declared(hint, Site(annotation or parameter, function.closure))
-        return field_of(reader.types, name, declared, function.defaults.get(name, MISSING))
+        field = field_of(reader.types, name, declared, function.defaults.get(name, MISSING))
+        return field, checks_of(py, declared)

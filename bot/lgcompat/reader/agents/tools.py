@@ -16,6 +16,8 @@ from lgcompat.reader.bodies.wrapped import (
     tool_node_tools,
 )
 from lgcompat.reader.bodies.wrappers import Handler
+from lgcompat.reader.graphs.merging import either_code
+from lgcompat.reader.graphs.offers import Offers, terms_of
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python import digests
 from lgcompat.reader.python import values as v
@@ -24,7 +26,7 @@ from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.values import MISSING, NONE, Call, Model, Value
 from lgcompat_rules.model.body import Ask, Body, Constant, Op, Opaque, Return, RunGraph, RunTask
-from lgcompat_rules.model.shape import Doubt, Signature
+from lgcompat_rules.model.shape import Doubt, Option, Signature
 from lgcompat_rules.simulate.walk import steps
 
 _REMEDY = "List the tools in the source, as functions or under `@tool`."
@@ -41,6 +43,11 @@ class Toolbox:
     returns_directly: bool = False
     handoffs: list[str] = field(default_factory=list)
     wrappers: list[v.Element] = field(default_factory=list)  # see `pausing`
+    offers: Offers = field(default_factory=Offers)
+
+    def options(self) -> list[Option]:
+        py = self.reader.py
+        return list(self.offers.options(py, py.path)) if self.reader.bodies else []
 
     def add_all(self, tools: Value, when: Guard = ALWAYS) -> None:
         py = self.reader.py
@@ -55,8 +62,20 @@ class Toolbox:
                     for then, tool in py.options(item.value):
                         self._add(tool, when & guard & item.when & then)
 
-    def add_named(self, name: str, body: Body | None = None, when: Guard = ALWAYS) -> None:
-        self.bodies[name] = body or self._body(name, None)
+    def add_named(
+        self,
+        name: str,
+        body: Body | None = None,
+        when: Guard = ALWAYS,
+        signature: Signature | None = None,
+    ) -> None:
+        body, earlier = body or self._body(name, None), self.bodies.get(name)
+        if earlier and earlier != body and when is not ALWAYS:
+            body = either_code(self.reader.py.only_if(when), body, earlier)
+        self.bodies[name] = body
+        if signature:
+            self.signatures[name] = signature
+        self.offers.add(name, when, terms_of(signature))
         self.filled |= when
 
     def add_handoff(self, agent: str, name: str | None = None) -> None:
@@ -78,9 +97,9 @@ class Toolbox:
         elif name := tool.known_name(py):
             is_known = not isinstance(py.force(tool.function), v.Unknown | v.ClassValue)
             has_code = is_known and tool.function is not MISSING
-            self.add_named(name, self._body(name, tool) if has_code else None, when)
-            if self.reader.bodies and (declared := signature_of(self.reader, tool)):
-                self.signatures[name] = declared
+            body = self._body(name, tool) if has_code else None
+            declared = signature_of(self.reader, tool) if self.reader.bodies else None
+            self.add_named(name, body, when, declared)
             self.returns_directly |= py.truth(tool.return_direct) is not NEVER
         else:
             # Tools that are loaded at run time, as from an MCP server, are taken to be there.

@@ -49,6 +49,12 @@ class WrappedTool(Wrapped):
     description: Value = MISSING
     handoff: Value = MISSING  # the agent that a library's handoff tool passes control to
 
+    def assign(self, py: Interpreter, name: str, value: Value, site: Site) -> None:
+        if name in ("args_schema", "return_direct", "description"):
+            setattr(self, name.removeprefix("args_"), value)
+        else:
+            super().assign(py, name, value, site)
+
 
 def is_code(value: Value) -> bool:
     return isinstance(value, v.Function | v.Bound | v.Partial)

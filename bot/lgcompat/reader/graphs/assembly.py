@@ -28,7 +28,7 @@ from lgcompat.reader.python.values import (
     Unknown,
     Value,
 )
-from lgcompat_rules.model.shape import END, START, Doubt, Edge, Join, Node, Router, Shape
+from lgcompat_rules.model.shape import END, START, Doubt, Edge, Join, Node, Option, Router, Shape
 
 INTERNALS = ("nodes", "edges", "branches", "waiting_edges", "channels", "schemas", "state_schema")
 Part = Literal["nodes", "keys", "edges"]
@@ -74,6 +74,7 @@ class Assembly:
         self.links: dict[Edge | Join, Guard] = {}
         self.routers: list[tuple[Router, Guard]] = []
         self.doubts: list[Doubt] = []
+        self.tool_options: list[Option] = []
 
     @property
     def when(self) -> Guard:
@@ -255,6 +256,7 @@ class Assembly:
         with self.py.under(self.compiled_under & added.when):
             node = reader.node(added.name.text, action, added.site)
             box = reader.tools(action, added.site)
+            self.tool_options += box.options()
         self.doubts += box.doubts
         return dataclasses.replace(
             node,
@@ -346,5 +348,6 @@ def assemble(reader: GraphReader, builder: Recording) -> Shape:
             input_keys=input_keys,
             managed=frozenset(graph.schema.managed),
             doubts=tuple(dict.fromkeys([*graph.schema.doubts, *graph.doubts])),
+            options=tuple(dict.fromkeys(graph.tool_options)),
             place=made.site.place,
         )

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from lgcompat.reader.graphs.offers import terms_of
 from lgcompat_rules.model.body import Body, Branch, Constant, Opaque, Return
 from lgcompat_rules.model.shape import VARIANTS, Doubt, Edge, Join, Key, Node, Option, Router, Shape
 
@@ -27,7 +28,7 @@ def merged(cases: Sequence[tuple[str, Shape]]) -> Shape:
             [(when, found) for (when, _), found in zip(cases, breakpoints, strict=True)]
         )
         doubts.append(Doubt("breakpoints", digest, reason, remedy, first.place))
-    options = (*(option for shape in shapes for option in shape.options), *_uneven_tools(shapes))
+    options = (*(option for shape in shapes for option in shape.options), *_uneven_tools(cases))
     inputs = [shape.input_keys for shape in shapes]
     return dataclasses.replace(
         first,
@@ -45,28 +46,26 @@ def merged(cases: Sequence[tuple[str, Shape]]) -> Shape:
     )
 
 
-def _uneven_tools(shapes: Sequence[Shape]) -> Iterator[Option]:
+def _uneven_tools(cases: Sequence[tuple[str, Shape]]) -> Iterator[Option]:
     """One graph may lose a tool or an approval that another keeps, which their union would hide."""
-    terms = list(map(_terms, shapes))
-    for tool in sorted(set[str]().union(*terms)):
-        found = [own.get(tool) for own in terms]
-        if any(other != found[0] for other in found):
-            # What the graphs that have it agree on is compared like any tool's terms.
-            agreed = len({ascii(own) for own in found if own}) == 1
-            digest = _hashed(list(map(bool, found)) if agreed else found)
+    terms = [(when, _terms(shape)) for when, shape in cases]
+    for tool in sorted({tool for _, own in terms for tool in own}):
+        found = [(when, own[tool]) for when, own in terms if tool in own]
+        # What the graphs that have it agree on is compared like any tool's terms.
+        agreed = len({own for _, own in found}) == 1
+        if not agreed or len(found) < len(cases):
+            digest = _hashed([when for when, _ in found] if agreed else found)
             yield Option(VARIANTS, tool, digest, tools=frozenset({tool}))
 
 
-def _terms(shape: Shape) -> dict[str, list[object]]:
+def _terms(shape: Shape) -> dict[str, str]:
     """For each tool: where it runs, what it takes, and how it is approved."""
-    found: dict[str, list[object]] = defaultdict(list)
+    found: dict[str, str] = defaultdict(str)
     for node in shape.nodes.values():
         for tool in node.tools:
-            fields = node.signatures[tool].fields if tool in node.signatures else ()
-            taken = (dataclasses.replace(field, description="", place=None) for field in fields)
-            found[tool] += (node.name, *taken)
+            found[tool] += node.name + terms_of(node.signatures.get(tool))
         for tool, approval in node.approvals.items():
-            found[tool] += (node.name, approval.decisions, approval.when is None)
+            found[tool] += f"{node.name}{approval.decisions}{approval.when is None}"
     return found
 
 
@@ -99,9 +98,9 @@ def _united(cases: Sequence[tuple[str, Iterable[Part]]]) -> tuple[Part, ...]:
 def _either(when: str, a: Part, b: Part) -> Part:
     """One node or router that runs the code of whichever graph was built."""
     if isinstance(a, Node):
-        tools = {name: _code(when, body, b.tools.get(name)) for name, body in a.tools.items()}
+        tools = {name: either_code(when, body, b.tools.get(name)) for name, body in a.tools.items()}
         approvals = {
-            tool: dataclasses.replace(own, when=_code(when, own.when, other.when))
+            tool: dataclasses.replace(own, when=either_code(when, own.when, other.when))
             for tool, own in a.approvals.items()
             if own.when and (other := b.approvals.get(tool))
         }
@@ -113,11 +112,11 @@ def _either(when: str, a: Part, b: Part) -> Part:
             approvals={**b.approvals, **a.approvals, **approvals},
         )
     if isinstance(a, Node | Router):
-        return dataclasses.replace(a, body=_code(when, a.body, b.body))
+        return dataclasses.replace(a, body=either_code(when, a.body, b.body))
     return a
 
 
-def _code(when: str, a: Body | None, b: Body | None) -> Body | None:
+def either_code(when: str, a: Body | None, b: Body | None) -> Body | None:
     return (Branch(Opaque(when), a or (), b), Return(Constant(None))) if b and a != b else a
 
 

@@ -31,7 +31,7 @@ from lgcompat.reader.python.values import (
 )
 from lgcompat_rules.model.body import Body
 from lgcompat_rules.model.place import Place
-from lgcompat_rules.model.shape import EVERY_NODE, Doubt, Node, Shape, Signature
+from lgcompat_rules.model.shape import EVERY_NODE, Doubt, Node, Option, Shape, Signature
 
 _REMEDY = "Write it as a literal, or as a constant of this repository."
 _MAX_NESTING = 20  # graphs within graphs
@@ -41,6 +41,8 @@ class Tools(Protocol):
     bodies: dict[str, Body | None]
     signatures: dict[str, Signature]
     doubts: list[Doubt]
+
+    def options(self) -> list[Option]: ...
 
 
 class GraphReader(ABC):

@@ -295,3 +295,9 @@ def _inline_validators(py: Interpreter, name: str, metadata: list[Value]) -> Ite
             replaces = before and item.maker.key != "pydantic.BeforeValidator"
             code = MISSING if replaces else item.call.get(0, "func")
             yield Validator((name,), py.digest(item), before), code
+
+
+def checks_of(py: Interpreter, declared: Declared) -> list[str]:
+    """The digests of the validators in an annotation that can only refuse a value."""
+    found = _inline_validators(py, "", _unwrapped(py, declared)[1])
+    return [validator.digest for validator, _ in found if not validator.before]

@@ -156,10 +156,14 @@ def entries(py: Interpreter, value: Value, site: Site) -> list[tuple[Value, Elem
     return found
 
 
-def presence(value: Value) -> Guard:
-    if isinstance(value, Either):
-        return (value.when & presence(value.then)) | (~value.when & presence(value.otherwise))
-    return NEVER if value is MISSING else ALWAYS
+def presence(value: Value, seen: dict[Value, Guard] | None = None) -> Guard:
+    if not isinstance(value, Either):
+        return NEVER if value is MISSING else ALWAYS
+    seen = {} if seen is None else seen  # its arms may share their parts
+    if value not in seen:
+        then, otherwise = presence(value.then, seen), presence(value.otherwise, seen)
+        seen[value] = (value.when & then) | (~value.when & otherwise)
+    return seen[value]
 
 
 def changing(py: Interpreter, target: Mutable, site: Site) -> Guard:
@@ -187,11 +191,11 @@ def lose_track(target: Seq | Table, cause: Unknown) -> None:
 def overlay(py: Interpreter, table: Table, source: Unknown, value: Value | None = None) -> None:
     """Entries under keys that are not known may take the place of those that are there."""
     known = [slot for slot in table.entries if is_known(slot)]
-    replaced = ask(source) if known else NEVER
+    replaced = py.path.given(table.born) & ask(source) if known else NEVER
     for slot in known:
         key, held = table.entries[slot]
-        new = either(replaced, value or Unknown((source, key), source.site), held)
-        table.entries[slot] = (key, py.written(table.born, new, held))
+        new = value or Unknown((source, key), source.site)
+        table.entries[slot] = (key, either(replaced, new, held))
 
 
 def put(py: Interpreter, table: Table, key: Value, value: Value, site: Site) -> None:
