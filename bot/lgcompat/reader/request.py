@@ -26,7 +26,7 @@ class Request:
     # Id and manifest of the other side's listed graphs. Where manifests share an id, each keeps
     # what it had there.
     listed: frozenset[tuple[str, str]] = frozenset()
-    variants: tuple[tuple[str, str], ...] | None = None  # the other side's `Reading.variants`
+    variants: tuple[tuple[str, frozenset[str]], ...] = ()  # the other side's `Reading.variants`
     bodies: bool = True  # False is quicker, for callers that need only names: every body is None
     # Without bodies, or if this is False, digests mean nothing outside the reading.
     comparable: bool = True

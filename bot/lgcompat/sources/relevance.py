@@ -84,4 +84,4 @@ def is_settings(path: str) -> bool:
 def paths_in(settings: str) -> set[str]:
     """The words of a settings file that could be paths."""
     words = re.findall(r"[\w./*:-]+", re.sub(r"(?m)(^|\s)#.*", "", settings))
-    return {word for word in words if re.search(r"\w/|\w\.[a-z]\w*$", word) and ":" not in word}
+    return {word for word in words if re.search(r"\w/\w|\w\.[a-z]\w*$", word) and ":" not in word}

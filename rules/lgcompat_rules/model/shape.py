@@ -225,7 +225,7 @@ class Reading:
     # Files of locked versions that could not be read, each with the cause.
     unreadable: Mapping[str, str] = field(default_factory=dict)
     behind_auth: frozenset[str] = frozenset()  # ids of graphs whose manifest declares `auth`
-    # Names that give a listed graph with other options, and are not listed themselves. By entry, a
-    # digest of how each differs from that graph. It is compared only once that changes.
-    variants: Mapping[str, str] = field(default_factory=dict)
+    # The parts of each other name for one of the graphs, by its entry. Such a name is compared
+    # only if it loses a part that the graph keeps.
+    variants: Mapping[str, frozenset[str]] = field(default_factory=dict)
     own_saver: frozenset[str] = frozenset()  # ids of unlisted graphs with their own checkpointer

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -64,8 +63,8 @@ def distinct(
     candidates: Sequence[Candidate],
     named: Sequence[Candidate],
     wanted: Collection[str],
-    before: Mapping[str, str] | None,
-) -> tuple[list[Candidate], dict[str, str]]:
+    before: Mapping[str, frozenset[str]],
+) -> tuple[list[Candidate], dict[str, frozenset[str]]]:
     """One name for each graph that is not `named`, and the `Reading.variants` of the rest.
 
     `wanted` are the other side's entries, and `before` its variants.
@@ -77,7 +76,7 @@ def distinct(
         return unwanted, c.variant, c.is_template, not c.compiled, not c.variable, not c.handed_out
 
     chosen: list[Candidate] = []
-    variants: dict[str, str] = {}
+    variants: dict[str, frozenset[str]] = {}
     for candidate in sorted(candidates, key=rank):
         entry, own = candidate.graph.entry, _parts(candidate.graph)
         others = [_parts(c.graph) for c in (*named, *chosen) if c.origins & candidate.origins]
@@ -86,12 +85,12 @@ def distinct(
         varies = filled or (candidate.origins & templates and not candidate.is_open)
         called = candidate.at.factories or candidate.saves == "yes"
         wider = called and any(part[0] in ("node", "tool") for part in own.difference(*others))
-        variant = _digest(min((own ^ other for other in others), key=len, default=set()))
-        strays = before is not None and variant != before.get(entry, "")
-        if not others or entry in wanted or (varies and variant) or wider or strays:
+        lost = before.get(entry, frozenset()).difference(map(repr, own))
+        strays = any(repr(part) in lost for other in others for part in other)
+        if not others or entry in wanted or (varies and own not in others) or wider or strays:
             chosen.append(candidate)
-        elif variant:
-            variants[entry] = variant
+        else:
+            variants[entry] = frozenset(map(repr, own))
     return sorted(chosen, key=lambda c: c.graph.entry), variants
 
 
@@ -132,7 +131,3 @@ def _parts(graph: Graph) -> set[tuple[object, ...]]:
         *(("before", name) for name in shape.interrupt_before),
         *(("after", name) for name in shape.interrupt_after),
     }
-
-
-def _digest(parts: Collection[object]) -> str:
-    return hashlib.sha256(ascii(sorted(map(repr, parts))).encode()).hexdigest() if parts else ""

@@ -39,7 +39,7 @@ class Search:
             self._code |= examples
             self._clues, self._example_clues = clues.of(self._code), clues.of({})
         self._links = dict(_through_links(sources.files, named))
-        self.variants: dict[str, str] = {}
+        self.variants: dict[str, frozenset[str]] = {}
         self.candidates = self._candidates()
         self.chosen = self._chosen()
 
@@ -151,7 +151,7 @@ class Search:
             if c.at.entry in wanted
             or not (c.at.entry in entries or (any_handed_out and c.is_throwaway))
         ]
-        before = None if self._request.variants is None else dict(self._request.variants)
+        before = dict(self._request.variants)
         outermost = choice.outermost(lasting, named, wanted)
         chosen, self.variants = choice.distinct(outermost, named, wanted, before)
         # Only its nodes' bodies show that a graph runs another as a subgraph.

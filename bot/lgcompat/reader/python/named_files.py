@@ -58,7 +58,8 @@ def named_blobs(
     found = files.named(name)
     if source and not found:
         found = [path for path in _ending(files, name) if _is_near(path, source)]
-    onward = (_named_by_settings(files, path) for path in found if follow and is_settings(path))
+    settings = filter(is_settings, files.named(name) if follow else ())
+    onward = (_named_by_settings(files, path) for path in settings)
     return [*others, *map(files.blob, found), *itertools.chain(*onward)]
 
 
