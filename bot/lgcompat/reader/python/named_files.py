@@ -108,7 +108,9 @@ def _linked(files: Files, name: str) -> list[str]:
 
 
 def _is_near(path: str, source: Source) -> bool:
-    *folders, _ = path.split("/")
+    *folders, name = path.split("/")
+    if name.endswith(".md") and not matters(name):
+        return False  # a README is not one of a folder's `{name}.md`
     if is_aside(path) or not matters(path):
         return is_beside(path, source.path) or not source.folders.isdisjoint(folders[-1:])
     mentioned = not folders or not source.folders.isdisjoint(folders)
