@@ -14,7 +14,7 @@ from lgcompat.reader.python import (
 )
 from lgcompat.reader.python.guards import ask
 from lgcompat.reader.python.interpreter import Interpreter
-from lgcompat.reader.python.scopes import Site
+from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.values import (
     MISSING,
     Alias,
@@ -22,6 +22,7 @@ from lgcompat.reader.python.values import (
     Call,
     ClassValue,
     Const,
+    Either,
     Element,
     EnumMember,
     External,
@@ -36,6 +37,8 @@ from lgcompat.reader.python.values import (
     Value,
     either,
 )
+
+_DATA = (Const, Either, EnumMember, Seq, Table, Unknown)
 
 
 def get(py: Interpreter, value: Value, name: str, site: Site) -> Value:
@@ -95,6 +98,8 @@ def _of_instance(py: Interpreter, instance: InstanceValue, name: str, site: Site
         return value
     if name == "__class__":
         return cls
+    if name == "__dict__":
+        return as_table(py, instance, site)
     found = classes.find(py, cls, name)
     if instance.origin and name in classes.fields(py, cls):
         other = unknowns.derive(instance.origin, name, site)
@@ -105,7 +110,7 @@ def _of_instance(py: Interpreter, instance: InstanceValue, name: str, site: Site
         return classes.bind(py, found, instance, cls, site)
     if (fallback := classes.special(py, instance, "__getattr__")) is not MISSING:
         return py.call(fallback, Call([Const(name)], {}, site))
-    if name == "__name__" or (_is_plain(py, cls) and not instance.origin and name != "__dict__"):
+    if name == "__name__" or (_is_plain(py, cls) and not instance.origin):
         return MISSING
     return instances.inherited(py, instance, name, site)
 
@@ -183,3 +188,53 @@ def assign(py: Interpreter, target: Value, name: str, value: Value, site: Site) 
         return value
 
     py.each(target, write)
+
+
+def store(py: Interpreter, target: Value | Scope, key: Value, value: Value, site: Site) -> None:
+    """`setattr`, under a name that may not be known."""
+
+    def write(option: Value) -> Value:
+        if (name := py.text(option)) is None:
+            _overlay(py, target, Unknown((option, value), site), site)
+        elif isinstance(target, Scope):
+            names.bind(py, name, value, target)
+        else:
+            assign(py, target, name, value, site)
+        return value
+
+    py.each(key, write)
+
+
+def _overlay(py: Interpreter, target: Value | Scope, source: Unknown, site: Site) -> None:
+    """Any attribute that holds data may have been replaced."""
+    replaced = ask(source)
+    for name, held in _held(py, target).items():
+        if isinstance(py.ready(held), _DATA) and not name.startswith("__"):
+            new = either(replaced, Unknown((source, name), site), held)
+            store(py, target, Const(name), new, site)
+    if isinstance(target, InstanceValue):
+        target.origin = Unknown((target.origin, source), site)
+
+
+def _held(py: Interpreter, target: Value | Scope) -> dict[str, Value]:
+    match target:
+        case Scope():
+            return dict(target.names)
+        case Module() if scope := imports.load(py, target):
+            return dict(scope.names)
+        case ClassValue():
+            bodies = (classes.namespace(py, cls) for cls in reversed(classes.own(py, target)))
+            return {name: held for body in bodies for name, held in body.names.items()}
+        case InstanceValue():
+            return _held(py, target.cls) | target.attributes
+    return {}
+
+
+def as_table(py: Interpreter, target: InstanceValue | Scope, site: Site) -> Table:
+    """`vars(target)`, through which it can be changed."""
+    held = target.names if isinstance(target, Scope) else target.attributes
+    table = Table({name: (Const(name), value) for name, value in held.items()})
+    table.write = lambda key, value, where: store(py, target, key, value, where)
+    if isinstance(target, InstanceValue) and (target.origin or target.inner):
+        table.rest.append(Unknown((target, "__dict__"), site))
+    return table

@@ -168,6 +168,14 @@ def _call_unknown(py: Interpreter, function: Value, call: Call) -> Value:
     return result
 
 
+def discard(py: Interpreter, result: Value) -> None:
+    """A method whose result is not used, such as `parser.read(path)`, changes its object."""
+    match result:
+        case Unknown(parts=(Unknown(parts=(Unknown() as receiver, str(method))), arguments)):
+            if method not in _LOGGING:
+                receiver.effects += ((method, arguments, py.path),)
+
+
 def _invoke(py: Interpreter, function: Function, call: Call) -> Value:
     related = not py.stack or py.is_related(function.node) or _carries_builder(py, call)
     with py.visiting(function, related) as limit:

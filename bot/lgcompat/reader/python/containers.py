@@ -34,6 +34,7 @@ from lgcompat.reader.python.values import (
 )
 
 TOO_MANY = f"{MAX_ITEMS:,} items in a collection"
+ENVIRON = External("os.environ")
 _MAPPINGS = ("os.environ", "sys.modules", "sys.argv")
 
 
@@ -197,6 +198,8 @@ def overlay(py: Interpreter, table: Table, source: Unknown, value: Value | None 
 def put(py: Interpreter, table: Table, key: Value, value: Value, site: Site) -> None:
     """Stores a value, or with MISSING deletes it."""
     changing(py, table, site)
+    if table.write:
+        table.write(key, value, site)
     for when, option in py.options(key):
         slot = hashed(py, option)
         if len(table.entries) >= MAX_ITEMS and slot not in table.entries:
@@ -221,6 +224,8 @@ def update(py: Interpreter, table: Table, source: Value, site: Site) -> None:
                 pairs = entries(py, option, site)
             for key, item in pairs:
                 if item.many:
+                    if table.write:
+                        table.write(key, item.value, site)
                     table.rest.append(Unknown((key, item.value), getattr(key, "site", site)))
                     overlay(py, table, table.rest[-1])
                     continue
@@ -301,9 +306,22 @@ def _at(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
                 return found[key.value].value
             if key.value in (0, -1) and not any(item.many for item in found):
                 return py.merge(found if key.value == 0 else found[::-1])
+    if value == ENVIRON and (stored := stored_variable(py, key)):
+        return Unknown((value, key, *stored), site)
     if isinstance(key, Const):
         return unknowns.derive(value, ("item", key), site)
     return Unknown((value, key), site)
+
+
+def stored_variable(py: Interpreter, key: Value) -> list[Value]:
+    """What the code so far has put into the environment under this name."""
+    name = _plain_text(py, key) if py.environ else None
+    return [value for stored, value in py.environ if stored == name or None in (stored, name)]
+
+
+def _plain_text(py: Interpreter, value: Value) -> str | None:
+    """If it is known without reading another file."""
+    return py.text(value) if isinstance(py.ready(value), Const) else None
 
 
 def sliced(py: Interpreter, value: Value, bounds: Sequence[Value], site: Site) -> Value:
@@ -339,6 +357,8 @@ def store(py: Interpreter, target: Value, key: Value, value: Value, site: Site) 
                 option.items[position] = Element(either(when, value, option.items[position].value))
         elif (method := classes.special(py, option, "__setitem__")) is not MISSING:
             py.call(method, Call([key, value], {}, site))
+        elif option == ENVIRON:
+            py.environ.append((_plain_text(py, key), Unknown((key, value, py.path), site)))
         elif isinstance(option, Unknown):
             option.added.append(Element(Unknown((key, value), site), py.path, many=True))
             if isinstance(slot := py.force(key), Const) and value is not MISSING:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import libcst as cst
 
 from lgcompat.reader.files import Files, Unreadable, question
-from lgcompat.reader.python import imports
+from lgcompat.reader.python import environment, imports
 from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.named_files import listed_blobs, named_blobs, opened_blobs
@@ -65,7 +65,7 @@ def parts_of(py: Interpreter, part: object) -> Iterable[object]:
             return part.path, *blobs_at(py.files, part.path)
         case Unknown():
             files = (*_listing(py, part), *_named_in_part(py, part), *opened_blobs(py, part))
-            return (*part.parts, *part.added, *files, *_run_now(part))
+            return (*part.parts, *part.added, *part.effects, *files, *_run_now(part))
         case Either():
             return part.when, part.then, part.otherwise
         case Seq():
@@ -129,6 +129,7 @@ def _code(py: Interpreter, site: Site) -> Iterable[object]:
             found += (member for member in members if member is not MISSING)
     for text in sorted(used.strings):
         yield from named_blobs(py.files, text, site.scope.source)
+    yield from environment.values_of(py.files, sorted(used.strings))
     if not _LISTINGS.isdisjoint(used.attributes | used.names):
         yield from _neighbours(py.files, site.scope.source.path)
     given = itertools.chain(map(Const, used.strings), found)

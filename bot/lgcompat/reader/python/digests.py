@@ -10,6 +10,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from lgcompat.reader.python import environment
 from lgcompat.reader.python.dependencies import parts_of, settled
 from lgcompat.reader.python.guards import ALWAYS, Guard
 from lgcompat.reader.python.interpreter import Interpreter, Split
@@ -126,7 +127,9 @@ def hashed(py: Interpreter, parts: Sequence[object]) -> Hashed:
                     current.labels.append(_label(part))
                     if isinstance(part, Const) and isinstance(text := part.value, str):
                         current.labels += named_blobs(py.files, text)
-                        current.attributes |= _bit(py, text) if text.isidentifier() else 0
+                        if text.isidentifier():
+                            current.attributes |= _bit(py, text)
+                            current.labels += environment.variables(py.files).get(text, ())
                 elif known := py.hashed.get(key := part if isinstance(part, Site) else id(part)):
                     current.labels.append(known.digest)
                     _pass_on(known, current)

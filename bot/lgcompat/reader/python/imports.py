@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 
 import libcst as cst
 
-from lgcompat.reader.files import Unreadable
+from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.limits import MAX_FILES
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter
@@ -22,9 +25,13 @@ from lgcompat.reader.python.values import (
     Lazy,
     Module,
     Seq,
+    Table,
     Unknown,
     Value,
 )
+
+_SETTINGS = (Const, Either, Seq, Table, Unknown)
+_ASSIGNED = re.compile(r"(?m)^[ \t]*+(\w++) *[:=]|import (\*)")
 
 
 def load(py: Interpreter, module: Module) -> Scope | None:
@@ -123,6 +130,28 @@ def starred(py: Interpreter, scope: Scope, name: str) -> Value:
         return guess
     finally:
         py.searching.discard((scope, name))
+
+
+def overrides(py: Interpreter, scope: Scope) -> Iterator[tuple[str, Value]]:
+    """The settings that the latest star import replaces. Its module runs only if it names one."""
+    module = scope.stars[-1]
+    data = [n for n, held in scope.names.items() if n[0] != "_" and isinstance(held, _SETTINGS)]
+    if not data or not isinstance(module, Module) or not module.path.endswith(".py"):
+        return
+    assigned = _assigned(py.files, module.path)
+    for name in data:
+        if (name in assigned or "*" in assigned) and not _is_withheld(py, module, name):
+            value = export(py, module, name, None)
+            if value is not MISSING and not isinstance(value, External):
+                yield name, value
+
+
+@question
+def _assigned(files: Files, path: str) -> list[str]:
+    """Going by its text. A `*` stands for what it imports with one."""
+    with suppress(Unreadable):
+        return sorted({name or star for name, star in _ASSIGNED.findall(files.text(path))})
+    return ["*"]
 
 
 def _is_withheld(py: Interpreter, module: Value, name: str) -> bool:

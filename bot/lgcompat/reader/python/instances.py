@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from lgcompat.reader.python import classes, unknowns
+from lgcompat.reader.python import classes, model_fields, unknowns
 from lgcompat.reader.python.guards import ALWAYS, ask
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Site
@@ -75,21 +75,48 @@ def _initialise(py: Interpreter, instance: InstanceValue, call: Call) -> None:
         else:
             unknowns.escape(py, call.values(), Unknown((instance.cls, call), call.site))
         return
-    settings = classes.inherits(py, instance.cls, *classes.SETTINGS)
-    fields = classes.fields(py, instance.cls)
-    stored = [
-        name for name, (_, declared) in fields.items() if not _is_class_variable(declared.site)
-    ]
-    for position, name in enumerate(stored):
-        fallback = default(py, instance.cls, name, call.site)
-        if call.rest or settings:
-            other = Unknown((call.rest, "setting", name), fields[name][1].site)
-            fallback = either(ask(other), other, fallback)
-        given = call.args[position] if position < len(call.args) else call.kwargs.get(name, MISSING)
-        instance.attributes[name] = or_default(given, fallback)
+    _fill(py, instance, call)
     for hook, arguments in (("__post_init__", []), ("model_post_init", [NONE])):
         if (method := classes.special(py, instance, hook)) is not MISSING:
             py.call(method, Call(list(arguments), {}, call.site))
+
+
+def _fill(py: Interpreter, instance: InstanceValue, call: Call) -> None:
+    """Gives each field its argument, its setting or its default."""
+    cls = instance.cls
+    settings = classes.inherits(py, cls, *classes.SETTINGS)
+    model = classes.kind(py, cls) == "pydantic"
+    fields = {
+        n: d for n, (_, d) in classes.fields(py, cls).items() if not _is_class_variable(d.site)
+    }
+    extra = {name: value for name, value in call.kwargs.items() if name not in fields}
+    renamer = model_fields.options(py, cls).get("alias_generator") if model and extra else None
+    passed = set()
+    for position, (name, declared) in enumerate(fields.items()):
+        spec = field_call(classes.find(py, cls, name))
+        fallback = default(py, cls, name, call.site)
+        if call.rest or settings:
+            sources = [model_fields.committed(py, cls, name, spec)] if settings else []
+            sources += model_fields.aliases(spec)
+            # Without a default, only its type leads to the defaults of a nested model.
+            if isinstance(fallback, Unknown) and model_fields.has_own_type(declared):
+                sources.append(declared.annotation)
+            other = Unknown((call.rest, "setting", name, *sources), declared.site)
+            fallback = either(ask(other), other, fallback)
+        if renamer:
+            fallback = model_fields.maybe(fallback, declared.site, name, renamer, extra)
+        given = call.args[position] if position < len(call.args) else call.kwargs.get(name, MISSING)
+        if model:
+            given = model_fields.coerced(py, model_fields.given(py, call, name, spec), declared)
+        if settings or call.rest or given is not MISSING or _validates_default(spec):
+            passed.add(name)
+        instance.attributes[name] = or_default(given, fallback)
+    if model:
+        model_fields.validate(py, instance, passed, (extra, call.rest))
+
+
+def _validates_default(spec: Call | None) -> bool:
+    return spec is not None and "validate_default" in spec.kwargs
 
 
 def _is_class_variable(site: Site) -> bool:

@@ -128,6 +128,7 @@ class Interpreter(ABC):
         self.called: set[cst.CSTNode] = set()  # the functions that have run
         self.closed: set[Value] = set()  # registries that only imports fill
         self.subclassing: set[str] = set()  # what the `__init_subclass__` calls so far mention
+        self.environ: list[tuple[str | None, Value]] = []  # what code has set, by name if known
         self.memo: dict[Hashable, Value] = {}
         self.facts: dict[Hashable, Any] = {}  # answers that are costly to find again
         self.questions: dict[Hashable, Guard] = {}

@@ -130,7 +130,7 @@ def listed_blobs(py: Interpreter, calls: Set[str], given: Iterable[object]) -> I
     """Of what the listings among `calls` may find, given these values."""
     if not (listings := calls & LISTINGS):
         return
-    texts = sorted(set(_texts(py, given)))
+    texts = sorted(set(texts_in(py, given, listed=False)))
     # A search for `*.py` finds no README.
     patterns = filter(_PATTERN.fullmatch, texts) if listings <= _GLOBS else ()
     endings = tuple(map(ending, patterns)) or ("",)
@@ -163,7 +163,8 @@ def opened_blobs(py: Interpreter, value: v.Unknown) -> list[str]:
     return []
 
 
-def _texts(py: Interpreter, given: Iterable[object]) -> Iterator[str]:
+def texts_in(py: Interpreter, given: Iterable[object], listed: bool = True) -> Iterator[str]:
+    """The strings that these values are made from. With `listed`, also those in lists."""
     parts = list(given)
     most = len(parts) + _MAX_PARTS
     for index, part in enumerate(parts):
@@ -177,6 +178,8 @@ def _texts(py: Interpreter, given: Iterable[object]) -> Iterator[str]:
                     yield path
                 case v.Unknown(parts=inner) | (tuple() as inner):
                     parts += inner
+                case v.Seq(kind="tuple" | "list", items=items) if listed:
+                    parts += (item.value for item in items)
                 case v.Call() as call:
                     parts += call.values()
                 case v.Either(then=then, otherwise=otherwise):

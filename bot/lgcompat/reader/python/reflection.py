@@ -78,13 +78,16 @@ def _hasattr(py: Interpreter, call: Call) -> Value | None:
 
 
 def _setattr(py: Interpreter, call: Call) -> Value:
-    if (name := py.text(call.get(1))) is not None:
-        attributes.assign(py, call.get(0), name, call.get(2), call.site)
-    elif isinstance(target := py.force(call.get(0)), InstanceValue):
-        target.origin = Unknown((target.origin, call.get(1), call.get(2)), call.site)
-    else:
+    target = py.force(call.get(0))
+    attributes.store(py, target, call.get(1), call.get(2), call.site)
+    if py.text(call.get(1)) is None and not isinstance(target, InstanceValue):
         unknowns.escape(py, [target], Unknown((call,), call.site))
     return NONE
+
+
+def _vars(py: Interpreter, call: Call) -> Value | None:
+    target = py.force(call.get(0))
+    return attributes.as_table(py, target, call.site) if isinstance(target, InstanceValue) else None
 
 
 def _ancestry(py: Interpreter, value: Value) -> tuple[list[Value], bool]:
@@ -186,8 +189,7 @@ def _super(py: Interpreter, call: Call) -> Value:
 
 
 def _globals(py: Interpreter, call: Call) -> Value:
-    known_names = call.site.scope.module.names
-    return Table({name: (Const(name), value) for name, value in known_names.items()})
+    return attributes.as_table(py, call.site.scope.module, call.site)
 
 
 def binding(kind: Any) -> Model:
@@ -218,6 +220,7 @@ _PURE: dict[str, Pure] = {
     "isinstance": _isinstance,
     "callable": _callable,
     "type": _type,
+    "vars": _vars,
 }
 MODELS: dict[str, Model] = {
     **{f"builtins.{name}": pure(name, model) for name, model in _PURE.items()},

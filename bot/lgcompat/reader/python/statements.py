@@ -137,6 +137,9 @@ def _import(py: Interpreter, node: cst.Import | cst.ImportFrom, scope: Scope) ->
     for name, value in imports.bindings(py, node, scope):
         names.bind(py, name, value, scope)
         scope.typing_only.discard(name)
+    if isinstance(node.names, cst.ImportStar):
+        for name, value in imports.overrides(py, scope.module):
+            names.bind(py, name, value, scope)
 
 
 def _global(py: Interpreter, node: cst.Global | cst.Nonlocal, scope: Scope) -> None:
@@ -198,7 +201,7 @@ _STATEMENTS: dict[type, Callable[[Interpreter, Any, Scope], object]] = {
     cst.IndentedBlock: _suite,
     cst.SimpleStatementLine: _suite,
     cst.SimpleStatementSuite: _suite,
-    cst.Expr: lambda py, node, scope: py.evaluate(node.value, scope),
+    cst.Expr: lambda py, node, scope: calls.discard(py, py.evaluate(node.value, scope)),
     cst.Assign: _assign,
     cst.AnnAssign: _annotated,
     cst.AugAssign: _augmented,

@@ -180,10 +180,23 @@ def _import_module(py: Interpreter, call: Call) -> Value:
 
 def _environment(py: Interpreter, call: Call) -> Value:
     """Each reading of one variable gives the same value."""
+    stored = containers.stored_variable(py, call.get(0, "key"))
     if not all(isinstance(value, Const) for value in call.values()):
-        return Unknown(("environment", call), call.site)
-    key = ("environment", *call.values())
+        return Unknown(("environment", call, *stored), call.site)
+    key = ("environment", *call.values(), *stored)
     return py.memo.setdefault(key, Unknown(key, call.site))
+
+
+def _set_default(py: Interpreter, call: Call) -> Value:
+    containers.store(py, containers.ENVIRON, call.get(0), call.get(1), call.site)
+    return _environment(py, call)
+
+
+def _set_variables(py: Interpreter, call: Call) -> Value:
+    pairs = [(key, item.value) for key, item in py.entries(call.get(0), call.site)]
+    for key, value in (*pairs, *((Const(name), value) for name, value in call.kwargs.items())):
+        containers.store(py, containers.ENVIRON, key, value, call.site)
+    return NONE
 
 
 def _is_function(py: Interpreter, call: Call) -> Value:
@@ -239,4 +252,6 @@ MODELS: dict[str, Model] = {
     "importlib.import_module": _import_module,
     "os.getenv": _environment,
     "os.get": _environment,
+    "os.setdefault": _set_default,
+    "os.update": _set_variables,
 }

@@ -62,6 +62,7 @@ class Unknown(Value):
     # Asking the same thing twice gives the same value, so that two tests of it agree.
     derived: dict[Hashable, Any] = field(default_factory=dict)
     added: list[Element] = field(default_factory=list)  # what was put into it since
+    effects: tuple[object, ...] = ()  # the calls of its methods that were made for their effect
 
 
 @dataclass(eq=False, slots=True)
@@ -149,6 +150,8 @@ class Table(Mutable):
     rest: list[Unknown] = field(default_factory=list)  # sources of entries beyond those
     factory: Value | None = None  # of a defaultdict
     vague: bool = False  # some of its keys are unknown
+    # Of `globals()` or a `__dict__`: passes a key and its value on to the module or object.
+    write: Callable[[Value, Value, Site], None] | None = None
 
 
 @dataclass(eq=False, slots=True)

@@ -1,0 +1,203 @@
+"""A condition follows all that can set the flag that it tests, and nothing else."""
+
+import pytest
+
+from tests.gate.test_lookalikes import LISTED, check
+
+GRAPH = """\
+import json, os
+from typing import TypedDict
+from langgraph.graph import START, StateGraph
+from langgraph.types import interrupt
+from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+class State(TypedDict):
+    x: str
+
+{setup}
+
+builder = StateGraph(State)
+builder.add_node("pay", lambda state: None)
+builder.add_edge(START, "pay")
+if {flag}:
+    builder.add_node("review", lambda state: interrupt("ok?"))
+    builder.add_edge("pay", "review")
+graph = builder.compile()
+"""
+ENV = "REVIEW=true\nCOLOUR=red\n"
+JSON = {"c.json": '{"review": true}'}
+OFF = ("c.json", "true", "false")
+
+
+def settings(config="", body=""):
+    fields = '    review: bool = True\n    colour: str = "red"\n'
+    return (
+        f"class S(BaseSettings):\n    model_config = SettingsConfigDict({config})\n{fields}{body}"
+    )
+
+
+def code(old, new):
+    return "graph.py", old, new
+
+
+# The code, the flag, other files, a harmful edit, and a harmless one.
+CASES = {
+    "env file of a settings class": (
+        settings('env_file=".env", env_prefix="APP_"'),
+        "S().review",
+        {".env": "APP_REVIEW=true\nAPP_AUTO_REVIEW=red\n"},
+        (".env", "true", "false"),
+        (".env", "red", "blue"),
+    ),
+    "yaml file of a settings class": (
+        settings('yaml_file="c.yaml"'),
+        "S().review",
+        {"c.yaml": "review: true\ncolour: red\n"},
+        ("c.yaml", "true", "false"),
+        ("c.yaml", "red", "blue"),
+    ),
+    "load_dotenv": (
+        'from dotenv import load_dotenv\nload_dotenv("app.env")',
+        'os.getenv("REVIEW") == "true"',
+        {"app.env": ENV},
+        ("app.env", "true", "false"),
+        ("app.env", "red", "blue"),
+    ),
+    "env file but not its template": (
+        "",
+        'os.environ["REVIEW"] == "true"',
+        {".env": ENV, ".env.example": ENV},
+        (".env", "true", "false"),
+        (".env.example", "true", "false"),
+    ),
+    "model validator": (
+        """\
+class S(BaseModel):
+    stage: str = "prod"
+    colour: str = "red"
+    review: bool = True
+    @model_validator(mode="after")
+    def derive(self):
+        self.review = self.stage in ("prod", "test")
+        return self""",
+        "S().review",
+        {},
+        code('"prod", "test"', '"test",'),
+        code("red", "blue"),
+    ),
+    "field validator": (
+        settings(
+            body="""\
+    @field_validator("review")
+    @classmethod
+    def flip(cls, value):
+        return bool(value)
+    @field_validator("colour")
+    @classmethod
+    def tidy(cls, value):
+        return value.lower()"""
+        ),
+        "S().review",
+        {},
+        code("bool(value)", "not value"),
+        code("lower", "upper"),
+    ),
+    "nested model": (
+        'class F(BaseModel):\n    review: bool = True\n    colour: str = "red"\n'
+        "class S(BaseModel):\n    features: F | None",
+        "S(features={}).features.review",
+        {},
+        code("= True", "= False"),
+        code("red", "blue"),
+    ),
+    "nested model from a file": (
+        "class F(BaseModel):\n    review: bool = True\n"
+        'class S(BaseModel):\n    features: F\n    colour: str = "red"',
+        'S(**json.load(open("c.json"))).features.review',
+        {"c.json": '{"features": {}}'},
+        code("= True", "= False"),
+        code("red", "blue"),
+    ),
+    "alias": (
+        'class S(BaseModel):\n    review: bool = Field(True, alias="needsReview")',
+        'S(needsReview=True, colour="red").review',
+        {},
+        code("needsReview=True", "needsReview=False"),
+        code("red", "blue"),
+    ),
+    "coercion": (
+        "class S(BaseModel):\n    review: bool\n    colour: str",
+        'S(review="true", colour="red").review',
+        {},
+        code('"true"', '"false"'),
+        code("red", "blue"),
+    ),
+    **{
+        overlay: (
+            'class S:\n    colour = "red"\n    def __init__(self, local):\n'
+            f"        self.review = True\n        {overlay}",
+            'S(json.load(open("c.json"))).review',
+            JSON,
+            OFF,
+            code("red", "blue"),
+        )
+        for overlay in (
+            "for key in local: setattr(self, key, local[key])",
+            "self.__dict__.update(local)",
+            "vars(self).update(local)",
+        )
+    },
+    "globals": (
+        'review, colour = True, "red"\nglobals().update(json.load(open("c.json")))',
+        "review",
+        JSON,
+        OFF,
+        code("red", "blue"),
+    ),
+    "star import": (
+        "REVIEW = True\ntry:\n    from local import *\nexcept ImportError:\n    pass",
+        "REVIEW",
+        {"local.py": "COLOUR = 1\n"},
+        ("local.py", "COLOUR = 1", "REVIEW = False"),
+        ("local.py", "1", "2"),
+    ),
+    "configparser": (
+        "from configparser import ConfigParser\nini, other = ConfigParser(), ConfigParser()\n"
+        'ini.read("app.ini")\nother.read("red.ini")',
+        'ini.getboolean("steps", "review")',
+        {"app.ini": "[steps]\nreview=true\n"},
+        ("app.ini", "true", "false"),
+        code("red", "blue"),
+    ),
+    "argparse": (
+        "import argparse\nparser = argparse.ArgumentParser()\n"
+        'parser.add_argument("--review", default=True)\nprint("red")',
+        "parser.parse_args().review",
+        {},
+        code("=True", "=False"),
+        code("red", "blue"),
+    ),
+    **{
+        store: (
+            f'{store}\nos.environ["COLOUR"] = "red"',
+            f'{read} == "on"',
+            {},
+            code('"yes"', '"no"'),
+            code("red", "blue"),
+        )
+        for store, read in (
+            ('os.environ.setdefault("REVIEW", "yes")', 'os.getenv("REVIEW")'),
+            ('os.environ["REVIEW"] = "yes"', 'os.environ["REVIEW"]'),
+            ('os.environ.update(REVIEW="yes")', 'os.environ.get("REVIEW")'),
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_flag_follows_what_sets_it(tmp_path, case):
+    setup, flag, others, harmful, harmless = CASES[case]
+    files = LISTED | others | {"graph.py": GRAPH.format(setup=setup, flag=flag)}
+    assert check(tmp_path / "harmful", files, harmful)["verdict"] != "clear"
+    assert check(tmp_path / "harmless", files, harmless)["verdict"] == "clear"
