@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.gate.conftest import REFUNDS, listed
 from tests.gate.test_lookalikes import LISTED, check
 
 GRAPH = """\
@@ -162,6 +163,33 @@ class S(BaseModel):
         ("local.py", "COLOUR = 1", "REVIEW = False"),
         ("local.py", "1", "2"),
     ),
+    **{
+        patch: (
+            "import settings",
+            flag,
+            {
+                "settings.py": 'REVIEW = True\nSTEPS = {"review": True, "colour": 1}\n',
+                "main.py": f'{patch}\nsettings.STEPS["colour"] = "red"\n',
+            },
+            ("main.py", "True", "False"),
+            ("main.py", "red", "blue"),
+        )
+        for patch, flag in (
+            ("import settings\nsettings.REVIEW = True", "settings.REVIEW"),
+            ("import settings\nON = True\ndef init():\n  settings.REVIEW = ON", "settings.REVIEW"),
+            (
+                'import settings\nfrom settings import STEPS as S\nS["review"] = True',
+                'settings.STEPS["review"]',
+            ),
+        )
+    },
+    "a first store in a module that is imported for its effect": (
+        "import settings, overrides",
+        "settings.REVIEW",
+        {"settings.py": "REVIEW = True\n", "overrides.py": "import settings\nCOLOUR = 1\n"},
+        ("overrides.py", "COLOUR = 1", "settings.REVIEW = False"),
+        ("overrides.py", "1", "2"),
+    ),
     "configparser": (
         "from configparser import ConfigParser\nini, other = ConfigParser(), ConfigParser()\n"
         'ini.read("app.ini")\nother.read("red.ini")',
@@ -201,3 +229,12 @@ def test_a_flag_follows_what_sets_it(tmp_path, case):
     files = LISTED | others | {"graph.py": GRAPH.format(setup=setup, flag=flag)}
     assert check(tmp_path / "harmful", files, harmful)["verdict"] != "clear"
     assert check(tmp_path / "harmless", files, harmless)["verdict"] == "clear"
+
+
+def test_a_new_default_for_a_flag_that_guards_a_question_blocks_its_threads(project):
+    flag = 'import os\nFIRST = os.getenv("FIRST", "1") == "1"\n'
+    asking = 'def ask(state):\n    if FIRST:\n        interrupt("Name?")\n'
+    project.source = flag + REFUNDS.replace("def ask(state):\n", asking)
+    project.start("waiting")
+    report = project.check(project.source.replace('"FIRST", "1"', '"FIRST", "0"'))
+    assert listed(report) == {"waiting": True}

@@ -11,6 +11,7 @@ import libcst as cst
 
 from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.limits import MAX_FILES
+from lgcompat.reader.python import patches
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
@@ -56,6 +57,7 @@ def load(py: Interpreter, module: Module) -> Scope | None:
                 py.execute(statement, scope)
     finally:
         py.stack = stack
+    patches.apply(py, scope)
     for wanted in list(module.wanted.values()):
         if wanted.pending and wanted.compute:
             py.force(wanted)
