@@ -238,3 +238,4 @@ def test_a_new_default_for_a_flag_that_guards_a_question_blocks_its_threads(proj
     project.start("waiting")
     report = project.check(project.source.replace('"FIRST", "1"', '"FIRST", "0"'))
     assert listed(report) == {"waiting": True}
+    assert not listed(project.check(project.source.replace('"paid"', '"Paid"')))

@@ -41,6 +41,10 @@ class Constants:
                 return replace(self.fold(value.value, depth + 1), hint=value.cls, members=value.cls)
             case v.External():
                 return Ref(Opaque(value.key), origin=value.name)
+            case v.Either(then=v.Const(bool()), otherwise=v.Const(bool()) as otherwise):
+                # A run takes a choice for "True or False", and forgets what decides it.
+                off = value.when if otherwise.value else ~value.when
+                return Ref(Op("not", (Opaque(self.py.only_if(off)),)))
             case v.Either():
                 arms = [self.fold(arm, depth + 1) for arm in (value.then, value.otherwise)]
                 test = Opaque(self.py.only_if(value.when))

@@ -3,37 +3,15 @@
 from __future__ import annotations
 
 import csv
-import io
-import json
-import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
 
 from lgcompat.reader.limits import MAX_DATA_PARTS
 from lgcompat.reader.python import calls, containers, paths
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.parsers import PARSERS, Parser
 from lgcompat.reader.python.scopes import Site
-
-Parser = Callable[[str], object]
-
-
-def _yaml(text: str) -> object:
-    import yaml  # slow to import, and few projects need it
-
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError:
-        raise ValueError from None
-
-
-PARSERS: dict[str, Parser] = {
-    **dict.fromkeys(("json.load", "json.loads"), json.loads),
-    **dict.fromkeys(("tomllib.load", "tomllib.loads"), tomllib.loads),
-    "yaml.safe_load": _yaml,
-    "csv.DictReader": lambda text: list(csv.DictReader(io.StringIO(text))),
-    "csv.reader": lambda text: list(csv.reader(io.StringIO(text))),
-}
 
 
 def _model(name: str, parse: Parser) -> v.Model:

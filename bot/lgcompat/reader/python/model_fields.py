@@ -16,6 +16,7 @@ from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, ask
 from lgcompat.reader.python.interpreter import Interpreter, per_value
 from lgcompat.reader.python.outline import outline
+from lgcompat.reader.python.parsers import PARSERS
 from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.syntax import mentions, names_in, walk
 
@@ -92,8 +93,6 @@ def _values_under(files: Files, sources: tuple[str, ...], keys: str) -> list[str
 @question
 def _settings_in(files: Files, name: str) -> dict[str, list[str]]:
     """By key. A file that cannot be parsed is under the key "", which counts for every setting."""
-    from lgcompat.reader.python.data_files import PARSERS  # which leads back to this module
-
     found: dict[str, list[str]] = {}
     for path in files.named(name):
         data: object = None
