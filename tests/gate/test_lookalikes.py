@@ -244,3 +244,13 @@ for name, step in [("review", ask), ("pay", pay)]:
     graph = REFUNDS.replace('builder.add_node("review", ask)\nbuilder.add_node("pay", pay)\n', loop)
     files = LISTED | {"graph.py": graph, "settings.py": settings}
     assert not errors(tmp_path, files, ("graph.py", '"paid"', '"Paid"'))
+
+
+def test_a_file_that_no_graph_imports_can_begin_to_change_its_settings(tmp_path):
+    optional = 'if settings.REVIEW: builder.add_node("review", ask)'
+    graph = "import settings\n" + REFUNDS.replace('builder.add_node("review", ask)', optional)
+    main = "import settings\nprint(settings.REVIEW)\nfrom graph import graph\n"
+    files = LISTED | {"graph.py": graph, "settings.py": "REVIEW = True\n", "main.py": main}
+    edit = "main.py", "print(settings.REVIEW)", "settings.REVIEW = False"
+    assert errors(tmp_path, files, edit) == {"node-removed:g/review"}
+    assert not errors(tmp_path / "harmless", files, ("main.py", "print", "repr"))

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 
+from lgcompat.errors import Refusal
 from lgcompat.gate import coverage
 from lgcompat.gate.offload import offload
 from lgcompat.gate.options import Options, Read
@@ -15,8 +16,9 @@ from lgcompat.reader.request import Entry, Request
 from lgcompat.report.model import LeftOut
 from lgcompat.sources.memory import in_memory
 from lgcompat.sources.naming import relevant
-from lgcompat.sources.relevance import JAVASCRIPT, is_test
+from lgcompat.sources.relevance import JAVASCRIPT, is_aside, is_test
 from lgcompat.sources.revision import Comparison, Revision, changed_paths
+from lgcompat.sources.stores import stores
 from lgcompat.sources.submodules import closed_on_both
 from lgcompat_rules.model.finding import Finding, quoted
 from lgcompat_rules.model.shape import Graph, Reading, Shape
@@ -76,6 +78,8 @@ async def read_sides(base: Revision, head: Revision, policy: Policy, options: Op
     # A graph may list a directory, and so depend on a file that base does not have.
     adds = any(path not in base.files and not is_test(path) for path in changed)
     spared = _out_of_reach(changed, old) if before == after and not adds else {}
+    if spared and await _changes_stores(changed, base, head):
+        spared = {}
     reached = not spared or spared.keys() != graphs.keys() or old.unexplained & changed
     if reached:
         new = await _read_head(head, after, old, spared, read)
@@ -110,6 +114,16 @@ def _out_of_reach(changed: Set[str], reading: Reading) -> dict[str, Graph]:
     if not all(path.endswith(".py") for path in changed):
         return {}
     return {id: graph for id, graph in reading.graphs.items() if changed.isdisjoint(graph.files)}
+
+
+async def _changes_stores(changed: Set[str], base: Revision, head: Revision) -> bool:
+    """A file that no graph imports can still begin to change the settings of one."""
+    paths = [p for p in sorted(changed) if p in base.files and p in head.files and not is_aside(p)]
+    try:
+        contents = zip(await base.read(paths), await head.read(paths), strict=True)
+    except Refusal:
+        return True
+    return await offload(lambda: any(stores(old) != stores(new) for old, new in contents))
 
 
 async def _read_head(

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 import libcst as cst
 
@@ -19,24 +16,9 @@ from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.syntax import names_in
 from lgcompat.sources.relevance import is_aside
+from lgcompat.sources.stores import ANY, Store, stores
 
-_STORE = re.compile(
-    r"\n[ \t]*+(?!self\.)(\w++)(?=[.[])((?:\.(?!update\()\w++|\[[^]\n]*+])*+)"
-    r"(?: *+[-+|&]?=(?!=)|(\.update\())"
-)
-_STEP = re.compile(r"""\.(\w+)|\[["'](\w+)["']]|\[[^]]*]""")
-_IMPORT = re.compile(r"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|.*)")
-_ALIAS = re.compile(r"([\w.]+)(?:\s+as\s+(\w+))?")
-_COMMENT = re.compile(r"""(?m)(^|\s)#[^"'\n]*$""")
-_TEST = re.compile(r"\s*(if|elif|else|for|while|case|match)\b")
-_ANY = "*"
-_MAX_LINES = 50  # of one statement
-
-
-class Store(NamedTuple):
-    name: str  # of the global
-    steps: tuple[str, ...]  # the keys and attributes that lead from it to what is replaced
-    code: str
+_stores = remembered(stores)
 
 
 def apply(py: Interpreter, scope: Scope) -> None:
@@ -79,7 +61,7 @@ def _patched(
         return v.either(ask(other), other, held)
     if isinstance(value, v.Table):
         for slot, (key, inner) in value.entries.items():
-            if steps[0] in (slot, _ANY):
+            if steps[0] in (slot, ANY):
                 value.entries[slot] = key, _patched(py, inner, steps[1:], code, site)
     elif isinstance(value, v.InstanceValue) and steps[0] in value.attributes:
         inner = value.attributes[steps[0]]
@@ -107,59 +89,3 @@ def _all_stores(files: Files) -> dict[str, list[tuple[str, Store]]]:
                 for module, store in _stores(files.read(path, MAX_SOURCE_BYTES)):
                     found.setdefault(module, []).append((path, store))
     return found
-
-
-@remembered
-def _stores(content: bytes) -> list[tuple[str, Store]]:
-    text = "\n" + content.decode(errors="replace")
-    stores = list(_STORE.finditer(text))
-    imported = dict(_imported(text)) if stores else {}
-    found = []
-    for store in stores:
-        if store[1] in imported:
-            steps = [a or key or _ANY for a, key in _STEP.findall(store[2])]
-            chain = [*imported[store[1]], *steps, *([_ANY] if store[3] else [])]
-            code = _code(text, store.start() + 1)
-            # The text does not tell which of these names is the module's.
-            for at, (module, name) in enumerate(itertools.pairwise(chain)):
-                found.append((module, Store(name, tuple(chain[at + 2 :]), code)))
-    return found
-
-
-def _imported(text: str) -> Iterator[tuple[str, list[str]]]:
-    """Each imported name, with the last parts of its full name."""
-    for origin, listed in _IMPORT.findall(text):
-        for name, alias in _ALIAS.findall(re.sub(r"#.*", "", listed)):
-            parts = name.split(".") if alias else name.split(".")[:1]
-            yield alias or parts[0], [*origin.split(".")[-1:], *parts]
-
-
-def _code(text: str, start: int) -> str:
-    """The statement, the tests around it, and the assignments to the names in those."""
-    found = [_statement(text, start), *_tests_around(text, start)]
-    for name in sorted(set(re.findall(r"(?<![\w.])[^\W\d]\w*", " ".join(found)))):
-        assignments = re.finditer(rf"\n[ \t]*+{name}(?: =|: [^=\n]+ =)(?!=)", text)
-        found += (_statement(text, assignment.start() + 1) for assignment in assignments)
-    return re.sub(r"\s|,\s*(?=[])}])", "", ";".join(found)).replace("'", '"')
-
-
-def _statement(text: str, start: int) -> str:
-    code = ""
-    for line in text[start:].split("\n", _MAX_LINES)[:_MAX_LINES]:
-        code += _COMMENT.sub("", line)
-        if sum(map(code.count, "([{")) <= sum(map(code.count, ")]}")):
-            break
-    return code
-
-
-def _tests_around(text: str, start: int) -> Iterator[str]:
-    depth = _indentation(text[start : start + 200])
-    for line in reversed(text[:start].split("\n")) if depth else ():
-        if line.strip()[:1] not in ("", "#") and _indentation(line) < depth:
-            depth = _indentation(line)
-            if _TEST.match(line):
-                yield _COMMENT.sub("", line)
-
-
-def _indentation(line: str) -> int:
-    return len(line) - len(line.lstrip())
