@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from lgcompat.reader.discovery.bindings import ARGUMENT, Binding
 from lgcompat.reader.discovery.location import Location
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Graph, Shape
@@ -27,6 +28,11 @@ class Candidate:
     built_at: frozenset[Place | None] = frozenset()  # several, if a run decides which it gives
     nested: frozenset[Place | None] = frozenset()  # where its subgraphs' builders are made
     variant: bool = False  # what one caller makes of a factory that is a graph by itself
+    of_class: bool = False  # the entry is a class, or one of its methods
+    subclass: bool = False  # it inherits the code that builds it
+    takes_arguments: bool = False
+    bindings: frozenset[Binding] = frozenset()
+    siblings: tuple[str, ...] = ()  # the labels of the other graphs that the entry makes or holds
 
     @property
     def origins(self) -> frozenset[object]:
@@ -54,10 +60,11 @@ class Candidate:
 
     @property
     def has_options(self) -> bool:
-        """A factory whose callers may choose its nodes, or give it a checkpointer."""
+        """A factory whose callers may choose its nodes, what they use, or a checkpointer."""
         shape = self.graph.shape
         optional = isinstance(shape, Shape) and not all(n.certain for n in shape.nodes.values())
-        return self.is_factory and (optional or self.saves == "maybe")
+        passed_on = any(binding[-1] == ARGUMENT for binding in self.bindings)
+        return self.is_factory and (optional or passed_on or self.saves == "maybe")
 
 
 def distinct(
@@ -80,15 +87,22 @@ def distinct(
     variants: dict[str, str] = {}
     for candidate in sorted(candidates, key=rank):
         entry, own = candidate.graph.entry, _parts(candidate.graph)
-        others = [_parts(c.graph) for c in (*named, *chosen) if c.origins & candidate.origins]
+        kin = [c for c in (*named, *chosen) if c.origins & candidate.origins]
+        others = [_parts(c.graph) for c in kin]
         # One factory can make several graphs, for several variables or callers.
         filled = candidate.variable and candidate.compiled
         varies = filled or (candidate.origins & templates and not candidate.is_open)
         called = candidate.at.factories or candidate.saves == "yes"
         wider = called and any(part[0] in ("node", "tool") for part in own.difference(*others))
-        variant = _digest(min((own ^ other for other in others), key=len, default=set()))
+        difference = min((own ^ other for other in others), key=len, default=set())
+        bound = {b for b in candidate.bindings if b[-1] != ARGUMENT}
+        bound = bound.difference(*(c.bindings for c in kin))
+        # A factory's own reading stands for a caller that only fills in its arguments.
+        apart = candidate.subclass or (filled and any(c.variable and c.compiled for c in kin))
+        differs = (varies and difference) or (apart and (difference or bound))
+        variant = _digest(difference | bound)
         strays = before is not None and variant != before.get(entry, "")
-        if not others or entry in wanted or (varies and variant) or wider or strays:
+        if not others or entry in wanted or differs or wider or strays:
             chosen.append(candidate)
         elif variant:
             variants[entry] = variant

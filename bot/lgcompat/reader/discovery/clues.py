@@ -77,10 +77,27 @@ def _attaches(content: bytes) -> bool:
 
 
 def callers(code: Contents, functions: frozenset[str]) -> list[str]:
-    names = [f"{name}(".encode() for name in functions]
-    call = re.compile(rb"\b(?:%b)" % b"|".join(map(re.escape, names)))
+    """The files that call one of these, import it under another name, or make a partial of it."""
+    return _matching(code, functions, rb"\bNAME(?:\(| as )|partial\(\s*(?:\w+\.)*NAME\b")
+
+
+def heirs(code: Contents, classes: frozenset[str]) -> list[str]:
+    """The files that may have a subclass of one of these."""
+    return _matching(code, classes, rb"class \w+[\[(][^:]*\bNAME\b|\bNAME as ")
+
+
+def _matching(code: Contents, words: frozenset[str], template: bytes) -> list[str]:
+    names = [word.encode() for word in words]
+    pattern = re.compile(template.replace(b"NAME", b"(?:%b)" % b"|".join(map(re.escape, names))))
     likely = (path for path, text in code.items() if text and any(name in text for name in names))
-    return [path for path in likely if call.search(code[path] or b"")]
+    return [path for path in likely if pattern.search(code[path] or b"")]
+
+
+def subclasses(source: Source, base: str) -> Iterator[str]:
+    names = {base, *_aliases(source, frozenset({base}))}
+    for node in walk(source.tree, (cst.FunctionDef, cst.ClassDef, cst.SimpleStatementLine)):
+        if isinstance(node, cst.ClassDef) and any(_last(b.value) in names for b in node.bases):
+            yield node.name.value
 
 
 def javascript(files: Files, request: Request) -> Clues:
@@ -108,7 +125,7 @@ def javascript(files: Files, request: Request) -> Clues:
 
 def candidates(source: Source, factories: frozenset[str]) -> Iterator[str]:
     """The names in a file that may give a graph: variables first, as they are the most exact."""
-    words = makers = _MAKERS | factories | {"compile"} | set(_aliases(source))
+    words = makers = _MAKERS | factories | {"compile"} | set(_aliases(source, _MAKERS | factories))
     top = list(walk(source.tree, (cst.FunctionDef, cst.ClassDef, cst.Assign, cst.AnnAssign)))
     builders = [
         node
@@ -131,26 +148,32 @@ def candidates(source: Source, factories: frozenset[str]) -> Iterator[str]:
                 yield node.name.value if name == "__init__" else f"{node.name.value}.{name}"
 
 
-def _aliases(source: Source) -> Iterator[str]:
+def _aliases(source: Source, names: frozenset[str]) -> Iterator[str]:
     for statement in mentions(source.tree).imports if " as " in source.text else ():
         for alias in statement.names if isinstance(statement.names, Sequence) else ():
-            if alias.asname and dotted(alias.name) in _MAKERS:
+            if alias.asname and dotted(alias.name) in names:
                 yield dotted(alias.asname.name)
 
 
 def _uses(node: cst.CSTNode, words: frozenset[str]) -> bool:
-    """Whether it calls one of these, or is decorated by one."""
+    """Whether it calls one of these, makes a partial of one, or is decorated by one."""
     found = mentions(node)
     if words.isdisjoint(found.names) and words.isdisjoint(found.attributes):
         return False
     for inner in walk(node, (cst.Annotation,)):
         if isinstance(inner, cst.Call | cst.Decorator):
             callee = inner.func if isinstance(inner, cst.Call) else inner.decorator
-            callee = callee.value if isinstance(callee, cst.Subscript) else callee
-            name = callee.attr.value if isinstance(callee, cst.Attribute) else dotted(callee)
-            if name in words and dotted(callee) != "re.compile":
+            if isinstance(inner, cst.Call) and inner.args and _last(callee) == "partial":
+                callee = inner.args[0].value
+            if _last(callee) in words and dotted(callee) != "re.compile":
                 return True
     return False
+
+
+def _last(node: cst.BaseExpression) -> str:
+    """`c`, of `a.b.c` or `c[T]`."""
+    node = node.value if isinstance(node, cst.Subscript) else node
+    return node.attr.value if isinstance(node, cst.Attribute) else dotted(node)
 
 
 def matched(entries: Sequence[str], counterparts: Mapping[str, str]) -> dict[str, str]:

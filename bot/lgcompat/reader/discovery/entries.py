@@ -19,12 +19,15 @@ from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.syntax import dotted, walk
 from lgcompat.reader.python.values import (
+    FALSE,
     MISSING,
     NONE,
+    TRUE,
     Alias,
     Bound,
     Call,
     ClassValue,
+    Const,
     Function,
     InstanceValue,
     Lazy,
@@ -47,12 +50,15 @@ class Opened(NamedTuple):
     mark: Mark | None
     called: bool  # the entry is a factory, not a variable
     handed_out: bool  # false when the function only runs the graph
+    takes_arguments: bool
+    siblings: tuple[str, ...]  # `name[label]` is the entry of each
 
 
 def open_entry(py: Interpreter, location: Location) -> Opened:
     module = py.finder.at(location.path)
     scope = imports.load(py, module)
-    first, *rest = location.name.split(".")
+    dotted_name, _, label = location.name.removesuffix("]").partition("[")
+    first, *rest = dotted_name.split(".")
     value = py.export(module, first) if scope else MISSING
     if not scope or value is MISSING:
         raise Unreadable(
@@ -66,13 +72,16 @@ def open_entry(py: Interpreter, location: Location) -> Opened:
         for name in rest:
             value = opener.member(value, name)
         graph = opener.graph(value, 0)
+        graph = opener.several.get(label, MISSING) if label else graph
         for _, option in py.options(graph):
             if isinstance(option, Definition):
                 registries.finish(py, option, scope)
     compiled = [o.site for _, o in py.options(graph) if isinstance(o, Compiled)]
     commented = next(filter(None, map(marks.commented, (site, *compiled))), None)
     mark = commented or marks.of_code(py, value)
-    return Opened(graph, site, mark, not is_graph(py, value), opener.handed_out)
+    siblings = () if label else tuple(k for k, one in opener.several.items() if one is not graph)
+    called = not is_graph(py, value)
+    return Opened(graph, site, mark, called, opener.handed_out, opener.takes_arguments, siblings)
 
 
 def _definition(scope: Scope, name: str) -> Site:
@@ -99,6 +108,8 @@ class _Opener:
         self.named = not (location.served or location.guessed)  # so it is known to make a graph
         self.factories = location.factories
         self.handed_out = True
+        self.takes_arguments = False
+        self.several: dict[str, Value] = {}  # graphs with checkpointers, where one was looked for
 
     def member(self, owner: Value, name: str) -> Value:
         """`Class.method` is the method of an instance made from unknown arguments."""
@@ -148,26 +159,34 @@ class _Opener:
                 py.force(call)
         made = [] if self.served else [g for g in py.made[before:] if _is_local(g)]
         self.handed_out = not made
+        self._note({str(n): g for n, g in enumerate(filter(self._saves, made), 1)})
         return next(
             (g for g in reversed(made) if isinstance(g, Compiled)), made[-1] if made else result
         )
+
+    def _saves(self, graph: Value) -> bool:
+        options = (o for _, o in self.py.options(graph) if isinstance(o, Compiled))
+        savers = (self.py.ready(option.settings["checkpointer"]) for option in options)
+        return any(saver not in (NONE, TRUE, FALSE) for saver in savers)
+
+    def _note(self, graphs: dict[str, Value]) -> None:
+        """The first labels stay: a key or an attribute outlasts a position."""
+        if len(graphs) > 1 and not self.several:
+            saving = {label: self.py.force(g) for label, g in graphs.items() if self._saves(g)}
+            self.several = {re.sub(r"[^\w-]", "_", label): g for label, g in saving.items()}
 
     def _held(self, value: Value) -> list[Value]:
         """The graphs in a tuple, on an object, or inside a library's wrapper."""
         py = self.py
         if isinstance(value, InstanceValue):
             py.catch_up(value)
-            inside = list(value.attributes.values())
-        elif isinstance(value, Seq):
-            inside = [item.value for item in value.items]
-        elif isinstance(value, Table):
-            inside = [held for _, held in value.entries.values()]
-        else:
-            inside = value.call.values() if isinstance(value, Made) else []
+        labelled = _inside(value)
+        inside = list(labelled.values())
         for candidates in ([v for v in inside if not isinstance(py.ready(v), Lazy)], inside):
             graphs = [held for held in dict.fromkeys(candidates) if is_graph(py, held)]
             compiled = [g for g in graphs if any(isinstance(o, Compiled) for _, o in py.options(g))]
             if graphs:
+                self._note({label: g for label, g in labelled.items() if g in compiled})
                 return compiled or graphs
         return []
 
@@ -183,8 +202,12 @@ class _Opener:
         if found := hints.underlying(py, target):
             function, bound = found
             declared = function.node.params
+            self.takes_arguments |= (
+                bool(declared.star_kwarg) or type(declared.star_arg) is cst.Param
+            )
             for parameter in (*calls.parameters(function.node)[bound:], *declared.kwonly_params):
                 value = self._argument(function, parameter)
+                self.takes_arguments = True
                 if any(parameter is other for other in declared.posonly_params):
                     call.args.append(value)
                 else:
@@ -230,6 +253,21 @@ class _Opener:
             return unknown
         instance = instances.outsider(declared, unknown)
         return either(py.truth(unknown), instance, NONE) if optional else instance
+
+
+def _inside(value: Value) -> dict[str, Value]:
+    """By attribute, key or position."""
+    if isinstance(value, InstanceValue):
+        return dict(value.attributes)
+    if isinstance(value, Table):
+        return {
+            str(key.value if isinstance(key, Const) else n): held
+            for n, (key, held) in enumerate(value.entries.values(), 1)
+        }
+    if isinstance(value, Seq):
+        return {str(n): item.value for n, item in enumerate(value.items, 1)}
+    given = value.call.values() if isinstance(value, Made) else []
+    return {str(n): held for n, held in enumerate(given, 1)}
 
 
 def _is_local(graph: Value) -> bool:

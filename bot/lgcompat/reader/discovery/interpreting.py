@@ -8,7 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
+import libcst as cst
+
 from lgcompat.reader import libraries
+from lgcompat.reader.discovery import bindings
 from lgcompat.reader.discovery.choice import Candidate
 from lgcompat.reader.discovery.entries import open_entry
 from lgcompat.reader.discovery.location import Location, roots
@@ -16,6 +19,7 @@ from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.graphs.compiled import Compiled, as_graph, is_graph
 from lgcompat.reader.graphs.reader import GraphReader
 from lgcompat.reader.python.interpreter import Effort
+from lgcompat.reader.python.scopes import Site
 from lgcompat.reader.python.source import Sources
 from lgcompat.reader.python.values import (
     FALSE,
@@ -28,9 +32,21 @@ from lgcompat.reader.python.values import (
     Value,
 )
 from lgcompat.reader.shapes import ShapeReader
+from lgcompat_rules.model.body import Body
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.schema import Class
-from lgcompat_rules.model.shape import Graph, Unread
+from lgcompat_rules.model.shape import Graph, Node, Unread
+
+
+class _Reader(ShapeReader):
+    """Notes what each node of the outermost graph runs."""
+
+    actions: tuple[tuple[str, Value], ...] = ()
+
+    def node(self, name: str, action: Value, site: Site, body: Body | None = None) -> Node:
+        if len(self._open) == 1:
+            self.actions += ((name, action),)
+        return super().node(name, action, site, body)
 
 
 @question
@@ -58,9 +74,9 @@ def looked_up(sources: Sources, at: Location, refs: Sequence[str]) -> dict[str, 
     return sources.recall(("classes", at, where, refs), compute)
 
 
-def _reader(sources: Sources, at: Location, where: Sequence[str], effort: Effort) -> GraphReader:
+def _reader(sources: Sources, at: Location, where: Sequence[str], effort: Effort) -> _Reader:
     versions = locked(sources.files, at.home)[0]
-    return ShapeReader(sources, where, versions, effort)
+    return _Reader(sources, where, versions, effort)
 
 
 def _interpreted(sources: Sources, at: Location, where: Sequence[str], effort: Effort) -> Candidate:
@@ -84,7 +100,7 @@ def _interpreted(sources: Sources, at: Location, where: Sequence[str], effort: E
     )
     graphs = list(filter(None, (as_graph(option) for _, option in py.options(opened.graph))))
     compiled = [one for one in graphs if isinstance(one, Compiled)]
-    return Candidate(
+    result = Candidate(
         at,
         graph,
         found=bool(graphs),
@@ -95,7 +111,12 @@ def _interpreted(sources: Sources, at: Location, where: Sequence[str], effort: E
         saves=_saves(reader, compiled, opened.called),
         built_at=frozenset(reader.origins),
         nested=frozenset(reader.nested),
+        of_class=isinstance(opened.site.node, cst.ClassDef),
+        takes_arguments=opened.takes_arguments,
+        siblings=opened.siblings,
     )
+    # Last, as it reads subgraphs, which would add to the reader's origins.
+    return replace(result, bindings=bindings.of(reader, reader.actions))
 
 
 def _saves(

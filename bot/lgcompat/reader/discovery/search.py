@@ -22,6 +22,8 @@ EXAMPLE = "it is among examples or documentation that the application does not i
 THROWAWAY = "a function builds it, runs it and keeps no thread of it"
 NOT_FOUND = "it uses LangGraph, but no graph was found in it"
 
+_MAX_HOPS = 5  # functions that pass their arguments on to a factory, one to the next
+
 
 class Search:
     """Reads each name that may give a graph, and keeps those that can have threads."""
@@ -91,8 +93,16 @@ class Search:
     def _candidates(self) -> list[Candidate]:
         results = self._in_files(self._clues.building, frozenset())
         # A factory that is handed its nodes is not a graph. What its callers make of it is.
-        results |= self._callers([r for r in results.values() if r.is_template], results)
-        variants = self._callers([r for r in results.values() if r.has_options], results)
+        heirs = self._subclasses(results)
+        results |= self._callers([*results.values()], lambda c: c.is_template, results | heirs)
+        variants = self._callers([*results.values()], lambda c: c.has_options, results | heirs)
+        known = results | heirs | variants
+        variants |= self._callers(
+            [c for c in heirs.values() if c.takes_arguments],
+            lambda c: c.is_template or c.has_options,
+            known,
+        )
+        variants |= heirs
         # The other methods of a class may first set what its builder reads from `self`.
         for method in [r.at for r in results.values() if r.is_factory and "." in r.at.name]:
             name = frozenset({method.name.rpartition(".")[2]})
@@ -113,26 +123,72 @@ class Search:
             return [replace(c, saves="maybe" if c.is_throwaway else "yes") for c in found]
         return found
 
-    def _callers(self, factories: list[Candidate], skip: Container[str]) -> dict[str, Candidate]:
-        names = frozenset(factory.at.name.rpartition(".")[2] for factory in factories)
-        return self._in_files(clues.callers(self._code, names), names, skip) if names else {}
+    def _callers(
+        self, factories: list[Candidate], matters: Callable[[Candidate], bool], skip: Iterable[str]
+    ) -> dict[str, Candidate]:
+        """Of the factories that matter, and of callers that pass their own arguments on."""
+        results: dict[str, Candidate] = {}
+        for _ in range(_MAX_HOPS):
+            names = frozenset(c.at.name.rpartition(".")[2] for c in factories if matters(c))
+            if not names:
+                break
+            found = self._in_files(clues.callers(self._code, names), names, {*skip, *results})
+            results |= found
+            factories = [c for c in found.values() if c.takes_arguments]
+        return results
+
+    def _subclasses(self, known: dict[str, Candidate]) -> dict[str, Candidate]:
+        """For `Base` or `Base.build`, the same of each class that inherits from it."""
+        results: dict[str, Candidate] = {}
+        waiting = [c for c in known.values() if c.found and c.of_class and "[" not in c.at.name]
+        while waiting:
+            parent = waiting.pop().at
+            base, dot, method = parent.name.partition(".")
+            for path in clues.heirs(self._code, frozenset({base})):
+                path = self._links.get(path, path)
+                for name in self._heirs(path, base):
+                    at = self._location(path, name + dot + method, parent.factories | {base})
+                    if at.entry not in known and at.entry not in results:
+                        results |= self._with_siblings(at)
+                        waiting.append(results[at.entry])
+        return {entry: replace(c, subclass=True) for entry, c in results.items() if c.found}
+
+    def _heirs(self, path: str, base: str) -> list[str]:
+        def find() -> list[str]:
+            return list(clues.subclasses(self._sources.get(path), base))
+
+        try:
+            return self._sources.recall(("heirs", path, base), find)
+        except Unreadable:
+            return ["graph"]  # reading it says what is wrong with the file
+
+    def _location(self, path: str, name: str, factories: frozenset[str]) -> Location:
+        project = self._request.project
+        id, home = made_up_id(path, name, project), home_of(self._sources.files, path, project)
+        return Location(id, path, name, home, guessed=True, factories=factories)
+
+    def _with_siblings(self, at: Location) -> dict[str, Candidate]:
+        """An entry that makes or holds several graphs gives `name[label]` for each further one."""
+        results = {at.entry: self._read(at, False)}
+        for label in results[at.entry].siblings:
+            sibling = self._location(at.path, f"{at.name}[{label}]", at.factories)
+            results[sibling.entry] = self._read(sibling, False)
+        return results
 
     def _in_files(
         self, paths: list[str], factories: frozenset[str], skip: Container[str] = ()
     ) -> dict[str, Candidate]:
-        project, results = self._request.project, {}
+        results: dict[str, Candidate] = {}
         named = {c.at.entry: c for c in self._named if c.variable}
         for path in (self._links.get(path, path) for path in paths):
-            home = home_of(self._sources.files, path, project)
             try:
                 names = self._names(path, factories)
             except Unreadable:
                 names = ["graph"]  # reading it says what is wrong with the file
             for name in dict.fromkeys(names):
-                id = made_up_id(path, name, project)
-                at = Location(id, path, name, home, guessed=True, factories=factories)
+                at = self._location(path, name, factories)
                 if at.entry not in skip and (at.entry not in named or at.entry in self._wanted):
-                    results[at.entry] = self._read(at, False)
+                    results |= self._with_siblings(at)
         return results
 
     def _names(self, path: str, factories: frozenset[str]) -> list[str]:

@@ -1,0 +1,146 @@
+"""Graphs that no manifest lists, and that share a factory, a base class or a container."""
+
+import pytest
+
+from tests.gate.test_lookalikes import TOOLS, check
+
+SHARED = f"""{TOOLS}
+from typing import TypedDict
+from langgraph.graph import START, StateGraph
+
+class State(TypedDict):
+    x: str
+
+def ask(state):
+    return {{"x": interrupt("ok?")}}
+
+def single(name, action, saver=None):
+    builder = StateGraph(State)
+    builder.add_node(name, action)
+    builder.add_edge(START, name)
+    return builder.compile(checkpointer=saver)
+"""
+MAKE = """\
+from langchain.agents import create_agent
+def make(tools):
+    return create_agent("openai:gpt-4o", tools, checkpointer=InMemorySaver())
+"""
+FORM = """\
+from langgraph.graph import StateGraph
+def form(questions, done="thanks"):
+    def review(state):
+        answers = [interrupt(question) for question in questions]
+        print(done)
+        return {"x": answers}
+    builder = StateGraph(State)
+    builder.add_node("review", review)
+    builder.add_edge(START, "review")
+    return builder.compile(checkpointer=InMemorySaver())
+"""
+BASE = """\
+from langgraph.graph import StateGraph
+class Base:
+    def review(self, state):
+        return {"x": interrupt("ok?")}
+    def extra(self, builder):
+        pass
+    def build(self):
+        builder = StateGraph(State)
+        builder.add_node("review", self.review)
+        builder.add_edge(START, "review")
+        self.extra(builder)
+        return builder.compile(checkpointer=InMemorySaver())
+"""
+BUILT = BASE + "    def __init__(self):\n        self.graph = self.build()\n"
+AGENT = """\
+from langchain.agents import create_agent
+class Base:
+    tools = []
+    def __init__(self):
+        self.agent = create_agent("openai:gpt-4o", self.tools, checkpointer=InMemorySaver())
+"""
+HOOK = """\
+class Refunds(Base):
+    def extra(self, builder):
+        builder.add_node("legal", ask)
+        builder.add_edge("review", "legal")
+        print("thanks")
+"""
+OVERRIDE = """\
+class Refunds(Base):
+    def review(self, state):
+        answers = [interrupt(question) for question in ["Name?", "Age?"]]
+        print("thanks")
+        return {"x": answers}
+"""
+BOTH = "[lookup, refund]"
+# Each is an edit that harms a thread, and one that does not. They apply to the first match.
+TOOL = (BOTH, "[lookup]"), (BOTH, "[refund, lookup]")
+ORDER = ('"Name?", "Age?"', '"Age?", "Name?"'), ("thanks", "bye")
+NODE = ('"legal", ask', '"law", ask'), ("thanks", "bye")
+ASKED = 'a = form(["Name?", "Age?"], "thanks")\n'
+
+CASES = {
+    "subclass with a hook": (BASE, HOOK, NODE),
+    "subclass built by __init__": (BUILT, HOOK, NODE),
+    "subclass of a subclass": (
+        BASE + "class Middle(Base): ...\n",
+        HOOK.replace("Base", "Middle"),
+        NODE,
+    ),
+    "subclass with its own node": (BASE, OVERRIDE, ORDER),
+    "subclass with its own tools": (AGENT, f"class Billing(Base):\n    tools = {BOTH}\n", TOOL),
+    "closure": (FORM, ASKED, ORDER),
+    "one of two closures": (FORM, ASKED + 'b = form(["x", "y"])\n', ORDER),
+    "one of two subgraphs": (
+        "",
+        'a = single("review", single("legal", ask), InMemorySaver())\nprint("thanks")\n'
+        'b = single("review", single("tax", ask), InMemorySaver())\n',
+        NODE,
+    ),
+    "two hops": (MAKE, f"from service import serve\na = serve({BOTH})\n", TOOL),
+    "alias": (MAKE, f"from factory import make as mk\na = mk({BOTH})\n", TOOL),
+    "partial": (
+        MAKE,
+        f"from functools import partial\nmk = partial(make, tools={BOTH})\na = mk()\n",
+        TOOL,
+    ),
+    "lifespan": (
+        MAKE,
+        f"async def lifespan(app):\n    app.a = make({BOTH})\n    app.b = make({BOTH})\n    yield\n",
+        TOOL,
+    ),
+    "attributes": (
+        MAKE,
+        "class Service:\n    def __init__(self):\n"
+        f"        self.a = make({BOTH})\n        self.b = make({BOTH})\n",
+        TOOL,
+    ),
+    "returned together": (
+        MAKE,
+        f'def setup():\n    return {{"a": make({BOTH}), "b": make([lookup])}}\n',
+        TOOL,
+    ),
+    "dict": (MAKE, f'AGENTS = {{"a": make({BOTH}), "b": make({BOTH})}}\n', TOOL),
+    "comprehension": (
+        MAKE,
+        f'T = {{"a": {BOTH}, "b": {BOTH}}}\nAGENTS = {{k: make(v) for k, v in T.items()}}\n',
+        TOOL,
+    ),
+}
+
+
+@pytest.mark.parametrize("harmful", [True, False])
+@pytest.mark.parametrize("case", CASES)
+def test_a_change_to_one_of_several_related_graphs(tmp_path, case, harmful):
+    factory, app, edits = CASES[case]
+    files = {
+        "shared.py": SHARED,
+        "factory.py": "from shared import *\n" + factory,
+        "service.py": "from factory import *\ndef serve(tools):\n    return make(tools)\n",
+        "app.py": "from factory import *\n" + app,
+    }
+    edited = files["app.py"].replace(*edits[0 if harmful else 1], 1)
+    assert edited != files["app.py"]
+    report = check(tmp_path, files, ("app.py", files["app.py"], edited))
+    assert (report["verdict"] != "clear") == harmful
