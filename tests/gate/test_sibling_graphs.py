@@ -107,7 +107,8 @@ CASES = {
     ),
     "lifespan": (
         MAKE,
-        f"async def lifespan(app):\n    app.a = make({BOTH})\n    app.b = make({BOTH})\n    yield\n",
+        "async def lifespan(app):\n"
+        f"    app.a = make({BOTH})\n    app.b = make({BOTH})\n    yield\n",
         TOOL,
     ),
     "attributes": (

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+import libcst as cst
+
 from lgcompat.reader.files import Unreadable
 from lgcompat.reader.graphs.compiled import as_graph
 from lgcompat.reader.graphs.reader import GraphReader
@@ -19,6 +21,7 @@ from lgcompat.reader.python.values import (
     EnumMember,
     Function,
     InstanceValue,
+    Lazy,
     Partial,
     Seq,
     Table,
@@ -30,7 +33,7 @@ Binding = tuple[str, ...]  # the way from a node to a value, and last that value
 
 ARGUMENT = "<argument>"  # up to the factory's caller
 _MAX_DEPTH = 4
-_MAX_BINDINGS = 2_000
+_MAX_BINDINGS = 300  # for each node
 
 
 def of(reader: GraphReader, actions: Sequence[tuple[str, Value]]) -> frozenset[Binding]:
@@ -38,16 +41,21 @@ def of(reader: GraphReader, actions: Sequence[tuple[str, Value]]) -> frozenset[B
     for name, action in actions:
         with suppress(Unreadable), reader.py.fresh_allowance():
             found.update(islice(_within(reader, action, (name,)), _MAX_BINDINGS))
-    return frozenset(found)
+    return frozenset(binding for binding in found if binding[-1])
 
 
 def _within(reader: GraphReader, value: Value, way: Binding) -> Iterator[Binding]:
+    if isinstance(put_off := reader.py.ready(value), Lazy) and _is_call(put_off):
+        return  # such as a model's client: costly to follow, and the graph has not needed it
     for _, option in reader.py.options(value):
-        if label := _label(reader, option):
-            yield (*way, label)
+        yield (*way, _label(reader, option))
         if len(way) <= _MAX_DEPTH:
             for name, inner in _held(option):
                 yield from _within(reader, inner, (*way, name))
+
+
+def _is_call(value: Lazy) -> bool:
+    return value.site is not None and isinstance(value.site.node, cst.Call)
 
 
 def _label(reader: GraphReader, value: Value) -> str:
