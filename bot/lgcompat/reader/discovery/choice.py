@@ -6,9 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from lgcompat.reader.discovery.bindings import ARGUMENT, Binding
 from lgcompat.reader.discovery.location import Location
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Graph, Shape
+
+_UNSHARED = "only it has "
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Candidate:
     built_at: frozenset[Place | None] = frozenset()  # several, if a run decides which it gives
     nested: frozenset[Place | None] = frozenset()  # where its subgraphs' builders are made
     variant: bool = False  # what one caller makes of a factory that is a graph by itself
+    of_class: bool = False  # the entry is a class, or one of its methods
+    subclass: bool = False  # it inherits the code that builds it
+    takes_arguments: bool = False
+    bindings: frozenset[Binding] = frozenset()
+    siblings: tuple[str, ...] = ()  # the labels of the other graphs that the entry makes or holds
 
     @property
     def origins(self) -> frozenset[object]:
@@ -53,10 +61,11 @@ class Candidate:
 
     @property
     def has_options(self) -> bool:
-        """A factory whose callers may choose its nodes, or give it a checkpointer."""
+        """A factory whose callers may choose its nodes, what they use, or a checkpointer."""
         shape = self.graph.shape
         optional = isinstance(shape, Shape) and not all(n.certain for n in shape.nodes.values())
-        return self.is_factory and (optional or self.saves == "maybe")
+        passed_on = any(binding[-1] == ARGUMENT for binding in self.bindings)
+        return self.is_factory and (optional or passed_on or self.saves == "maybe")
 
 
 def distinct(
@@ -79,19 +88,40 @@ def distinct(
     variants: dict[str, frozenset[str]] = {}
     for candidate in sorted(candidates, key=rank):
         entry, own = candidate.graph.entry, _parts(candidate.graph)
-        others = [_parts(c.graph) for c in (*named, *chosen) if c.origins & candidate.origins]
+        kin = [c for c in (*named, *chosen) if c.origins & candidate.origins]
+        others = [_parts(c.graph) for c in kin]
         # One factory can make several graphs, for several variables or callers.
         filled = candidate.variable and candidate.compiled
         varies = filled or (candidate.origins & templates and not candidate.is_open)
         called = candidate.at.factories or candidate.saves == "yes"
         wider = called and any(part[0] in ("node", "tool") for part in own.difference(*others))
-        lost = before.get(entry, frozenset()).difference(map(repr, own))
-        strays = any(repr(part) in lost for other in others for part in other)
-        if not others or entry in wanted or (varies and own not in others) or wider or strays:
+        # A factory's own reading stands for a caller that only fills in its arguments.
+        apart = candidate.subclass or (filled and any(c.variable and c.compiled for c in kin))
+        differs = ((varies or apart) and own not in others) or (apart and _bound(candidate, kin))
+        strays = _strays(candidate, kin, before.get(entry, frozenset()))
+        if not kin or entry in wanted or differs or wider or strays:
             chosen.append(candidate)
         else:
-            variants[entry] = frozenset(map(repr, own))
+            unshared = (f"{_UNSHARED}{binding!r}" for binding in _bound(candidate, kin))
+            variants[entry] = frozenset({*_traits(candidate), *unshared})
     return sorted(chosen, key=lambda c: c.graph.entry), variants
+
+
+def _bound(candidate: Candidate, kin: Sequence[Candidate]) -> set[Binding]:
+    """What its nodes capture, and those of the others do not."""
+    known = {binding for binding in candidate.bindings if binding[-1] != ARGUMENT}
+    return known.difference(*(other.bindings for other in kin))
+
+
+def _traits(candidate: Candidate) -> set[str]:
+    return {repr(trait) for trait in (*_parts(candidate.graph), *candidate.bindings)}
+
+
+def _strays(candidate: Candidate, kin: Sequence[Candidate], before: frozenset[str]) -> bool:
+    """Whether it has lost something that a comparison of the others would not show."""
+    lost = before - _traits(candidate)
+    kept = (_traits(other) for other in kin if lost)
+    return any(f"{_UNSHARED}{trait}" in before for trait in lost) or any(lost & k for k in kept)
 
 
 def outermost(
