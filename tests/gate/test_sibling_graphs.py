@@ -122,6 +122,20 @@ CASES = {
         f'def setup():\n    return {{"a": make({BOTH}), "b": make([lookup])}}\n',
         TOOL,
     ),
+    "stored beside the one returned": (
+        MAKE,
+        f"def setup(app):\n    app.state.a = make({BOTH})\n    return make({BOTH})\n",
+        TOOL,
+    ),
+    "captured by a tool": (
+        "from langchain.agents import create_agent\n"
+        "def make(questions, done):\n"
+        "    @tool\n    def ask():\n        'Asks.'\n"
+        "        return [interrupt(question) for question in questions]\n"
+        "    return create_agent('openai:gpt-4o', [ask], checkpointer=InMemorySaver())\n",
+        'a = make(["Name?", "Age?"], "thanks")\nb = make(["Name?", "Age?"], "bye")\n',
+        (('"Name?", "Age?"', '"Age?", "Name?"'), ("thanks", "cheers")),
+    ),
     "dict": (MAKE, f'AGENTS = {{"a": make({BOTH}), "b": make({BOTH})}}\n', TOOL),
     "comprehension": (
         MAKE,

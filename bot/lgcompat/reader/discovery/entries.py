@@ -79,7 +79,9 @@ def open_entry(py: Interpreter, location: Location) -> Opened:
     compiled = [o.site for _, o in py.options(graph) if isinstance(o, Compiled)]
     commented = next(filter(None, map(marks.commented, (site, *compiled))), None)
     mark = commented or marks.of_code(py, value)
-    siblings = () if label else tuple(k for k, one in opener.several.items() if one is not graph)
+    siblings = (
+        () if label else tuple(k for k, one in opener.several.items() if k and one is not graph)
+    )
     called = not is_graph(py, value)
     return Opened(graph, site, mark, called, opener.handed_out, opener.takes_arguments, siblings)
 
@@ -149,17 +151,25 @@ class _Opener:
         """What a factory returns; else the graph that it keeps on `self`, or last compiles."""
         py, before, waiting = self.py, len(self.py.made), len(self.py.put_off)
         result = self.graph(self._called(factory), depth + 1)
-        if is_graph(py, result):
+        if isinstance(factory, Bound) and not is_graph(py, result):
+            held = self._held(factory.receiver)
+            result = held[0] if len(held) == 1 else result
+        if self.served:
             return result
-        if isinstance(factory, Bound) and len(held := self._held(factory.receiver)) == 1:
-            return held[0]
         for call in py.put_off[waiting:]:  # nothing has needed its result, so it has not been made
             words = re.findall(r"\w+", call.site.text) if call.site else ()
-            if self.named or not self.factories.isdisjoint(words):
+            wanted = self.named and not is_graph(py, result)
+            if wanted or not self.factories.isdisjoint(words):
                 py.force(call)
-        made = [] if self.served else [g for g in py.made[before:] if _is_local(g)]
+        made = [graph for graph in py.made[before:] if _is_local(graph)]
+        numbered = {str(n): graph for n, graph in enumerate(filter(self._saves, made), 1)}
+        if is_graph(py, result):
+            given = {option for _, option in py.options(result)}
+            if others := {n: graph for n, graph in numbered.items() if graph not in given}:
+                self._note(others | {"": result})  # it keeps those somewhere else
+            return result
         self.handed_out = not made
-        self._note({str(n): g for n, g in enumerate(filter(self._saves, made), 1)})
+        self._note(numbered)
         return next(
             (g for g in reversed(made) if isinstance(g, Compiled)), made[-1] if made else result
         )

@@ -11,6 +11,7 @@ from typing import Literal
 import libcst as cst
 
 from lgcompat.reader import libraries
+from lgcompat.reader.bodies.wrapped import WrappedTool, function_name
 from lgcompat.reader.discovery import bindings
 from lgcompat.reader.discovery.choice import Candidate
 from lgcompat.reader.discovery.entries import open_entry
@@ -39,7 +40,7 @@ from lgcompat_rules.model.shape import Graph, Node, Unread
 
 
 class _Reader(ShapeReader):
-    """Notes what each node of the outermost graph runs."""
+    """Notes what each node, router and tool of the outermost graph runs."""
 
     actions: tuple[tuple[str, Value], ...] = ()
 
@@ -47,6 +48,14 @@ class _Reader(ShapeReader):
         if len(self._open) == 1:
             self.actions += ((name, action),)
         return super().node(name, action, site, body)
+
+    def body(
+        self, action: Value, role: Literal["node", "router", "reducer"], site: Site
+    ) -> Body | None:
+        code = action.function if isinstance(action, WrappedTool) else action
+        if len(self._open) == 1 and (role == "router" or code is not action):
+            self.actions += ((function_name(self.py, code) or role, code),)
+        return super().body(action, role, site)
 
 
 @question
