@@ -75,7 +75,7 @@ def _named(paths: Set[str], contents: Mapping[str, bytes], revision: Revision) -
     for path in paths:
         for name in path.split("/"):
             by_name.setdefault(name, set()).add(path)
-    hints = {*by_name, "__file__", *filter(None, (posixpath.splitext(path)[1] for path in paths))}
+    hints = {*by_name, *filter(None, (posixpath.splitext(path)[1] for path in paths))}
     found: set[str] = set()
     for source, content in contents.items():
         code = content.decode(errors="replace")
@@ -83,11 +83,19 @@ def _named(paths: Set[str], contents: Mapping[str, bytes], revision: Revision) -
             found.update(by_name.get(last_name(code), ()))
         elif not source.endswith(".py"):
             found.update(*(by_name.get(last_name(word), ()) for word in paths_in(code)))
-        elif any(hint in code for hint in hints) and not _is_packaging(source, code):
-            texts = set(_STRING.findall(_NO_PATH.sub("", _JOIN.sub("/", code))))
+        elif not _is_packaging(source, code):
+            lines = "\n".join(_lines_with(hints, code))
+            texts = set(_STRING.findall(_NO_PATH.sub("", _JOIN.sub("/", lines))))
             found.update(*(by_name.get(last_name(text), ()) for text in texts))
             found.update(_unspelt(paths, source, code, texts))
     return found
+
+
+def _lines_with(hints: Set[str], code: str) -> list[str]:
+    """Only these are worth a search for strings, which is slow."""
+    present = [hint for hint in hints if hint in code]
+    quoted = [line for line in code.split("\n") if '"' in line or "'" in line] if present else []
+    return [line for hint in present for line in quoted if hint in line]
 
 
 def _is_packaging(source: str, code: str) -> bool:

@@ -114,17 +114,24 @@ def _take_code(py: Interpreter, first: Middleware, other: Middleware) -> None:
     """Where the other one runs in its place, and does something else."""
     for hook, code in other.hooks.items():
         known = first.hooks.setdefault(hook, code)
-        options = (option for _, option in py.options(known.action))
-        if all(_behaviour(py, option) != _behaviour(py, code.action) for option in options):
+        if not any(_are_alike(py, option, code.action) for _, option in py.options(known.action)):
             known.action = v.either(other.when, code.action, known.action)
 
 
-def _behaviour(py: Interpreter, hook: Value) -> object:
+def _are_alike(py: Interpreter, hook: Value, other: Value) -> bool:
     """Copies of a middleware that differ only in their state's schema behave alike."""
-    if not isinstance(hook := py.force(hook), v.Bound):
-        return hook
+    hook, other = py.force(hook), py.force(other)
+    if not (isinstance(hook, v.Bound) and isinstance(other, v.Bound)):
+        return hook == other
+    if hook.function != other.function:
+        return False
+    ours, theirs = _settings(hook), _settings(other)
+    return ours == theirs or py.built_digest(ours) == py.built_digest(theirs)
+
+
+def _settings(hook: v.Bound) -> dict[str, Value]:
     given = getattr(hook.receiver, "attributes", {})
-    return hook.function, py.built_digest({k: given[k] for k in given if k != "state_schema"})
+    return {name: value for name, value in given.items() if name != "state_schema"}
 
 
 def _read(draft: Draft, value: Value) -> Middleware | None:

@@ -40,6 +40,7 @@ _ATTACHES = [
         b"CONFIG_KEY_CHECKPOINTER",
     )
 ]
+_WORD = rb"NAME(?<!\wNAME)"  # and not `\bNAME`, for the same reason
 _SCRIPT_MAKER = re.compile(rb"\bnew StateGraph\b|\b(create(React|Deep)?Agent|entrypoint)\(")
 
 
@@ -78,19 +79,22 @@ def _attaches(content: bytes) -> bool:
 
 def callers(code: Contents, functions: frozenset[str]) -> list[str]:
     """The files that call one of these, import it under another name, or make a partial of it."""
-    return _matching(code, functions, rb"\bNAME(?:\(| as )|partial\(\s*(?:\w+\.)*NAME\b")
+    return _matching(code, functions, _WORD + rb"(?:\(| as )", rb"partial\(\s*(?:\w+\.)*NAME\b")
 
 
 def heirs(code: Contents, classes: frozenset[str]) -> list[str]:
     """The files that may have a subclass of one of these."""
-    return _matching(code, classes, rb"class \w+[\[(][^:]*\bNAME\b|\bNAME as ")
+    return _matching(code, classes, rb"class \w+[\[(][^:]*\bNAME\b", _WORD + b" as ")
 
 
-def _matching(code: Contents, words: frozenset[str], template: bytes) -> list[str]:
-    names = [word.encode() for word in words]
-    pattern = re.compile(template.replace(b"NAME", b"(?:%b)" % b"|".join(map(re.escape, names))))
-    likely = (path for path, text in code.items() if text and any(name in text for name in names))
-    return [path for path in likely if pattern.search(code[path] or b"")]
+def _matching(code: Contents, words: frozenset[str], *templates: bytes) -> list[str]:
+    found: set[str] = set()
+    for name in map(str.encode, words):
+        likely = {path: text for path, text in code.items() if text and name in text}
+        for template in templates:
+            pattern = re.compile(template.replace(b"NAME", re.escape(name)))
+            found.update(path for path, text in likely.items() if pattern.search(text))
+    return [path for path in code if path in found]
 
 
 def subclasses(source: Source, base: str) -> Iterator[str]:
