@@ -128,3 +128,15 @@ def test_an_import_cycle_ends(left):
     others = {"left.py": left, "right.py": "from left import *\nfrom left import NAME"}
     code = BUILDER + "from left import NAME\ngraph.add_node(NAME, step)"
     assert outline(shape_of(code, others)) == "a ..."
+
+
+def test_a_loop_that_never_ends_leaves_steps_for_the_graph(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_STEPS", 3_000)
+    code = (
+        "def name(): return 'b'\n"
+        "if os.getenv('WATCH'):\n"
+        "  while True:\n"
+        "    if os.path.exists(os.getcwd() + input()): print('stale')\n"
+        "graph.add_node(name(), step)"
+    )
+    assert outline(shape_of(BUILDER + code)) == "a b"

@@ -16,7 +16,7 @@ from lgcompat_rules.simulate.given import node_input, starts_empty
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.lifting import NO_THREAD
-from lgcompat_rules.simulate.node_summary import label
+from lgcompat_rules.simulate.node_summary import NodeSummary, label
 from lgcompat_rules.simulate.outcome import routes
 from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.trace import Trace, joined
@@ -54,10 +54,11 @@ def is_never_missed(
         twin = next((index for index in base.family() if old in index.summaries), None)
         if graph.shape.kind == "entrypoint":
             return False
-        after = _without(root, graph, node)
+        same = _unchanged(root, graph, node, twin.summaries[old]) if twin else set()
+        after = _without(root, graph, node, same)
         if after.fails:
             return False
-        before = _without(root, twin, old) if twin else _Effects(Trace(), set(), False)
+        before = _without(root, twin, old, same) if twin else _Effects(Trace(), set(), False)
         accounts = Account({node: before.trace}), Account({node: after.trace})
         skips = len(after.done) < len(before.done)
         sides = ThreadSides(*accounts, Lens(NO_THREAD), skips, strays=False)
@@ -72,7 +73,15 @@ class _Effects(NamedTuple):
     fails: bool
 
 
-def _without(root: Path, graph: GraphIndex, node: str) -> _Effects:
+def _unchanged(root: Path, graph: GraphIndex, node: str, old: NodeSummary) -> set[Code]:
+    """Code that base has too. If it sees nothing in the key's place, it does what it did."""
+    if _in_its_place(root, graph) is not ABSENT or node_input({}, graph, node).ref:
+        return set()
+    ours, theirs = ({s.code, *s.wrappers, *s.tools.values()} for s in (graph.summaries[node], old))
+    return ours & theirs
+
+
+def _without(root: Path, graph: GraphIndex, node: str, skipped: set[Code]) -> _Effects:
     """What a node's code does on a state that lacks a key."""
     summary, held = graph.summaries[node], _in_its_place(root, graph)
     state: dict[str, Value] = {name: stored((STATE, name)) for name in graph.shape.keys}
@@ -90,8 +99,9 @@ def _without(root: Path, graph: GraphIndex, node: str) -> _Effects:
         work = partial(_run, code.body, given, is_tool=is_tool)
         return code.once((*like, is_tool), graph.classes, work)
 
-    runs = [run_of(code) for code in (summary.code, *summary.wrappers)]
-    runs += (run_of(summary.tools[tool], is_tool=True) for tool in summary.stateful_tools)
+    runs = [run_of(code) for code in (summary.code, *summary.wrappers) if code not in skipped]
+    tools = (summary.tools[tool] for tool in summary.stateful_tools)
+    runs += (run_of(code, is_tool=True) for code in tools if code not in skipped)
     done: set[Hashable] = {id(event.step) for run in runs for event in run.events if label(event)}
     for router in (router for router in summary.routers if router.body):
         run = _run(router.body or (), node_input(state, graph, node, router.input), graph.classes)

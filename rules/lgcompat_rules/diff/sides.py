@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import re
 from collections import Counter
-from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -24,6 +24,7 @@ from lgcompat_rules.simulate.values import (
     is_scalar,
     origin,
     root_of,
+    roots_of,
     seq,
     sources,
 )
@@ -77,18 +78,26 @@ class Account:
 def _given_to(use: Use, node: str) -> list[Given]:
     leaves = use.leaves()
     numbers = frozenset([leaf.value for leaf in leaves if isinstance(leaf.value, (int, float))])
-    return [Given(node, use, leaf, _role(use, leaf, leaves, numbers)) for leaf in leaves]
+    operands = _other_operands(leaves) if use.name in MEASURES else {}
 
-
-def _role(use: Use, leaf: Leaf, leaves: Sequence[Leaf], numbers: Hashable) -> Hashable:
-    if leaf.in_text:
-        return "text"
-    if use.name not in MEASURES:
+    def role(leaf: Leaf) -> Hashable:
+        if leaf.in_text:
+            return "text"
+        if use.name in MEASURES:
+            return use.name, operands[roots_of(sources(leaf.value))]
         settings = frozenset() if leaf.field == WHOLE_STATE else numbers
         return use.name, leaf.field, leaf.position, settings, _unread_operand(use, leaf)
-    own = set(map(root_of, sources(leaf.value)))
-    others = (other.value for other in leaves if own.isdisjoint(map(root_of, sources(other.value))))
-    return use.name, frozenset(map(origin, others))
+
+    return [Given(node, use, leaf, role(leaf)) for leaf in leaves]
+
+
+def _other_operands(leaves: Iterable[Leaf]) -> dict[frozenset[Path], frozenset[int]]:
+    """By the stored things that a value is made from, the origins of those made from none."""
+    made = [(roots_of(sources(leaf.value)), origin(leaf.value)) for leaf in leaves]
+    return {
+        own: frozenset(value for roots, value in made if own.isdisjoint(roots))
+        for own in {roots for roots, _ in made}
+    }
 
 
 def _unread_operand(use: Use, leaf: Leaf) -> int | None:

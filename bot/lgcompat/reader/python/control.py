@@ -13,7 +13,7 @@ import libcst as cst
 from lgcompat.reader.limits import MAX_TURNS
 from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import containers, imports, names, operators
-from lgcompat.reader.python.guards import ALWAYS, NEVER, Guard, ask
+from lgcompat.reader.python.guards import ALWAYS, NEVER, Condition, Guard, ask
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.syntax import dotted, walk
@@ -103,7 +103,7 @@ def _while(py: Interpreter, node: cst.While, scope: Scope) -> None:
     site = Site(node.test, scope)
 
     def run(before: Guard) -> None:
-        limit = f"{MAX_TURNS:,} turns of a loop"
+        limit, start = f"{MAX_TURNS:,} turns of a loop", Condition.count
         for turn in range(MAX_TURNS):
             scope.continued = NEVER
             py.path = going = before & ~_left(scope)
@@ -112,8 +112,10 @@ def _while(py: Interpreter, node: cst.While, scope: Scope) -> None:
             test = py.truth(py.evaluate(node.test, scope))
             if going & test is NEVER:
                 return
-            if py.exhausted() or going & test is not before:
-                limit = py.exhausted()
+            # A task that runs in the background has no last turn.
+            reached = py.exhausted() or ("" if py.is_related(node) else py.tired_since(start))
+            if reached or going & test is not before:
+                limit = reached
                 break
             py.steps += turn > 0
             py.execute(node.body, scope)

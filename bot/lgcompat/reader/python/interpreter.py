@@ -290,7 +290,7 @@ class Interpreter(ABC):
     def force(self, value: Value) -> Value:
         for _ in _LINKS:
             if type(value) is Lazy:
-                if value.value is None and self._is_weary():
+                if value.value is None and self.tired_since(self.errand):
                     return self.memo.setdefault(value, Unknown((value,), value.site, BRANCH_LIMIT))
                 value = self._resolve(value)
             elif type(value) is not Either or (narrowed := self.narrow(value)) is value:
@@ -387,10 +387,12 @@ class Interpreter(ABC):
             self._overruns[function.node] += Condition.overruns - overruns
             self.errand = before
 
-    def _is_weary(self) -> bool:
-        weary = self.errand is not None and Condition.count - self.errand > limits.MAX_QUESTIONS
-        self.gave_up |= weary
-        return weary
+    def tired_since(self, start: int | None) -> str:
+        """The limit that unrelated code has gone past since that count of questions, or ""."""
+        if start is None or self.effort.patient or Condition.count - start <= limits.MAX_QUESTIONS:
+            return ""
+        self.gave_up = True
+        return BRANCH_LIMIT
 
     def exhausted(self) -> str:
         """The limit that stops calls and loops from being followed, or ""."""
@@ -398,4 +400,4 @@ class Interpreter(ABC):
             return f"{limits.MAX_STEPS:,} evaluation steps for one graph"
         if self.steps > self.allowance:
             return f"{limits.MAX_STATEMENT_STEPS:,} evaluation steps for one statement"
-        return BRANCH_LIMIT if self._is_weary() else ""
+        return self.tired_since(self.errand)
