@@ -1,5 +1,7 @@
 """Graphs that no manifest lists, and that share a factory, a base class or a container."""
 
+from textwrap import indent
+
 import pytest
 
 from tests.gate.test_lookalikes import TOOLS, check
@@ -79,8 +81,39 @@ TOOL = (BOTH, "[lookup]"), (BOTH, "[refund, lookup]")
 ORDER = ('"Name?", "Age?"', '"Age?", "Name?"'), ("thanks", "bye")
 NODE = ('"legal", ask', '"law", ask'), ("thanks", "bye")
 ASKED = 'a = form(["Name?", "Age?"], "thanks")\n'
+BARE = 'create_agent("openai:gpt-4o", {})'
+FIRST, SECOND = BARE.format(BOTH), BARE.format("[lookup]")
+IMPORT = "from langchain.agents import create_agent\n"
+ATTACH = "def attach(agent):\n    agent.checkpointer = InMemorySaver()\n"
+
+
+def local(code):
+    return "def make(app):\n" + indent(code, "    ")
+
 
 CASES = {
+    "local subclass": (BASE, local(HOOK + "return Refunds().build()\n"), NODE),
+    "local subclass that is handed out": (BASE, local(HOOK + "return Refunds\n"), NODE),
+    "local subclass that is stored": (BASE, local(OVERRIDE + "app.a = Refunds().build()\n"), ORDER),
+    "subclass in a method": (
+        BUILT,
+        "class Service:\n" + indent(local(HOOK + "return Refunds()\n"), "    "),
+        NODE,
+    ),
+    "returned for a checkpointer": (ATTACH, IMPORT + local(f"return {FIRST}, {SECOND}\n"), TOOL),
+    "stored for a checkpointer": (
+        ATTACH,
+        IMPORT + local(f"app.a = {FIRST}\nreturn {SECOND}\n"),
+        TOOL,
+    ),
+    "builders returned together": (
+        "",
+        local(
+            'print("thanks")\na, b = StateGraph(State), StateGraph(State)\n'
+            'a.add_node("legal", ask)\nb.add_node("tax", ask)\nreturn {"a": a, "b": b}\n'
+        ),
+        NODE,
+    ),
     "subclass with a hook": (BASE, HOOK, NODE),
     "subclass built by __init__": (BUILT, HOOK, NODE),
     "subclass of a subclass": (
@@ -159,3 +192,46 @@ def test_a_change_to_one_of_several_related_graphs(tmp_path, case, harmful):
     assert edited != files["app.py"]
     report = check(tmp_path, files, ("app.py", files["app.py"], edited))
     assert (report["verdict"] != "clear") == harmful
+
+
+@pytest.mark.parametrize(
+    ("code", "edited"),
+    [
+        ('a = form(load("a"))\nb = form(load("b"))', "forms.py"),
+        ('FORMS = {name: form(load(name)) for name in "ab"}', "forms.py"),
+        ('def main(app):\n    app.a = form(load("a"))', "forms.py"),
+        ('a = form(json.load(open("a.json")))\nb = form(json.load(open("b.json")))', "a.json"),
+    ],
+)
+def test_a_graph_whose_questions_come_from_a_call(tmp_path, code, edited):
+    files = {
+        "factory.py": SHARED + FORM,
+        "forms.py": 'def load(name):\n    return {"a": ["Name?", "Age?"], "b": ["City?"]}[name]\n',
+        "a.json": '["Name?", "Age?"]',
+        "b.json": '["City?"]',
+        "app.py": "import json\nfrom factory import form\nfrom forms import load\n" + code,
+    }
+    assert check(tmp_path / "harmful", files, (edited, *ORDER[0]))["verdict"] != "clear"
+    assert check(tmp_path / "harmless", files, ("factory.py", *ORDER[1]))["verdict"] == "clear"
+
+
+def test_graphs_that_differ_in_a_call_that_is_not_followed_are_both_compared(tmp_path):
+    factory = FORM.replace("[interrupt(question) for question in questions]", "ask_all(questions)")
+    helper = "def ask_all(questions):\n    return [interrupt(question) for question in questions]\n"
+    files = {
+        "factory.py": SHARED + helper + factory,
+        "forms.py": 'def load(name):\n    return {"a": ["City?"], "b": ["Name?", "Age?"]}[name]\n',
+        "app.py": "from factory import form\nfrom forms import load\n"
+        'a = form(load("a"))\nb = form(load("b"))',
+    }
+    assert check(tmp_path, files, ("forms.py", *ORDER[0]))["verdict"] != "clear"
+
+
+def test_a_subgraph_is_not_listed_apart_where_checkpointers_are_attached(tmp_path):
+    app = local(
+        'inner = StateGraph(State).add_node("legal", ask).compile()\n'
+        'outer = StateGraph(State).add_node("review", inner)\n'
+        'return outer.add_edge(START, "review").compile()\n'
+    )
+    report = check(tmp_path, {"app.py": SHARED + ATTACH + app}, ("app.py", *NODE[0]))
+    assert not [finding for finding in report["findings"] if "[" in finding["id"]]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from lgcompat.reader.discovery.bindings import ARGUMENT, Binding
+from lgcompat.reader.discovery.bindings import ARGUMENT, PUT_OFF, UNSEEN, Binding
 from lgcompat.reader.discovery.location import Location
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Graph, Shape
@@ -97,12 +97,14 @@ def distinct(
         wider = called and any(part[0] in ("node", "tool") for part in own.difference(*others))
         # A factory's own reading stands for a caller that only fills in its arguments.
         apart = candidate.subclass or (filled and any(c.variable and c.compiled for c in kin))
-        differs = ((varies or apart) and own not in others) or (apart and _bound(candidate, kin))
+        bound = _bound(candidate, kin)
+        unseen = _hides_changes(candidate, bound, candidates)
+        differs = ((varies or apart) and own not in others) or (apart and bound) or unseen
         strays = _strays(candidate, kin, before.get(entry, frozenset()))
         if not kin or entry in wanted or differs or wider or strays:
             chosen.append(candidate)
         else:
-            unshared = (f"{_UNSHARED}{binding!r}" for binding in _bound(candidate, kin))
+            unshared = (f"{_UNSHARED}{binding!r}" for binding in bound)
             variants[entry] = frozenset({*_traits(candidate), *unshared})
     return sorted(chosen, key=lambda c: c.graph.entry), variants
 
@@ -111,6 +113,15 @@ def _bound(candidate: Candidate, kin: Sequence[Candidate]) -> set[Binding]:
     """What its nodes capture, and those of the others do not."""
     known = {binding for binding in candidate.bindings if binding[-1] != ARGUMENT}
     return known.difference(*(other.bindings for other in kin))
+
+
+def _hides_changes(candidate: Candidate, bound: set[Binding], rest: Sequence[Candidate]) -> bool:
+    """Whether what sets it apart could change unnoticed, unless it is compared by itself."""
+    calls = {binding for binding in bound if binding[-1].startswith(PUT_OFF)}
+    twins = (c for c in rest if c.origins & candidate.origins and c.variable)
+    return any(binding[-1].startswith(UNSEEN) for binding in bound) or (
+        bool(calls) and candidate.variable and any(calls - c.bindings for c in twins)
+    )
 
 
 def _traits(candidate: Candidate) -> set[str]:

@@ -12,7 +12,7 @@ import libcst as cst
 
 from lgcompat.reader import agents
 from lgcompat.reader.discovery.scope import Contents, contents
-from lgcompat.reader.files import Files, is_under
+from lgcompat.reader.files import Files, is_under, question
 from lgcompat.reader.graphs import builder
 from lgcompat.reader.limits import MAX_SEARCHED
 from lgcompat.reader.memory import remembered
@@ -76,6 +76,13 @@ def _attaches(content: bytes) -> bool:
     return any(pattern.search(content) for pattern in _ATTACHES)
 
 
+@question
+def attaches_checkpointers(files: Files) -> bool:
+    """Whether any file gives a checkpointer to a graph that is already compiled."""
+    paths = [path for path in files.python if not is_aside(path)][:MAX_SEARCHED]
+    return bool(files.containing(paths, lambda content: _signs(content)[-1]))
+
+
 def callers(code: Contents, functions: frozenset[str]) -> list[str]:
     """The files that call one of these, import it under another name, or make a partial of it."""
     return _matching(code, functions, rb"\bNAME(?:\(| as )|partial\(\s*(?:\w+\.)*NAME\b")
@@ -93,11 +100,20 @@ def _matching(code: Contents, words: frozenset[str], template: bytes) -> list[st
     return [path for path in likely if pattern.search(code[path] or b"")]
 
 
-def subclasses(source: Source, base: str) -> Iterator[str]:
+def subclasses(source: Source, base: str) -> Iterator[tuple[str, str]]:
+    """Each one's name, after that of the function or `Class.method` that defines it, or ""."""
     names = {base, *_aliases(source, frozenset({base}))}
-    for node in walk(source.tree, (cst.FunctionDef, cst.ClassDef, cst.SimpleStatementLine)):
-        if isinstance(node, cst.ClassDef) and any(_last(b.value) in names for b in node.bases):
-            yield node.name.value
+
+    def within(outer: cst.CSTNode) -> Iterator[tuple[str, str]]:
+        for node in walk(outer, (cst.FunctionDef, cst.ClassDef, cst.SimpleStatementLine)):
+            if isinstance(node, cst.ClassDef) and any(_last(b.value) in names for b in node.bases):
+                yield "", node.name.value
+            elif isinstance(node, cst.FunctionDef):
+                yield from ((node.name.value, heir) for _, heir in within(node.body))
+            elif isinstance(node, cst.ClassDef):
+                yield from ((f"{node.name.value}.{f}", heir) for f, heir in within(node.body) if f)
+
+    return within(source.tree)
 
 
 def javascript(files: Files, request: Request) -> Clues:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from lgcompat.reader.discovery.clues import attaches_checkpointers
 from lgcompat.reader.discovery.location import Location
 from lgcompat.reader.files import Unreadable
 from lgcompat.reader.graphs import hints, marks
@@ -111,11 +112,15 @@ class _Opener:
         self.factories = location.factories
         self.handed_out = True
         self.takes_arguments = False
-        self.several: dict[str, Value] = {}  # graphs with checkpointers, where one was looked for
+        self.several: dict[
+            str, Value
+        ] = {}  # graphs that can have threads, where one was looked for
 
     def member(self, owner: Value, name: str) -> Value:
         """`Class.method` is the method of an instance made from unknown arguments."""
         py = self.py
+        if not (self.served or self.named) and isinstance(py.force(owner), Function | Bound):
+            owner = self._called(owner)  # it defines a subclass, and hands it out
         if isinstance(cls := py.force(owner), ClassValue):
             found = py.force(classes.find(py, cls, name))
             if not isinstance(found, Function) or found.binding in ("method", "property"):
@@ -162,13 +167,15 @@ class _Opener:
             if wanted or not self.factories.isdisjoint(words):
                 py.force(call)
         made = [graph for graph in py.made[before:] if _is_local(graph)]
-        numbered = {str(n): graph for n, graph in enumerate(filter(self._saves, made), 1)}
+        lasting = [*filter(self._saves, made), *self._saved_later(made)]
+        numbered = {str(n): graph for n, graph in enumerate(lasting, 1)}
         if is_graph(py, result):
             given = {option for _, option in py.options(result)}
             if others := {n: graph for n, graph in numbered.items() if graph not in given}:
                 self._note(others | {"": result})  # it keeps those somewhere else
             return result
-        self.handed_out = not made
+        # Builders that it returns together are there for its caller to compile.
+        self.handed_out = not made or not all(map(self._is_compiled, self.several.values()))
         self._note(numbered)
         return next(
             (g for g in reversed(made) if isinstance(g, Compiled)), made[-1] if made else result
@@ -179,11 +186,23 @@ class _Opener:
         savers = (self.py.ready(option.settings["checkpointer"]) for option in options)
         return any(saver not in (NONE, TRUE, FALSE) for saver in savers)
 
+    def _saved_later(self, graphs: list[Value]) -> list[Value]:
+        """Those of several that have no checkpointer, if the project attaches one to any graph."""
+        bare = [g for g in graphs if self._is_compiled(g) and not self._saves(g)]
+        return bare if bare and graphs[1:] and attaches_checkpointers(self.py.files) else []
+
+    def _is_compiled(self, graph: Value) -> bool:
+        return any(isinstance(option, Compiled) for _, option in self.py.options(graph))
+
     def _note(self, graphs: dict[str, Value]) -> None:
         """The first labels stay: a key or an attribute outlasts a position."""
         if len(graphs) > 1 and not self.several:
-            saving = {label: self.py.force(g) for label, g in graphs.items() if self._saves(g)}
-            self.several = {re.sub(r"[^\w-]", "_", label): g for label, g in saving.items()}
+            later = self._saved_later(list(graphs.values()))
+            self.several = {
+                re.sub(r"[^\w-]", "_", label): self.py.force(graph)
+                for label, graph in graphs.items()
+                if self._saves(graph) or graph in later or not self._is_compiled(graph)
+            }
 
     def _held(self, value: Value) -> list[Value]:
         """The graphs in a tuple, on an object, or inside a library's wrapper."""
@@ -194,10 +213,9 @@ class _Opener:
         inside = list(labelled.values())
         for candidates in ([v for v in inside if not isinstance(py.ready(v), Lazy)], inside):
             graphs = [held for held in dict.fromkeys(candidates) if is_graph(py, held)]
-            compiled = [g for g in graphs if any(isinstance(o, Compiled) for _, o in py.options(g))]
-            if graphs:
-                self._note({label: g for label, g in labelled.items() if g in compiled})
-                return compiled or graphs
+            if graphs := list(filter(self._is_compiled, graphs)) or graphs:
+                self._note({label: g for label, g in labelled.items() if g in graphs})
+                return graphs
         return []
 
     def _called(self, factory: Value) -> Value:

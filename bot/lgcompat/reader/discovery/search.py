@@ -120,7 +120,7 @@ class Search:
         ]
         # After `graph.checkpointer = saver` somewhere, any of them may have threads.
         if self._clues.attaching:
-            return [replace(c, saves="maybe" if c.is_throwaway else "yes") for c in found]
+            return [_with_checkpointer(c) for c in found]
         return found
 
     def _callers(
@@ -146,21 +146,26 @@ class Search:
             base, dot, method = parent.name.partition(".")
             for path in clues.heirs(self._code, frozenset({base})):
                 path = self._links.get(path, path)
-                for name in self._heirs(path, base):
-                    at = self._location(path, name + dot + method, parent.factories | {base})
-                    if at.entry not in known and at.entry not in results:
-                        results |= self._with_siblings(at)
-                        waiting.append(results[at.entry])
+                for function, heir in self._heirs(path, base):
+                    # A function may build the graph itself, or hand out the class or an instance.
+                    names = (
+                        [function, function + dot + method] if function else [heir + dot + method]
+                    )
+                    words = parent.factories | {base, *([heir, method] if function else [])}
+                    for at in (self._location(path, name, words) for name in names):
+                        if at.entry not in known and at.entry not in results:
+                            results |= self._with_siblings(at)
+                            waiting.append(results[at.entry])
         return {entry: replace(c, subclass=True) for entry, c in results.items() if c.found}
 
-    def _heirs(self, path: str, base: str) -> list[str]:
-        def find() -> list[str]:
+    def _heirs(self, path: str, base: str) -> list[tuple[str, str]]:
+        def find() -> list[tuple[str, str]]:
             return list(clues.subclasses(self._sources.get(path), base))
 
         try:
             return self._sources.recall(("heirs", path, base), find)
         except Unreadable:
-            return ["graph"]  # reading it says what is wrong with the file
+            return [("", "graph")]  # reading it says what is wrong with the file
 
     def _location(self, path: str, name: str, factories: frozenset[str]) -> Location:
         project = self._request.project
@@ -220,6 +225,12 @@ class Search:
         saving = [c for c in lasting if c.saves == "yes"]
         kept = {c.at.entry for c in choice.outermost([*chosen, *saving], named, wanted)}
         return [c for c in chosen if c.at.entry in kept]
+
+
+def _with_checkpointer(candidate: Candidate) -> Candidate:
+    """A further graph of one function is more often its subgraph, which "yes" would list apart."""
+    further = "[" in candidate.at.name and candidate.saves == "no"
+    return replace(candidate, saves="maybe" if candidate.is_throwaway or further else "yes")
 
 
 def _through_links(files: Files, named: Sequence[Candidate]) -> Iterator[tuple[str, str]]:

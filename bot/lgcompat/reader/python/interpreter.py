@@ -344,7 +344,7 @@ class Interpreter(ABC):
         origin = next((value for value in inputs if isinstance(value, Lazy)), None)
         if origin is None:
             return compute()
-        lazy = Lazy(compute, self.path, site, origin)
+        lazy = Lazy(compute, self.path, site, origin, inputs=inputs)
         for value in inputs:
             if isinstance(value, Mutable):
                 value.pending.append(lazy)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -118,6 +118,7 @@ class Lazy(Value):
     origin: Lazy | None = None  # the lazy value that this is an attribute or item of
     value: Value | None = None
     pending: list[Lazy] = field(default_factory=list)  # put-off calls that may change it
+    inputs: Sequence[Value] = ()  # of a put-off call, its function and then its arguments
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
