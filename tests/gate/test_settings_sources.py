@@ -4,6 +4,8 @@ import pytest
 
 from tests.gate.conftest import REFUNDS, listed
 from tests.gate.test_lookalikes import LISTED, check
+from tests.support.cli import lgcompat
+from tests.support.git import write
 
 GRAPH = """\
 import json, os
@@ -28,6 +30,7 @@ graph = builder.compile()
 """
 ENV = "REVIEW=true\nCOLOUR=red\n"
 JSON = {"c.json": '{"review": true}'}
+SETTER = "def configure(step):\n    global STEP\n    STEP = step\n"
 OFF = ("c.json", "true", "false")
 
 
@@ -183,6 +186,73 @@ class S(BaseModel):
             ),
         )
     },
+    **{
+        f"{store} in the application's entry": (
+            "",
+            'os.getenv("REVIEW", "on") == "on"',
+            {"main.py": f'import os\n{store}\nos.environ["COLOUR"] = "red"\nimport graph\n'},
+            ("main.py", old, new),
+            ("main.py", "red", "blue"),
+        )
+        for store, old, new in (
+            ('os.environ["REVIEW"] = "on"', '"on"', '"off"'),
+            ('os.environ.setdefault("REVIEW", "on")', '"on"', '"off"'),
+            ('os.environ.update(REVIEW="on")', '"on"', '"off"'),
+            ('ALL = {"REVIEW": "on"}\nfor k in ALL:\n    os.environ[k] = ALL[k]', '"on"', '"off"'),
+            ("pass", "pass", 'os.environ["REVIEW"] = "off"'),
+        )
+    },
+    **{
+        f"load_dotenv in the application's entry, {how}": (
+            "",
+            'os.getenv("REVIEW") == "true"',
+            {
+                "main.py": 'import dotenv\ndotenv.load_dotenv("conf/live")\nimport graph\n',
+                "conf/live": ENV,
+                "other.env": "REVIEW=false\n",
+            },
+            edit,
+            ("conf/live", "red", "blue"),
+        )
+        for how, edit in {
+            "with another value": ("conf/live", "true", "false"),
+            "of another file": ("main.py", "conf/live", "other.env"),
+            "removed": ("main.py", 'dotenv.load_dotenv("conf/live")', ""),
+        }.items()
+    },
+    **{
+        f"{store} after {first}": (
+            "import settings",
+            flag,
+            {
+                "settings.py": f"{first}\nOTHER = {{}}\n{SETTER}",
+                "main.py": f'import settings\nsettings.{store}\nsettings.OTHER["colour"] = "red"\n',
+            },
+            ("main.py", '"review"', '"none"'),
+            ("main.py", "red", "blue"),
+        )
+        for first, store, flag in (
+            ("STEP = None", 'STEP = "review"', 'settings.STEP == "review"'),
+            ("STEP = None", 'configure("review")', 'settings.STEP == "review"'),
+            ("ON = {}", 'ON["review"] = True', 'settings.ON.get("review")'),
+            ('ON = {"pay": True}', 'ON["review"] = True', '"review" in settings.ON'),
+            ('ON = {"pay": True}', 'ON["review"] = True', '"review" in list(settings.ON)'),
+            ('ON = {"pay": True}', 'ON.update({"review": True})', 'settings.ON.get("review")'),
+            ('ON = ["pay"]', 'ON = ["review"]', '"review" in settings.ON'),
+            ('ON = ["pay"]', 'ON.append("review")', '"review" in settings.ON'),
+            ('ON = ["review", "none"]', 'ON.remove("review")', '"none" in settings.ON'),
+        )
+    },
+    "another key of the same dict": (
+        "import settings",
+        'settings.ON.get("review")',
+        {
+            "settings.py": "ON = {}\n",
+            "main.py": 'from settings import ON\nON["review"] = True\nON["colour"] = "red"\n',
+        },
+        ("main.py", "True", "False"),
+        ("main.py", "red", "blue"),
+    ),
     "a first store in a module that is imported for its effect": (
         "import settings, overrides",
         "settings.REVIEW",
@@ -229,6 +299,36 @@ def test_a_flag_follows_what_sets_it(tmp_path, case):
     files = LISTED | others | {"graph.py": GRAPH.format(setup=setup, flag=flag)}
     assert check(tmp_path / "harmful", files, harmful)["verdict"] != "clear"
     assert check(tmp_path / "harmless", files, harmless)["verdict"] == "clear"
+
+
+def test_deleting_the_file_that_sets_a_variable_is_a_change(project):
+    optional = 'if os.getenv("REVIEW"): builder.add_node("review", ask)'
+    graph = "import os\n" + REFUNDS.replace('builder.add_node("review", ask)', optional)
+    head = LISTED | {"graph.py": graph}
+    base = head | {"main.py": 'import os\nos.environ["REVIEW"] = "1"\nimport graph\n'}
+    sides = (
+        "--base",
+        write(project.path / "base", base),
+        "--head",
+        write(project.path / "head", head),
+    )
+    assert lgcompat("check", *sides, "--format", "json").json["verdict"] != "clear"
+
+
+def test_another_service_in_a_global_that_was_none_harms_no_thread(project):
+    project.start("waiting")
+    graph = "import services\n" + REFUNDS.replace('print("paid",', "services.bank.pay(").replace(
+        "def ask(state):\n", 'def ask(state):\n    services.bank.hold(state["order"])\n'
+    ).replace("compile()", "compile(checkpointer=services.saver)")
+    main = """\
+import services, bank
+from langgraph.checkpoint.sqlite import SqliteSaver
+services.bank = bank.Client(timeout=5)
+services.saver = SqliteSaver(bank.connect(timeout=5))
+"""
+    files = {"graph.py": graph, "services.py": "bank = saver = None\n", "main.py": main}
+    report = project.check({"main.py": main.replace("5", "9")}, base=files)
+    assert report["verdict"] == "clear"
 
 
 def test_a_new_default_for_a_flag_that_guards_a_question_blocks_its_threads(project):

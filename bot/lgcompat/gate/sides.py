@@ -117,13 +117,15 @@ def _out_of_reach(changed: Set[str], reading: Reading) -> dict[str, Graph]:
 
 
 async def _changes_stores(changed: Set[str], base: Revision, head: Revision) -> bool:
-    """A file that no graph imports can still begin to change the settings of one."""
-    paths = [p for p in sorted(changed) if p in base.files and p in head.files and not is_aside(p)]
+    """A file that no graph imports can still change the settings of one, or its environment."""
+    paths = [p for p in sorted(changed) if p in base.files and not is_aside(p)]
+    kept = [path for path in paths if path in head.files]
     try:
-        contents = zip(await base.read(paths), await head.read(paths), strict=True)
+        old = dict(zip(paths, await base.read(paths), strict=True))
+        new = dict(zip(kept, await head.read(kept), strict=True))
     except Refusal:
         return True
-    return await offload(lambda: any(stores(old) != stores(new) for old, new in contents))
+    return await offload(lambda: any(stores(old[p]) != stores(new.get(p, b"")) for p in paths))
 
 
 async def _read_head(

@@ -1,13 +1,15 @@
-"""The statements of a file that store into another module, going by its text."""
+"""The statements of a file that store into another module or the environment, going by its text."""
 
 import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+REMOVING = ("remove", "discard")
+_METHOD = "|".join(("update", "setdefault", "append", "extend", "insert", "add", *REMOVING))
 _STORE = re.compile(
-    r"\n[ \t]*+(?!self\.)(\w++)(?=[.[])((?:\.(?!update\()\w++|\[[^]\n]*+])*+)"
-    r"(?: *+[-+|&]?=(?!=)|(\.update\())"
+    r"\n[ \t]*+(?!self\.)(\w++)(?=[.[])((?:\.\w++(?!\()|\[[^]\n]*+])*+)"
+    rf"""(?: *+[-+|&]?=(?!=)|\.({_METHOD})\((?:\s*+["'](\w+)["'],)?)"""
 )
 _STEP = re.compile(r"""\.(\w+)|\[["'](\w+)["']]|\[[^]]*]""")
 _IMPORT = re.compile(r"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|.*)")
@@ -15,6 +17,7 @@ _ALIAS = re.compile(r"([\w.]+)(?:\s+as\s+(\w+))?")
 _COMMENT = re.compile(r"""(?m)(^|\s)#[^"'\n]*$""")
 _TEST = re.compile(r"\s*(if|elif|else|for|while|case|match)\b")
 ANY = "*"
+DOTENV = "dotenv"  # stands for the module in what loads an env file
 _MAX_LINES = 50  # of one statement
 
 
@@ -22,6 +25,7 @@ class Store(NamedTuple):
     name: str  # of the global
     steps: tuple[str, ...]  # the keys and attributes that lead from it to what is replaced
     code: str
+    method: str = ""  # that changes a collection, if it is no assignment
 
 
 def stores(content: bytes) -> list[tuple[str, Store]]:
@@ -33,12 +37,23 @@ def stores(content: bytes) -> list[tuple[str, Store]]:
     for store in written:
         if store[1] in imported:
             steps = [a or key or ANY for a, key in _STEP.findall(store[2])]
-            chain = [*imported[store[1]], *steps, *([ANY] if store[3] else [])]
+            method = store[3] or ""
+            last = store[4] if method == "setdefault" and store[4] else ANY
+            chain = [*imported[store[1]], *steps, *([last] if method else [])]
             code = _code(text, store.start() + 1)
             # The text does not tell which of these names is the module's.
             for at, (module, name) in enumerate(itertools.pairwise(chain)):
-                found.append((module, Store(name, tuple(chain[at + 2 :]), code)))
-    return found
+                found.append((module, Store(name, tuple(chain[at + 2 :]), code, method)))
+    return found + [(DOTENV, Store("", (), code)) for code in calls(text, "load_dotenv")]
+
+
+def calls(text: str, function: str) -> list[str]:
+    """The code of each statement that calls a function of this name."""
+    if f"{function}(" not in text:
+        return []
+    text = "\n" + text
+    call = rf"\n[ \t]*+(?:await |if (?:not )?|\w++ = )?(?:\w++\.)*+{function}\("
+    return [_code(text, found.start() + 1) for found in re.finditer(call, text)]
 
 
 def _imported(text: str) -> Iterator[tuple[str, list[str]]]:

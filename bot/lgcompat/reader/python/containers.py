@@ -25,6 +25,7 @@ from lgcompat.reader.python.values import (
     External,
     InstanceValue,
     Mutable,
+    Patch,
     Seq,
     Table,
     Unknown,
@@ -93,7 +94,7 @@ def _items(py: Interpreter, value: Value, site: Site) -> list[Element]:
         case Seq():
             py.catch_up(value)
             registries.fill(py, value)
-            return value.items
+            return _patched_items(py, value) if value.patches else value.items
         case Table():
             return [Element(key, item.when, item.many) for key, item in entries(py, value, site)]
         case Const(value=str() as text) if len(text) <= MAX_ITEMS:
@@ -114,6 +115,27 @@ def _items(py: Interpreter, value: Value, site: Site) -> list[Element]:
     origin = value.site if isinstance(value, Unknown) and value.site else site
     added = value.added if isinstance(value, Unknown) else []
     return [Element(unknowns.derive(value, ("each",), origin), many=True), *added]
+
+
+def _open_patches(py: Interpreter, target: Seq | Table) -> list[Patch]:
+    """Those that have not been carried out here. Without a key, only the file can tell."""
+    held = target.entries if isinstance(target, Table) else {}
+    return [
+        patch
+        for patch in target.patches
+        if (patch.key not in held if patch.key else not py.finder.at(patch.path).scope)
+    ]
+
+
+def _patched_items(py: Interpreter, target: Seq) -> list[Element]:
+    found = list(target.items)
+    for patch in _open_patches(py, target):
+        if patch.removes:
+            kept = unknowns.question(py, patch.value, "kept")
+            found = [item._replace(when=item.when & kept) for item in found]
+        else:
+            found.append(Element(patch.value, many=True))
+    return found
 
 
 def turns(
@@ -140,12 +162,16 @@ def entries(py: Interpreter, value: Value, site: Site) -> list[tuple[Value, Elem
         if isinstance(option, Table):
             py.catch_up(option)
             registries.fill(py, option)
-            rest = option.rest
+            patches = _open_patches(py, option) if option.patches else []
+            rest = option.rest + [patch.value for patch in patches if not patch.key]
             for key, held in option.entries.values():
                 present = when & presence(held).given(py.path & when)
                 if present is ALWAYS or py.path & present is not NEVER:
                     with py.under(py.path & present):
                         found.append((key, Element(py.narrow(held), present)))
+            for patch in (patch for patch in patches if patch.key):
+                present = when & unknowns.question(py, patch.value, patch.key)
+                found.append((Const(patch.key), Element(patch.value, present)))
         elif option is not MISSING and option != Const(None):
             rest = [option if isinstance(option, Unknown) else Unknown((option,), site)]
         for source in rest:
@@ -244,6 +270,17 @@ def _pair(py: Interpreter, item: Element, site: Site) -> tuple[Value, Element]:
 
 def fetch(py: Interpreter, table: Table, key: Value, site: Site) -> Value:
     """`table[key]`, which is MISSING where there is no such key."""
+    found = _fetch_own(py, table, key, site)
+    if table.patches and presence(found) is not ALWAYS:
+        name = py.text(key)
+        for patch in _open_patches(py, table):
+            if patch.key is None or name in (None, patch.key):
+                stored = unknowns.question(py, patch.value, name or key)
+                found = or_default(found, either(stored, patch.value, MISSING))
+    return found
+
+
+def _fetch_own(py: Interpreter, table: Table, key: Value, site: Site) -> Value:
     py.catch_up(table)
 
     def find(option: Value) -> Value:
@@ -269,7 +306,7 @@ def subscript(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
 
 def _subscript(py: Interpreter, value: Value, key: Value, site: Site) -> Value:
     if isinstance(value, Table):
-        if value.home and fetch(py, value, key, site) is MISSING:
+        if value.home and _fetch_own(py, value, key, site) is MISSING:
             registries.fill(py, value)
         found = fetch(py, value, key, site)
         if value.factory and presence(found) is not ALWAYS:

@@ -121,12 +121,22 @@ class Lazy(Value):
     inputs: Sequence[Value] = ()  # of a put-off call, its function and then its arguments
 
 
+class Patch(NamedTuple):
+    """What another file may put into a global collection, or take out of it."""
+
+    path: str
+    key: str | None  # None if its text does not tell
+    value: Unknown
+    removes: bool
+
+
 @dataclass(eq=False, slots=True, kw_only=True)
 class Mutable(Value):
     born: Guard = ALWAYS  # changes are guarded only by conditions met since
     pending: list[Lazy] = field(default_factory=list)
     home: tuple[Scope, str] | None = None  # set on a global that looks made to be filled
     owner: Native | None = None  # whose internals it shows: changing it is an escape
+    patches: tuple[Patch, ...] = ()
 
 
 class Element(NamedTuple):
