@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lgcompat_rules.change import Harm
 from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.replay import Cause, Replay, ReplayMismatches
+from lgcompat_rules.diff.switches import switches
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.thread import Needs
-from lgcompat_rules.simulate.blank_runs import code_of
+from lgcompat_rules.simulate.blank_runs import blank_run, code_of
 from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.given import FetchedParts, node_input
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.lens import Lens
-from lgcompat_rules.simulate.node_summary import NodeSummary, label, state_keys
+from lgcompat_rules.simulate.node_summary import NodeSummary, state_keys
 from lgcompat_rules.simulate.position import Position, Work, task_at
 from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.tool_calls import calls_ahead, needs_for_calls, open_calls
-from lgcompat_rules.simulate.values import ARGUMENTS, Value, origin, sources, stored
+from lgcompat_rules.simulate.values import ARGUMENTS, Value, sources, stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,17 @@ class Routine:
         sides = zip(self.bodies, (self.base, self.head), strict=True)
         before, after = (code_of(body).run(side.classes, self.tool) for body, side in sides)
         return before, after
+
+    @cached_property
+    def is_switched(self) -> bool:
+        """Whether some test, once it is decided, makes the two sides pause differently."""
+
+        def again(assumed: Mapping[int, bool]) -> tuple[Run, Run]:
+            sides = zip(self.bodies, (self.base, self.head), strict=True)
+            before, after = (blank_run(b, side.classes, self.tool, assumed) for b, side in sides)
+            return before, after
+
+        return bool(switches(self.runs, again))
 
     def events(self, kind: str) -> tuple[list[Event], list[Event]]:
         before, after = ([e for e in run.events if e.kind == kind] for run in self.runs)
@@ -118,7 +130,7 @@ class Routine:
 
             inputs = given(self.base, self.transition.base), given(self.head, self.transition.head)
             sides = self.transition, position, work, self.bodies, inputs
-            return Replay(*sides, lens, evidence).mismatches()
+            return Replay(*sides, lens, evidence, self.is_switched).mismatches()
 
         return context.recall((self.transition, work, self.tool), replayed)
 
@@ -143,9 +155,3 @@ def _schemas_differ(transition: Transition, base: NodeSummary, head: NodeSummary
         return False
     typed = any(isinstance(e.step, ir.Ask) and e.step.answer for e in base.run.events)
     return typed or base.run.trace.operations.keys() != head.run.trace.operations.keys()
-
-
-def outline(event: Event) -> tuple[object, ...]:
-    """What must stay the same for a saved answer or result to reach the same place."""
-    guards = tuple((origin(test), truth) for test, truth in event.guards)
-    return event.slot, label(event), getattr(event.step, "name", ""), guards

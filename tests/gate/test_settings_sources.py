@@ -1,5 +1,7 @@
 """A condition follows all that can set the flag that it tests, and nothing else."""
 
+from textwrap import indent
+
 import pytest
 
 from tests.gate.conftest import REFUNDS, listed
@@ -339,3 +341,59 @@ def test_a_new_default_for_a_flag_that_guards_a_question_blocks_its_threads(proj
     report = project.check(project.source.replace('"FIRST", "1"', '"FIRST", "0"'))
     assert listed(report) == {"waiting": True}
     assert not listed(project.check(project.source.replace('"paid"', '"Paid"')))
+
+
+MODE = 'import os\nMODE = os.getenv("MODE", "full")\nMODEL = os.getenv("MODEL", "small")\n'
+HIGH = 'if level == "high":\n    interrupt("Name?")'
+CHOICES = {
+    "global": ('level = "high" if MODE == "full" else "low"', HIGH),
+    "statement": ("", f'level = "low"\nif MODE == "full":\n    level = "high"\n{HIGH}'),
+    "helper": (
+        'def pick():\n    if MODE == "full":\n        return "high"\n    return "low"',
+        f"level = pick()\n{HIGH}",
+    ),
+    "threshold": (
+        'MOST = 1 if MODE == "full" else 9',
+        'if len(state["order"]) > MOST:\n    interrupt("Name?")',
+    ),
+    "table": ('ALL = {"full": ["Name?"], "lite": []}', "for q in ALL[MODE]:\n    interrupt(q)"),
+    "table with a default": ('ALL = {"full": "high"}', f'level = ALL.get(MODE, "low")\n{HIGH}'),
+}
+
+
+def asking(setup, code):
+    code = f'print(2 if MODEL == "small" else 3)\n{code}\n'
+    ask = "def ask(state):\n"
+    return f"{MODE}{setup}\n" + REFUNDS.replace(ask, ask + indent(code, "    "))
+
+
+@pytest.mark.parametrize("case", CHOICES)
+def test_a_new_default_that_decides_a_pause_by_way_of_a_value(project, case):
+    project.source = asking(*CHOICES[case])
+    project.start("waiting")
+    report = project.check(project.source.replace('"MODE", "full"', '"MODE", "lite"'))
+    assert listed(report) == {"waiting": True}
+    assert not listed(project.check(project.source.replace('"MODEL", "small"', '"MODEL", "big"')))
+
+
+def test_values_that_change_places_under_the_same_test(project):
+    project.source = asking('FULL = MODE == "full"', f'level = "high" if FULL else "low"\n{HIGH}')
+    project.start("waiting")
+    swapped = project.source.replace('"high" if FULL else "low"', '"low" if FULL else "high"')
+    assert listed(project.check(swapped)) == {"waiting": True}
+    assert not listed(project.check(swapped.replace("if FULL", "if not FULL")))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'interrupt("Name?" if MODE == "full" else "Close the account?")',
+        'if MODE == "full":\n    interrupt("Name?")\nelse:\n    interrupt("Close the account?")',
+    ],
+)
+def test_a_new_default_that_picks_another_question_warns_as_a_new_wording_does(project, code):
+    project.source = asking("", code)
+    project.start("waiting")
+    report = project.check(project.source.replace('"MODE", "full"', '"MODE", "lite"'))
+    assert [finding["rule"] for finding in report["findings"]] == ["question-changed"]
+    assert listed(report) == {"waiting": False}

@@ -5,12 +5,12 @@ from dataclasses import replace
 from lgcompat.fixes.remedies.keys import helper_name
 from lgcompat.fixes.remedies.tools import takes_old_argument
 from lgcompat.fixes.renames import rolled_back
+from lgcompat_rules.diff.switches import outline
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.body import Helper, RunGraph
 from lgcompat_rules.model.schema import Class, Field, Type
 from lgcompat_rules.model.shape import START
 from lgcompat_rules.obligations import Concern
-from lgcompat_rules.resuming import outline
 from lgcompat_rules.simulate.node_summary import NodeSummary, label, state_keys
 from lgcompat_rules.simulate.validation import includes, parts
 from lgcompat_rules.simulate.values import STATE, origin

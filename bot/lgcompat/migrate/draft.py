@@ -12,12 +12,13 @@ from lgcompat.fixes import renames
 from lgcompat.fixes.benign import is_benign
 from lgcompat.migrate.plan import FUNCTIONS, RENAMES, Plan
 from lgcompat_rules.diff.stored_classes import holders
+from lgcompat_rules.diff.switches import outline
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.place import Place
 from lgcompat_rules.model.shape import Join
 from lgcompat_rules.obligations import Concern, GraphDiff
-from lgcompat_rules.resuming import Routine, edited_routines, outline
+from lgcompat_rules.resuming import Routine, edited_routines
 from lgcompat_rules.simulate.graph_index import GraphIndex
 from lgcompat_rules.simulate.validation import includes
 from lgcompat_rules.simulate.values import RESULT, STATE, origin

@@ -8,10 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import Literal
 
 from lgcompat_rules.change import Harm
 from lgcompat_rules.diff.sides import figures_differ
+from lgcompat_rules.diff.switches import has_alternatives, open_tests, switches
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.schema import ANY, Type
@@ -64,6 +66,11 @@ class Replay:
     given: tuple[tuple[Value, Value], tuple[Value, Value]]
     lens: Lens
     evidence: FetchedParts
+    is_switched: bool  # some test decides a pause by way of a value, and not alike on both sides
+
+    @cached_property
+    def _switches(self) -> frozenset[int]:
+        return switches(self._runs({}), self._runs) if self.is_switched else frozenset()
 
     def mismatches(self) -> ReplayMismatches:
         """Certain when every account of the thread's past leads to them."""
@@ -125,13 +132,26 @@ class Replay:
             for index, test in run.forks
             if (end is None or index <= end) and origin(test) not in assumed
         ]
-        if tests and budget[0] > 0 and pasts != [[]]:
+        # A switch goes first, since it settles tests that would otherwise be guessed.
+        switch = self._next_switch(base, head, tests, assumed)
+        if (switch or tests) and budget[0] > 0 and pasts != [[]]:
             budget[0] -= 1
-            by_chance |= NONDETERMINISTIC in sources(tests[0])
+            by_chance |= not switch and NONDETERMINISTIC in sources(tests[0])
+            tried = origin(switch or tests[0])
             for truth in (True, False):
-                yield from self._worlds({**assumed, origin(tests[0]): truth}, budget, by_chance)
+                yield from self._worlds({**assumed, tried: truth}, budget, by_chance)
         else:
             yield from ((self._compare(base, head, past), by_chance) for past in pasts)
+
+    def _next_switch(
+        self, base: Run, head: Run, tests: Sequence[Value], assumed: Mapping[int, bool]
+    ) -> Value:
+        """None once no open test and no question has alternatives left."""
+        left = self._switches - assumed.keys()
+        asked = (event.value for event in (*base.events, *head.events) if event.kind == "ask")
+        if not (left and has_alternatives([*tests, *asked])):
+            return None
+        return next((t for run in (base, head) for t in open_tests(run) if origin(t) in left), None)
 
     def _pasts(self, base: Run) -> list[list[Event]]:
         """Each stretch of base's events that the thread may have been through."""

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.replay import subgraph_call
+from lgcompat_rules.diff.switches import outline
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.thread import Needs
-from lgcompat_rules.resuming import Routine, edited_routines, outline
+from lgcompat_rules.resuming import Routine, edited_routines
 from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.values import ListValue, RecordValue, Value, options, origin
@@ -28,7 +29,7 @@ def changes(transition: Transition) -> Iterator[Change]:
         reshaped = _results(routine.runs[0]) != _results(routine.runs[1], routine)
         # A new subgraph can pause ahead of the node's own question.
         added = bool(routine.events("ask")[0]) and any(not name for name, _ in new[len(old) :])
-        if displaced or guarded or edited or reshaped or added:
+        if displaced or guarded or edited or reshaped or added or (old and routine.is_switched):
             first = [e for index, e in enumerate(after) if old[index:][:1] != [_identity(e)]]
             yield _change(routine, before, after, first, displaced)
 

@@ -5,8 +5,9 @@ from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.switches import outline
 from lgcompat_rules.diff.transition import Transition
-from lgcompat_rules.resuming import Routine, edited_routines, outline
+from lgcompat_rules.resuming import Routine, edited_routines
 from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.node_summary import label
 from lgcompat_rules.simulate.run import Run
@@ -27,7 +28,8 @@ def changes(transition: Transition) -> Iterator[Change]:
             for a, b in pairs
         )
         preceded = _is_preceded(*routine.runs)
-        if not (displaced or shuffled or preceded or paths[0] != paths[1][: len(old)]):
+        guarded = paths[0] != paths[1][: len(old)] or (old and routine.is_switched)
+        if not (displaced or shuffled or preceded or guarded):
             if len(new) > len(old) > 0:
                 yield _appended(routine, after[len(old) :])
             continue

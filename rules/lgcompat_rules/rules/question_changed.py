@@ -20,11 +20,13 @@ def changes(transition: Transition) -> Iterator[Change]:
         new = [event for event in after if label(event) not in known]
         reworded = bool(new and known - {label(event) for event in after})
         recomputed = [b for a, b in zip(before, after, strict=False) if _is_recomputed(a, b)]
-        if reworded or recomputed:
+        if reworded or recomputed or (before and routine.is_switched):
             how = (
                 "is worded differently"
                 if reworded
                 else "is filled in from the state in another way"
+                if recomputed
+                else "is chosen by other conditions"
             )
             yield Change(
                 subject=routine.subject,

@@ -82,14 +82,7 @@ class Code:
 
     def run(self, classes: Classes, tool: str = "") -> Run:
         """As a node's body, or as a tool's. Nothing may add to it."""
-
-        def work(classes: Classes) -> Run:
-            if not tool:
-                return blank_run(self.body, classes)
-            run = Run(setting=Setting(classes, watched=None))
-            return tool_run(run, self.body, stored((ARGUMENTS, tool)), stored((STATE,)))
-
-        return self.once(tool, classes, work)
+        return self.once(tool, classes, lambda classes: blank_run(self.body, classes, tool))
 
 
 # By the id of the body. An entry lasts as long as the summary of some node holds it.
@@ -100,11 +93,18 @@ def code_of(body: Body) -> Code:
     return _known.setdefault(id(body), Code(body))
 
 
-def blank_run(body: Body | None, classes: Classes | None = None) -> Run:
-    run = Run(setting=Setting({} if classes is None else classes, watched=None))
+def blank_run(
+    body: Body | None,
+    classes: Classes | None = None,
+    tool: str = "",
+    assumed: Mapping[int, bool] | None = None,
+) -> Run:
+    run = Run(setting=Setting({} if classes is None else classes, watched=None), assumed=assumed)
     if body is None:
         run.returns.append((unknown("library"), ()))
         return run
+    if tool:
+        return tool_run(run, body, stored((ARGUMENTS, tool)), stored((STATE,)))
     return run.of(body, stored((STATE,)), stored((PREVIOUS,)))
 
 

@@ -130,7 +130,11 @@ class Lookups(Access):
             listed = self.truth(self.apply("in", key, seq(table.fields)))
             if listed is False:
                 return ABSENT
-        return self.settled(key)
+        key = self.settled(key)
+        for name in table.fields if self.assumed and isinstance(key, Sym) else ():
+            if self.assumed.get(unknown("==", key, name).origin):
+                return name
+        return key
 
     def _any_entry(self, table: RecordValue, key: Value) -> Value:
         """A table looked up by something unknown still gives one of its entries."""

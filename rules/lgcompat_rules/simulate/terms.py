@@ -148,6 +148,8 @@ class TermEvaluator(Instances):
         return unknown("either", stop_at, *undecided, value)
 
     def _choice(self, test: Term, then: Term, otherwise: Term, scope: Scope) -> Value:
+        while type(test) is Op and test.name == "not" and len(test.args) == 1:
+            test, then, otherwise = test.args[0], otherwise, then
         truth = self.truth(tested := self.value(test, scope))
         if truth is not None:
             return self.value(then if truth else otherwise, scope)
