@@ -230,6 +230,48 @@ graph = create_agent("openai:gpt-4o", [close])
     assert not errors(tmp_path / "comment", files, ("graph.py", "# at least", ""))
 
 
+CHECK = """(cls, id):
+        assert len(id) > 2, "too short"
+        if len(id) > 20:
+            raise ValueError("too long")
+        return id
+"""
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        f'class Order(BaseModel):\n    id: str\n    @field_validator("id")\n    def fits{CHECK}',
+        f"def fits{CHECK.replace('cls, ', '')}"
+        "class Order(BaseModel):\n    id: Annotated[str, AfterValidator(fits)]\n",
+    ],
+)
+def test_a_validator_that_only_words_its_refusal_differently(tmp_path, model):
+    tool = '@tool(args_schema=Order)\ndef close(id):\n    "Closes."\n'
+    files = LISTED | {"graph.py": TOOLS + model + tool + AGENT.format("[close]")}
+    assert errors(tmp_path / "limit", files, ("graph.py", "> 20", "> 9"))
+    assert not errors(tmp_path / "assert", files, ("graph.py", "too short", "Short!"))
+    assert not errors(tmp_path / "raise", files, ("graph.py", '"too long"', 'f"{id} is long"'))
+
+
+def test_a_validator_changes_with_the_constants_of_its_class(tmp_path):
+    model = f"""\
+from typing import ClassVar
+class Order(BaseModel):
+    MOST: ClassVar[int] = 20
+    COLOUR: ClassVar[str] = "red"
+    id: str
+    @field_validator("id")
+    def fits{CHECK.replace("20", "cls.MOST")}
+@tool(args_schema=Order)
+def close(id):
+    "Closes."
+"""
+    files = LISTED | {"graph.py": TOOLS + model + AGENT.format("[close]")}
+    assert errors(tmp_path, files, ("graph.py", "= 20", "= 9")) == {"tool-removed:g/close"}
+    assert not errors(tmp_path / "harmless", files, ("graph.py", '"red"', '"blue"'))
+
+
 def test_a_long_settings_module_does_not_cut_short_the_loop_that_adds_the_nodes(tmp_path):
     settings = "import os\n" + "".join(f'S{n} = os.getenv("S{n}") or "d"\n' for n in range(150))
     settings += "def enabled(name):\n    return True\n"

@@ -87,6 +87,19 @@ def test_an_argument_of_another_type(tool, found):
 
 
 @pytest.mark.parametrize(
+    ("before", "after", "found"),
+    [
+        ("...", "...", set()),
+        ("raise NotImplementedError", "raise NotImplementedError", set()),
+        ("...", "assert nights", {"value-unproven crash"}),
+    ],
+)
+def test_a_new_optional_argument_of_a_stub(before, after, found):
+    sides = agent(booking("hotel", before)), agent(booking("hotel, nights=0", after))
+    assert harms(*sides, "tools", {"messages": [CALL]}) == found
+
+
+@pytest.mark.parametrize(
     "tool",
     [
         booking("hotel, runtime: ToolRuntime", "return runtime.state['tenant']"),

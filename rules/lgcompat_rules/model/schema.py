@@ -59,7 +59,7 @@ class Validator:
     """Custom validation."""
 
     fields: tuple[str, ...]  # empty for one that sees the whole model
-    digest: str  # of its code, without layout or comments
+    digest: str  # of its code, without layout, comments or the messages that it raises
     before: bool = False  # runs ahead of the declared types, so it may mend a value
     # For a class that stored data is checked by. INPUT is the field's value, or else the object.
     body: Body | None = field(default=None, compare=False)

@@ -102,6 +102,7 @@ class Flow(TermEvaluator):
         self._counts: Counter[tuple[Slot, Kind]] = Counter()
         self._attempts: list[Attempt] = []
         self._pauses = self._steps = 0
+        self._straight = True  # no branch, loop or `try` so far: any data would have come this way
 
     def of(self, body: ir.Body, given: Value, previous: Value = None) -> Self:
         self.whole, self._body = False, body
@@ -175,7 +176,7 @@ class Flow(TermEvaluator):
 
     def _raise(self, step: ir.Jump) -> None:
         error = Raised((*step.exception, *ANY_ERROR.names))
-        if self.decided_by:
+        if self.decided_by and not self._straight:
             path = (*min(self.decided_by, key=str), RAISES)
             self.record(Failure(path, place=self.place, sources=self.decided_by), error)
         else:
@@ -197,6 +198,7 @@ class Flow(TermEvaluator):
         scope: Scope,
         term: ir.Term = _NO_TERM,
     ) -> Scope | None:
+        self._straight = False
         truth = self.truth(test)
         if truth is not None:
             return self._block(then if truth else otherwise, scope)
@@ -279,6 +281,7 @@ class Flow(TermEvaluator):
 
     def _loop(self, step: ir.Loop, scope: Scope | None) -> Scope | None:
         assert scope is not None
+        self._straight = False
         over = None if step.over is None else self._iterable(self.value(step.over, scope))
         turns = ((True, None) for _ in count()) if step.over is None else self._turns(over)
         outer, guards = self._exits, self._guards
@@ -320,6 +323,7 @@ class Flow(TermEvaluator):
         return merged_scope(ends)
 
     def _try(self, step: ir.Try, scope: Scope) -> Scope | None:
+        self._straight = False
         before, guards, exits = dict(scope), self._guards, self._exits.count()
         events, attempt = len(self.events), Attempt(step)
         self._attempts.append(attempt)

@@ -8,6 +8,7 @@ from typing import Any
 
 from lgcompat.reader.graphs import types
 from lgcompat.reader.graphs.annotations import MAX_DEPTH, annotated, form
+from lgcompat.reader.graphs.refusals import digest_of, digest_of_method
 from lgcompat.reader.graphs.types import Types
 from lgcompat.reader.python import calls, classes, instances
 from lgcompat.reader.python.guards import ALWAYS, NEVER
@@ -266,7 +267,7 @@ def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[C
             continue
         if name in _HOOKS:
             yield (
-                Validator((), py.digest(method), _HOOKS[name]),
+                Validator((), digest_of_method(py, method, cls), _HOOKS[name]),
                 MISSING if _HOOKS[name] else method,
             )
         for decorator in method.decorators:
@@ -285,7 +286,8 @@ def _validators(py: Interpreter, cls: ClassValue, kind: ClassKind) -> Iterator[C
                 # Nor can it express one that takes the place of the declared type.
                 replaces = py.text(call.get(None, "mode")) in ("wrap", "plain")
                 code = MISSING if "*" in names or replaces else code
-                yield Validator(() if "*" in names else names, py.digest(method), before), code
+                digest = digest_of_method(py, method, cls)
+                yield Validator(() if "*" in names else names, digest, before), code
 
 
 def _inline_validators(py: Interpreter, name: str, metadata: list[Value]) -> Iterator[Check]:
@@ -293,8 +295,9 @@ def _inline_validators(py: Interpreter, name: str, metadata: list[Value]) -> Ite
         if isinstance(item, Made) and item.maker.key in _INLINE_VALIDATORS:
             before = _INLINE_VALIDATORS[item.maker.key]
             replaces = before and item.maker.key != "pydantic.BeforeValidator"
-            code = MISSING if replaces else item.call.get(0, "func")
-            yield Validator((name,), py.digest(item), before), code
+            function = item.call.get(0, "func")
+            digest = py.digest(item.maker, digest_of(py, py.force(function)))
+            yield Validator((name,), digest, before), MISSING if replaces else function
 
 
 def checks_of(py: Interpreter, declared: Declared) -> list[str]:
