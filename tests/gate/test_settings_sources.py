@@ -397,3 +397,14 @@ def test_a_new_default_that_picks_another_question_warns_as_a_new_wording_does(p
     report = project.check(project.source.replace('"MODE", "full"', '"MODE", "lite"'))
     assert [finding["rule"] for finding in report["findings"]] == ["question-changed"]
     assert listed(report) == {"waiting": False}
+
+
+@pytest.mark.parametrize("first", ["{}", '{"age": True}'])
+def test_a_key_that_another_module_adds_and_that_decides_a_pause(project, first):
+    project.source = asking("", 'interrupt("Name?")')
+    project.start("waiting")
+    graph = asking("import settings", 'if settings.ON.get("name"):\n    interrupt("Name?")')
+    main = 'import settings\nsettings.ON["name"] = True\nprint("red")\nimport graph\n'
+    files = {"graph.py": graph, "settings.py": f"ON = {first}\n", "main.py": main}
+    assert listed(project.check({"main.py": main.replace("True", "False")}, base=files))
+    assert not listed(project.check({"main.py": main.replace("red", "blue")}, base=files))

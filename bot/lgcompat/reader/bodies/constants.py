@@ -88,14 +88,15 @@ class Constants:
             entries = self.py.entries(value, site)
             items = [item for _, item in entries]
             members = [member for key, item in entries for member in (key, item.value)]
+        settings = [patch.value for patch in value.patches if patch.key]
         if changes:  # what may be added counts for as little as what a run adds
-            members = [member for member in members if type(member) is not v.Unknown]
+            members = [m for m in members if type(m) is not v.Unknown or m in settings]
         refs = [self.fold(member, depth) for member in members[:MAX_ITEMS]]
         term: Term = Op("list" if isinstance(value, v.Seq) else "dict", tuple(r.term for r in refs))
         if changes:
             term = Opaque("variable", tuple(ref.term for ref in refs))
         elif len(members) > MAX_ITEMS or any(i.many or i.when is not ALWAYS for i in items):
-            term = Opaque(self.py.built_digest(value))
+            term = Opaque(self.py.built_digest(value, *settings))
         return replace(holding(term, refs), members=refs[0].members if refs else None)
 
     def _record(self, value: v.InstanceValue, depth: int) -> Ref:
