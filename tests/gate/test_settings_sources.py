@@ -1,9 +1,13 @@
 """A condition follows all that can set the flag that it tests, and nothing else."""
 
+from textwrap import indent
+
 import pytest
 
 from tests.gate.conftest import REFUNDS, listed
 from tests.gate.test_lookalikes import LISTED, check
+from tests.support.cli import lgcompat
+from tests.support.git import write
 
 GRAPH = """\
 import json, os
@@ -28,6 +32,7 @@ graph = builder.compile()
 """
 ENV = "REVIEW=true\nCOLOUR=red\n"
 JSON = {"c.json": '{"review": true}'}
+SETTER = "def configure(step):\n    global STEP\n    STEP = step\n"
 OFF = ("c.json", "true", "false")
 
 
@@ -183,6 +188,73 @@ class S(BaseModel):
             ),
         )
     },
+    **{
+        f"{store} in the application's entry": (
+            "",
+            'os.getenv("REVIEW", "on") == "on"',
+            {"main.py": f'import os\n{store}\nos.environ["COLOUR"] = "red"\nimport graph\n'},
+            ("main.py", old, new),
+            ("main.py", "red", "blue"),
+        )
+        for store, old, new in (
+            ('os.environ["REVIEW"] = "on"', '"on"', '"off"'),
+            ('os.environ.setdefault("REVIEW", "on")', '"on"', '"off"'),
+            ('os.environ.update(REVIEW="on")', '"on"', '"off"'),
+            ('ALL = {"REVIEW": "on"}\nfor k in ALL:\n    os.environ[k] = ALL[k]', '"on"', '"off"'),
+            ("pass", "pass", 'os.environ["REVIEW"] = "off"'),
+        )
+    },
+    **{
+        f"load_dotenv in the application's entry, {how}": (
+            "",
+            'os.getenv("REVIEW") == "true"',
+            {
+                "main.py": 'import dotenv\ndotenv.load_dotenv("conf/live")\nimport graph\n',
+                "conf/live": ENV,
+                "other.env": "REVIEW=false\n",
+            },
+            edit,
+            ("conf/live", "red", "blue"),
+        )
+        for how, edit in {
+            "with another value": ("conf/live", "true", "false"),
+            "of another file": ("main.py", "conf/live", "other.env"),
+            "removed": ("main.py", 'dotenv.load_dotenv("conf/live")', ""),
+        }.items()
+    },
+    **{
+        f"{store} after {first}": (
+            "import settings",
+            flag,
+            {
+                "settings.py": f"{first}\nOTHER = {{}}\n{SETTER}",
+                "main.py": f'import settings\nsettings.{store}\nsettings.OTHER["colour"] = "red"\n',
+            },
+            ("main.py", '"review"', '"none"'),
+            ("main.py", "red", "blue"),
+        )
+        for first, store, flag in (
+            ("STEP = None", 'STEP = "review"', 'settings.STEP == "review"'),
+            ("STEP = None", 'configure("review")', 'settings.STEP == "review"'),
+            ("ON = {}", 'ON["review"] = True', 'settings.ON.get("review")'),
+            ('ON = {"pay": True}', 'ON["review"] = True', '"review" in settings.ON'),
+            ('ON = {"pay": True}', 'ON["review"] = True', '"review" in list(settings.ON)'),
+            ('ON = {"pay": True}', 'ON.update({"review": True})', 'settings.ON.get("review")'),
+            ('ON = ["pay"]', 'ON = ["review"]', '"review" in settings.ON'),
+            ('ON = ["pay"]', 'ON.append("review")', '"review" in settings.ON'),
+            ('ON = ["review", "none"]', 'ON.remove("review")', '"none" in settings.ON'),
+        )
+    },
+    "another key of the same dict": (
+        "import settings",
+        'settings.ON.get("review")',
+        {
+            "settings.py": "ON = {}\n",
+            "main.py": 'from settings import ON\nON["review"] = True\nON["colour"] = "red"\n',
+        },
+        ("main.py", "True", "False"),
+        ("main.py", "red", "blue"),
+    ),
     "a first store in a module that is imported for its effect": (
         "import settings, overrides",
         "settings.REVIEW",
@@ -231,6 +303,36 @@ def test_a_flag_follows_what_sets_it(tmp_path, case):
     assert check(tmp_path / "harmless", files, harmless)["verdict"] == "clear"
 
 
+def test_deleting_the_file_that_sets_a_variable_is_a_change(project):
+    optional = 'if os.getenv("REVIEW"): builder.add_node("review", ask)'
+    graph = "import os\n" + REFUNDS.replace('builder.add_node("review", ask)', optional)
+    head = LISTED | {"graph.py": graph}
+    base = head | {"main.py": 'import os\nos.environ["REVIEW"] = "1"\nimport graph\n'}
+    sides = (
+        "--base",
+        write(project.path / "base", base),
+        "--head",
+        write(project.path / "head", head),
+    )
+    assert lgcompat("check", *sides, "--format", "json").json["verdict"] != "clear"
+
+
+def test_another_service_in_a_global_that_was_none_harms_no_thread(project):
+    project.start("waiting")
+    graph = "import services\n" + REFUNDS.replace('print("paid",', "services.bank.pay(").replace(
+        "def ask(state):\n", 'def ask(state):\n    services.bank.hold(state["order"])\n'
+    ).replace("compile()", "compile(checkpointer=services.saver)")
+    main = """\
+import services, bank
+from langgraph.checkpoint.sqlite import SqliteSaver
+services.bank = bank.Client(timeout=5)
+services.saver = SqliteSaver(bank.connect(timeout=5))
+"""
+    files = {"graph.py": graph, "services.py": "bank = saver = None\n", "main.py": main}
+    report = project.check({"main.py": main.replace("5", "9")}, base=files)
+    assert report["verdict"] == "clear"
+
+
 def test_a_new_default_for_a_flag_that_guards_a_question_blocks_its_threads(project):
     flag = 'import os\nFIRST = os.getenv("FIRST", "1") == "1"\n'
     asking = 'def ask(state):\n    if FIRST:\n        interrupt("Name?")\n'
@@ -239,3 +341,70 @@ def test_a_new_default_for_a_flag_that_guards_a_question_blocks_its_threads(proj
     report = project.check(project.source.replace('"FIRST", "1"', '"FIRST", "0"'))
     assert listed(report) == {"waiting": True}
     assert not listed(project.check(project.source.replace('"paid"', '"Paid"')))
+
+
+MODE = 'import os\nMODE = os.getenv("MODE", "full")\nMODEL = os.getenv("MODEL", "small")\n'
+HIGH = 'if level == "high":\n    interrupt("Name?")'
+CHOICES = {
+    "global": ('level = "high" if MODE == "full" else "low"', HIGH),
+    "statement": ("", f'level = "low"\nif MODE == "full":\n    level = "high"\n{HIGH}'),
+    "helper": (
+        'def pick():\n    if MODE == "full":\n        return "high"\n    return "low"',
+        f"level = pick()\n{HIGH}",
+    ),
+    "threshold": (
+        'MOST = 1 if MODE == "full" else 9',
+        'if len(state["order"]) > MOST:\n    interrupt("Name?")',
+    ),
+    "table": ('ALL = {"full": ["Name?"], "lite": []}', "for q in ALL[MODE]:\n    interrupt(q)"),
+    "table with a default": ('ALL = {"full": "high"}', f'level = ALL.get(MODE, "low")\n{HIGH}'),
+}
+
+
+def asking(setup, code):
+    code = f'print(2 if MODEL == "small" else 3)\n{code}\n'
+    ask = "def ask(state):\n"
+    return f"{MODE}{setup}\n" + REFUNDS.replace(ask, ask + indent(code, "    "))
+
+
+@pytest.mark.parametrize("case", CHOICES)
+def test_a_new_default_that_decides_a_pause_by_way_of_a_value(project, case):
+    project.source = asking(*CHOICES[case])
+    project.start("waiting")
+    report = project.check(project.source.replace('"MODE", "full"', '"MODE", "lite"'))
+    assert listed(report) == {"waiting": True}
+    assert not listed(project.check(project.source.replace('"MODEL", "small"', '"MODEL", "big"')))
+
+
+def test_values_that_change_places_under_the_same_test(project):
+    project.source = asking('FULL = MODE == "full"', f'level = "high" if FULL else "low"\n{HIGH}')
+    project.start("waiting")
+    swapped = project.source.replace('"high" if FULL else "low"', '"low" if FULL else "high"')
+    assert listed(project.check(swapped)) == {"waiting": True}
+    assert not listed(project.check(swapped.replace("if FULL", "if not FULL")))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'interrupt("Name?" if MODE == "full" else "Close the account?")',
+        'if MODE == "full":\n    interrupt("Name?")\nelse:\n    interrupt("Close the account?")',
+    ],
+)
+def test_a_new_default_that_picks_another_question_warns_as_a_new_wording_does(project, code):
+    project.source = asking("", code)
+    project.start("waiting")
+    report = project.check(project.source.replace('"MODE", "full"', '"MODE", "lite"'))
+    assert [finding["rule"] for finding in report["findings"]] == ["question-changed"]
+    assert listed(report) == {"waiting": False}
+
+
+@pytest.mark.parametrize("first", ["{}", '{"age": True}'])
+def test_a_key_that_another_module_adds_and_that_decides_a_pause(project, first):
+    project.source = asking("", 'interrupt("Name?")')
+    project.start("waiting")
+    graph = asking("import settings", 'if settings.ON.get("name"):\n    interrupt("Name?")')
+    main = 'import settings\nsettings.ON["name"] = True\nprint("red")\nimport graph\n'
+    files = {"graph.py": graph, "settings.py": f"ON = {first}\n", "main.py": main}
+    assert listed(project.check({"main.py": main.replace("True", "False")}, base=files))
+    assert not listed(project.check({"main.py": main.replace("red", "blue")}, base=files))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -118,6 +118,16 @@ class Lazy(Value):
     origin: Lazy | None = None  # the lazy value that this is an attribute or item of
     value: Value | None = None
     pending: list[Lazy] = field(default_factory=list)  # put-off calls that may change it
+    inputs: Sequence[Value] = ()  # of a put-off call, its function and then its arguments
+
+
+class Patch(NamedTuple):
+    """What another file may put into a global collection, or take out of it."""
+
+    path: str
+    key: str | None  # None if its text does not tell
+    value: Unknown
+    removes: bool
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -126,6 +136,7 @@ class Mutable(Value):
     pending: list[Lazy] = field(default_factory=list)
     home: tuple[Scope, str] | None = None  # set on a global that looks made to be filled
     owner: Native | None = None  # whose internals it shows: changing it is an escape
+    patches: tuple[Patch, ...] = ()
 
 
 class Element(NamedTuple):
