@@ -16,6 +16,11 @@ FORM_CHANGED = (
     *('"amount": 40', '"amount": {"cents": 4000}'),
     *('state["amount"]', 'state["amount"]["cents"]'),
 )
+# With this on both sides, a finished thread's next turn reads the old value before it replaces it.
+READ_FIRST = (
+    "def draft(state: State):\n",
+    'def draft(state: State):\n    print(state.get("amount"))\n',
+)
 Edit = tuple[str, ...]  # each old text, followed by the new
 
 

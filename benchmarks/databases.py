@@ -5,6 +5,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 
 import psycopg
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -12,7 +13,15 @@ from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from psycopg.types.string import TextLoader
 
-from benchmarks.checking import FORM_CHANGED, KEY_REMOVED, NODE_RENAMED, check
+from benchmarks.checking import (
+    FORM_CHANGED,
+    KEY_REMOVED,
+    NODE_RENAMED,
+    PROJECT,
+    READ_FIRST,
+    check,
+    edited,
+)
 from benchmarks.measure import Ratio, in_turns, timed
 from benchmarks.stores import fill_postgres, fill_sqlite, postgres
 from tests.support.postgres import execute
@@ -55,17 +64,20 @@ def run() -> Iterator[Ratio]:
 
 def on_postgres(url: str) -> Iterator[Ratio]:
     ids = [id for (id,) in execute(url, IDS)]
-    with PostgresSaver.from_conn_string(url) as saver:
-        node, each, form, key, bare = in_turns(
+    with PostgresSaver.from_conn_string(url) as saver, tempfile.TemporaryDirectory() as scratch:
+        reading = edited(PROJECT, READ_FIRST, Path(scratch, "base"))
+        node, each, form, every_form, key, bare = in_turns(
             lambda: check(url, NODE_RENAMED, PAUSED).seconds,
             lambda: get_each(saver, ids),
             lambda: check(url, FORM_CHANGED, PAUSED).seconds,
+            lambda: check(url, FORM_CHANGED, PAUSED, reading).seconds,
             lambda: check(url, KEY_REMOVED, HOLDING).seconds,
             lambda: timed(lambda: _fetch_and_drop(url)),
         )
     yield Ratio("PostgreSQL, a node removed", GET_TUPLE, node, each, target=15)
     yield Ratio("The same", "bare SQL, its rows dropped", node, bare, target=1 / 1.5)
     yield Ratio("PostgreSQL, a value's form changed", GET_TUPLE, form, each, target=8)
+    yield Ratio("The same, where each turn reads the old value", GET_TUPLE, every_form, each, 8)
     yield Ratio("PostgreSQL, a key removed", GET_TUPLE, key, each, target=8)
 
 

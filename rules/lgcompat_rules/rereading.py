@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from lgcompat_rules.diff.next_turn import may_meet
 from lgcompat_rules.diff.readers import Reader, Reread
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
@@ -57,8 +58,15 @@ def needs_for(transition: Transition, reread: Reread) -> Needs:
     saves = any(index.sent_to for index in graphs) or any(s.run.results for s in summaries)
     tools = any(s.node.tools for s in summaries if s.node.name in readers)
     return Needs(
-        finished=root[0] in (STATE, PREVIOUS),
+        finished=_outlasts_turn(transition.root, root),
         keys=keys,
         exchanges=saves,
         past=transition.base.has_waits,
     ) | (needs_for_calls(transition.base) if tools or root[0] == ARGUMENTS else Needs())
+
+
+def _outlasts_turn(transition: Transition, root: Path) -> bool:
+    if root[0] != STATE:
+        return root[0] == PREVIOUS
+    base, key = transition.base, str(root[-1])
+    return may_meet(transition.head, key) or (key in base.shape.keys and may_meet(base, key))
