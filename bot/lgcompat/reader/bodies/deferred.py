@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import libcst as cst
 
+from lgcompat.reader.bodies.runs import is_injected
 from lgcompat.reader.bodies.wrapped import WrappedTool
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.classes import lineage
 from lgcompat.reader.python.guards import ALWAYS
 from lgcompat.reader.python.interpreter import Interpreter, Split
 from lgcompat.reader.python.scopes import Site
-from lgcompat.reader.python.syntax import dotted, names_in
+from lgcompat.reader.python.syntax import dotted, names_in, walk
 
 _HOOKS = frozenset(
     f"{form}{hook}"
@@ -26,11 +29,18 @@ def split(py: Interpreter, value: v.Value) -> Split | None:
     if isinstance(value, WrappedTool) and isinstance(
         function := py.force(value.function), v.Function
     ):
-        declared = function.name, Site(function.node.params, function.closure), value.schema
+        declared = function.name, *_arguments(function), value.schema
         return Split((*declared, value.name, value.return_direct), value.parts())
     if isinstance(value, v.ClassValue) and isinstance(node := value.site.node, cst.ClassDef):
         return _of_middleware(value, node) if _is_middleware(py, value) else None
     return None
+
+
+def _arguments(tool: v.Function) -> Iterator[object]:
+    """An injected one is no part of the tool's schema, though its type often names the state."""
+    for node in walk(tool.node.params, (cst.Param,)):
+        if isinstance(node, cst.Param):
+            yield node.name.value if is_injected(node) else Site(node, tool.closure)
 
 
 def _of_middleware(cls: v.ClassValue, node: cst.ClassDef) -> Split:
