@@ -235,3 +235,50 @@ def test_a_subgraph_is_not_listed_apart_where_checkpointers_are_attached(tmp_pat
     )
     report = check(tmp_path, {"app.py": SHARED + ATTACH + app}, ("app.py", *NODE[0]))
     assert not [finding for finding in report["findings"] if "[" in finding["id"]]
+
+
+ASK_ALL = "def ask_all(texts):\n    return [interrupt(text) for text in texts]\n"
+ASKING = "[interrupt(question) for question in questions]"
+METHODS = """\
+class Form:
+    def __init__(self, questions):
+        self.questions = questions
+    def review(self, state):
+        print("thanks")
+        return {"x": self.ask_all()}
+    def ask_all(self):
+        return [interrupt(question) for question in self.questions]
+def form(questions):
+    builder = StateGraph(State).add_node("review", Form(questions).review)
+    return builder.add_edge(START, "review").compile(checkpointer=InMemorySaver())
+"""
+PARTIAL = """\
+from functools import partial
+def review(texts, state):
+    print("thanks")
+    return {"x": helpers.ask_all(texts)}
+def form(questions):
+    builder = StateGraph(State).add_node("review", partial(review, questions))
+    return builder.add_edge(START, "review").compile(checkpointer=InMemorySaver())
+"""
+HELPED = {
+    "helper": ASK_ALL + FORM.replace(ASKING, "ask_all(questions)"),
+    "imported helper": FORM.replace(ASKING, "helpers.survey(texts=questions)"),
+    "helper in a loop": FORM.replace(ASKING, "[helpers.ask_all([q]) for q in questions]"),
+    "variable": FORM.replace(ASKING, "list(questions)\n        answers = helpers.ask_all(answers)"),
+    "method": METHODS,
+    "partial": PARTIAL,
+}
+
+
+@pytest.mark.parametrize("case", HELPED)
+def test_the_only_caller_of_a_factory_whose_node_asks_through_a_helper(tmp_path, case):
+    survey = "def survey(texts):\n    return ask_all(texts)\n"
+    files = {
+        "factory.py": "import helpers\n" + SHARED + HELPED[case],
+        "helpers.py": "from langgraph.types import interrupt\n" + ASK_ALL + survey,
+        "forms.py": 'def load(name):\n    return {"a": ["Name?", "Age?"]}[name]\n',
+        "app.py": 'from factory import form\nfrom forms import load\na = form(load("a"))',
+    }
+    assert check(tmp_path / "harmful", files, ("forms.py", *ORDER[0]))["verdict"] != "clear"
+    assert check(tmp_path / "harmless", files, ("factory.py", *ORDER[1]))["verdict"] == "clear"
