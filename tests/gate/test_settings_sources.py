@@ -408,3 +408,176 @@ def test_a_key_that_another_module_adds_and_that_decides_a_pause(project, first)
     files = {"graph.py": graph, "settings.py": f"ON = {first}\n", "main.py": main}
     assert listed(project.check({"main.py": main.replace("True", "False")}, base=files))
     assert not listed(project.check({"main.py": main.replace("red", "blue")}, base=files))
+
+
+STORES = {
+    "variable": ('os.environ["REVIEW"] = {}', 'os.getenv("REVIEW") == "on"'),
+    "pydantic setting": ('os.environ["REVIEW"] = {}', "S().review"),
+    "global": ("settings.STEP = {}", 'settings.STEP == "on"'),
+    "new key": ('settings.ON["review"] = {}', 'settings.ON.get("review") == "on"'),
+    "setter": ("settings.configure({})", 'settings.STEP == "on"'),
+}
+VALUES = """\
+MODE, COLOUR = "on", "red"
+ALL = {"REVIEW": MODE}
+def mode():
+    return MODE
+"""
+
+
+def stored(flag, main, values=VALUES):
+    return LISTED | {
+        "graph.py": GRAPH.format(setup=f"import settings\n{settings()}", flag=flag),
+        "settings.py": f"STEP = None\nON = {{}}\n{SETTER}",
+        "main.py": f"import os, settings\n{main}\nimport graph\n",
+        "conf/values.py": values,
+    }
+
+
+def assert_follows(tmp_path, files, path):
+    assert check(tmp_path / "harmful", files, (path, '"on"', '"off"'))["verdict"] != "clear"
+    assert check(tmp_path / "harmless", files, (path, "red", "blue"))["verdict"] == "clear"
+
+
+@pytest.mark.parametrize("case", STORES)
+def test_a_store_of_an_imported_value(tmp_path, case):
+    store, flag = STORES[case]
+    main = "from conf.values import COLOUR, MODE\nprint(COLOUR)\n" + store.format("MODE")
+    assert_follows(tmp_path, stored(flag, main), "conf/values.py")
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        'import conf.values\nos.environ["REVIEW"] = conf.values.MODE',
+        'from conf import values as v\nos.environ["REVIEW"] = f"{v.mode()}"',
+        'from conf.values import *\nos.environ["REVIEW"] = MODE',
+        'def init():\n  from .conf.values import MODE\n  a = MODE\n  b = a\n  os.environ["REVIEW"] = b',
+        'from conf.values import MODE\nif MODE == "on":\n  os.environ["REVIEW"] = "on"',
+        "from conf.values import ALL\nos.environ.update(ALL)",
+    ],
+)
+def test_the_ways_in_which_a_store_takes_an_imported_value(tmp_path, main):
+    assert_follows(tmp_path, stored(STORES["variable"][1], main), "conf/values.py")
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        'A = "on"\ndef pick():\n  return A\ndef paint():\n  A = "red"\nsettings.STEP = pick()',
+        'B = 1\nif os.name == "on":\n  B = 2\nprint("red")\nsettings.STEP = B',
+    ],
+)
+def test_a_store_of_a_value_that_its_own_file_computes(tmp_path, main):
+    assert_follows(tmp_path, stored(STORES["global"][1], main), "main.py")
+
+
+@pytest.mark.parametrize("made", ["Flags()", "load()", "Flags.load()", "Flags(MODE)"])
+@pytest.mark.parametrize("read", ["mode", "get()"])
+def test_a_store_of_an_object_that_another_file_makes(tmp_path, made, read):
+    values = f"""\
+MODE, COLOUR = "on", "red"
+class Flags:
+    def __init__(self, mode={"None" if "MODE" in made else "MODE"}):
+        self.mode = mode
+    def get(self):
+        return self.mode
+    @classmethod
+    def load(cls):
+        return cls()
+def load():
+    return Flags()
+"""
+    main = f"from conf.values import MODE, Flags, load\nsettings.STEP = {made}"
+    assert_follows(
+        tmp_path, stored(f'settings.STEP.{read} == "on"', main, values), "conf/values.py"
+    )
+
+
+def test_a_store_of_a_variable_that_an_env_file_sets(tmp_path):
+    files = stored(STORES["global"][1], 'settings.STEP = os.getenv("MODE")')
+    assert_follows(tmp_path, files | {".env": 'MODE="on"\nCOLOUR=red\n'}, ".env")
+
+
+def test_a_variable_that_is_stored_from_itself(tmp_path):
+    values = 'import os\nMODE, COLOUR = os.getenv("REVIEW", "on"), "red"\n'
+    main = 'from conf.values import MODE\nos.environ["REVIEW"] = MODE'
+    assert_follows(tmp_path, stored(STORES["variable"][1], main, values), "conf/values.py")
+
+
+@pytest.mark.parametrize(
+    ("store", "flag"),
+    [
+        ('settings.ON["review"] = "on"', "library.on(settings.ON)"),
+        ('settings.ALL.append("on")', "library.on(settings.ALL)"),
+        ('settings.NEW = "on"', 'getattr(settings, "NEW", False) == "on"'),
+        ('settings.NEW = "on"', 'settings.NEW == "on"'),
+        ('if os.name == "on":\n  settings.NEW = 1', 'hasattr(settings, "NEW")'),
+        ('settings.STARRED = "on"', 'settings.STARRED == "on"'),
+        ('settings.IMPORTED = "on"', 'settings.IMPORTED == "on"'),
+        ('settings.TABLE["review"] = "on"', 'settings.TABLE.get("review") == "on"'),
+    ],
+)
+def test_a_store_into_what_the_settings_module_does_not_spell_out(tmp_path, store, flag):
+    files = stored(flag, f'{store}\nsettings.COLOUR = "red"')
+    files["graph.py"] = "import library\n" + files["graph.py"]
+    files["settings.py"] += "ALL = [1]\nfrom base import *\nfrom base import IMPORTED, TABLE\n"
+    files["base.py"] = "STARRED = IMPORTED = 1\nTABLE = {}\n"
+    assert_follows(tmp_path, files, "main.py")
+
+
+@pytest.mark.parametrize("where", ["main.py", "settings.py"])
+def test_the_default_for_a_global_that_only_some_runs_have(tmp_path, where):
+    files = stored('getattr(settings, "NEW", "on").islower()', "")
+    owner = "settings." if where == "main.py" else ""
+    files[where] += f'import os\nif os.getenv("A"):\n  {owner}NEW = "x"\n'
+    files["graph.py"] = files["graph.py"].replace(".islower()", ' == "o" + "n"')
+    assert_follows(tmp_path, files, "graph.py")
+
+
+@pytest.mark.parametrize(
+    ("store", "flag"),
+    [
+        ("settings.NEW = True", 'getattr(settings, "NEW", False)'),
+        ('settings.ON["name"] = True', "library.on(settings.ON)"),
+    ],
+)
+def test_a_new_setting_that_decides_a_pause(project, store, flag):
+    project.source = asking("", 'interrupt("Name?")')
+    project.start("waiting")
+    graph = asking("import library, settings", f'if {flag}:\n    interrupt("Name?")')
+    main = f'import settings\n{store}\nsettings.COLOUR = "red"\nimport graph\n'
+    files = {"graph.py": graph, "settings.py": "ON = {}\n", "main.py": main}
+    assert listed(project.check({"main.py": main.replace("True", "False")}, base=files))
+    assert not listed(project.check({"main.py": main.replace("red", "blue")}, base=files))
+
+
+@pytest.mark.parametrize("made", ["Client()", "connect()"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        'if services.bank is None:\n    raise RuntimeError("too early")',
+        "if services.bank is None:\n    return {}",
+        'if services.bank:\n    services.bank.hold(state["order"])',
+    ],
+)
+def test_an_edit_to_a_stored_service_harms_no_thread(project, made, use):
+    project.start("waiting")
+    bank = "class Client:\n    def hold(self, order):\n        print(5)\n"
+    files = {
+        "graph.py": asking("import services", use),
+        "services.py": "bank = None\n",
+        "bank.py": bank + "def connect():\n    return Client()\n",
+        "main.py": f"import services\nfrom bank import Client, connect\nservices.bank = {made}\n",
+    }
+    report = project.check({"bank.py": files["bank.py"].replace("5", "9")}, base=files)
+    assert report["verdict"] == "clear"
+
+
+def test_a_new_default_for_a_global_that_is_not_defined(project):
+    project.source = asking("", 'interrupt("Name?")')
+    project.start("waiting")
+    graph = asking("import settings", 'if getattr(settings, "NEW", True):\n    interrupt("Name?")')
+    files = {"graph.py": graph, "settings.py": 'COLOUR = "red"\n'}
+    assert listed(project.check({"graph.py": graph.replace(", True)", ", False)")}, base=files))
+    assert not listed(project.check({"settings.py": 'COLOUR = "blue"\n'}, base=files))

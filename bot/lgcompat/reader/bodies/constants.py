@@ -96,7 +96,7 @@ class Constants:
         if changes:
             term = Opaque("variable", tuple(ref.term for ref in refs))
         elif len(members) > MAX_ITEMS or any(i.many or i.when is not ALWAYS for i in items):
-            term = Opaque(self.py.built_digest(value, *settings))
+            term = Opaque(self.py.built_digest(value))
         return replace(holding(term, refs), members=refs[0].members if refs else None)
 
     def _record(self, value: v.InstanceValue, depth: int) -> Ref:

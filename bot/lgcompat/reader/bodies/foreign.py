@@ -52,7 +52,12 @@ def call_object(cx: Lowering, origin: str, method: str, args: Args, of: Ref | No
             "read_bytes",
         ):  # of a file that may have changed
             return replace(result, term=Opaque(cx.py.digest(cx.site), (into,)))
-        return cx.learn(into, result, always=True)
+        result = cx.learn(into, result, always=True)
+        # Unlike a reply to a thread's data, as to a prompt, this is a look-up of a setting.
+        is_lookup = passed and all(ref.value for ref in args.all()) and method not in RUNS
+        if is_lookup and kind == "effect" and not origin.startswith("builtins."):
+            return replace(result, term=Opaque(name, (into, *cx.terms(args))))
+        return result
     # What it is called on shapes the result, as a template does. A prompt's is only wording.
     shapes = method not in effects.CONFIGURING and "prompts" not in origin
     receiver = (cx.term(of),) if of and (of.value is None or shapes) else ()

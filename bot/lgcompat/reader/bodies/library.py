@@ -23,7 +23,9 @@ from lgcompat.reader.bodies.refs import (
     one_of,
 )
 from lgcompat.reader.graphs.compiled import Compiled, Definition
+from lgcompat.reader.python import containers, imports
 from lgcompat.reader.python import values as v
+from lgcompat.reader.python.guards import ALWAYS
 from lgcompat_rules.model.body import Ask, Constant, Method, Op, Opaque, OpName, Term
 
 Lower = Callable[[Lowering, Args], Ref]
@@ -149,6 +151,11 @@ def is_instance(cx: Lowering, subject: Term, classes: Ref) -> Term:
 def _getattr(cx: Lowering, args: Args) -> Ref:
     of, name = args.get(0) or Ref(), cx.term(args.get(1))
     held = cx.dynamic(of)
+    module, default = of.value and cx.py.force(of.value), args.get(2)
+    if isinstance(name, Constant) and isinstance(module, v.Module) and default:
+        found = imports.optional(cx.py, module, str(name.value), cx.site)
+        if containers.presence(found) is not ALWAYS and default.value:
+            return Ref(value=v.or_default(found, default.value))
     if isinstance(name, Constant) and (held.objects or not args.get(2)):
         return names.attribute(cx, of, str(name.value))
     if held.objects:

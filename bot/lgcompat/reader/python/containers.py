@@ -420,5 +420,6 @@ def copied(py: Interpreter, value: Value) -> Value:
             copy.born = py.path
         case _:
             return value
+    copy.patches = value.patches
     # One that put-off work may still change stays itself, since a copy would miss the change.
     return value if value.pending or value.home else copy

@@ -70,10 +70,10 @@ def parts_of(py: Interpreter, part: object) -> Iterable[object]:
             return part.when, part.then, part.otherwise
         case Seq():
             py.catch_up(part)
-            return part.items
+            return (*part.items, *(patch.value for patch in part.patches))
         case Table():
             py.catch_up(part)
-            return (*part.entries.values(), *part.rest)
+            return (*part.entries.values(), *part.rest, *(patch.value for patch in part.patches))
         case Function():
             return Site(part.node, part.closure), *part.defaults.values()
         case Bound():
@@ -129,7 +129,7 @@ def _code(py: Interpreter, site: Site) -> Iterable[object]:
             found += (member for member in members if member is not MISSING)
     for text in sorted(used.strings):
         yield from named_blobs(py.files, text, site.scope.source)
-    yield from environment.values_of(py.files, sorted(used.strings))
+    yield from environment.values_of(py, sorted(used.strings))
     if not _LISTINGS.isdisjoint(used.attributes | used.names):
         yield from _neighbours(py.files, site.scope.source.path)
     given = itertools.chain(map(Const, used.strings), found)

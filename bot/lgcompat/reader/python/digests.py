@@ -129,7 +129,9 @@ def hashed(py: Interpreter, parts: Sequence[object]) -> Hashed:
                         current.labels += named_blobs(py.files, text)
                         if text.isidentifier():
                             current.attributes |= _bit(py, text)
-                            current.labels += environment.variables(py.files).get(text, ())
+                            if values := list(environment.values_of(py, [text])):
+                                current.inner = itertools.chain(values, current.inner)
+                                break
                 elif known := py.hashed.get(key := part if isinstance(part, Site) else id(part)):
                     current.labels.append(known.digest)
                     _pass_on(known, current)

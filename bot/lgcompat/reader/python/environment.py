@@ -9,9 +9,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from lgcompat.reader.files import Files, Unreadable, question
-from lgcompat.reader.python.patches import all_stores
+from lgcompat.reader.python import values as v
+from lgcompat.reader.python.interpreter import Interpreter
+from lgcompat.reader.python.patches import all_stores, imported, strings
 from lgcompat.sources.relevance import is_aside
-from lgcompat.sources.stores import ANY, DOTENV
+from lgcompat.sources.stores import ANY, DOTENV, Store
 
 _ENV_FILE = re.compile(r"(^|/)(\.env([.-][\w.-]+)?|[\w.-]+\.env)$")
 _TEMPLATE = re.compile(r"\b(example|sample|template|tpl|dist|test(ing)?)\b[^/]*$")
@@ -20,14 +22,11 @@ _VARIABLE = re.compile(r"""(?:"|[(,](?=\w+=))([A-Z][A-Z\d_]*)["=]""")
 
 
 @question
-def variables(files: Files) -> dict[str, list[str]]:
-    """What env files and statements set each one to. Any of them may come ahead of a graph."""
+def _in_env_files(files: Files) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for path, loaders in sorted(_env_files(files).items()):
         for name, value in assignments(files, path).items():
             found.setdefault(name, []).append(" ".join([path, value, *loaders]))
-    for name, code in sorted(set(_stored(files))):
-        found.setdefault(name, []).append(code)
     return found
 
 
@@ -44,18 +43,44 @@ def _env_files(files: Files) -> dict[str, list[str]]:
     return {path: loaders for path, loaders in found.items() if not is_aside(path)}
 
 
-def _stored(files: Files) -> Iterator[tuple[str, str]]:
-    """A statement with no plain key counts for the variables that its code spells out."""
-    for _, store in all_stores(files).get("os", ()):
-        if store.name == "environ" and store.steps:
-            names = _VARIABLE.findall(store.code) if store.steps[0] == ANY else store.steps[:1]
-            yield from ((name, store.code) for name in names)
+@question
+def _statements(files: Files) -> list[tuple[str, Store]]:
+    found = all_stores(files).get("os", ())
+    into = [(path, store) for path, store in found if store.name == "environ" and store.steps]
+    return sorted(into, key=lambda pair: pair[1])
 
 
-def values_of(files: Files, names: Iterable[str]) -> Iterator[str]:
-    if found := variables(files):
-        for name in names:
-            yield from found.get(name, ())
+def variables(py: Interpreter) -> dict[str, list[object]]:
+    """What env files and statements set each one to. Any of them may come ahead of a graph."""
+    if variables not in py.facts:
+        found = py.facts[variables] = {
+            name: list[object](lines) for name, lines in _in_env_files(py.files).items()
+        }
+        for path, store in _statements(py.files):
+            parts = store.code, imported(py, path, store.imports), strings(store)
+            for name in _keys(py, path, store):
+                found.setdefault(name, []).append(parts)
+    known: dict[str, list[object]] = py.facts[variables]
+    return known
+
+
+def _keys(py: Interpreter, path: str, store: Store) -> Iterator[str]:
+    """A statement with no plain key counts for those in its code and in the constants it imports."""
+    if store.steps[0] != ANY:
+        yield store.steps[0]
+        return
+    yield from _VARIABLE.findall(store.code)
+    constants = [pair for pair in store.imports if any(map(str.isupper, pair[1].split(".")))]
+    for value in imported(py, path, constants) if py.effort.comparable else ():
+        with suppress(Unreadable):
+            for _, option in py.options(value):
+                keys = option.entries if isinstance(option, v.Table) else [py.text(option)]
+                yield from (key for key in keys if isinstance(key, str) and key.isupper())
+
+
+def values_of(py: Interpreter, names: Iterable[str]) -> Iterator[object]:
+    if found := variables(py):
+        yield from (found[name] for name in names if name in found)
 
 
 @question

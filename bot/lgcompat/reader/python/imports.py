@@ -87,26 +87,33 @@ def member(py: Interpreter, module: Value, name: str, site: Site | None) -> Valu
 
 def export(py: Interpreter, module: Value, name: str, site: Site | None) -> Value:
     """What the module has under this name, or MISSING."""
+    value = optional(py, module, name, site)
+    while isinstance(value, Either) and value.otherwise is MISSING:
+        value = value.then
+    return value
+
+
+def optional(py: Interpreter, module: Value, name: str, site: Site | None) -> Value:
+    """The same, but a name that only some runs have is `Either` MISSING."""
     if not isinstance(module, Module):
         return member(py, module, name, site)
     scope = load(py, module)
-    value = scope.names.get(name, MISSING) if scope else MISSING
+    value = held = scope.names.get(name, MISSING) if scope else MISSING
     while isinstance(value, Either) and value.otherwise is MISSING:
         value = value.then
     # `from . import name` in the package itself leaves a binding that leads straight back here.
     if value is not MISSING and value is not module.wanted.get(name):
-        return value
+        return held
     for directory in module.directories:
         if submodule := py.finder.inside(directory, [name]):
             return submodule
     if not scope:
         # A directory that merely shares its name with a library.
         return MISSING if site is None else _across_roots(py, module, name, site)
-    if (value := starred(py, scope, name)) is not MISSING:
-        return value
-    if isinstance(fallback := scope.names.get("__getattr__"), Function):
-        return py.call(fallback, Call([Const(name)], {}, site or Site(fallback.node, scope)))
-    return MISSING
+    value = starred(py, scope, name)
+    if value is MISSING and isinstance(fallback := scope.names.get("__getattr__"), Function):
+        value = py.call(fallback, Call([Const(name)], {}, site or Site(fallback.node, scope)))
+    return patches.of_undefined(py, scope, name, value)
 
 
 def _across_roots(py: Interpreter, package: Module, name: str, site: Site) -> Value:

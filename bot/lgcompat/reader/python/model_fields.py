@@ -61,7 +61,11 @@ def committed(py: Interpreter, cls: v.ClassValue, name: str, spec: v.Call | None
         others = [re.escape(text) for text in named_files.texts_in(py, aliases(spec))]
         start = ".*" if prefix is None else f"({re.escape(prefix)})?"
         keys = f"(?i)({'|'.join([start + re.escape(name), *others])})({re.escape(nested)}.*)?"
-        found = _values_under(py.files, _sources(py, cls), keys)
+        variables = filter(re.compile(keys).fullmatch, environment.variables(py))
+        found = [
+            *((key, *environment.values_of(py, [key])) for key in variables),
+            *_values_under(py.files, _sources(py, cls), keys),
+        ]
         return v.Unknown((prefix, *found) if found else ())
 
     return v.Lazy(compute, ALWAYS, None)
@@ -84,7 +88,7 @@ def _sources(py: Interpreter, cls: v.Value) -> tuple[str, ...]:
 
 @question
 def _values_under(files: Files, sources: tuple[str, ...], keys: str) -> list[str]:
-    tables = [environment.variables(files), *(_settings_in(files, name) for name in sources)]
+    tables = (_settings_in(files, name) for name in sources)
     wanted = re.compile(keys).fullmatch
     found = (pair for table in tables for pair in table.items())
     return [f"{key} {values}" for key, values in found if not key or wanted(key)]

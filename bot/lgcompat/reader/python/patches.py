@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import libcst as cst
 
@@ -11,7 +13,7 @@ from lgcompat.reader.files import Files, Unreadable, question
 from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
 from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import values as v
-from lgcompat.reader.python.guards import ask
+from lgcompat.reader.python.guards import ALWAYS, ask
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.outline import outline
 from lgcompat.reader.python.scopes import Scope, Site
@@ -27,10 +29,68 @@ def apply(py: Interpreter, scope: Scope) -> None:
     """Once a module has run: what others store into may hold anything that they give it."""
     py.files.touched.update(_imported_for_effect(scope))
     module = _last_name(scope.source.path)
+    wanted = py.finder.at(scope.source.path).wanted
     for path, store in (*_stores_into(py.files, module), *_through_setters(py, scope, module)):
-        if store.name in scope.names:
+        # `from . import name` in a package leaves a binding that stands for the submodule.
+        if scope.names.get(store.name) not in (None, wanted.get(store.name)):
             site = _definition(scope, store.name)
             scope.names[store.name] = _patched(py, scope.names[store.name], path, store, site)
+
+
+def of_undefined(py: Interpreter, scope: Scope, name: str, held: v.Value) -> v.Value:
+    """For a name that the module has only by a star import, or not at all."""
+    if (key := (of_undefined, scope, name, held)) not in py.memo:
+        for path, store in _stores_into(py.files, _last_name(scope.source.path)):
+            if store.name == name:
+                held = _patched(py, held, path, store, _definition(scope, name))
+        py.memo[key] = held
+    return py.memo[key]
+
+
+def imported(py: Interpreter, path: str, imports: Iterable[tuple[str, str]]) -> list[v.Value]:
+    """What a statement takes from the project's other files, which are read only if it matters."""
+
+    def find(origin: str, name: str) -> v.Value:
+        steps = [step for step in name.split(".") if step]
+        module = origin.lstrip(".") if origin else steps.pop(0)
+        dots = len(origin) - len(origin.lstrip("."))
+        found = py.finder.relative(dots, module, path) if dots else py.finder.absolute(module, path)
+        value: v.Value = found or v.MISSING
+        for step in steps:
+            if isinstance(value, v.Module):
+                value = py.force(py.export(value, step))
+            elif isinstance(value, v.InstanceValue | v.ClassValue):  # one setting, and not them all
+                site = value.site if isinstance(value, v.ClassValue) else value.cls.site
+                value = py.force(py.attribute(value, step, site))
+        return value
+
+    return [v.Lazy(partial(find, *pair), ALWAYS, None) for pair in imports]
+
+
+def _stored(py: Interpreter, path: str, store: Store, site: Site) -> v.Unknown:
+    return v.Unknown(
+        ("stored", store.code, imported(py, path, store.imports), strings(store)), site
+    )
+
+
+def _or_stored(py: Interpreter, held: v.Value, path: str, store: Store, site: Site) -> v.Value:
+    """A service is made here too. As a hash of all its code, it would change with every edit."""
+    others = tuple(pair for pair in store.imports if pair != store.maker)
+    given = _stored(py, path, store._replace(imports=others), site)
+
+    def make(pair: tuple[str, str]) -> v.Value:
+        maker = py.force(imported(py, path, [pair])[0])
+        if isinstance(maker, v.Function | v.Bound | v.ClassValue):
+            return py.call(maker, v.Call([], {}, site, given))
+        return v.Unknown((given, maker), site)
+
+    other = v.Lazy(partial(make, store.maker), ALWAYS, site) if store.maker else given
+    return v.either(ask(given), other, held)
+
+
+def strings(store: Store) -> list[v.Value]:
+    """Any of them may name a variable or a file that the statement reads."""
+    return [v.Const(text) for text in re.findall(r'"([^"]*)"', store.code)]
 
 
 def _last_name(path: str) -> str:
@@ -50,9 +110,9 @@ def _through_setters(py: Interpreter, scope: Scope, module: str) -> Iterator[tup
     for node in scope.source.tree.body if scope.source.rebound else ():
         if isinstance(node, cst.FunctionDef):
             for name in _set_by(node):
-                for path, code in _calls_to(py.files, module, node.name.value):
+                for path, call in _calls_to(py.files, module, node.name.value):
                     if path != scope.source.path:
-                        yield path, Store(name, (), code)
+                        yield path, call._replace(name=name)
 
 
 def _set_by(function: cst.FunctionDef) -> Iterator[str]:
@@ -74,10 +134,11 @@ def _definition(scope: Scope, name: str) -> Site:
 
 
 def _patched(py: Interpreter, held: v.Value, path: str, store: Store, site: Site) -> v.Value:
-    value, other = py.ready(held), v.Unknown(("stored", store.code), site)
+    if isinstance(value := py.ready(held), v.Lazy):
+        return py.later([held], site, lambda: _patched(py, py.force(held), path, store, site))
     if not store.steps:
-        is_data = isinstance(value, _DATA) or type(value) is v.Unknown
-        return v.either(ask(other), other, held) if is_data else held
+        is_data = isinstance(value, _DATA) or type(value) is v.Unknown or value is v.MISSING
+        return _or_stored(py, held, path, store, site) if is_data else held
     step, inward = store.steps[0], store._replace(steps=store.steps[1:])
     if isinstance(value, v.Table):
         for slot, (key, inner) in value.entries.items():
@@ -89,7 +150,7 @@ def _patched(py: Interpreter, held: v.Value, path: str, store: Store, site: Site
     if isinstance(value, v.Seq | v.Table) and not (inward.steps or is_there):
         # With a home, the modules that are imported to fill it are run, which tells more.
         value.home = value.home or (site.scope, store.name)
-        removes = store.method in REMOVING
+        other, removes = _stored(py, path, store, site), store.method in REMOVING
         value.patches += (v.Patch(path, None if step == ANY else step, other, removes),)
     return held
 
@@ -110,13 +171,13 @@ def _stores_into(files: Files, module: str) -> list[tuple[str, Store]]:
 
 
 @question
-def _calls_to(files: Files, module: str, function: str) -> list[tuple[str, str]]:
+def _calls_to(files: Files, module: str, function: str) -> list[tuple[str, Store]]:
     """Any file that imports the module is a part of the graph, since it may begin to call it."""
     paths = [path for path in files.python if not is_aside(path)][:MAX_SEARCHED]
-    word, found = module.encode(), list[tuple[str, str]]()
+    word, found = module.encode(), list[tuple[str, Store]]()
     for path in files.containing(paths, lambda content: word in content):
         with suppress(Unreadable):
-            found += ((path, code) for code in calls(files.text(path), function))
+            found += ((path, call) for call in calls(files.text(path), function))
     return found
 
 

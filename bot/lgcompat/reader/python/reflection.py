@@ -10,6 +10,7 @@ from lgcompat.reader.python import (
     calls,
     classes,
     containers,
+    imports,
     instances,
     operators,
     unknowns,
@@ -50,7 +51,7 @@ def _getattr(py: Interpreter, call: Call) -> Value:
             unknowns.escape(py, [target], result)
             return result
         if isinstance(target, Module) and len(call.args) > 2:
-            found = py.export(target, text, call.site)
+            found = imports.optional(py, target, text, call.site)
         else:
             found = attributes.probe(py, target, text, call.site)
         return or_default(found, or_default(call.get(2), Unknown((call,), call.site)))
@@ -68,7 +69,7 @@ def _hasattr(py: Interpreter, call: Call) -> Value | None:
         if isinstance(target, InstanceValue) and name in target.attributes:
             return boolean(containers.presence(target.attributes[name]))
         if isinstance(target, Module):
-            return boolean(known(py.export(target, name, call.site) is not MISSING))
+            return boolean(containers.presence(imports.optional(py, target, name, call.site)))
         found = attributes.probe(py, target, name, call.site)
         if isinstance(found, Unknown | External) or isinstance(target, Seq | Table):
             return unknowns.derive(found, ("exists",), call.site)
