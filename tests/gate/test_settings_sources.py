@@ -452,7 +452,7 @@ def test_a_store_of_an_imported_value(tmp_path, case):
         'import conf.values\nos.environ["REVIEW"] = conf.values.MODE',
         'from conf import values as v\nos.environ["REVIEW"] = f"{v.mode()}"',
         'from conf.values import *\nos.environ["REVIEW"] = MODE',
-        'def init():\n  from .conf.values import MODE\n  a = MODE\n  b = a\n  os.environ["REVIEW"] = b',
+        'def init():\n from .conf.values import MODE\n a = MODE\n b = a\n os.environ["REVIEW"] = b',
         'from conf.values import MODE\nif MODE == "on":\n  os.environ["REVIEW"] = "on"',
         "from conf.values import ALL\nos.environ.update(ALL)",
     ],

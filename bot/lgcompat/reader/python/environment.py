@@ -65,7 +65,7 @@ def variables(py: Interpreter) -> dict[str, list[object]]:
 
 
 def _keys(py: Interpreter, path: str, store: Store) -> Iterator[str]:
-    """A statement with no plain key counts for those in its code and in the constants it imports."""
+    """With no plain key, a statement counts for those in its code and its imported constants."""
     if store.steps[0] != ANY:
         yield store.steps[0]
         return
