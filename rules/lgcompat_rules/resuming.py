@@ -23,6 +23,7 @@ from lgcompat_rules.simulate.lens import Lens
 from lgcompat_rules.simulate.node_summary import NodeSummary, state_keys
 from lgcompat_rules.simulate.position import Position, Work, task_at
 from lgcompat_rules.simulate.run import Run
+from lgcompat_rules.simulate.slices import pausing, unnamed
 from lgcompat_rules.simulate.tool_calls import calls_ahead, needs_for_calls, open_calls
 from lgcompat_rules.simulate.values import ARGUMENTS, Value, sources, stored
 
@@ -63,13 +64,18 @@ class Routine:
     @cached_property
     def is_switched(self) -> bool:
         """Whether some test, once it is decided, makes the two sides pause differently."""
+        old, new = map(pausing, self.bodies)
+        base, head = self.base.classes, self.head.classes
+        same_classes = all(base.get(name) == head.get(name) for name in code_of(old).names)
+        if same_classes and unnamed(old) == unnamed(new):
+            return False
 
-        def again(assumed: Mapping[int, bool]) -> tuple[Run, Run]:
-            sides = zip(self.bodies, (self.base, self.head), strict=True)
-            before, after = (blank_run(b, side.classes, self.tool, assumed) for b, side in sides)
-            return before, after
+        def runs(assumed: Mapping[int, bool]) -> tuple[Run, Run]:
+            return blank_run(old, base, self.tool, assumed), blank_run(
+                new, head, self.tool, assumed
+            )
 
-        return bool(switches(self.runs, again))
+        return any(True for _ in switches(runs))
 
     def events(self, kind: str) -> tuple[list[Event], list[Event]]:
         before, after = ([e for e in run.events if e.kind == kind] for run in self.runs)

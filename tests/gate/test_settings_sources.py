@@ -581,3 +581,36 @@ def test_a_new_default_for_a_global_that_is_not_defined(project):
     files = {"graph.py": graph, "settings.py": 'COLOUR = "red"\n'}
     assert listed(project.check({"graph.py": graph.replace(", True)", ", False)")}, base=files))
     assert not listed(project.check({"settings.py": 'COLOUR = "blue"\n'}, base=files))
+
+
+def many_tests(count):
+    tests = (f'if os.getenv("TIER_{n}"):\n    level = "low"\n' for n in range(count))
+    return 'level = "high"\n' + "".join(tests)
+
+
+def test_values_that_change_places_behind_more_tests_than_are_tried(project):
+    last = 'level = level if MODE == "full" else "low"\n'
+    project.source = asking("", many_tests(90) + last + HIGH)
+    project.start("waiting")
+    swapped = project.source.replace(
+        'level if MODE == "full" else "low"', '"low" if MODE == "full" else level'
+    )
+    assert listed(project.check(swapped)) == {"waiting": True}
+    assert not listed(project.check(project.source.replace('"MODEL", "small"', '"MODEL", "big"')))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'level = last = "low"\nfor _ in "ab":\n    level = last\n    last = pick()',
+        'level = "low"\nfor level in ["high", "low"]:\n    if MODE == "full":\n        break',
+        'level = "high"\ntry:\n    insist()\nexcept KeyError:\n    level = "low"',
+    ],
+)
+def test_a_setting_that_reaches_a_pause_through_a_loop_or_a_handler(project, code):
+    helpers = 'def pick():\n    return "high" if MODE == "full" else "low"\n'
+    helpers += 'def insist():\n    if MODE != "full":\n        raise KeyError'
+    project.source = asking(helpers, f"{code}\n{HIGH}")
+    project.start("waiting")
+    report = project.check(project.source.replace('"MODE", "full"', '"MODE", "lite"'))
+    assert listed(report) == {"waiting": True}

@@ -70,7 +70,7 @@ class Replay:
 
     @cached_property
     def _switches(self) -> frozenset[int]:
-        return switches(self._runs({}), self._runs) if self.is_switched else frozenset()
+        return frozenset(switches(self._runs) if self.is_switched else ())
 
     def mismatches(self) -> ReplayMismatches:
         """Certain when every account of the thread's past leads to them."""
@@ -142,6 +142,9 @@ class Replay:
                 yield from self._worlds({**assumed, tried: truth}, budget, by_chance)
         else:
             yield from ((self._compare(base, head, past), by_chance) for past in pasts)
+            if switch and any(pasts):  # the two sides may only look alike
+                kind: Cause = "interrupt" if any(e.kind == "ask" for e in base.events) else "task"
+                yield {kind: Harm("misdelivered", certain=False)}, False
 
     def _next_switch(
         self, base: Run, head: Run, tests: Sequence[Value], assumed: Mapping[int, bool]

@@ -22,19 +22,20 @@ from lgcompat_rules.simulate.values import (
     unknown,
 )
 
-MAX_TRIED = 40
+MAX_TRIED = 80
 
 Runs = tuple[Run, Run]
 
 
-def switches(runs: Runs, again: Callable[[Mapping[int, bool]], Runs]) -> frozenset[int]:
-    """The origins of the tests that bear on a pause, and under which the two sides differ."""
+def switches(again: Callable[[Mapping[int, bool]], Runs]) -> Iterator[int]:
+    """The origins of the tests under which the two sides differ, and of any that are not tried."""
+    runs = again({})
     forks = [[test for _, test in run.forks] for run in runs]
     questions = (event.value for run in runs for event in run.events if event.kind == "ask")
     same_forks = list(map(origin, forks[0])) == list(map(origin, forks[1]))
     plain = list(map(_pauses, runs))
     if not plain[0] or (same_forks and not has_alternatives([*forks[0], *forks[1], *questions])):
-        return frozenset()
+        return
 
     def tells_apart(test: int, truth: bool) -> bool:
         old, new = map(_pauses, again({test: truth}))
@@ -42,11 +43,10 @@ def switches(runs: Runs, again: Callable[[Mapping[int, bool]], Runs]) -> frozens
 
     before, after = (dict.fromkeys(map(origin, open_tests(run))) for run in runs)
     changed_first = sorted(before | after, key=lambda test: test in before and test in after)
-    return frozenset(
-        test
-        for test in changed_first[:MAX_TRIED]
-        if tells_apart(test, True) or tells_apart(test, False)
-    )
+    yield from changed_first[MAX_TRIED:]
+    for test in changed_first[:MAX_TRIED]:
+        if tells_apart(test, True) or tells_apart(test, False):
+            yield test
 
 
 def open_tests(run: Run) -> Iterator[Value]:

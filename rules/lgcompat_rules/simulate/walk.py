@@ -48,6 +48,15 @@ def parts(body: ir.Body | None) -> list[ir.Step | ir.Term]:
     return found
 
 
+def variables(step: ir.Step) -> list[str]:
+    """Those that it reads itself, and not in the steps nested in it."""
+    terms: list[ir.Step | ir.Term] = [step]
+    for term in terms:
+        if type(term) in _OPERANDS:
+            terms += _OPERANDS[type(term)](term)
+    return [term.name for term in terms if type(term) is ir.Var]
+
+
 def shared_names(body: ir.Body) -> Mapping[int, list[str]]:
     """By the id of each helper and task: its variables that are not its own."""
     return _shared_names(_Same(body))
@@ -73,12 +82,7 @@ def _shared_names(key: _Same) -> Mapping[int, list[str]]:
 
     def visit(body: ir.Body) -> None:
         for step in body:
-            terms: list[ir.Step | ir.Term] = [step]
-            for term in terms:
-                if type(term) is ir.Var:
-                    mentions.append(term.name)
-                elif type(term) in _OPERANDS:
-                    terms += _OPERANDS[type(term)](term)
+            mentions.extend(variables(step))
             mentions.append(getattr(step, "into", ""))
             start = len(mentions)
             if type(step) in _NESTED:
