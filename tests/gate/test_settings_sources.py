@@ -614,3 +614,27 @@ def test_a_setting_that_reaches_a_pause_through_a_loop_or_a_handler(project, cod
     project.start("waiting")
     report = project.check(project.source.replace('"MODE", "full"', '"MODE", "lite"'))
     assert listed(report) == {"waiting": True}
+
+
+def test_a_service_that_a_lifespan_hands_to_a_setter_does_not_bring_in_the_application(tmp_path):
+    main = """\
+from conf.values import MODE, Bank, routes
+async def lifespan(app):
+    bank = Bank(app.state.pool)
+    if MODE == "on":
+        settings.configure(bank)
+def create():
+    # It has no global state.
+    app = routes(lifespan)
+    return app
+app = create()
+"""
+    values = """\
+MODE = "on"
+class Bank:
+    async def hold(self):
+        print("red")
+def routes(lifespan):
+    print("red")
+"""
+    assert_follows(tmp_path, stored("settings.STEP", main, values), "conf/values.py")

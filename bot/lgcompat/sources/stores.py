@@ -116,11 +116,14 @@ class _File:
         return " ".join([_statement(self.text, start), *_tests_around(self.text, start)])
 
     def _is_visible(self, assignment: re.Match[str], start: int) -> bool:
-        """False for a variable of another function."""
-        for other in self._definitions:
-            if other.start() < assignment.start() < other.end():
-                return other.start() < start < other.end() or "global " in other[0]
-        return True
+        """False for a variable of another function, and for a global that a parameter hides."""
+        name, home, here = assignment[1], self._around(assignment.start()), self._around(start)
+        if home:
+            return home is here or bool(re.search(rf"\n\s*global [\w, ]*\b{name}\b", home[0]))
+        return not (here and re.match(rf"[^()]*def \w+\(([^()]*,)?\s*{name}\b", here[0]))
+
+    def _around(self, at: int) -> re.Match[str] | None:
+        return next((each for each in self._definitions if each.start() < at < each.end()), None)
 
     def _origins(self, name: str) -> list[tuple[str, str]]:
         head, dot, rest = name.partition(".")

@@ -62,9 +62,16 @@ def imported(py: Interpreter, path: str, imports: Iterable[tuple[str, str]]) -> 
             elif isinstance(value, v.InstanceValue | v.ClassValue):  # one setting, and not them all
                 site = value.site if isinstance(value, v.ClassValue) else value.cls.site
                 value = py.force(py.attribute(value, step, site))
-        return value
+        return v.MISSING if _is_service(value) else value
 
     return [v.Lazy(partial(find, *pair), ALWAYS, None) for pair in imports]
+
+
+def _is_service(value: v.Value) -> bool:
+    """Code that awaits is no setting, and as a hash it would change with most edits."""
+    node = value.site.node if isinstance(value, v.ClassValue) else getattr(value, "node", None)
+    found = walk(node, (cst.FunctionDef,)) if node else ()
+    return any(isinstance(each, cst.FunctionDef) and each.asynchronous for each in found)
 
 
 def _stored(py: Interpreter, path: str, store: Store, site: Site) -> v.Unknown:
