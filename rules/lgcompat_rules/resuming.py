@@ -8,7 +8,8 @@ from functools import cached_property
 
 from lgcompat_rules.change import Harm
 from lgcompat_rules.context import ThreadContext
-from lgcompat_rules.diff.replay import Cause, Replay, ReplayMismatches
+from lgcompat_rules.diff.replay import Replay
+from lgcompat_rules.diff.slots import Cause, ReplayMismatches
 from lgcompat_rules.diff.switches import switches
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir

@@ -9,10 +9,24 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
-from typing import Literal
 
 from lgcompat_rules.change import Harm
 from lgcompat_rules.diff.sides import figures_differ
+from lgcompat_rules.diff.slots import (
+    Cause,
+    ReplayMismatches,
+    answered_twice,
+    counterpart,
+    intercepts,
+    is_moved,
+    is_new_task,
+    may_hide_pause,
+    pausing_digests,
+    questions_in,
+    subgraph_mismatches,
+    task_mismatches,
+    task_name,
+)
 from lgcompat_rules.diff.switches import has_alternatives, open_tests, switches
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
@@ -21,9 +35,8 @@ from lgcompat_rules.simulate.access import Setting
 from lgcompat_rules.simulate.data import UNPROVEN
 from lgcompat_rules.simulate.events import NONDETERMINISTIC, Event, Slot
 from lgcompat_rules.simulate.given import FetchedParts, Replayed
-from lgcompat_rules.simulate.graph_index import GraphIndex, SideEffect
 from lgcompat_rules.simulate.lens import Lens
-from lgcompat_rules.simulate.lifting import computed, lift
+from lgcompat_rules.simulate.lifting import lift
 from lgcompat_rules.simulate.node_summary import label
 from lgcompat_rules.simulate.position import Position, Work
 from lgcompat_rules.simulate.run import Run
@@ -31,6 +44,7 @@ from lgcompat_rules.simulate.validation import Classes, accepts
 from lgcompat_rules.simulate.values import ANSWER, RESULT, Value, origin, sources, stored
 
 MAX_WORLDS = 64
+_GRAVEST = Harm("misdelivered")
 
 
 class _Saved:
@@ -41,19 +55,6 @@ class _Saved:
 
 
 _SAVED = _Saved()
-
-Cause = Literal[
-    "interrupt",
-    "leftover",
-    "wording",
-    "figures",
-    "answer",
-    "task",
-    "result",
-    "subgraph",
-    "unfollowed",
-]
-ReplayMismatches = Mapping[Cause, Harm]
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Replay:
             return {}
         base, head = self._runs({})
         left = base.truth(stored(("bare answer",), lambda root: root.bare_answer))
-        asks = [event for event in head.events if event.kind == "ask" and not _at(base, event)]
+        asks = [e for e in head.events if e.kind == "ask" and not counterpart(base, e)]
         new = [event for event in asks if not self._is_spared(event, base, head, base.events)]
         rivals = [e for e in base.events if e.kind == "ask" and not self._is_saved(e)]
         taken = self.work.answers is not None and any(not event.guards for event in rivals)
@@ -114,7 +115,7 @@ class Replay:
 
         saved = Replayed(self.evidence, self.position, self.work, any_name=True)
         base = run(0, saved)
-        names = {event.slot: _name(event) for event in base.events if event.kind == "task"}
+        names = {event.slot: task_name(event) for event in base.events if event.kind == "task"}
         return base, run(1, replace(saved, names=names, any_name=False))
 
     def _worlds(
@@ -124,7 +125,7 @@ class Replay:
         base, head = self._runs(assumed)
         pasts = self._pasts(base)
         latest = max((base.events.index(past[-1]) for past in pasts if past), default=None)
-        last = None if latest is None else _at(head, base.events[latest])
+        last = None if latest is None else counterpart(head, base.events[latest])
         reach = (latest, None if last is None else head.events.index(last))
         tests = [
             test
@@ -164,7 +165,7 @@ class Replay:
             asked = {event.slot for event in events if event.kind == "ask"}
             if all(slot in asked for slot in _waiting(work)):
                 return [events[: saved[-1] + 1] if saved else []]
-            points = [index for index, event in enumerate(events) if _may_hide_pause(event)]
+            points = [index for index, event in enumerate(events) if may_hide_pause(event)]
         elif work.state != "paused":
             points = [-1, *(i for i, event in enumerate(events) if event.kind != "outside")]
         else:
@@ -188,7 +189,7 @@ class Replay:
         shown = self.evidence.of_task(self.position, work, (), ("question",), lambda t: t.question)
         if event.kind != "ask":
             asks_itself = work.answers is not None and base.presence(shown)
-            return _may_hide_pause(event) or (event.kind == "graph" and not asks_itself)
+            return may_hide_pause(event) or (event.kind == "graph" and not asks_itself)
         counted = work.answers is None or len(event.slot) > 1 or event.slot[0] == work.answers
         return counted and base.truth(base.operate("==", [event.value, shown])) is not False
 
@@ -201,26 +202,26 @@ class Replay:
             if done or (shown and event.kind != "unfollowed" and not self._is_saved(event)):
                 continue
             if event.kind == "ask":
-                gravest = mismatches.get("interrupt") == Harm("misdelivered")
+                gravest = mismatches.get("interrupt") == _GRAVEST
                 mismatches |= self._ask(event, base, head, waits)
                 if gravest:
-                    mismatches["interrupt"] = Harm("misdelivered")
-            elif event.kind == "task" and mismatches.get("task") != Harm(
-                "misdelivered"
-            ):  # the gravest
-                mismatches |= _task(event, base, head, self._finished(event.slot, past))
+                    mismatches["interrupt"] = _GRAVEST
+            elif event.kind == "task" and mismatches.get("task") != _GRAVEST:
+                mismatches |= task_mismatches(event, base, head, self._finished(event.slot, past))
             elif event.kind == "graph":
-                mismatches |= _subgraph(event, base, head, waits or self._is_inside(event))
-        end = _at(head, past[-1]) if past else None
+                is_open = waits or self._is_inside(event)
+                mismatches |= subgraph_mismatches(event, base, head, is_open)
+        end = counterpart(head, past[-1]) if past else None
         reached = head.events[: head.events.index(end) + 1] if end else head.events
         if end and self.work.state == "paused" and not mismatches.keys() - {"wording", "figures"}:
             live = [e for e in reached if not self._is_spared(e, base, head, past)]
-            if early := next((event for event in live if _intercepts(event, past)), None):
-                harm = Harm("misdelivered", certain=_questions(early) > 0)
+            if early := next((event for event in live if intercepts(event, past)), None):
+                harm = Harm("misdelivered", certain=questions_in(early) > 0)
                 mismatches["interrupt" if early.kind == "ask" else "subgraph"] = harm
-            elif anew := [event for event in live if _is_new_task(event, past)]:
-                mismatches |= _answered_twice(end, head, anew)
-        if past and (_digests(past) != _digests(reached) or not (base.whole and head.whole)):
+            elif anew := [event for event in live if is_new_task(event, past)]:
+                mismatches |= answered_twice(end, head, anew)
+        followed = base.whole and head.whole and pausing_digests(past) == pausing_digests(reached)
+        if past and not followed:
             mismatches["unfollowed"] = Harm("misdelivered", certain=False)
         for failure in head.failures:
             if failure not in base.failures and failure.path[0] in (ANSWER, RESULT):
@@ -239,7 +240,7 @@ class Replay:
         return any(
             task.kind == "task"
             and event.slot[:-1][: len(task.slot)] == task.slot
-            and _name(_at(base, task)) == _name(task)
+            and task_name(counterpart(base, task)) == task_name(task)
             and self._finished(task.slot, past)
             for task in head.events
         )
@@ -251,10 +252,10 @@ class Replay:
         return call is not None and not call.open
 
     def _ask(self, old: Event, base: Run, head: Run, waits: bool) -> ReplayMismatches:
-        new = _at(head, old)
+        new = counterpart(head, old)
         if new is None:
             return {"interrupt": Harm("skipped")}
-        if _moved(old, new, base, head, lambda event: origin(event.value)) or (
+        if is_moved(old, new, base, head, lambda event: origin(event.value)) or (
             label(old) != label(new) and self._asked_elsewhere(old, new, base, head)
         ):
             return {"interrupt": Harm("misdelivered")}
@@ -281,7 +282,7 @@ class Replay:
 
     def _asked_elsewhere(self, old: Event, new: Event, base: Run, head: Run) -> bool:
         moved = {name for _, name in self.transition.moved_side_effects}
-        return _moved(old, new, base, head, label) or bool(moved & {label(old), label(new)})
+        return is_moved(old, new, base, head, label) or bool(moved & {label(old), label(new)})
 
 
 def _acceptance(schema: Type | None, classes: Classes) -> Callable[[object], object]:
@@ -290,137 +291,6 @@ def _acceptance(schema: Type | None, classes: Classes) -> Callable[[object], obj
         return UNPROVEN if verdict is None else verdict
 
     return accepted
-
-
-def _task(old: Event, base: Run, head: Run, finished: bool) -> ReplayMismatches:
-    new = _at(head, old)
-    if new is not None and _name(new) == _name(old):
-        moved = _moved(old, new, base, head, lambda event: (_name(event), origin(event.value)))
-        return {"task": Harm("misdelivered")} if moved or _is_shuffled(old, new, base) else {}
-    effects = _effects_within(old, base)
-    if not finished:  # its id changes, so its answers are lost and it asks again
-        return {"task": Harm("repeated")} if any(e.startswith("ask ") for e in effects) else {}
-    tasks = [event for event in head.events if event.kind == "task"]
-    kept = {event.slot for event in tasks if _name(event) == _name(_at(base, event))}
-    redone = {label(e) for e in head.events if len(e.slot) == 1 or e.slot[:1] not in kept}
-    recalled = any(_name(event) == _name(old) and event.slot not in kept for event in tasks)
-    if effects & redone or (effects and recalled):
-        return {"task": Harm("repeated")}
-    # A task with a new name and nearly the same effect may be the old one, rewritten.
-    is_new = new is not None and all(_name(event) != _name(new) for event in base.events)
-    theirs = _effects_within(new, head) if new and is_new else set()
-    alike = any(SequenceMatcher(None, a, b).ratio() > 0.75 for a in effects for b in theirs)
-    return {"task": Harm("repeated", certain=False)} if alike else {}
-
-
-def _is_shuffled(old: Event, new: Event, base: Run) -> bool:
-    """Whether this thread's data gives a call the arguments that another one had under base."""
-
-    def gets(event: Event) -> bool | None:
-        return base.truth(computed("==", event.value, new.value))
-
-    if origin(old.value) == origin(new.value) or gets(old) is not False:
-        return False
-    return any(gets(event) for event in base.events if _name(event) == _name(old))
-
-
-def _effects_within(task: Event, run: Run) -> set[str]:
-    inside = (event for event in run.events if event.slot[:-1][: len(task.slot)] == task.slot)
-    return {label(event) for event in inside} - {""}
-
-
-def subgraph_call(event: Event) -> tuple[frozenset[str], int, tuple[SideEffect, ...]]:
-    """Its nodes and its input, then the side effects that tell twins from one factory apart."""
-    assert isinstance(event.step, ir.RunGraph)
-    shape = event.step.graph
-    return frozenset(shape.nodes), origin(event.value), GraphIndex(shape, {}).side_effects
-
-
-def _subgraph(old: Event, base: Run, head: Run, waits: bool) -> ReplayMismatches:
-    def identity(event: Event) -> object:
-        return subgraph_call(event)[:2]
-
-    new = _at(head, old)
-    if new is None:
-        still_called = any(e.kind == "graph" and identity(e) == identity(old) for e in head.events)
-        if waits or still_called:
-            return {"subgraph": Harm("misdelivered" if still_called else "skipped")}
-        return {}
-    ways = (identity, subgraph_call, lambda event: subgraph_call(event)[0])
-    moved = any(_moved(old, new, base, head, way) for way in ways)
-    return {"subgraph": Harm("misdelivered")} if moved else {}
-
-
-def _intercepts(event: Event, past: Sequence[Event]) -> bool:
-    """Whether head pauses here, ahead of the open question, and so takes a bare answer to it."""
-    if any((event.kind, event.slot) == (old.kind, old.slot) for old in past):
-        return False
-    return _may_ask(event)
-
-
-def _questions(event: Event) -> int:
-    inner = subgraph_call(event)[2] if event.kind == "graph" else ()
-    return (event.kind == "ask") + sum(text.startswith("ask ") for _, text in inner)
-
-
-def _may_ask(event: Event) -> bool:
-    """An agent asks for an approval only if its model calls such a tool."""
-    graphs = (
-        GraphIndex(event.step.graph, {}).family() if isinstance(event.step, ir.RunGraph) else ()
-    )
-    nodes = (node for graph in graphs for node in graph.shape.nodes.values())
-    return _questions(event) > 0 or any(node.approvals for node in nodes)
-
-
-def _is_new_task(event: Event, past: Sequence[Event]) -> bool:
-    same = (old for old in past if (old.kind, old.slot) == (event.kind, event.slot))
-    return event.kind == "task" and _name(next(same, None)) != _name(event)
-
-
-def _answered_twice(waiting: Event, head: Run, anew: Sequence[Event]) -> ReplayMismatches:
-    """A task that runs anew ahead of the open question makes LangGraph copy a bare answer.
-
-    Tasks that start after it get the copy, and those that enclose it keep the original.
-    """
-    asking = [e for e in head.events if _may_ask(e) or _may_hide_pause(e)]
-    later = asking[asking.index(waiting) + 1 :] if waiting in asking else []
-    for passed, question in enumerate(later):
-        sure = _questions(question) > 0 and set(question.guards) <= set(waiting.guards)
-        askers = {question.slot[:-1], waiting.slot[:-1]}
-        enclosing = all(task.slot[:-1][: len(at)] == at for task in anew for at in askers)
-        if len(askers) > 1 and not enclosing:
-            return {"task": Harm("misdelivered", sure and not passed and _questions(waiting) == 1)}
-        if sure:
-            break
-    return {}
-
-
-def _moved(
-    old: Event, new: Event, base: Run, head: Run, identity: Callable[[Event], object]
-) -> bool:
-    """Whether a position now belongs to another call, and not to the same one edited."""
-    if identity(old) == identity(new):
-        return False
-    return any(e.kind == old.kind and identity(e) == identity(old) for e in head.events) or any(
-        e.kind == new.kind and identity(e) == identity(new) for e in base.events
-    )
-
-
-def _at(run: Run, event: Event) -> Event | None:
-    return next((e for e in run.events if (e.kind, e.slot) == (event.kind, event.slot)), None)
-
-
-def _name(event: Event | None) -> str:
-    return event.step.name if event and isinstance(event.step, ir.RunTask) else ""
-
-
-def _may_hide_pause(event: Event) -> bool:
-    return isinstance(event.step, ir.Unfollowed) and event.step.may_pause
-
-
-def _digests(events: Sequence[Event]) -> list[str]:
-    steps = (event.step for event in events)
-    return [step.digest for step in steps if isinstance(step, ir.Unfollowed) and step.may_pause]
 
 
 def _waiting(work: Work, within: Slot = ()) -> list[Slot]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
-from lgcompat_rules.diff.replay import subgraph_call
+from lgcompat_rules.diff.slots import subgraph_call
 from lgcompat_rules.diff.switches import outline
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir

@@ -7,7 +7,7 @@ from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.futures import Futures
 from lgcompat_rules.diff.moved_writes import MovedWrite, moved_writes
-from lgcompat_rules.diff.replay import subgraph_call
+from lgcompat_rules.diff.slots import subgraph_call
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import START

@@ -13,6 +13,7 @@ from lgcompat.reader.python import (
     names,
     operators,
     strings,
+    subscripts,
     unknowns,
 )
 from lgcompat.reader.python.guards import ALWAYS, NEVER
@@ -80,7 +81,7 @@ def _subscript(py: Interpreter, node: cst.Subscript, scope: Scope) -> Value:
         bounds = [
             evaluate(py, n, scope) if n else NONE for n in (only.lower, only.upper, only.step)
         ]
-        return containers.sliced(py, value, bounds, site)
+        return subscripts.sliced(py, value, bounds, site)
     return py.subscript(value, index(py, node, scope), site)
 
 

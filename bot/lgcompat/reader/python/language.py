@@ -23,6 +23,7 @@ from lgcompat.reader.python import (
     reflection,
     statements,
     stdlib,
+    subscripts,
     unknowns,
 )
 from lgcompat.reader.python.finder import Finder
@@ -75,7 +76,7 @@ class Python(Interpreter):
         return attributes.get(self, value, name, site)
 
     def subscript(self, value: Value, key: Value, site: Site) -> Value:
-        return containers.subscript(self, value, key, site)
+        return subscripts.subscript(self, value, key, site)
 
     def call(self, function: Value, call: Call) -> Value:
         return calls.call(self, function, call)

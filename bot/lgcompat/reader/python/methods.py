@@ -7,7 +7,7 @@ from collections.abc import Callable
 import libcst as cst
 
 from lgcompat.reader.limits import MAX_ITEMS
-from lgcompat.reader.python import containers, operators
+from lgcompat.reader.python import containers, operators, subscripts
 from lgcompat.reader.python.guards import ALWAYS, NEVER
 from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.paths import Listed
@@ -95,7 +95,7 @@ def _pop(py: Interpreter, target: Seq, call: Call) -> Value | None:
     if containers.changing(py, target, call.site) is not ALWAYS or not target.items:
         return None
     taken = py.subscript(target, position, call.site)
-    containers.store(py, target, position, MISSING, call.site)
+    subscripts.store(py, target, position, MISSING, call.site)
     return taken
 
 

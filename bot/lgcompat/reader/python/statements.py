@@ -17,6 +17,7 @@ from lgcompat.reader.python import (
     imports,
     methods,
     names,
+    subscripts,
     unknowns,
 )
 from lgcompat.reader.python.guards import ALWAYS, NEVER
@@ -56,7 +57,7 @@ def assign(py: Interpreter, target: cst.BaseExpression, value: Value, scope: Sco
         attributes.assign(py, py.evaluate(target.value, scope), target.attr.value, value, site)
     elif isinstance(target, cst.Subscript):
         key = expressions.index(py, target, scope)
-        containers.store(py, py.evaluate(target.value, scope), key, value, site)
+        subscripts.store(py, py.evaluate(target.value, scope), key, value, site)
     elif isinstance(target, cst.Tuple | cst.List):
         for position, element in enumerate(target.elements):
             piece = _unpacked(py, value, position, target.elements, site)

@@ -6,7 +6,7 @@ import itertools
 import math
 
 from lgcompat.reader.limits import MAX_ITEMS
-from lgcompat.reader.python import calls, classes, containers, imports, unknowns
+from lgcompat.reader.python import calls, classes, containers, imports, subscripts, unknowns
 from lgcompat.reader.python.builtin import MODELS as BUILTINS
 from lgcompat.reader.python.builtin import pair, pure
 from lgcompat.reader.python.interpreter import Interpreter
@@ -180,7 +180,7 @@ def _import_module(py: Interpreter, call: Call) -> Value:
 
 def _environment(py: Interpreter, call: Call) -> Value:
     """Each reading of one variable gives the same value."""
-    stored = containers.stored_variable(py, call.get(0, "key"))
+    stored = subscripts.stored_variable(py, call.get(0, "key"))
     if not all(isinstance(value, Const) for value in call.values()):
         return Unknown(("environment", call, *stored), call.site)
     key = ("environment", *call.values(), *stored)
@@ -188,14 +188,14 @@ def _environment(py: Interpreter, call: Call) -> Value:
 
 
 def _set_default(py: Interpreter, call: Call) -> Value:
-    containers.store(py, containers.ENVIRON, call.get(0), call.get(1), call.site)
+    subscripts.store(py, subscripts.ENVIRON, call.get(0), call.get(1), call.site)
     return _environment(py, call)
 
 
 def _set_variables(py: Interpreter, call: Call) -> Value:
     pairs = [(key, item.value) for key, item in py.entries(call.get(0), call.site)]
     for key, value in (*pairs, *((Const(name), value) for name, value in call.kwargs.items())):
-        containers.store(py, containers.ENVIRON, key, value, call.site)
+        subscripts.store(py, subscripts.ENVIRON, key, value, call.site)
     return NONE
 
 
