@@ -28,3 +28,34 @@ def test_a_new_key_is_no_change_to_the_tools_that_are_handed_the_state(tmp_path)
     added = "graph.py", "    order:", "    note: NotRequired[str]\n    order:"
     assert errors(tmp_path / "key", files, added) == set()
     assert "unresolved:g/tools" in errors(tmp_path / "field", files, ("graph.py", "cents", "euros"))
+
+
+CHOSEN = """\
+import library
+from langchain.agents import create_agent
+from langchain.agents.middleware import before_model
+from langchain.tools import tool
+from langgraph.types import interrupt
+
+@tool
+def refund(cents: int):
+    "Refunds."
+    print("red")
+
+LEVEL = "high" if library.accepts([refund]) else "low"
+
+def audit(state):
+    return interrupt(LEVEL)
+
+@before_model
+def note(state, runtime):
+    library.retry(audit, state)
+
+graph = create_agent("model", [refund], middleware=[note])
+"""
+
+
+def test_code_that_rests_on_a_test_of_the_tools_does_not_rest_on_their_bodies(tmp_path):
+    files = LISTED | {"graph.py": CHOSEN}
+    assert errors(tmp_path / "body", files, ("graph.py", '"red"', '"blue"')) == set()
+    assert errors(tmp_path / "level", files, ("graph.py", '"high"', '"top"'))

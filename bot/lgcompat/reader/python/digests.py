@@ -144,6 +144,11 @@ def hashed(py: Interpreter, parts: Sequence[object]) -> Hashed:
                     break
             else:
                 path.pop()
+                if current.deferred and isinstance(current.part, Guard):
+                    # A test hands on its outcome, and not the tools that it has looked at.
+                    current.deferred = frozenset(
+                        v for v in current.deferred if _split(py, v).if_named
+                    )
                 if current.low == position:
                     _finish(py, [unfinished.popitem() for _ in range(len(unfinished) - position)])
                 if path:
