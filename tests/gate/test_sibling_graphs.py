@@ -282,3 +282,13 @@ def test_the_only_caller_of_a_factory_whose_node_asks_through_a_helper(tmp_path,
     }
     assert check(tmp_path / "harmful", files, ("forms.py", *ORDER[0]))["verdict"] != "clear"
     assert check(tmp_path / "harmless", files, ("factory.py", *ORDER[1]))["verdict"] == "clear"
+
+
+def test_a_graph_that_starts_ahead_of_the_others_takes_the_place_of_none(tmp_path):
+    makers = "".join(MAKE.replace("def make", f"def {name}") for name in ("help", "pay", "shop"))
+    app = local(f"app.a = pay({BOTH})\napp.b = shop([lookup])\napp.c = shop([])\n")
+    files = {"app.py": SHARED + makers + app}
+    added = "app.py", "    app.a =", "    app.h = help([lookup])\n    app.a ="
+    assert check(tmp_path / "added", files, added)["findings"] == []
+    report = check(tmp_path / "harmful", files, ("app.py", *TOOL[0]))
+    assert {finding["graph"] for finding in report["findings"]} == {"app.make[pay]"}

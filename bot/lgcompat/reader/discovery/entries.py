@@ -112,9 +112,8 @@ class _Opener:
         self.factories = location.factories
         self.handed_out = True
         self.takes_arguments = False
-        self.several: dict[
-            str, Value
-        ] = {}  # graphs that can have threads, where one was looked for
+        # The graphs that can have threads, where one was looked for.
+        self.several: dict[str, Value] = {}
 
     def member(self, owner: Value, name: str) -> Value:
         """`Class.method` is the method of an instance made from unknown arguments."""
@@ -168,15 +167,15 @@ class _Opener:
                 py.force(call)
         made = [graph for graph in py.made[before:] if _is_local(graph)]
         lasting = [*filter(self._saves, made), *self._saved_later(made)]
-        numbered = {str(n): graph for n, graph in enumerate(lasting, 1)}
+        labelled = _by_maker(lasting, self.site)
         if is_graph(py, result):
             given = {option for _, option in py.options(result)}
-            if others := {n: graph for n, graph in numbered.items() if graph not in given}:
+            if others := {n: graph for n, graph in labelled.items() if graph not in given}:
                 self._note(others | {"": result})  # it keeps those somewhere else
             return result
         # Builders that it returns together are there for its caller to compile.
         self.handed_out = not made or not all(map(self._is_compiled, self.several.values()))
-        self._note(numbered)
+        self._note(labelled)
         return next(
             (g for g in reversed(made) if isinstance(g, Compiled)), made[-1] if made else result
         )
@@ -296,6 +295,20 @@ def _inside(value: Value) -> dict[str, Value]:
         return {str(n): item.value for n, item in enumerate(value.items, 1)}
     given = value.call.values() if isinstance(value, Made) else []
     return {str(n): held for n, held in enumerate(given, 1)}
+
+
+def _by_maker(graphs: list[Value], entry: Site) -> dict[str, Value]:
+    """By the function or class that compiles each. A position would shift when a graph is added."""
+    found: dict[str, list[Value]] = {}
+    for graph in graphs:
+        maker = graph.site.scope.function if isinstance(graph, Compiled) else None
+        name = (maker.owner or maker).name if maker and maker.node is not entry.node else ""
+        found.setdefault(name, []).append(graph)
+    return {
+        name if name and n == 1 else f"{name}-{n}".lstrip("-"): graph
+        for name, same in found.items()
+        for n, graph in enumerate(same, 1)
+    }
 
 
 def _is_local(graph: Value) -> bool:
