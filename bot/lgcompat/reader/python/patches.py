@@ -22,6 +22,7 @@ from lgcompat.sources.relevance import is_aside
 from lgcompat.sources.stores import ANY, REMOVING, Store, calls, stores
 
 _stores = remembered(stores)
+_AWAITING = rb"(?m)^async def %b\b|^class %b\b(?:.*\n(?=\s))+? +async def "
 _DATA = (v.Const, v.Either, v.EnumMember, v.Seq, v.Table, v.InstanceValue)
 
 
@@ -52,6 +53,8 @@ def imported(py: Interpreter, path: str, imports: Iterable[tuple[str, str]]) -> 
 
     def find(origin: str, name: str) -> v.Value:
         steps = [step for step in name.split(".") if step]
+        if any(_is_service(py.files, step) for step in steps):
+            return v.MISSING
         module = origin.lstrip(".") if origin else steps.pop(0)
         dots = len(origin) - len(origin.lstrip("."))
         found = py.finder.relative(dots, module, path) if dots else py.finder.absolute(module, path)
@@ -62,16 +65,20 @@ def imported(py: Interpreter, path: str, imports: Iterable[tuple[str, str]]) -> 
             elif isinstance(value, v.InstanceValue | v.ClassValue):  # one setting, and not them all
                 site = value.site if isinstance(value, v.ClassValue) else value.cls.site
                 value = py.force(py.attribute(value, step, site))
-        return v.MISSING if _is_service(value) else value
+        return value
 
     return [v.Lazy(partial(find, *pair), ALWAYS, None) for pair in imports]
 
 
-def _is_service(value: v.Value) -> bool:
-    """Code that awaits is no setting, and as a hash it would change with most edits."""
-    node = value.site.node if isinstance(value, v.ClassValue) else getattr(value, "node", None)
-    found = walk(node, (cst.FunctionDef,)) if node else ()
-    return any(isinstance(each, cst.FunctionDef) and each.asynchronous for each in found)
+@question
+def _is_service(files: Files, name: str) -> bool:
+    """Code that awaits is no setting. Merely to import it would bring in the whole application."""
+    word = name.encode()
+    awaits = re.compile(_AWAITING % (word, word))
+    paths = [path for path in files.python if not is_aside(path)][:MAX_SEARCHED]
+    paths = [path for path in paths if (files.listing[path].size or 0) <= MAX_SOURCE_BYTES]
+    with files.tracing():  # the file that defines it is no part of the graph
+        return bool(files.containing(paths, lambda text: word in text and awaits.search(text)))
 
 
 def _stored(py: Interpreter, path: str, store: Store, site: Site) -> v.Unknown:
