@@ -638,3 +638,25 @@ def routes(lifespan):
     print("red")
 """
     assert_follows(tmp_path, stored("settings.STEP", main, values), "conf/values.py")
+
+
+@pytest.mark.parametrize(
+    ("code", "edit"),
+    [
+        ('if MODE == "full":\n    CALL', ('"MODE", "full"', '"MODE", "lite"')),
+        (
+            'level = "high" if MODE == "full" else "low"\nif level == "high":\n    CALL',
+            ('"MODE", "full"', '"MODE", "lite"'),
+        ),
+        ('if len(state["order"]) > 1:\n    CALL', ("> 1", "> 50")),
+        ("CALL", ('"Name?", "Age?"', '"Age?", "Name?"')),
+        ('first = first if MODE == "full" else "Pin?"\nCALL', ('"MODE", "full"', '"MODE", "lite"')),
+    ],
+)
+def test_a_new_way_to_call_code_that_may_pause_unseen(project, code, edit):
+    setup = "import itertools\ndef field(_, question):\n    return interrupt(question)"
+    call = 'list(itertools.accumulate([first, second], field, initial=""))'
+    project.source = asking(setup, 'first, second = "Name?", "Age?"\n' + code.replace("CALL", call))
+    project.start("waiting")
+    assert listed(project.check(project.source.replace(*edit))) == {"waiting": True}
+    assert not listed(project.check(project.source.replace('"MODEL", "small"', '"MODEL", "big"')))

@@ -17,17 +17,16 @@ from lgcompat_rules.diff.slots import (
     ReplayMismatches,
     answered_twice,
     counterpart,
+    hidden_pauses,
     intercepts,
     is_moved,
     is_new_task,
-    may_hide_pause,
-    pausing_digests,
     questions_in,
     subgraph_mismatches,
     task_mismatches,
     task_name,
 )
-from lgcompat_rules.diff.switches import has_alternatives, open_tests, switches
+from lgcompat_rules.diff.switches import has_alternatives, open_tests, questions, switches
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.schema import ANY, Type
@@ -45,6 +44,12 @@ from lgcompat_rules.simulate.values import ANSWER, RESULT, Value, origin, source
 
 MAX_WORLDS = 64
 _GRAVEST = Harm("misdelivered")
+_CAUSES: Mapping[str, Cause] = {
+    "ask": "interrupt",
+    "task": "task",
+    "graph": "subgraph",
+    "unfollowed": "unfollowed",
+}
 
 
 class _Saved:
@@ -143,17 +148,18 @@ class Replay:
                 yield from self._worlds({**assumed, tried: truth}, budget, by_chance)
         else:
             yield from ((self._compare(base, head, past), by_chance) for past in pasts)
-            if switch and any(pasts):  # the two sides may only look alike
-                kind: Cause = "interrupt" if any(e.kind == "ask" for e in base.events) else "task"
-                yield {kind: Harm("misdelivered", certain=False)}, False
+            if switch and any(
+                event.may_pause for past in pasts for event in past
+            ):  # the two sides may only look alike
+                cause = next(_CAUSES[e.kind] for e in base.events if e.may_pause)
+                yield {cause: Harm("misdelivered", certain=False)}, False
 
     def _next_switch(
         self, base: Run, head: Run, tests: Sequence[Value], assumed: Mapping[int, bool]
     ) -> Value:
         """None once no open test and no question has alternatives left."""
         left = self._switches - assumed.keys()
-        asked = (event.value for event in (*base.events, *head.events) if event.kind == "ask")
-        if not (left and has_alternatives([*tests, *asked])):
+        if not (left and has_alternatives([*tests, *questions((base, head))])):
             return None
         return next((t for run in (base, head) for t in open_tests(run) if origin(t) in left), None)
 
@@ -165,7 +171,7 @@ class Replay:
             asked = {event.slot for event in events if event.kind == "ask"}
             if all(slot in asked for slot in _waiting(work)):
                 return [events[: saved[-1] + 1] if saved else []]
-            points = [index for index, event in enumerate(events) if may_hide_pause(event)]
+            points = [index for index, event in enumerate(events) if event.may_hide_pause]
         elif work.state != "paused":
             points = [-1, *(i for i, event in enumerate(events) if event.kind != "outside")]
         else:
@@ -189,7 +195,7 @@ class Replay:
         shown = self.evidence.of_task(self.position, work, (), ("question",), lambda t: t.question)
         if event.kind != "ask":
             asks_itself = work.answers is not None and base.presence(shown)
-            return may_hide_pause(event) or (event.kind == "graph" and not asks_itself)
+            return event.may_hide_pause or (event.kind == "graph" and not asks_itself)
         counted = work.answers is None or len(event.slot) > 1 or event.slot[0] == work.answers
         return counted and base.truth(base.operate("==", [event.value, shown])) is not False
 
@@ -220,7 +226,7 @@ class Replay:
                 mismatches["interrupt" if early.kind == "ask" else "subgraph"] = harm
             elif anew := [event for event in live if is_new_task(event, past)]:
                 mismatches |= answered_twice(end, head, anew)
-        followed = base.whole and head.whole and pausing_digests(past) == pausing_digests(reached)
+        followed = base.whole and head.whole and hidden_pauses(past) == hidden_pauses(reached)
         if past and not followed:
             mismatches["unfollowed"] = Harm("misdelivered", certain=False)
         for failure in head.failures:

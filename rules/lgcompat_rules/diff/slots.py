@@ -119,7 +119,7 @@ def answered_twice(waiting: Event, head: Run, anew: Sequence[Event]) -> ReplayMi
 
     Tasks that start after it get the copy, and those that enclose it keep the original.
     """
-    asking = [e for e in head.events if _may_ask(e) or may_hide_pause(e)]
+    asking = [e for e in head.events if _may_ask(e) or e.may_hide_pause]
     later = asking[asking.index(waiting) + 1 :] if waiting in asking else []
     for passed, question in enumerate(later):
         sure = questions_in(question) > 0 and set(question.guards) <= set(waiting.guards)
@@ -152,10 +152,10 @@ def task_name(event: Event | None) -> str:
     return event.step.name if event and isinstance(event.step, ir.RunTask) else ""
 
 
-def may_hide_pause(event: Event) -> bool:
-    return isinstance(event.step, ir.Unfollowed) and event.step.may_pause
-
-
-def pausing_digests(events: Sequence[Event]) -> list[str]:
-    steps = (event.step for event in events)
-    return [step.digest for step in steps if isinstance(step, ir.Unfollowed) and step.may_pause]
+def hidden_pauses(events: Sequence[Event]) -> list[tuple[str, int | None]]:
+    """The code that is not followed, and what it is handed if it can make a question of that."""
+    return [
+        (step.graphs, None) if step.graphs else (step.digest, origin(event.value))
+        for event in events
+        if isinstance(step := event.step, ir.Unfollowed) and step.may_pause
+    ]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
+from lgcompat_rules.diff.slots import hidden_pauses
 from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.node_summary import label
 from lgcompat_rules.simulate.run import Run
@@ -31,10 +32,11 @@ def switches(again: Callable[[Mapping[int, bool]], Runs]) -> Iterator[int]:
     """The origins of the tests under which the two sides differ, and of any that are not tried."""
     runs = again({})
     forks = [[test for _, test in run.forks] for run in runs]
-    questions = (event.value for run in runs for event in run.events if event.kind == "ask")
     same_forks = list(map(origin, forks[0])) == list(map(origin, forks[1]))
     plain = list(map(_pauses, runs))
-    if not plain[0] or (same_forks and not has_alternatives([*forks[0], *forks[1], *questions])):
+    if not plain[0] or (
+        same_forks and not has_alternatives([*forks[0], *forks[1], *questions(runs)])
+    ):
         return
 
     def tells_apart(test: int, truth: bool) -> bool:
@@ -49,6 +51,11 @@ def switches(again: Callable[[Mapping[int, bool]], Runs]) -> Iterator[int]:
             yield test
 
 
+def questions(runs: Runs) -> list[Value]:
+    """With the arguments of code that may make a question of them unseen."""
+    return [e.value for run in runs for e in run.events if e.kind == "ask" or e.may_hide_pause]
+
+
 def open_tests(run: Run) -> Iterator[Value]:
     """A lookup in a table is a test for each of its keys."""
     for test in run.tests:
@@ -61,12 +68,15 @@ def open_tests(run: Run) -> Iterator[Value]:
 
 def outline(event: Event) -> tuple[object, ...]:
     """What must stay the same for a saved answer or result to reach the same place."""
-    guards = tuple((origin(test), truth) for test, truth in event.guards)
-    return event.slot, label(event), getattr(event.step, "name", ""), guards
+    return event.slot, label(event), getattr(event.step, "name", ""), conditions(event)
+
+
+def conditions(event: Event) -> tuple[tuple[int, bool], ...]:
+    return tuple((origin(test), truth) for test, truth in event.guards)
 
 
 def _pauses(run: Run) -> list[tuple[object, ...]]:
-    return [outline(event) for event in run.events if event.kind in ("ask", "task", "graph")]
+    return [(*outline(e), *hidden_pauses([e])) for e in run.events if e.may_pause]
 
 
 def has_alternatives(values: Iterable[Value]) -> bool:

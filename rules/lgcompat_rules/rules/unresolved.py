@@ -5,16 +5,17 @@ from functools import partial
 
 from lgcompat_rules.change import Change, Harm, Rule
 from lgcompat_rules.context import ThreadContext
+from lgcompat_rules.diff.slots import hidden_pauses
+from lgcompat_rules.diff.switches import conditions
 from lgcompat_rules.diff.transition import Transition
-from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import START, Doubt
 from lgcompat_rules.model.thread import HIDDEN, Needs
-from lgcompat_rules.resuming import edited_routines
+from lgcompat_rules.resuming import Routine, edited_routines
 from lgcompat_rules.simulate.data import is_empty
+from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.forecast import MAX_TASKS
 from lgcompat_rules.simulate.position import task_at
-from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.supersteps import MAX_MIXTURES
 from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
 
@@ -49,32 +50,36 @@ def changes(transition: Transition) -> Iterator[Change]:
     if not transition.path:
         yield _TOO_MANY_ROUTES
     for routine in edited_routines(transition):
-        before, after = map(_unfollowed, routine.runs)
-        if before != after or not all(run.whole for run in routine.runs):
-            changed = (step.place for step in after if step not in before)
-            place = next(changed, None) or routine.place([])
-            yield Change(
-                subject=routine.subject,
-                message=f"Code that {routine.title} calls has changed, and lgcompat cannot follow "
-                "it to see whether it pauses.",
-                consequence=_CONSEQUENCE,
-                fix="Call `interrupt()` and subgraphs directly, or through plain functions of the "
-                "project. Or try copies of the threads with `lgcompat check --rehearse`.",
-                judge=routine.judge("unfollowed"),
-                place=place,
-                needs=routine.needs,
-                speculative=True,
-                doubt=True,
+        before, after = ([e for e in run.events if e.may_hide_pause] for run in routine.runs)
+        old, new = ([code for code, _ in hidden_pauses(side)] for side in (before, after))
+        if old != new or not all(run.whole for run in routine.runs):
+            changed = [event for event, code in zip(after, new, strict=True) if code not in old]
+            yield _unfollowed(routine, f"Code that {routine.title} calls has changed", changed)
+        elif hidden_pauses(before) != hidden_pauses(after):
+            yield _unfollowed(
+                routine, f"Code that {routine.title} calls gets other arguments", after
+            )
+        elif [*map(conditions, before)] != [*map(conditions, after)] or (
+            old and routine.is_switched
+        ):
+            yield _unfollowed(
+                routine, f"Code that {routine.title} calls runs under other conditions", after
             )
 
 
-def _unfollowed(run: Run) -> list[ir.Unfollowed]:
-    steps = (event.step for event in run.events)
-    return [
-        ir.Unfollowed("", step.graphs or step.digest, place=step.place)
-        for step in steps
-        if isinstance(step, ir.Unfollowed) and step.may_pause
-    ]
+def _unfollowed(routine: Routine, what: str, calls: list[Event]) -> Change:
+    return Change(
+        subject=routine.subject,
+        message=f"{what}, and lgcompat cannot follow it to see whether it pauses.",
+        consequence=_CONSEQUENCE,
+        fix="Call `interrupt()` and subgraphs directly, or through plain functions of the "
+        "project. Or try copies of the threads with `lgcompat check --rehearse`.",
+        judge=routine.judge("unfollowed"),
+        place=routine.place(calls),
+        needs=routine.needs,
+        speculative=True,
+        doubt=True,
+    )
 
 
 def _doubted(transition: Transition, part: str, doubt: Doubt, needs: Needs) -> Change:

@@ -28,6 +28,14 @@ class Event:
     chain: tuple[str, ...]  # the helpers that it is called through
     label: str | None = None  # kept here by the function of that name
 
+    @property
+    def may_hide_pause(self) -> bool:
+        return isinstance(self.step, ir.Unfollowed) and self.step.may_pause
+
+    @property
+    def may_pause(self) -> bool:
+        return self.kind in ("ask", "task", "graph") or self.may_hide_pause
+
 
 class Saved(Protocol):
     """What LangGraph would hand back to a run that it replays."""

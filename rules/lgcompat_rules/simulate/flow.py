@@ -186,9 +186,9 @@ class Flow(TermEvaluator):
     def _event(self, kind: Kind, step: ir.Step, value: Value) -> Event:
         slot = (*self._within, self._counts[self._within, kind])
         self._counts[self._within, kind] += 1
-        self._pauses += kind in ("ask", "task", "graph")
-        self.events.append(Event(kind, step, slot, value, self._guards, self._chain))
-        return self.events[-1]
+        self.events.append(event := Event(kind, step, slot, value, self._guards, self._chain))
+        self._pauses += event.may_pause
+        return event
 
     def _branch(
         self,

@@ -66,7 +66,7 @@ def _step(step: ir.Step, needed: _Needed, around: _Around) -> ir.Step | None:
             return step if around.later or (around.caught and step.kind == "raise") else None
         case ir.Outside():  # a run takes its reply for the same, whatever it is handed
             return replace(step, args=()) if step.into in needed else None
-        case ir.Assign() | ir.Unfollowed():
+        case ir.Assign() | ir.Unfollowed(may_pause=False):
             return step if step.into in needed else None
         case ir.RunTask():
             needed.update(part.name for part in parts(step.body) if type(part) is ir.Var)
