@@ -229,6 +229,9 @@ class Unfollowed:
     graphs: str = ""
 
 
+RECURSION = "recursion"  # the digest of a function that is inlined further up
+
+
 Step = (
     Assign
     | Branch

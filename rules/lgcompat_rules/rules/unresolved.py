@@ -8,6 +8,7 @@ from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.slots import hidden_pauses
 from lgcompat_rules.diff.switches import conditions
 from lgcompat_rules.diff.transition import Transition
+from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
 from lgcompat_rules.model.shape import START, Doubt
 from lgcompat_rules.model.thread import HIDDEN, Needs
@@ -16,6 +17,7 @@ from lgcompat_rules.simulate.data import is_empty
 from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.forecast import MAX_TASKS
 from lgcompat_rules.simulate.position import task_at
+from lgcompat_rules.simulate.run import Run
 from lgcompat_rules.simulate.supersteps import MAX_MIXTURES
 from lgcompat_rules.simulate.tool_calls import needs_for_calls, open_calls
 
@@ -50,27 +52,37 @@ def changes(transition: Transition) -> Iterator[Change]:
     if not transition.path:
         yield _TOO_MANY_ROUTES
     for routine in edited_routines(transition):
-        before, after = ([e for e in run.events if e.may_hide_pause] for run in routine.runs)
-        old, new = ([code for code, _ in hidden_pauses(side)] for side in (before, after))
-        if old != new or not all(run.whole for run in routine.runs):
-            changed = [event for event, code in zip(after, new, strict=True) if code not in old]
-            yield _unfollowed(routine, f"Code that {routine.title} calls has changed", changed)
-        elif hidden_pauses(before) != hidden_pauses(after):
-            yield _unfollowed(
-                routine, f"Code that {routine.title} calls gets other arguments", after
-            )
-        elif [*map(conditions, before)] != [*map(conditions, after)] or (
-            old and routine.is_switched
-        ):
-            yield _unfollowed(
-                routine, f"Code that {routine.title} calls runs under other conditions", after
-            )
+        yield from _in_unfollowed_code(routine)
 
 
-def _unfollowed(routine: Routine, what: str, calls: list[Event]) -> Change:
+def _in_unfollowed_code(routine: Routine) -> Iterator[Change]:
+    before, after = map(_hiding, routine.runs)
+    old, new = ([code for code, _ in hidden_pauses(side)] for side in (before, after))
+    same_conditions = [*map(conditions, before)] == [*map(conditions, after)]
+    if old != new or not all(run.whole for run in routine.runs):
+        changed = [event for event, code in zip(after, new, strict=True) if code not in old]
+        yield _unfollowed(routine, "has changed", changed)
+    elif hidden_pauses(before) != hidden_pauses(after):
+        yield _unfollowed(routine, "gets other arguments", after)
+    elif not same_conditions or (old and routine.is_switched):
+        yield _unfollowed(routine, "runs under other conditions", after)
+
+
+def _hiding(run: Run) -> list[Event]:
+    """A function that has already been followed into itself hides nothing in its further calls."""
+    return [
+        event
+        for event in run.events
+        if isinstance(step := event.step, ir.Unfollowed) and step.may_pause
+        if step.digest != ir.RECURSION or len(set(event.chain)) == len(event.chain)
+    ]
+
+
+def _unfollowed(routine: Routine, how: str, calls: list[Event]) -> Change:
     return Change(
         subject=routine.subject,
-        message=f"{what}, and lgcompat cannot follow it to see whether it pauses.",
+        message=f"Code that {routine.title} calls {how}, and lgcompat cannot follow it to see "
+        "whether it pauses.",
         consequence=_CONSEQUENCE,
         fix="Call `interrupt()` and subgraphs directly, or through plain functions of the "
         "project. Or try copies of the threads with `lgcompat check --rehearse`.",

@@ -34,6 +34,7 @@ from lgcompat.reader.python.values import Value
 from lgcompat_rules.model.body import (
     INPUT,
     PREVIOUS,
+    RECURSION,
     Constant,
     Helper,
     Item,
@@ -158,7 +159,7 @@ def inline(cx: Lowering, function: v.Function, args: Args) -> Ref:
     if not _affordable(cx, function):
         # Code that is inlined further up shows its own changes there.
         is_inlined = any(frame.function is function for frame in cx.stack)
-        return cx.unfollowed([function], args, "recursion" if is_inlined else "")
+        return cx.unfollowed([function], args, RECURSION if is_inlined else "")
     found, aside = outline(function.node.body), cx.aside
     if aside is None and cx.stack and _is_given_no_data(cx, function, args):
         cx.aside = cx.size
