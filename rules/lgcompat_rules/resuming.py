@@ -9,8 +9,8 @@ from functools import cached_property
 from lgcompat_rules.change import Harm
 from lgcompat_rules.context import ThreadContext
 from lgcompat_rules.diff.replay import Replay
-from lgcompat_rules.diff.slots import Cause, ReplayMismatches
-from lgcompat_rules.diff.switches import switches
+from lgcompat_rules.diff.slots import Cause, ReplayMismatches, in_doubt
+from lgcompat_rules.diff.switches import risks, switches
 from lgcompat_rules.diff.transition import Transition
 from lgcompat_rules.model import body as ir
 from lgcompat_rules.model.finding import quoted
@@ -63,20 +63,29 @@ class Routine:
         return before, after
 
     @cached_property
-    def is_switched(self) -> bool:
-        """Whether some test, once it is decided, makes the two sides pause differently."""
+    def _slices(self) -> tuple[ir.Body, ir.Body] | None:
+        """The steps that bear on a pause, unless they are the same on both sides."""
         old, new = map(pausing, self.bodies)
         base, head = self.base.classes, self.head.classes
         same_classes = all(base.get(name) == head.get(name) for name in code_of(old).names)
-        if same_classes and unnamed(old) == unnamed(new):
-            return False
+        return None if same_classes and unnamed(old) == unnamed(new) else (old, new)
 
-        def runs(assumed: Mapping[int, bool]) -> tuple[Run, Run]:
-            return blank_run(old, base, self.tool, assumed), blank_run(
-                new, head, self.tool, assumed
-            )
+    def _sliced_runs(self, assumed: Mapping[int, bool]) -> tuple[Run, Run]:
+        sides = zip(self._slices or (), (self.base, self.head), strict=True)
+        before, after = (blank_run(body, side.classes, self.tool, assumed) for body, side in sides)
+        return before, after
 
-        return any(True for _ in switches(runs))
+    @cached_property
+    def _catches_otherwise(self) -> bool:
+        """Whether a changed setting decides what a `try` catches on the way to a pause."""
+        before, after = map(risks, self._sliced_runs({})) if self._slices else ((), ())
+        return before != after
+
+    @cached_property
+    def is_switched(self) -> bool:
+        """Whether some test, once it is decided, makes the two sides pause differently."""
+        found = switches(self._sliced_runs) if self._slices else ()
+        return self._catches_otherwise or any(True for _ in found)
 
     def events(self, kind: str) -> tuple[list[Event], list[Event]]:
         before, after = ([e for e in run.events if e.kind == kind] for run in self.runs)
@@ -137,7 +146,10 @@ class Routine:
 
             inputs = given(self.base, self.transition.base), given(self.head, self.transition.head)
             sides = self.transition, position, work, self.bodies, inputs
-            return Replay(*sides, lens, evidence, self.is_switched).mismatches()
+            found = Replay(*sides, lens, evidence, self.is_switched).mismatches()
+            if self._catches_otherwise and work.state == "paused":
+                return {**in_doubt(self.runs[0].events), **found}
+            return found
 
         return context.recall((self.transition, work, self.tool), replayed)
 

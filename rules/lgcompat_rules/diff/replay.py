@@ -18,6 +18,7 @@ from lgcompat_rules.diff.slots import (
     answered_twice,
     counterpart,
     hidden_pauses,
+    in_doubt,
     intercepts,
     is_moved,
     is_new_task,
@@ -44,12 +45,6 @@ from lgcompat_rules.simulate.values import ANSWER, RESULT, Value, origin, source
 
 MAX_WORLDS = 64
 _GRAVEST = Harm("misdelivered")
-_CAUSES: Mapping[str, Cause] = {
-    "ask": "interrupt",
-    "task": "task",
-    "graph": "subgraph",
-    "unfollowed": "unfollowed",
-}
 
 
 class _Saved:
@@ -148,11 +143,8 @@ class Replay:
                 yield from self._worlds({**assumed, tried: truth}, budget, by_chance)
         else:
             yield from ((self._compare(base, head, past), by_chance) for past in pasts)
-            if switch and any(
-                event.may_pause for past in pasts for event in past
-            ):  # the two sides may only look alike
-                cause = next(_CAUSES[e.kind] for e in base.events if e.may_pause)
-                yield {cause: Harm("misdelivered", certain=False)}, False
+            if switch:  # the two sides may only look alike
+                yield from ((in_doubt(past), False) for past in pasts)
 
     def _next_switch(
         self, base: Run, head: Run, tests: Sequence[Value], assumed: Mapping[int, bool]

@@ -27,6 +27,17 @@ Cause = Literal[
     "unfollowed",
 ]
 ReplayMismatches = Mapping[Cause, Harm]
+_CAUSES: Mapping[str, Cause] = {
+    "ask": "interrupt",
+    "task": "task",
+    "graph": "subgraph",
+    "unfollowed": "unfollowed",
+}
+
+
+def in_doubt(events: Sequence[Event]) -> ReplayMismatches:
+    """For pauses that head may or may not come to in the same way."""
+    return {_CAUSES[e.kind]: Harm("misdelivered", certain=False) for e in events if e.may_pause}
 
 
 def task_mismatches(old: Event, base: Run, head: Run, finished: bool) -> ReplayMismatches:

@@ -12,6 +12,7 @@ from lgcompat_rules.diff.slots import hidden_pauses
 from lgcompat_rules.simulate.events import Event
 from lgcompat_rules.simulate.node_summary import label
 from lgcompat_rules.simulate.run import Run
+from lgcompat_rules.simulate.slices import RISK
 from lgcompat_rules.simulate.values import (
     MAX_PARTS,
     OneOf,
@@ -20,6 +21,7 @@ from lgcompat_rules.simulate.values import (
     Value,
     origin,
     parts_of,
+    sources,
     unknown,
 )
 
@@ -49,6 +51,17 @@ def switches(again: Callable[[Mapping[int, bool]], Runs]) -> Iterator[int]:
     for test in changed_first[:MAX_TRIED]:
         if tells_apart(test, True) or tells_apart(test, False):
             yield test
+
+
+def risks(run: Run) -> set[int]:
+    """In the run of a slice: the settings by which a `try` may take one way or the other."""
+    given = (e.value for e in run.events if getattr(e.step, "name", "") == RISK)
+    return {
+        origin(operands)
+        for operands in given
+        if not sources(operands)
+        and any(isinstance(part, Sym | OneOf) for part in parts_of(operands))
+    }
 
 
 def questions(runs: Runs) -> list[Value]:

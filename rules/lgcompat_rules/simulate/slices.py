@@ -6,10 +6,12 @@ from dataclasses import fields, replace
 from typing import NamedTuple
 
 from lgcompat_rules.model import body as ir
-from lgcompat_rules.simulate.walk import parts, variables
+from lgcompat_rules.simulate.walk import operands, parts, terms, variables
 
 # Stands for the dropped steps of a `try`, so that its handlers can still be reached.
 _MAY_RAISE = ir.Outside("", "", "effect")
+RISK = "<risk>"  # names an added step, which is handed what decides whether the next one raises
+_CATCH_ALL = frozenset({"Exception", "BaseException"})
 _Needed = set[str | int]  # the ids of the kept steps, and the variables that they read
 
 
@@ -19,6 +21,7 @@ class _Around(NamedTuple):
     later: bool = False  # one comes later in the same function
     result: bool = False  # one uses what the function returns
     caught: bool = False  # one is in the enclosing `try`
+    expected: bool = False  # and that `try` uses errors to choose a way
 
 
 def pausing(body: ir.Body) -> ir.Body:
@@ -34,11 +37,26 @@ def _block(body: ir.Body, needed: _Needed, around: _Around) -> ir.Body:
     """Goes backwards, and adds to `needed`."""
     kept: list[ir.Step] = []
     for step in reversed(body):
-        if found := _step(step, needed, around):
-            kept.append(found)
-            needed.update(variables(found), [id(step)])
+        found = _step(step, needed, around)
+        risks = _risks(step, found) if around.expected else []
+        for each in filter(None, (found, *risks)):
+            kept.append(each)
+            needed.update(variables(each), [id(step)])
             around = around._replace(later=True)
     return tuple(reversed(kept))
+
+
+def _risks(step: ir.Step, kept: ir.Step | None) -> list[ir.Step]:
+    given = [operands(term) for term in terms(step) if _can_raise(term)]
+    if isinstance(kept, ir.Branch) and any(type(s) is ir.Jump for s in kept.then + kept.otherwise):
+        given.append((kept.test,))
+    return [ir.Outside("", RISK, "effect", each) for each in given]
+
+
+def _can_raise(term: ir.Term) -> bool:
+    if isinstance(term, ir.Opaque):
+        return bool(term.args) and term.what != "log"
+    return isinstance(term, ir.Item) or (isinstance(term, ir.Op) and term.name in ("int", "float"))
 
 
 def _step(step: ir.Step, needed: _Needed, around: _Around) -> ir.Step | None:
@@ -52,14 +70,10 @@ def _step(step: ir.Step, needed: _Needed, around: _Around) -> ir.Step | None:
             )
             return replace(step, body=body) if body or step.into in needed else None
         case ir.Try():
-            handlers = tuple((names, _block(way, needed, around)) for names, way in step.handlers)
-            inside = around._replace(caught=around.caught or id(step) in needed)
-            body = _block(step.body, needed, inside)
-            is_kept = body or any(way for _, way in handlers)
-            return ir.Try((_MAY_RAISE, *body), handlers) if is_kept else None
+            return _try(step, needed, around)
         case ir.Helper():
-            body = _block(step.body, needed, _Around(False, step.into in needed, around.caught))
-            return replace(step, body=body) if body else None
+            inside = around._replace(later=False, result=step.into in needed)
+            return replace(step, body=body) if (body := _block(step.body, needed, inside)) else None
         case ir.Return() if not around.result:
             return ir.Return(ir.Constant(None)) if around.later else None
         case ir.Jump():
@@ -71,6 +85,24 @@ def _step(step: ir.Step, needed: _Needed, around: _Around) -> ir.Step | None:
         case ir.RunTask():
             needed.update(part.name for part in parts(step.body) if type(part) is ir.Var)
     return step
+
+
+def _try(step: ir.Try, needed: _Needed, around: _Around) -> ir.Try | None:
+    handlers = tuple((names, _block(way, needed, around)) for names, way in step.handlers)
+    if id(step) in needed:
+        pairs = zip(step.handlers, handlers, strict=True)
+        chooses = any(_goes_on(names, way, kept) for (names, way), (_, kept) in pairs)
+        around = around._replace(caught=True, expected=around.expected or chooses)
+    body = _block(step.body, needed, around)
+    is_kept = body or any(way for _, way in handlers)
+    return ir.Try((_MAY_RAISE, *body), handlers) if is_kept else None
+
+
+def _goes_on(names: tuple[str, ...], handler: ir.Body, kept: ir.Body) -> bool:
+    """False for a handler that passes the error on, or that only reports any error at all."""
+    if handler and isinstance(last := handler[-1], ir.Jump) and last.kind == "raise":
+        return False
+    return _CATCH_ALL.isdisjoint(names) or any(type(step) is ir.Assign for step in kept)
 
 
 def unnamed(body: ir.Body) -> object:

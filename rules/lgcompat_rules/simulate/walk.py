@@ -48,13 +48,21 @@ def parts(body: ir.Body | None) -> list[ir.Step | ir.Term]:
     return found
 
 
-def variables(step: ir.Step) -> list[str]:
-    """Those that it reads itself, and not in the steps nested in it."""
-    terms: list[ir.Step | ir.Term] = [step]
-    for term in terms:
+def operands(part: ir.Step | ir.Term) -> tuple[ir.Term, ...]:
+    return _OPERANDS[type(part)](part) if type(part) in _OPERANDS else ()
+
+
+def terms(step: ir.Step) -> list[ir.Term]:
+    """Its own, and not those of the steps nested in it."""
+    found = list(operands(step))
+    for term in found:
         if type(term) in _OPERANDS:
-            terms += _OPERANDS[type(term)](term)
-    return [term.name for term in terms if type(term) is ir.Var]
+            found += _OPERANDS[type(term)](term)
+    return found
+
+
+def variables(step: ir.Step) -> list[str]:
+    return [term.name for term in terms(step) if type(term) is ir.Var]
 
 
 def shared_names(body: ir.Body) -> Mapping[int, list[str]]:
