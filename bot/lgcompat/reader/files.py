@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from lgcompat.reader.limits import MAX_LINKS, MAX_SOURCE_BYTES
+from lgcompat.reader.limits import MAX_LINKS, MAX_SEARCHED, MAX_SOURCE_BYTES
 from lgcompat.sources.relevance import is_aside, is_vendored
 from lgcompat.sources.revision import MAX_FILE_BYTES, File
 from lgcompat_rules.model.place import Place
@@ -253,6 +253,11 @@ class Files:
 
     def text(self, path: str) -> str:
         return self.read(path).decode("utf-8-sig", errors="replace")
+
+    @cached_property
+    def searched(self) -> list[str]:
+        """For a `question`: the application's Python files, as many as one search looks at."""
+        return [path for path in self.python if not is_aside(path)][:MAX_SEARCHED]
 
     def containing(self, paths: Sequence[str], test: Callable[[bytes], object]) -> list[str]:
         """For a `question`. Only what is found counts as touched, and so as a part of a graph."""

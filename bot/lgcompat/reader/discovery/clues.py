@@ -80,8 +80,7 @@ def _attaches(content: bytes) -> bool:
 @question
 def attaches_checkpointers(files: Files) -> bool:
     """Whether any file gives a checkpointer to a graph that is already compiled."""
-    paths = [path for path in files.python if not is_aside(path)][:MAX_SEARCHED]
-    return bool(files.containing(paths, lambda content: _signs(content)[-1]))
+    return bool(files.containing(files.searched, lambda content: _signs(content)[-1]))
 
 
 def callers(code: Contents, functions: frozenset[str]) -> list[str]:

@@ -10,7 +10,7 @@ from functools import partial
 import libcst as cst
 
 from lgcompat.reader.files import Files, Unreadable, question
-from lgcompat.reader.limits import MAX_SEARCHED, MAX_SOURCE_BYTES
+from lgcompat.reader.limits import MAX_SOURCE_BYTES
 from lgcompat.reader.memory import remembered
 from lgcompat.reader.python import values as v
 from lgcompat.reader.python.guards import ALWAYS, ask
@@ -18,7 +18,6 @@ from lgcompat.reader.python.interpreter import Interpreter
 from lgcompat.reader.python.outline import outline
 from lgcompat.reader.python.scopes import Scope, Site
 from lgcompat.reader.python.syntax import names_in, walk
-from lgcompat.sources.relevance import is_aside
 from lgcompat.sources.stores import ANY, REMOVING, Store, calls, stores
 
 _stores = remembered(stores)
@@ -75,8 +74,7 @@ def _is_service(files: Files, name: str) -> bool:
     """Code that awaits is no setting. Merely to import it would bring in the whole application."""
     word = name.encode()
     awaits = re.compile(_AWAITING % (word, word))
-    paths = [path for path in files.python if not is_aside(path)][:MAX_SEARCHED]
-    paths = [path for path in paths if (files.listing[path].size or 0) <= MAX_SOURCE_BYTES]
+    paths = [path for path in files.searched if (files.listing[path].size or 0) <= MAX_SOURCE_BYTES]
     with files.tracing():  # the file that defines it is no part of the graph
         return bool(files.containing(paths, lambda text: word in text and awaits.search(text)))
 
@@ -187,9 +185,8 @@ def _stores_into(files: Files, module: str) -> list[tuple[str, Store]]:
 @question
 def _calls_to(files: Files, module: str, function: str) -> list[tuple[str, Store]]:
     """Any file that imports the module is a part of the graph, since it may begin to call it."""
-    paths = [path for path in files.python if not is_aside(path)][:MAX_SEARCHED]
     word, found = module.encode(), list[tuple[str, Store]]()
-    for path in files.containing(paths, lambda content: word in content):
+    for path in files.containing(files.searched, lambda content: word in content):
         with suppress(Unreadable):
             found += ((path, call) for call in calls(files.text(path), function))
     return found
@@ -198,7 +195,7 @@ def _calls_to(files: Files, module: str, function: str) -> list[tuple[str, Store
 @question
 def all_stores(files: Files) -> dict[str, list[tuple[str, Store]]]:
     """By the last name of the module."""
-    paths = [path for path in files.python if not is_aside(path)][:MAX_SEARCHED]
+    paths = files.searched
     files.prefetch(paths)
     found: dict[str, list[tuple[str, Store]]] = {}
     with files.tracing():

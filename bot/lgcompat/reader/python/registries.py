@@ -261,7 +261,7 @@ def _is_changed_as_attribute(files: Files, name: str) -> bool:
 
 @question
 def _blobs_mentioning(files: Files, words: tuple[str, ...]) -> tuple[str, ...]:
-    paths = [path for path in files.python if not is_aside(path)][:MAX_SEARCHED]
+    paths = files.searched
     files.prefetch(paths)
     large = {path for path in paths if (files.listing[path].size or 0) > MAX_SOURCE_BYTES}
     return tuple(files.blob(p) for p in paths if p in large or _mentions(files, p, words))
