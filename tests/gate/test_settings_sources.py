@@ -660,3 +660,15 @@ def test_a_new_way_to_call_code_that_may_pause_unseen(project, code, edit):
     project.start("waiting")
     assert listed(project.check(project.source.replace(*edit))) == {"waiting": True}
     assert not listed(project.check(project.source.replace('"MODEL", "small"', '"MODEL", "big"')))
+
+
+@pytest.mark.parametrize(
+    ("main", "route"),
+    [
+        ("from conf.values import mode\nsettings.STEP = mode()", "mode"),
+        ("from conf import values\nsettings.STEP = values.MODE", "values"),
+    ],
+)
+def test_a_route_of_the_same_name_does_not_make_a_service_of_a_setting(tmp_path, main, route):
+    files = stored(STORES["global"][1], main) | {"api.py": f"async def {route}():\n    pass\n"}
+    assert_follows(tmp_path, files, "conf/values.py")

@@ -21,6 +21,7 @@ from lgcompat.reader.python.syntax import names_in, walk
 from lgcompat.sources.stores import ANY, REMOVING, Store, calls, stores
 
 _stores = remembered(stores)
+_DEFINING = rb"(?m)^(?:async def|def|class) %b\b|^%b *[:=]"
 _AWAITING = rb"(?m)^async def %b\b|^class %b\b(?:.*\n(?=\s))+? +async def "
 _DATA = (v.Const, v.Either, v.EnumMember, v.Seq, v.Table, v.InstanceValue)
 
@@ -52,14 +53,14 @@ def imported(py: Interpreter, path: str, imports: Iterable[tuple[str, str]]) -> 
 
     def find(origin: str, name: str) -> v.Value:
         steps = [step for step in name.split(".") if step]
-        if any(_is_service(py.files, step) for step in steps):
-            return v.MISSING
         module = origin.lstrip(".") if origin else steps.pop(0)
         dots = len(origin) - len(origin.lstrip("."))
         found = py.finder.relative(dots, module, path) if dots else py.finder.absolute(module, path)
         value: v.Value = found or v.MISSING
         for step in steps:
             if isinstance(value, v.Module):
+                if _is_service(py.files, step):
+                    return v.MISSING
                 value = py.force(py.export(value, step))
             elif isinstance(value, v.InstanceValue | v.ClassValue):  # one setting, and not them all
                 site = value.site if isinstance(value, v.ClassValue) else value.cls.site
@@ -72,11 +73,16 @@ def imported(py: Interpreter, path: str, imports: Iterable[tuple[str, str]]) -> 
 @question
 def _is_service(files: Files, name: str) -> bool:
     """Code that awaits is no setting. Merely to import it would bring in the whole application."""
+    if any(_last_name(path) == name for path in files.python):
+        return False
     word = name.encode()
-    awaits = re.compile(_AWAITING % (word, word))
-    paths = [path for path in files.searched if (files.listing[path].size or 0) <= MAX_SOURCE_BYTES]
+    defines, awaits = re.compile(_DEFINING % (word, word)), re.compile(_AWAITING % (word, word))
     with files.tracing():  # the file that defines it is no part of the graph
-        return bool(files.containing(paths, lambda text: word in text and awaits.search(text)))
+        homes = files.containing(files.searched, lambda text: word in text and defines.search(text))
+        with suppress(Unreadable):
+            # A route is often named after the setting that it serves.
+            return bool(homes) and all(awaits.search(files.read(path)) for path in homes)
+    return False
 
 
 def _stored(py: Interpreter, path: str, store: Store, site: Site) -> v.Unknown:
